@@ -1,0 +1,6 @@
+#ifndef ENGINE_BASE_VERSION_H
+#define ENGINE_BASE_VERSION_H
+
+#define CALLSIGHT_VERSION "1.0.0"
+
+#endif
