@@ -1,0 +1,23 @@
+/* The options that say what to read from a trace and how to print it, and the printing itself.
+ * `analyze`, `run`, `attach` and others share them. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "cli/command.h"
+#include "engine/calls/replay.h"
+
+extern const Option symbol_options[]; /* --exe, --sysroot, --addr2line */
+extern const Option range_options[];  /* --from, --to, --thread, --snapshot, --subtract-overhead */
+extern const Option report_options[]; /* --format, --top, --sort, --filter, --out */
+
+/* The results point into `arguments` and at `folder`. */
+SymbolOptions symbol_options_from(const Arguments *arguments);
+ReplayOptions replay_options_from(const Arguments *arguments, const char *folder);
+
+/* Finds what is wrong with the three tables' options without reading a trace, so that a long run
+ * is not wasted on them. */
+bool report_check(const Arguments *arguments, Error *error);
+/* Analyzes the folder and prints the report, with progress and warnings on stderr. */
+bool report_print(const Arguments *arguments, const char *folder, Error *error);
+
+#endif

@@ -1,0 +1,39 @@
+/* Report formats. The file engine/export/formats/NAME.c defines `const Exporter exporter_NAME`,
+ * and that adds it. */
+#ifndef ENGINE_EXPORT_EXPORT_H
+#define ENGINE_EXPORT_EXPORT_H
+
+#include "engine/calls/replay.h"
+#include "engine/query/functions.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const Profile *profile;
+    size_t top;          /* rows a table; 0 is all */
+    FunctionOrder order; /* of the first table */
+    Regex *filter;       /* on function names; NULL is all */
+    /* Formats that list single calls replay the trace again, with the profile's own options. */
+    const ReplayOptions *replay;
+    Catalog *catalog;
+    const Progress *progress;
+} ExportRequest;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    unsigned needs;     /* Capability bits */
+    bool is_binary;     /* not for a terminal */
+    bool needs_detail;  /* the profile is made with ModelOptions.for_browsing */
+    bool shows_notices; /* else the front end prints them */
+    bool (*write)(const ExportRequest *request, FILE *out, Error *error);
+} Exporter;
+
+/* NULL past the last, or for an unknown name. */
+const Exporter *exporter_at(size_t index);
+const Exporter *exporter_find(const char *name);
+
+/* Refuses, with the reason, a format that the capture cannot fill. */
+bool export_write(const Exporter *exporter, const ExportRequest *request, FILE *out, Error *error);
+
+#endif

@@ -1,0 +1,42 @@
+/* Call trees to show: merged or per thread, top-down or bottom-up, heaviest child first. */
+#ifndef ENGINE_QUERY_TREE_H
+#define ENGINE_QUERY_TREE_H
+
+#include "engine/base/regex.h"
+#include "engine/model/profile.h"
+
+/* All zeros is the plain top-down tree of all threads. */
+typedef struct {
+    bool bottom_up;      /* functions by self time, each above its callers */
+    bool fold_recursion; /* a call of a function that is already on the path joins that node */
+    bool per_thread;     /* top-down only, and needs ModelOptions.for_browsing */
+    Regex *filter;       /* keeps only the paths through a function that matches */
+} TreeQuery;
+
+/* Links are indexes, or NO_ID. */
+typedef struct {
+    uint32_t parent, first_child, next_sibling;
+    uint32_t depth;      /* the root is 0 */
+    FunctionId function; /* NO_ID for the root and for threads */
+    ThreadId thread;     /* of a thread's node, else NO_ID */
+    uint64_t calls, total_ns, self_ns;
+    uint64_t total_samples, self_samples;
+    bool is_recursive; /* deeper calls of this function were folded into it */
+} TreeNode;
+
+/* items[0] is the root, and a node comes after its parent. Free it with ARRAY_FREE. */
+typedef ARRAY(TreeNode) CallTree;
+
+CallTree query_tree(const Profile *profile, const TreeQuery *query);
+
+/* The node after `node` in depth-first order, within the subtree of `top`; NO_ID at the end.
+ * Without `descend`, the node's own subtree is passed over. */
+uint32_t tree_next(const CallTree *tree, uint32_t node, uint32_t top, bool descend);
+/* Follows the heaviest child from `node` while it outweighs its parent's self time. */
+uint32_t tree_hot_path_end(const CallTree *tree, uint32_t node);
+/* The node of `function` with the most time, or NO_ID. */
+uint32_t tree_heaviest_node(const CallTree *tree, FunctionId function);
+/* The node of `tree` with the path that `node` has in `other`, else its deepest ancestor there. */
+uint32_t tree_same_path(const CallTree *tree, const CallTree *other, uint32_t node);
+
+#endif

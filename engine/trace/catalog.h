@@ -1,0 +1,87 @@
+/* Gives every function and call site of a trace a small id, and a name.
+ *
+ * Ids count up from 0 and stay the same for the catalog's life, so one catalog can serve several
+ * replays of a folder. One thread at a time adds to it. Entries and their strings never move, so
+ * another thread may call the getters for ids that it was handed. */
+#ifndef ENGINE_TRACE_CATALOG_H
+#define ENGINE_TRACE_CATALOG_H
+
+#include "engine/base/id_map.h"
+#include "engine/base/text.h"
+
+typedef uint32_t ModuleId;
+typedef uint32_t FunctionId;
+typedef uint32_t SiteId;
+
+typedef enum {
+    FUNCTION_CODE,
+    FUNCTION_ZONE,      /* marked by hand */
+    FUNCTION_SYNTHETIC, /* stands for something else, such as "[untraced]" */
+} FunctionKind;
+
+/* Code with one name and one location is one function, whatever its clones and copies.
+ * No string is NULL, and all are valid UTF-8 without control characters. */
+typedef struct {
+    const char *name;     /* demangled; "module+0xOFFSET" without a symbol */
+    const char *location; /* "file:line" as reports show it; else "module+0xOFFSET"; else "" */
+    const char *file;     /* a path that an editor can open, or "" */
+    const char *module;   /* the binary's path, or "" */
+    uint32_t line;
+    uint32_t color; /* 0xRRGGBB of a zone; 0 is none */
+    FunctionKind kind;
+} Function;
+
+/* A function as called from one place. Addresses are link addresses. */
+typedef struct {
+    FunctionId function;
+    ModuleId module, call_module; /* NO_ID where unknown */
+    uint64_t address, return_address;
+} Site;
+
+typedef struct {
+    const char *location, *file; /* as in Function */
+    uint32_t line;
+} SourceLine;
+
+typedef struct {
+    const char *exe;       /* names the main program's functions, in place of the recorded path */
+    const char *sysroot;   /* recorded paths are looked up under it first */
+    const char *addr2line; /* resolves through this program, in place of libdw */
+} SymbolOptions;
+
+typedef struct {
+    const char *path; /* as recorded; NULL if the trace names no binary */
+    const uint8_t *build_id;
+    size_t build_id_size;
+    bool is_main_program;
+} ModuleIdentity;
+
+typedef struct Catalog Catalog;
+
+/* Copies the options, which may be NULL. */
+Catalog *catalog_create(const SymbolOptions *options);
+void catalog_free(Catalog *catalog);
+
+/* Fails if the main program was rebuilt since the run, or cannot be chosen. Any other binary that
+ * is missing or differs gives a notice, and names of the form module+offset. */
+bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
+                        Error *error);
+/* `address` is anywhere inside the function. */
+SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
+                         uint64_t return_address);
+/* For zones and imports. Strings may be NULL or hold any bytes; `location` is made here. */
+SiteId catalog_named_site(Catalog *catalog, const Function *function);
+/* A printable copy that lives as long as the catalog. */
+const char *catalog_intern(Catalog *catalog, const char *bytes, size_t length);
+
+const Function *catalog_function(const Catalog *catalog, FunctionId function);
+const Site *catalog_site(const Catalog *catalog, SiteId site);
+
+/* These are for the thread that adds. */
+size_t catalog_function_count(const Catalog *catalog);
+size_t catalog_site_count(const Catalog *catalog);
+/* The line of the call, resolved on first use. */
+SourceLine catalog_call_line(Catalog *catalog, SiteId site);
+const StringList *catalog_notices(const Catalog *catalog);
+
+#endif

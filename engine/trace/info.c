@@ -1,0 +1,94 @@
+#include "engine/trace/info.h"
+
+#define COPY_ARRAY(copy, array)                                                                    \
+    ((copy)->items = memory_copy((array)->items, (array)->count * sizeof *(array)->items),         \
+     (copy)->capacity = (array)->count)
+
+static StringList copy_strings(const StringList *strings)
+{
+    StringList copy = {0};
+    ARRAY_EACH (string, strings)
+        string_list_add(&copy, *string);
+    return copy;
+}
+
+void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
+{
+    *copy = *info;
+    COPY_ARRAY(&copy->processes, &info->processes);
+    COPY_ARRAY(&copy->threads, &info->threads);
+    COPY_ARRAY(&copy->snapshots, &info->snapshots);
+    copy->notices = copy_strings(&info->notices);
+    copy->warnings = copy_strings(&info->warnings);
+    copy->app_info = copy_strings(&info->app_info);
+}
+
+void trace_info_free(TraceInfo *info)
+{
+    ARRAY_FREE(&info->processes);
+    ARRAY_FREE(&info->threads);
+    ARRAY_FREE(&info->snapshots);
+    string_list_free(&info->notices);
+    string_list_free(&info->warnings);
+    string_list_free(&info->app_info);
+}
+
+const char *capture_mode_name(CaptureMode mode)
+{
+    static const char *const names[] = {
+        [MODE_EVENTS] = "events", [MODE_SUMMARY] = "summary", [MODE_TREE] = "tree",
+        [MODE_RING] = "ring",     [MODE_SAMPLED] = "sampled", [MODE_BRANCHES] = "branches",
+        [MODE_STACKS] = "stacks"};
+    return names[mode];
+}
+
+const char *hook_kinds_name(unsigned hooks)
+{
+    static const char *const names[] = {"", "source", "binary", "source+binary"};
+    return names[hooks & (HOOKS_SOURCE | HOOKS_BINARY)];
+}
+
+static const char *describe_capture(CaptureMode mode)
+{
+    switch (mode) {
+    case MODE_SUMMARY:
+        return "a summary capture keeps only totals per function";
+    case MODE_TREE:
+        return "a tree capture keeps only totals per call path";
+    case MODE_SAMPLED:
+        return "a sampled profile holds only stacks seen at intervals";
+    case MODE_STACKS:
+        return "imported stacks hold only a weight per call path";
+    default:
+        return "this capture is incomplete";
+    }
+}
+
+bool trace_info_require(const TraceInfo *info, unsigned capabilities, Error *error)
+{
+    unsigned missing = capabilities & ~info->capabilities;
+    const char *capture = describe_capture(info->mode);
+    if (missing & CAN_COUNT_CALLS) {
+        error_set(error, ERROR_UNSUPPORTED, "%s, so it has no single calls or counts", capture);
+        return error_hint(error, "use `callsight build`, then `callsight run`, for exact calls");
+    }
+    if (missing & CAN_SHOW_TIMELINE) {
+        error_set(error, ERROR_UNSUPPORTED, "%s, so it has no timeline", capture);
+        return error_hint(error, "record with `callsight run --mode events`");
+    }
+    if (missing & CAN_SHOW_PATHS) {
+        error_set(error, ERROR_UNSUPPORTED, "%s, so it has no call paths", capture);
+        return error_hint(error, "record with `callsight run --mode tree` or `--mode events`");
+    }
+    if (missing & CAN_SHOW_COUNTERS) {
+        error_set(error, ERROR_UNSUPPORTED, "no counters were recorded in this run");
+        return error_hint(error, "add `counter page-faults` (or `counter cycles,instructions`) and "
+                                 "`counter-func NAME` to trace.config, then run again");
+    }
+    if (missing & CAN_SHOW_WAITING) {
+        error_set(error, ERROR_UNSUPPORTED, "no context switches were recorded in this run");
+        return error_hint(error, "record with `callsight run --mode events`, on a kernel whose "
+                                 "perf_event_paranoid is 2 or less");
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+/* What is known of a trace apart from its events. */
+#ifndef ENGINE_TRACE_INFO_H
+#define ENGINE_TRACE_INFO_H
+
+#include "engine/trace/event.h"
+
+/* What a capture can show. */
+typedef enum {
+    CAN_COUNT_CALLS = 1 << 0, /* calls, and so latencies; a sampled profile has neither */
+    CAN_SHOW_PATHS = 1 << 1,
+    CAN_SHOW_TIMELINE = 1 << 2,
+    CAN_SHOW_COUNTERS = 1 << 3,
+    CAN_SHOW_WAITING = 1 << 4,
+} Capability;
+
+typedef enum {
+    MODE_EVENTS,
+    MODE_SUMMARY,
+    MODE_TREE,
+    MODE_RING,     /* snapshots */
+    MODE_SAMPLED,  /* stacks sampled by perf, or imported as such */
+    MODE_BRANCHES, /* rebuilt from a branch trace */
+    MODE_STACKS,   /* imported times by call path, with no calls and no order */
+} CaptureMode;
+
+/* Bits, since one program can mix them. */
+typedef enum {
+    HOOKS_SOURCE = 1,
+    HOOKS_BINARY = 2
+} HookKinds;
+
+typedef struct {
+    uint32_t pid;
+    const char *program; /* its path, or "" */
+    const char *command; /* its command line, or "" */
+    const char *ending;  /* "exited with status 7", "was killed by SIGSEGV"; "" if unknown */
+    bool ended_badly;    /* by a signal or with a status other than 0 */
+    bool is_running;
+} TraceProcess;
+
+typedef struct {
+    uint32_t process; /* an index into processes */
+    uint32_t tid;
+    const char *name; /* the latest, or "" */
+    uint64_t end_ns;  /* until when its open calls ran, if that is known; else 0 */
+} TraceThread;
+
+typedef struct {
+    uint32_t number;    /* from 1 */
+    ThreadId thread;    /* that triggered it, or NO_ID */
+    const char *reason; /* "request took 20.1 ms", "the program ended" */
+    uint64_t from_ns, to_ns;
+    uint64_t trigger_ns, duration_ns; /* a slow call ran for duration_ns up to trigger_ns */
+} TraceSnapshot;
+
+/* Strings come from catalog_intern or are constants. Arrays only grow while a folder is followed.
+ */
+typedef struct {
+    CaptureMode mode;
+    unsigned capabilities; /* Capability bits */
+    unsigned hooks;        /* HookKinds bits; 0 if unknown */
+    double hook_ns;        /* the measured cost of one hook; 0 if unknown */
+    uint64_t origin_ns;    /* the recording machine's clock at time 0 */
+    uint64_t bytes;        /* of the files */
+    size_t counter_count;
+    const char *counter_names[MAX_COUNTERS];
+    uint64_t counter_read_ns;
+    uint64_t dropped_events; /* made but not stored, where they were counted */
+    bool is_cut;             /* a bound or damage left calls out */
+    ARRAY(TraceProcess) processes;
+    ARRAY(TraceThread) threads;
+    ARRAY(TraceSnapshot) snapshots;
+    StringList notices;  /* bounds reached and events lost: one sentence each */
+    StringList warnings; /* files that were skipped or damaged */
+    StringList app_info;
+} TraceInfo;
+
+void trace_info_copy(TraceInfo *copy, const TraceInfo *info);
+void trace_info_free(TraceInfo *info);
+
+const char *capture_mode_name(CaptureMode mode);
+/* "source", "binary", "source+binary", or "". */
+const char *hook_kinds_name(unsigned hooks);
+
+/* False if a capability is missing, with the one explanation of why and of what to do. */
+bool trace_info_require(const TraceInfo *info, unsigned capabilities, Error *error);
+
+#endif

@@ -1,0 +1,44 @@
+/* Finds the trace files of a folder and decodes them, whatever their version and byte order.
+ * It holds a bounded amount of memory and few descriptors, and can follow a folder that grows. */
+#ifndef ENGINE_TRACE_READER_H
+#define ENGINE_TRACE_READER_H
+
+#include "engine/base/progress.h"
+#include "engine/trace/info.h"
+#include "engine/trace/totals.h"
+
+typedef struct TraceReader TraceReader;
+
+typedef struct {
+    const char *folder;
+    uint32_t snapshot; /* only this one; 0 is all */
+} TraceSource;
+
+/* A thread's batches arrive in order. Threads come in any order, in long runs where possible. */
+typedef struct {
+    void *context;
+    /* May be NULL. Threads for which it is false are not decoded, where that can be avoided. */
+    bool (*wants_thread)(void *context, ThreadId thread);
+    void (*events)(void *context, const EventBatch *batch);
+    void (*totals)(void *context, const ThreadTotals *totals);
+} TraceConsumer;
+
+typedef enum {
+    TRACE_UNCHANGED,
+    TRACE_GREW,     /* read again for the new events */
+    TRACE_REPLACED, /* what was delivered no longer holds (a new run, new totals): open afresh */
+} TraceChange;
+
+/* Reads only headers. Afterwards the info has the mode, processes and named threads.
+ * A folder with no trace files is ERROR_NOT_FOUND. The catalog must outlive the reader. */
+TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Error *error);
+void trace_reader_close(TraceReader *reader);
+
+/* Delivers all that is stored and was not delivered before. Damage gives warnings, not failure. */
+bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const Progress *progress,
+                       Error *error);
+/* Looks at the folder again. Cheap when nothing changed. */
+TraceChange trace_reader_refresh(TraceReader *reader);
+const TraceInfo *trace_reader_info(const TraceReader *reader);
+
+#endif

@@ -1,0 +1,48 @@
+/* What captures that keep no events (summary and tree modes) are decoded into. */
+#ifndef ENGINE_TRACE_TOTALS_H
+#define ENGINE_TRACE_TOTALS_H
+
+#include "engine/trace/event.h"
+
+typedef struct {
+    uint64_t calls; /* those that were counted */
+    uint64_t total[MAX_COUNTERS], self[MAX_COUNTERS];
+} CounterTotals;
+
+/* `count` calls took from `low_ns` to `high_ns`. */
+typedef struct {
+    uint64_t low_ns, high_ns, count;
+} DurationBucket;
+
+typedef struct {
+    SiteId site;
+    uint64_t calls, unfinished;
+    uint64_t incl_ns, self_ns, min_ns, max_ns;
+    uint64_t child_calls;            /* made directly by these calls; 0 if the file does not say */
+    uint64_t inner_calls;            /* made at any depth inside the outermost ones; likewise */
+    uint64_t value_count, value_sum; /* of a zone */
+    CounterTotals counters;
+    const DurationBucket *buckets;
+    size_t bucket_count;
+} FunctionTotals;
+
+/* One call path. Its inclusive time is the self time of its subtree. */
+typedef struct {
+    uint32_t parent; /* an earlier index, or NO_ID */
+    SiteId site;
+    uint64_t calls, self_ns;
+} PathTotals;
+
+/* All that one thread did. A function may have several entries, which add up. */
+typedef struct {
+    ThreadId thread;
+    uint64_t events, span_ns, unmatched_exits;
+    const FunctionTotals *functions;
+    size_t function_count;
+    const PathTotals *paths; /* none in summary mode */
+    size_t path_count;
+    const SiteId *open_stack; /* at the end, outermost first; already part of the figures above */
+    size_t open_depth;
+} ThreadTotals;
+
+#endif
