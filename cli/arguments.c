@@ -201,7 +201,7 @@ uint64_t argument_duration(const Arguments *arguments, const char *name)
 
 void argument_list(const Arguments *arguments, const char *name, StringList *values)
 {
-    ARRAY_EACH (given, &arguments->given)
+    ARRAY_EACH(given, &arguments->given)
         if (strcmp(given->option->name, name) == 0)
             string_list_add(values, given->value);
 }

@@ -23,7 +23,7 @@ void say(const char *format, ...)
 
 void say_warnings(const StringList *warnings)
 {
-    ARRAY_EACH (warning, warnings)
+    ARRAY_EACH(warning, warnings)
         say("warning: %s", *warning);
 }
 

@@ -34,7 +34,7 @@ char *path_absolute(const char *path)
     free(here);
 
     Text result = {0};
-    ARRAY_EACH (part, &parts) {
+    ARRAY_EACH(part, &parts) {
         if (strcmp(*part, "..") == 0) {
             const char *slash = strrchr(text_string(&result), '/');
             text_truncate(&result, slash ? (size_t)(slash - result.data) : 0);

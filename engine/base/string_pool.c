@@ -61,7 +61,7 @@ const char *string_pool_add(StringPool *pool, const char *string)
 
 void string_pool_free(StringPool *pool)
 {
-    ARRAY_EACH (block, &pool->blocks)
+    ARRAY_EACH(block, &pool->blocks)
         free(*block);
     ARRAY_FREE(&pool->blocks);
     ARRAY_FREE(&pool->strings);

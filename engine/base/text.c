@@ -113,7 +113,7 @@ void string_list_addf(StringList *list, const char *format, ...)
 
 bool string_list_has(const StringList *list, const char *string)
 {
-    ARRAY_EACH (item, list)
+    ARRAY_EACH(item, list)
         if (strcmp(*item, string) == 0)
             return true;
     return false;
@@ -156,7 +156,7 @@ char *string_list_join(const StringList *list, const char *separator)
 
 void string_list_free(StringList *list)
 {
-    ARRAY_EACH (item, list)
+    ARRAY_EACH(item, list)
         free(*item);
     ARRAY_FREE(list);
 }

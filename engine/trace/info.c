@@ -7,7 +7,7 @@
 static StringList copy_strings(const StringList *strings)
 {
     StringList copy = {0};
-    ARRAY_EACH (string, strings)
+    ARRAY_EACH(string, strings)
         string_list_add(&copy, *string);
     return copy;
 }

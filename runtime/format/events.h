@@ -50,7 +50,11 @@ enum trace_operation {
     TRACE_OP_NAME = 16     /* text: a name for this one call of the innermost open zone */
 };
 
-enum trace_frame_mark { TRACE_FRAME_BOUNDARY = 0, TRACE_FRAME_BEGIN = 1, TRACE_FRAME_END = 2 };
+enum trace_frame_mark {
+    TRACE_FRAME_BOUNDARY = 0,
+    TRACE_FRAME_BEGIN = 1,
+    TRACE_FRAME_END = 2
+};
 
 /* An event of a signal handler that interrupted a hook, waiting for that hook to finish. */
 struct trace_pending_event {

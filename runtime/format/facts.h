@@ -34,9 +34,16 @@ enum trace_mode {
     TRACE_MODE_STREAM = 4
 };
 
-enum trace_hooks { TRACE_HOOKS_SOURCE = 1, TRACE_HOOKS_BINARY = 2 };
+enum trace_hooks {
+    TRACE_HOOKS_SOURCE = 1,
+    TRACE_HOOKS_BINARY = 2
+};
 
-enum trace_clock { TRACE_CLOCK_MONOTONIC = 0, TRACE_CLOCK_RAW = 1, TRACE_CLOCK_CYCLES = 2 };
+enum trace_clock {
+    TRACE_CLOCK_MONOTONIC = 0,
+    TRACE_CLOCK_RAW = 1,
+    TRACE_CLOCK_CYCLES = 2
+};
 
 enum trace_ending {
     TRACE_ENDING_UNKNOWN = 0, /* still running, or killed, crashed, _exit or exec */
@@ -81,7 +88,9 @@ struct trace_command {
 };
 TRACE_ASSERT_SIZE(trace_command, 16);
 
-enum trace_module_flag { TRACE_MODULE_PROGRAM = 1 };
+enum trace_module_flag {
+    TRACE_MODULE_PROGRAM = 1
+};
 
 /* Then the absolute path. */
 struct trace_module {
@@ -176,7 +185,10 @@ struct trace_counter {
 };
 TRACE_ASSERT_SIZE(trace_counter, 40);
 
-enum trace_series_kind { TRACE_SERIES_PLOT = 0, TRACE_SERIES_FRAMES = 1 };
+enum trace_series_kind {
+    TRACE_SERIES_PLOT = 0,
+    TRACE_SERIES_FRAMES = 1
+};
 
 enum trace_plot_format {
     TRACE_PLOT_NUMBER = 0,
@@ -185,7 +197,10 @@ enum trace_plot_format {
     TRACE_PLOT_WATT = 3
 };
 
-enum trace_plot_flag { TRACE_PLOT_STEP = 1, TRACE_PLOT_FILL = 2 };
+enum trace_plot_flag {
+    TRACE_PLOT_STEP = 1,
+    TRACE_PLOT_FILL = 2
+};
 
 /* A plot or a named set of frames. Then its name. */
 struct trace_series {

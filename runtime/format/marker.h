@@ -5,6 +5,8 @@
 #define TRACE_NOTE_SECTION ".note.callsight"
 #define TRACE_NOTE_OWNER "callsight"
 
-enum { TRACE_NOTE_TYPE = 1 };
+enum {
+    TRACE_NOTE_TYPE = 1
+};
 
 #endif

@@ -12,15 +12,17 @@ enum trace_totals_type {
     TRACE_TOTALS_SERIES = 36
 };
 
-enum { TRACE_HISTOGRAM_BUCKETS = 160 };
+enum {
+    TRACE_HISTOGRAM_BUCKETS = 160
+};
 
 struct trace_function_totals {
     struct trace_record record;
-    uint32_t site;        /* any site of the function */
-    uint32_t active;      /* its frames on the open stack */
-    uint64_t calls;       /* entries; inherited frames are left out */
-    uint64_t returns;     /* calls - returns are unfinished */
-    uint64_t inclusive;   /* of outermost frames only */
+    uint32_t site;      /* any site of the function */
+    uint32_t active;    /* its frames on the open stack */
+    uint64_t calls;     /* entries; inherited frames are left out */
+    uint64_t returns;   /* calls - returns are unfinished */
+    uint64_t inclusive; /* of outermost frames only */
     uint64_t self;
     uint64_t child_calls; /* calls that it made itself */
     uint64_t inner_calls; /* calls at any depth inside its outermost frames */
@@ -88,7 +90,9 @@ struct trace_open_stack {
 };
 TRACE_ASSERT_SIZE(trace_open_stack, 32);
 
-enum trace_open_flag { TRACE_OPEN_INHERITED = 1 };
+enum trace_open_flag {
+    TRACE_OPEN_INHERITED = 1
+};
 
 struct trace_open_frame {
     uint32_t site;

@@ -73,7 +73,7 @@ static void clear_environment(void)
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
             if (string_starts_with(*entry, prefixes[i]))
                 string_list_take(&names, string_copy_bytes(*entry, strcspn(*entry, "=")));
-    ARRAY_EACH (name, &names)
+    ARRAY_EACH(name, &names)
         unsetenv(*name);
     string_list_free(&names);
 }
