@@ -39,11 +39,13 @@ typedef struct {
 /* Anything that is not a call. Those up to MARK_ZONE_TEXT belong to the innermost open call. */
 typedef enum {
     MARK_COUNTERS,   /* counters: the whole call's values; comes just before its exit */
-    MARK_SAMPLE,     /* amount: samples taken on this stack */
+    MARK_SAMPLE,     /* amount: samples taken on this stack; weight_ns: their time, or 0 */
     MARK_BLOCKED,    /* amount: ns that the thread was off the CPU, up to the mark's time */
     MARK_PREEMPTED,  /* likewise, while it could have run */
     MARK_RAN_BEFORE, /* amount: ns that a resumed call ran earlier; made by the call matcher */
     MARK_ZONE_VALUE, /* amount */
+    MARK_ZONE_COLOR, /* color: of this one call */
+    MARK_ZONE_NAME,  /* text: a name for this one call */
     MARK_ZONE_TEXT,  /* text */
     MARK_FRAME, /* name: the frame set, "" for the main one; ends a frame and begins the next */
     MARK_FRAME_BEGIN, /* name; with MARK_FRAME_END, for sets that have pauses between frames */
@@ -72,7 +74,9 @@ typedef struct {
     const char *text; /* any bytes, with no NUL after them; valid only as long as the batch */
     size_t text_length;
     union {
-        uint64_t amount;
+        struct {
+            uint64_t amount, weight_ns;
+        };
         double number;
         uint64_t counters[MAX_COUNTERS];
         PlotStyle style;

@@ -20,7 +20,9 @@ typedef struct {
     uint64_t incl_ns, self_ns, min_ns, max_ns;
     uint64_t child_calls;            /* made directly by these calls; 0 if the file does not say */
     uint64_t inner_calls;            /* made at any depth inside the outermost ones; likewise */
+    uint64_t outer_calls;            /* those that were outermost in a recursion; likewise */
     uint64_t value_count, value_sum; /* of a zone */
+    uint64_t valued_ns;              /* the time of the calls that had a value */
     CounterTotals counters;
     const DurationBucket *buckets;
     size_t bucket_count;
@@ -33,6 +35,15 @@ typedef struct {
     uint64_t calls, self_ns;
 } PathTotals;
 
+/* A plot's values, or the lengths in ns of a set's frames. */
+typedef struct {
+    const char *name; /* as in Mark */
+    bool is_frames;
+    PlotStyle style;
+    uint64_t count;
+    double sum, min, max, last;
+} SeriesTotals;
+
 /* All that one thread did. A function may have several entries, which add up. */
 typedef struct {
     ThreadId thread;
@@ -43,6 +54,8 @@ typedef struct {
     size_t path_count;
     const SiteId *open_stack; /* at the end, outermost first; already part of the figures above */
     size_t open_depth;
+    const SeriesTotals *series;
+    size_t series_count;
 } ThreadTotals;
 
 #endif
