@@ -1,0 +1,24 @@
+/* Short names for narrow columns. C++ names lose their template arguments and parameters, but two
+ * functions of a profile never get the same name: those that would keep what tells them apart. */
+#ifndef ENGINE_QUERY_NAMES_H
+#define ENGINE_QUERY_NAMES_H
+
+#include "engine/model/profile.h"
+
+typedef struct ShortNames ShortNames;
+
+/* Never changes afterwards. It refers to the catalog's strings, but not to the profile. */
+ShortNames *short_names_create(const Profile *profile);
+void short_names_free(ShortNames *names);
+/* "" for a function that has no part in the profile. */
+const char *short_name(const ShortNames *names, FunctionId function);
+
+/* One name alone, as short as it gets: "Router::match<…>". The result is the caller's. */
+char *name_shortened(const char *name);
+
+/* A number, never 0, that stands for a function across runs and rebuilds, as its id cannot. */
+uint64_t function_key(const Function *function);
+/* NO_ID if the profile has no such function. */
+FunctionId function_with_key(const Profile *profile, uint64_t key);
+
+#endif
