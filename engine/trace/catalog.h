@@ -36,6 +36,7 @@ typedef struct {
     FunctionId function;
     ModuleId module, call_module; /* NO_ID where unknown */
     uint64_t address, return_address;
+    bool is_inlined;
 } Site;
 
 typedef struct {
@@ -66,9 +67,12 @@ void catalog_free(Catalog *catalog);
  * is missing or differs gives a notice, and names of the form module+offset. */
 bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
                         Error *error);
-/* `address` is anywhere inside the function. */
+/* `address` is anywhere inside the function. In module NO_ID it is a run-time address. */
 SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
                          uint64_t return_address);
+/* The same for a function that was inlined: `hook_address` follows the hook call in its body. */
+SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
+                            ModuleId call_module, uint64_t hook_address);
 /* For zones and imports. Strings may be NULL or hold any bytes; `location` is made here. */
 SiteId catalog_named_site(Catalog *catalog, const Function *function);
 /* A printable copy that lives as long as the catalog. */

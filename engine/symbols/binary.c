@@ -1,0 +1,297 @@
+#include "engine/symbols/binary.h"
+
+#include "engine/symbols/addr2line.h"
+#include "engine/symbols/hooks.h"
+#include "engine/symbols/lines.h"
+
+struct Binary {
+    ElfFile *file, *debug_file;
+    char *sysroot;
+    SymbolTable functions;
+    Lines *lines;
+    Addr2line *addr2line;
+    HookFinder hooks;
+    const char *problem;
+    bool sought_debug_file, loaded_functions, loaded_lines;
+};
+
+static Binary *binary_of(ElfFile *file, const BinaryOptions *options, Error *error)
+{
+    if (!file)
+        return NULL;
+    Binary *binary = NEW(Binary);
+    binary->file = file;
+    binary->sysroot = options ? string_copy(options->sysroot) : NULL;
+    if (options && options->addr2line) {
+        binary->addr2line = addr2line_create(options->addr2line, file->path, error);
+        if (!binary->addr2line) {
+            binary_close(binary);
+            return NULL;
+        }
+    }
+    return binary;
+}
+
+Binary *binary_open(const char *path, const BinaryOptions *options, Error *error)
+{
+    return binary_of(elf_file_open(path, error), options, error);
+}
+
+Binary *binary_open_by_build_id(const uint8_t *id, size_t size, const BinaryOptions *options)
+{
+    char *text = build_id_text(id, size);
+    ElfFile *file = debug_file_by_build_id(text, options ? options->sysroot : NULL);
+    free(text);
+    return binary_of(file, options, NULL);
+}
+
+void binary_close(Binary *binary)
+{
+    if (!binary)
+        return;
+    hook_finder_free(&binary->hooks);
+    addr2line_free(binary->addr2line);
+    lines_close(binary->lines);
+    ARRAY_FREE(&binary->functions);
+    elf_file_close(binary->debug_file);
+    elf_file_close(binary->file);
+    free(binary->sysroot);
+    free(binary);
+}
+
+const char *binary_path(const Binary *binary)
+{
+    return binary->file->path;
+}
+
+const char *binary_build_id(const Binary *binary)
+{
+    return binary->file->build_id;
+}
+
+/* Steps `index` to just past the next dynamic entry with that tag. */
+static bool next_dynamic_entry(const ElfFile *file, int64_t tag, int *index, GElf_Dyn *entry,
+                               GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_file_next_section(file, NULL, SHT_DYNAMIC, header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    while (data && gelf_getdyn(data, (*index)++, entry) && entry->d_tag != DT_NULL)
+        if (entry->d_tag == tag)
+            return true;
+    return false;
+}
+
+bool binary_is_program(const Binary *binary)
+{
+    const ElfFile *file = binary->file;
+    if (file->header.e_type != ET_DYN)
+        return file->header.e_type == ET_EXEC;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP)
+            return true;
+    int index = 0;
+    GElf_Dyn entry;
+    GElf_Shdr header;
+    return next_dynamic_entry(file, DT_FLAGS_1, &index, &entry, &header) &&
+           (entry.d_un.d_val & DF_1_PIE);
+}
+
+void binary_needed_libraries(const Binary *binary, StringList *names)
+{
+    GElf_Dyn entry;
+    GElf_Shdr header;
+    for (int index = 0; next_dynamic_entry(binary->file, DT_NEEDED, &index, &entry, &header);) {
+        const char *name = elf_strptr(binary->file->elf, header.sh_link, entry.d_un.d_val);
+        if (name)
+            string_list_add(names, name);
+    }
+}
+
+/* A browser keeps binaries open while they are rebuilt. Linkers make a new file; `cp` does not. */
+static bool is_readable(Binary *binary)
+{
+    if (elf_file_is_intact(binary->file) &&
+        (!binary->debug_file || elf_file_is_intact(binary->debug_file)))
+        return true;
+    binary->problem = "it was overwritten while it was being read";
+    return false;
+}
+
+static const ElfFile *debug_file(Binary *binary)
+{
+    if (!binary->sought_debug_file)
+        binary->debug_file = debug_file_for(binary->file, binary->sysroot);
+    binary->sought_debug_file = true;
+    return binary->debug_file;
+}
+
+static SymbolSection full_symbols(Binary *binary)
+{
+    SymbolSection symbols = symbol_section_of(binary->file, SHT_SYMTAB);
+    return symbols.count ? symbols : symbol_section_of(debug_file(binary), SHT_SYMTAB);
+}
+
+static SymbolSection best_symbols(Binary *binary)
+{
+    SymbolSection symbols = full_symbols(binary);
+    return symbols.count ? symbols : symbol_section_of(binary->file, SHT_DYNSYM);
+}
+
+bool binary_has_symbol_table(Binary *binary)
+{
+    return full_symbols(binary).count > 0;
+}
+
+bool binary_mentions_symbol(Binary *binary, const char *symbol)
+{
+    SymbolSection symbols = best_symbols(binary);
+    GElf_Sym entry;
+    for (size_t i = 1; i < symbols.count; i++)
+        if (symbol_is_named(symbol_section_get(&symbols, i, &entry), symbol))
+            return true;
+    return false;
+}
+
+static const SymbolTable *functions_of(Binary *binary)
+{
+    if (!binary->loaded_functions) {
+        SymbolSection symbols = best_symbols(binary);
+        symbol_table_load(&binary->functions, &symbols);
+    }
+    binary->loaded_functions = true;
+    return &binary->functions;
+}
+
+size_t binary_function_count(Binary *binary)
+{
+    return functions_of(binary)->count;
+}
+
+BinaryFunction binary_function_at(Binary *binary, size_t index)
+{
+    const FunctionSymbol *symbol = &functions_of(binary)->items[index];
+    return (BinaryFunction){symbol->name, symbol->address, symbol->size};
+}
+
+bool binary_find_function(Binary *binary, uint64_t address, BinaryFunction *function)
+{
+    if (!is_readable(binary))
+        return false;
+    const FunctionSymbol *symbol =
+        symbol_table_find(functions_of(binary), elf_file_code_address(binary->file, address));
+    if (symbol)
+        *function = (BinaryFunction){symbol->name, symbol->address, symbol->size};
+    return symbol != NULL;
+}
+
+static Lines *lines_of(Binary *binary)
+{
+    if (!is_readable(binary))
+        return NULL;
+    if (!binary->loaded_lines) {
+        const ElfFile *file = elf_file_has_lines(binary->file) ? binary->file : debug_file(binary);
+        if (file && elf_file_has_lines(file) && !(binary->lines = lines_open(file)))
+            binary->problem = "its debug info is damaged, or compressed in a way that libdw lacks";
+    }
+    binary->loaded_lines = true;
+    return binary->lines;
+}
+
+bool binary_function_source(Binary *binary, uint64_t address, SourcePlace *place)
+{
+    address = elf_file_code_address(binary->file, address);
+    if (!binary->addr2line) {
+        Lines *lines = lines_of(binary);
+        return lines && lines_of_function(lines, address, place);
+    }
+    if (!binary->loaded_lines && is_readable(binary)) {
+        const SymbolTable *functions = functions_of(binary);
+        ARRAY_EACH(function, functions)
+            addr2line_expect(binary->addr2line, function->address);
+    }
+    binary->loaded_lines = true;
+    return addr2line_find(binary->addr2line, address, FRAME_OUTERMOST, place);
+}
+
+static uint64_t inside_call(const Binary *binary, uint64_t return_address)
+{
+    return elf_file_code_address(binary->file, return_address) - 1;
+}
+
+void binary_expect_call(Binary *binary, uint64_t return_address)
+{
+    if (binary->addr2line)
+        addr2line_expect(binary->addr2line, inside_call(binary, return_address));
+}
+
+bool binary_call_source(Binary *binary, uint64_t return_address, bool was_inlined,
+                        SourcePlace *place)
+{
+    uint64_t address = inside_call(binary, return_address);
+    if (binary->addr2line)
+        return (was_inlined && addr2line_find(binary->addr2line, address, FRAME_SECOND, place)) ||
+               addr2line_find(binary->addr2line, address, FRAME_INNERMOST, place);
+    Lines *lines = lines_of(binary);
+    return lines && ((was_inlined && lines_of_inlined_call(lines, address, place)) ||
+                     lines_of_instruction(lines, address, place));
+}
+
+const char *binary_source_problem(const Binary *binary)
+{
+    return binary->problem || !binary->addr2line ? binary->problem
+                                                 : addr2line_problem(binary->addr2line);
+}
+
+static const HookFinder *hooks_of(Binary *binary)
+{
+    if (!binary->hooks.file) {
+        SymbolSection symbols = best_symbols(binary);
+        hook_finder_init(&binary->hooks, binary->file, &symbols);
+    }
+    return &binary->hooks;
+}
+
+unsigned binary_function_hook_calls(Binary *binary, const BinaryFunction *function)
+{
+    return hook_finder_scan(hooks_of(binary), function->address, function->size);
+}
+
+/* The runtime calls its own hooks to measure them. */
+static bool is_of_runtime(const char *symbol)
+{
+    return string_starts_with(symbol, "callsight_") || string_starts_with(symbol, "__cyg_profile_");
+}
+
+unsigned binary_hook_calls(Binary *binary)
+{
+    const HookFinder *hooks = hooks_of(binary);
+    if (!binary_has_symbol_table(binary))
+        return hooks->imported | (binary_has_runtime(binary) ? HOOK_CALLS_PROFILE_FUNC : 0);
+    unsigned kinds = hooks->imported & hooks->untraceable;
+    const SymbolTable *functions = functions_of(binary);
+    ARRAY_EACH(function, functions)
+        if (!is_of_runtime(function->name))
+            kinds |= hook_finder_scan(hooks, function->address, function->size);
+    return kinds;
+}
+
+static bool has_constant(const ElfFile *file, const char *text)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_file_next_section(file, section, SHT_PROGBITS, &header));) {
+        bool is_constant = (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+        Elf_Data *data = is_constant ? elf_rawdata(section, NULL) : NULL;
+        if (data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1))
+            return true;
+    }
+    return false;
+}
+
+/* Names of its settings are what is left of the runtime after `strip`. */
+bool binary_has_runtime(Binary *binary)
+{
+    return (hooks_of(binary)->defined || !binary_has_symbol_table(binary)) &&
+           has_constant(binary->file, "TRACE_ENABLE") && has_constant(binary->file, "TRACE_MAX_MB");
+}

@@ -1,0 +1,84 @@
+/* A program or library of any machine: its functions, their source lines, and its hooks.
+ *
+ * Opening reads only headers; symbols and debug info are read when first needed, from the file
+ * itself or from its split debug file. Nothing is fetched from a network. One thread at a time
+ * uses a Binary. Addresses are link addresses, and strings live as long as the Binary. */
+#ifndef ENGINE_SYMBOLS_BINARY_H
+#define ENGINE_SYMBOLS_BINARY_H
+
+#include "engine/base/text.h"
+#include "engine/symbols/names.h"
+
+#include <stdint.h>
+
+typedef struct Binary Binary;
+
+typedef struct {
+    const char *sysroot;   /* split debug files are looked up under it first */
+    const char *addr2line; /* finds lines through this command, in place of libdw */
+} BinaryOptions;
+
+/* `options` may be NULL. A file that is not ELF, such as a script, is ERROR_BAD_INPUT. */
+Binary *binary_open(const char *path, const BinaryOptions *options, Error *error);
+/* The installed debug file with that build id, or NULL. */
+Binary *binary_open_by_build_id(const uint8_t *id, size_t size, const BinaryOptions *options);
+void binary_close(Binary *binary);
+
+const char *binary_path(const Binary *binary);
+/* In lower-case hex; "" if there is none. */
+const char *binary_build_id(const Binary *binary);
+char *build_id_text(const uint8_t *id, size_t size);
+/* An executable, as against a shared library or an object file. */
+bool binary_is_program(const Binary *binary);
+/* Adds the names of the libraries that it links to directly, such as "libc.so.6". */
+void binary_needed_libraries(const Binary *binary, StringList *names);
+/* Whether it defines or imports this symbol. */
+bool binary_mentions_symbol(Binary *binary, const char *symbol);
+/* False if only exported names are left. */
+bool binary_has_symbol_table(Binary *binary);
+
+typedef struct {
+    const char *symbol; /* as linked; symbol_display_name() gives the name that reports show */
+    uint64_t address;   /* without ARM's Thumb bit */
+    uint64_t size;
+} BinaryFunction;
+
+/* Sorted by address. Of several names for one address, the most public is kept. */
+size_t binary_function_count(Binary *binary);
+BinaryFunction binary_function_at(Binary *binary, size_t index);
+/* False if no symbol covers the address: a neighbour's name is never given. */
+bool binary_find_function(Binary *binary, uint64_t address, BinaryFunction *function);
+
+typedef struct {
+    const char *file;   /* absolute, unless the build recorded a relative folder */
+    const char *folder; /* in which the compiler ran, or "" */
+    uint32_t line;
+    uint32_t declared_line; /* of a function: the same for all its clones and copies */
+} SourcePlace;
+
+/* Where the function that starts at `address` begins: never a line of code inlined there. */
+bool binary_function_source(Binary *binary, uint64_t address, SourcePlace *place);
+/* The line of the call that returns to `return_address`. With `was_inlined`, that address lies in
+ * the inlined body of the function called, and the line is where it was inlined. */
+bool binary_call_source(Binary *binary, uint64_t return_address, bool was_inlined,
+                        SourcePlace *place);
+/* Announces calls that will be asked for, so that an external addr2line runs once for them all. */
+void binary_expect_call(Binary *binary, uint64_t return_address);
+/* Why lines are missing although the binary may have them, or NULL. */
+const char *binary_source_problem(const Binary *binary);
+
+/* Bits. Clang calls __cyg_profile_func_enter both before and after inlining. */
+typedef enum {
+    HOOK_CALLS_PROFILE_FUNC = 1,
+    HOOK_CALLS_FENTRY = 2, /* GCC's hooks after inlining */
+} HookCalls;
+
+/* The HookCalls that its code makes. Where the calls cannot be followed (a stripped file, or a
+ * library for another machine than x86-64), a hook that is linked counts as called. */
+unsigned binary_hook_calls(Binary *binary);
+/* The same for one function, with the code that was inlined into it. */
+unsigned binary_function_hook_calls(Binary *binary, const BinaryFunction *function);
+/* Whether callsight's runtime is linked into this very file. */
+bool binary_has_runtime(Binary *binary);
+
+#endif

@@ -1,0 +1,360 @@
+#include "engine/trace/catalog.h"
+
+#include "engine/base/files.h"
+#include "engine/base/hash.h"
+#include "engine/base/string_pool.h"
+#include "engine/base/utf8.h"
+#include "engine/trace/catalog_modules.h"
+#include "engine/trace/catalog_paths.h"
+
+#include <inttypes.h>
+
+enum {
+    FIRST_BLOCK_BITS = 8,
+    /* Files that name no binary hold addresses no further into a function than its first hook. */
+    MAX_ENTRY_OFFSET = 15,
+};
+
+/* An array that grows by blocks of doubling size, so that no item ever moves. */
+typedef struct {
+    char *blocks[33 - FIRST_BLOCK_BITS];
+    uint32_t count;
+} Shelf;
+
+typedef struct {
+    Function function;
+    const char *origin; /* with the name and `declared_line`, what makes it this function */
+    uint32_t declared_line;
+} FunctionEntry;
+
+struct Catalog {
+    ModuleSet modules;
+    Shelf functions, sites;
+    /* Entries whose hashes collide take the next key. */
+    IdMap function_by_hash, site_by_hash, function_by_label;
+    ARRAY(IdMap) function_by_address; /* for each module, after one for code of no module */
+    StringPool strings;
+    StringList notices;
+    char *current_folder;
+    uint32_t announced_sites;
+};
+
+static void *shelf_item(const Shelf *shelf, uint32_t index, size_t size)
+{
+    uint64_t position = (uint64_t)index + (1U << FIRST_BLOCK_BITS);
+    int bits = 63 - __builtin_clzll(position);
+    return shelf->blocks[bits - FIRST_BLOCK_BITS] + (position - (UINT64_C(1) << bits)) * size;
+}
+
+static uint32_t shelf_add(Shelf *shelf, const void *item, size_t size)
+{
+    uint64_t position = (uint64_t)shelf->count + (1U << FIRST_BLOCK_BITS);
+    if ((position & (position - 1)) == 0)
+        shelf->blocks[__builtin_ctzll(position) - FIRST_BLOCK_BITS] = memory_alloc(position, size);
+    memcpy(shelf_item(shelf, shelf->count, size), item, size);
+    return shelf->count++;
+}
+
+static void shelf_free(Shelf *shelf)
+{
+    for (size_t i = 0; i < COUNT_OF(shelf->blocks); i++)
+        free(shelf->blocks[i]);
+}
+
+Catalog *catalog_create(const SymbolOptions *options)
+{
+    Catalog *catalog = NEW(Catalog);
+    module_set_init(&catalog->modules, options);
+    catalog->current_folder = path_absolute(".");
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    if (!catalog)
+        return;
+    module_set_free(&catalog->modules);
+    shelf_free(&catalog->functions);
+    shelf_free(&catalog->sites);
+    id_map_free(&catalog->function_by_hash);
+    id_map_free(&catalog->site_by_hash);
+    id_map_free(&catalog->function_by_label);
+    ARRAY_EACH(map, &catalog->function_by_address)
+        id_map_free(map);
+    ARRAY_FREE(&catalog->function_by_address);
+    string_pool_free(&catalog->strings);
+    string_list_free(&catalog->notices);
+    free(catalog->current_folder);
+    free(catalog);
+}
+
+bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
+                        Error *error)
+{
+    return module_set_add(&catalog->modules, identity, module, error);
+}
+
+static bool is_plain_ascii(const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] < ' ' || bytes[i] > '~')
+            return false;
+    return true;
+}
+
+const char *catalog_intern(Catalog *catalog, const char *bytes, size_t length)
+{
+    Text printable = {0};
+    if (!is_plain_ascii(bytes, length)) {
+        text_add_printable(&printable, bytes, length);
+        bytes = printable.data;
+        length = printable.length;
+    }
+    uint32_t id = string_pool_id(&catalog->strings, length ? bytes : "", length);
+    text_free(&printable);
+    return catalog->strings.strings.items[id];
+}
+
+static const char *intern(Catalog *catalog, const char *string)
+{
+    return catalog_intern(catalog, string, string ? strlen(string) : 0);
+}
+
+static const char *intern_and_free(Catalog *catalog, char *string)
+{
+    const char *interned = intern(catalog, string);
+    free(string);
+    return interned;
+}
+
+PRINTF_LIKE(2) static void add_notice(Catalog *catalog, const char *format, ...)
+{
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vaddf(&text, format, arguments);
+    va_end(arguments);
+    string_list_add_once(&catalog->notices, intern_and_free(catalog, text_take(&text)));
+}
+
+static const char *file_and_line(Catalog *catalog, const char *file, uint32_t line)
+{
+    return line ? intern_and_free(catalog, string_format("%s:%" PRIu32, file, line))
+                : intern(catalog, file);
+}
+
+static const char *module_and_offset(Catalog *catalog, const Module *module, uint64_t address)
+{
+    if (!module)
+        return intern_and_free(catalog, string_format("0x%" PRIx64, address));
+    const char *path = module->recorded_path ? module->recorded_path : module->path;
+    return intern_and_free(catalog, string_format("%s+0x%" PRIx64, path_base_name(path), address));
+}
+
+static SourceLine source_line(Catalog *catalog, const Module *module, const SourcePlace *place)
+{
+    const char *shown = source_path_shown(place->file, catalog->current_folder, place->folder);
+    char *file = source_path_to_open(place->file, module->path);
+    return (SourceLine){.location = file_and_line(catalog, shown, place->line),
+                        .file = intern_and_free(catalog, file),
+                        .line = place->line};
+}
+
+static uint64_t hash_pair(uint64_t a, uint64_t b)
+{
+    return hash_number(hash_number(a) + b);
+}
+
+/* Two files of one name, compiled in different folders, must not be shown alike. */
+static void make_label_unique(Catalog *catalog, Function *function, FunctionId id)
+{
+    uint64_t label = hash_pair((uintptr_t)function->name, (uintptr_t)function->location);
+    if (id_map_get(&catalog->function_by_label, label) == NO_ID)
+        id_map_put(&catalog->function_by_label, label, id);
+    else if (*function->file)
+        function->location = file_and_line(catalog, function->file, function->line);
+}
+
+/* All strings of the entry are interned, so they compare as pointers. */
+static FunctionId function_id(Catalog *catalog, FunctionEntry entry)
+{
+    uint64_t key = hash_pair(hash_pair((uintptr_t)entry.function.name, (uintptr_t)entry.origin),
+                             entry.declared_line);
+    for (FunctionId id; (id = id_map_get(&catalog->function_by_hash, key)) != NO_ID; key++) {
+        const FunctionEntry *known = shelf_item(&catalog->functions, id, sizeof entry);
+        if (known->function.name == entry.function.name && known->origin == entry.origin &&
+            known->declared_line == entry.declared_line &&
+            known->function.kind == entry.function.kind)
+            return id;
+    }
+    make_label_unique(catalog, &entry.function, catalog->functions.count);
+    FunctionId id = shelf_add(&catalog->functions, &entry, sizeof entry);
+    id_map_put(&catalog->function_by_hash, key, id);
+    return id;
+}
+
+static bool find_symbol(Catalog *catalog, Module *module, uint64_t address, BinaryFunction *symbol)
+{
+    if (!module->binary) {
+        add_notice(catalog, "%s", module->problem);
+        return false;
+    }
+    if (binary_find_function(module->binary, address, symbol) &&
+        (module->recorded_path || address - symbol->address <= MAX_ENTRY_OFFSET))
+        return true;
+    if (binary_source_problem(module->binary))
+        return false;
+    if (!binary_has_symbol_table(module->binary))
+        add_notice(catalog,
+                   "%s is stripped, so functions show as offsets; name an unstripped copy with "
+                   "--exe or --sysroot",
+                   module->path);
+    else if (!module->recorded_path)
+        add_notice(catalog,
+                   "some functions are not in %s: they are in libraries, or --exe is not the "
+                   "program that was traced",
+                   module->path);
+    return false;
+}
+
+static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t address)
+{
+    const char *none = intern(catalog, "");
+    FunctionEntry entry = {.function = {.file = none, .module = none}};
+    Function *function = &entry.function;
+    BinaryFunction symbol;
+    SourcePlace place;
+    bool has_symbol = module && find_symbol(catalog, module, address, &symbol);
+    if (has_symbol) {
+        address = symbol.address;
+        function->name = intern_and_free(catalog, symbol_display_name(symbol.symbol));
+    }
+    if (module)
+        function->module = intern(catalog, module->path);
+    if (has_symbol && binary_function_source(module->binary, address, &place)) {
+        SourceLine line = source_line(catalog, module, &place);
+        function->location = line.location;
+        function->line = line.line;
+        entry.origin = function->file = line.file;
+        entry.declared_line = place.declared_line;
+        return entry;
+    }
+    if (module && module->binary && binary_source_problem(module->binary))
+        add_notice(catalog, "no source lines for %s: %s", module->path,
+                   binary_source_problem(module->binary));
+    entry.origin = function->location = module_and_offset(catalog, module, address);
+    if (!has_symbol)
+        function->name = function->location;
+    return entry;
+}
+
+static FunctionId function_at(Catalog *catalog, ModuleId module_id, uint64_t address)
+{
+    Module *module = module_set_get(&catalog->modules, module_id);
+    ARRAY_EXTEND(&catalog->function_by_address, catalog->modules.modules.count + 1);
+    IdMap *known = &catalog->function_by_address.items[module ? module_id + 1 : 0];
+    FunctionId id = id_map_get(known, address);
+    if (id == NO_ID) {
+        id = function_id(catalog, describe_code(catalog, module, address));
+        id_map_put(known, address, id);
+    }
+    return id;
+}
+
+static SiteId site_id(Catalog *catalog, Site site)
+{
+    uint64_t key = hash_pair(hash_pair(id_pair(site.function, site.call_module), site.address),
+                             site.return_address);
+    for (SiteId id; (id = id_map_get(&catalog->site_by_hash, key)) != NO_ID; key++) {
+        const Site *known = catalog_site(catalog, id);
+        if (known->function == site.function && known->module == site.module &&
+            known->call_module == site.call_module && known->address == site.address &&
+            known->return_address == site.return_address && known->is_inlined == site.is_inlined)
+            return id;
+    }
+    SiteId id = shelf_add(&catalog->sites, &site, sizeof site);
+    id_map_put(&catalog->site_by_hash, key, id);
+    return id;
+}
+
+SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
+                         uint64_t return_address)
+{
+    return site_id(catalog, (Site){function_at(catalog, module, address), module, call_module,
+                                   address, return_address, .is_inlined = false});
+}
+
+SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
+                            ModuleId call_module, uint64_t hook_address)
+{
+    return site_id(catalog, (Site){function_at(catalog, module, address), module, call_module,
+                                   address, hook_address, .is_inlined = true});
+}
+
+SiteId catalog_named_site(Catalog *catalog, const Function *function)
+{
+    FunctionEntry entry = {.function = *function, .declared_line = function->line};
+    Function *copy = &entry.function;
+    copy->name = intern(catalog, function->name);
+    copy->file = intern(catalog, function->file);
+    copy->module = intern(catalog, function->module);
+    if (*copy->file)
+        copy->location = file_and_line(
+            catalog, source_path_shown(copy->file, catalog->current_folder, ""), copy->line);
+    else
+        copy->location = intern(catalog, path_base_name(copy->module));
+    entry.origin = *copy->file ? copy->file : copy->location;
+    return site_id(catalog, (Site){function_id(catalog, entry), NO_ID, NO_ID});
+}
+
+const Function *catalog_function(const Catalog *catalog, FunctionId function)
+{
+    return shelf_item(&catalog->functions, function, sizeof(FunctionEntry));
+}
+
+const Site *catalog_site(const Catalog *catalog, SiteId site)
+{
+    return shelf_item(&catalog->sites, site, sizeof(Site));
+}
+
+size_t catalog_function_count(const Catalog *catalog)
+{
+    return catalog->functions.count;
+}
+
+size_t catalog_site_count(const Catalog *catalog)
+{
+    return catalog->sites.count;
+}
+
+static void announce_calls(Catalog *catalog)
+{
+    for (; catalog->announced_sites < catalog->sites.count; catalog->announced_sites++) {
+        const Site *site = catalog_site(catalog, catalog->announced_sites);
+        const Module *module = module_set_get(&catalog->modules, site->call_module);
+        if (module && module->binary && site->return_address)
+            binary_expect_call(module->binary, site->return_address);
+    }
+}
+
+SourceLine catalog_call_line(Catalog *catalog, SiteId id)
+{
+    const Site *site = catalog_site(catalog, id);
+    const Function *function = catalog_function(catalog, site->function);
+    if (function->kind == FUNCTION_ZONE)
+        return (SourceLine){function->location, function->file, function->line};
+    const Module *module = module_set_get(&catalog->modules, site->call_module);
+    if (!module || !site->return_address)
+        return (SourceLine){"", "", 0};
+    announce_calls(catalog);
+    SourcePlace place;
+    if (module->binary &&
+        binary_call_source(module->binary, site->return_address, site->is_inlined, &place))
+        return source_line(catalog, module, &place);
+    return (SourceLine){module_and_offset(catalog, module, site->return_address), "", 0};
+}
+
+const StringList *catalog_notices(const Catalog *catalog)
+{
+    return &catalog->notices;
+}

@@ -1,0 +1,29 @@
+/* Finds the binary behind each module of a trace. Private to the catalog. */
+#ifndef ENGINE_TRACE_CATALOG_MODULES_H
+#define ENGINE_TRACE_CATALOG_MODULES_H
+
+#include "engine/symbols/binary.h"
+#include "engine/trace/catalog.h"
+
+typedef struct {
+    char *recorded_path; /* NULL if the trace names no binary */
+    char *build_id;      /* hex, or "" */
+    char *path;          /* of the binary that was found, else as recorded */
+    Binary *binary;      /* NULL if none fits */
+    char *problem;       /* why none does */
+} Module;
+
+typedef struct {
+    char *exe, *sysroot, *addr2line;
+    ARRAY(Module) modules;
+    bool exe_was_used;
+} ModuleSet;
+
+void module_set_init(ModuleSet *set, const SymbolOptions *options);
+void module_set_free(ModuleSet *set);
+/* As catalog_add_module. The same binary gets the same id again. */
+bool module_set_add(ModuleSet *set, const ModuleIdentity *identity, ModuleId *id, Error *error);
+/* NULL for NO_ID. */
+Module *module_set_get(const ModuleSet *set, ModuleId id);
+
+#endif
