@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum {
     MAX_LANES = 1 << 19, /* over all threads... */
@@ -26,6 +27,7 @@ typedef struct {
 
 struct Timeline {
     const Catalog *catalog;
+    atomic_uint owners;
     /* Whoever waits for `lock` holds `turnstile`, so a busy replay cannot starve a query. */
     pthread_mutex_t turnstile, lock, marks_lock;
     ARRAY(Track) tracks; /* by ThreadId */
@@ -62,15 +64,22 @@ Timeline *timeline_create(const Catalog *catalog)
 {
     Timeline *timeline = NEW(Timeline);
     timeline->catalog = catalog;
+    atomic_init(&timeline->owners, 1);
     pthread_mutex_init(&timeline->turnstile, NULL);
     pthread_mutex_init(&timeline->lock, NULL);
     pthread_mutex_init(&timeline->marks_lock, NULL);
     return timeline;
 }
 
+Timeline *timeline_share(Timeline *timeline)
+{
+    atomic_fetch_add(&timeline->owners, 1);
+    return timeline;
+}
+
 void timeline_free(Timeline *timeline)
 {
-    if (!timeline)
+    if (!timeline || atomic_fetch_sub(&timeline->owners, 1) > 1)
         return;
     ARRAY_EACH(track, &timeline->tracks) {
         ARRAY_EACH(lane, &track->lanes)
@@ -294,12 +303,12 @@ bool timeline_walk(Timeline *timeline, ThreadId thread, uint32_t depth, TimeSpan
     return went_through;
 }
 
-TimeSpanList timeline_spans_with(Timeline *timeline, ThreadId thread, FunctionId function)
+StretchList timeline_stretches_with(Timeline *timeline, const FunctionId *functions, size_t count)
 {
     lock(timeline);
-    TimeSpanList spans = eras_spans_with(&timeline->eras, thread, function);
+    StretchList stretches = eras_stretches_with(&timeline->eras, functions, count);
     unlock(timeline);
-    return spans;
+    return stretches;
 }
 
 static void apply_note(const Store *store, const Note *note, CallNotes *notes)

@@ -14,6 +14,8 @@ typedef struct Timeline Timeline;
 
 /* The catalog must outlive it. */
 Timeline *timeline_create(const Catalog *catalog);
+/* Adds an owner. Each owner frees it, on any thread, and the last one releases it. */
+Timeline *timeline_share(Timeline *timeline);
 void timeline_free(Timeline *timeline);
 /* For replay_add_sink. One timeline serves one replay. */
 CallSink timeline_sink(Timeline *timeline);
@@ -84,11 +86,16 @@ typedef struct {
 bool timeline_walk(Timeline *timeline, ThreadId thread, uint32_t depth, TimeSpan span,
                    const LaneVisitor *visitor);
 
-typedef ARRAY(TimeSpan) TimeSpanList;
+typedef struct {
+    ThreadId thread;
+    TimeSpan span;
+} Stretch;
 
-/* Stretches, in order, outside which no call of `function` begins on `thread`. Each is a small
- * part of the whole trace. Free the result with ARRAY_FREE. */
-TimeSpanList timeline_spans_with(Timeline *timeline, ThreadId thread, FunctionId function);
+typedef ARRAY(Stretch) StretchList;
+
+/* Stretches, by thread and then by time, outside which no call of those functions begins. Each is a
+ * small part of the whole trace. Free the result with ARRAY_FREE. */
+StretchList timeline_stretches_with(Timeline *timeline, const FunctionId *functions, size_t count);
 
 /* What was marked on a call. Free `text` with text_free. */
 typedef struct {

@@ -75,15 +75,18 @@ void eras_add_site(Eras *eras, const Catalog *catalog, SiteId site)
     add_era(&eras->functions.items[function], eras->era);
 }
 
-TimeSpanList eras_spans_with(const Eras *eras, ThreadId thread, FunctionId function)
+StretchList eras_stretches_with(const Eras *eras, const FunctionId *functions, size_t count)
 {
-    TimeSpanList spans = {0};
-    if (thread >= eras->threads.count || function >= eras->functions.count)
-        return spans;
-    ARRAY_EACH(part, &eras->threads.items[thread])
-        if (has_era(&eras->functions.items[function], part->era))
-            ARRAY_PUSH(&spans, part->span);
-    return spans;
+    EraSet wanted = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t word = 0; functions[i] < eras->functions.count && word < MAX_ERAS / 64; word++)
+            wanted.words[word] |= eras->functions.items[functions[i]].words[word];
+    StretchList stretches = {0};
+    for (ThreadId thread = 0; thread < eras->threads.count; thread++)
+        ARRAY_EACH(part, &eras->threads.items[thread])
+            if (has_era(&wanted, part->era))
+                ARRAY_PUSH(&stretches, (Stretch){thread, part->span});
+    return stretches;
 }
 
 void eras_free(Eras *eras)

@@ -38,7 +38,7 @@ typedef struct {
 /* Before the batch's calls. It is not empty. */
 void eras_add_batch(Eras *eras, const StepBatch *batch);
 void eras_add_site(Eras *eras, const Catalog *catalog, SiteId site);
-TimeSpanList eras_spans_with(const Eras *eras, ThreadId thread, FunctionId function);
+StretchList eras_stretches_with(const Eras *eras, const FunctionId *functions, size_t count);
 void eras_free(Eras *eras);
 
 /* Notes that a call begins, and returns its function. */

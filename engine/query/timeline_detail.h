@@ -1,0 +1,45 @@
+/* What went on around and inside one call. The work is bounded, however many calls it made. */
+#ifndef ENGINE_QUERY_TIMELINE_DETAIL_H
+#define ENGINE_QUERY_TIMELINE_DETAIL_H
+
+#include "engine/query/timeline.h"
+#include "engine/query/tree.h"
+
+enum {
+    MAX_DETAIL_STACK = 128
+};
+
+typedef struct {
+    uint64_t calls, total_ns;
+} CallTally;
+
+/* The calls of one function that a call made directly. */
+typedef struct {
+    FunctionId function; /* NO_ID stands for those beyond the bound, of any function */
+    CallTally own, typical;
+} ChildRow;
+
+typedef struct {
+    TimelineCall call;
+    uint64_t self_ns;
+    Waiting waiting;
+    CallNotes notes;
+    ARRAY(TimelineCall) stack; /* its innermost callers, outermost first, and last itself */
+
+    bool has_typical;
+    TimelineCall typical; /* another call of the function, of about the median duration */
+    uint64_t typical_self_ns;
+    ARRAY(ChildRow) children; /* heaviest first, in either call */
+
+    CallTree subtree; /* by path, heaviest child first; its root is the call */
+    bool subtree_is_cut;
+} CallStudy;
+
+/* `median_ns` is that of the call's function, or 0 if it is not known. */
+CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, uint64_t median_ns);
+void call_study_free(CallStudy *study);
+
+/* A part of the study. True if it had to leave deeper calls out. */
+bool query_subtree(Timeline *timeline, const TimelineCall *call, CallTree *tree);
+
+#endif
