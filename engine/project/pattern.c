@@ -1,0 +1,101 @@
+#include "engine/project/pattern.h"
+
+#include "engine/base/text.h"
+
+#include <fnmatch.h>
+
+const char *path_below(const char *root, const char *path)
+{
+    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
+    return strncmp(path, root, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+}
+
+char *path_pattern_tidy(const char *typed)
+{
+    StringList parts = {0};
+    string_list_split(&parts, typed, "/\\");
+    Text tidy = {0};
+    bool is_absolute = typed[0] == '/';
+    ARRAY_EACH(part, &parts)
+        if (strcmp(*part, ".") != 0)
+            text_addf(&tidy, "%s%s", tidy.length || is_absolute ? "/" : "", *part);
+    string_list_free(&parts);
+    text_add(&tidy, tidy.length ? "" : "**");
+    return text_take(&tidy);
+}
+
+/* A double star between slashes also stands for no folder at all, which fnmatch does not know. */
+static bool glob_matches(const char *glob, const char *path, int folds_left)
+{
+    if (fnmatch(glob, path, FNM_LEADING_DIR) == 0)
+        return true;
+    for (const char *at = glob; folds_left && (at = strstr(at, "**/")); at += 3) {
+        if (at != glob && at[-1] != '/')
+            continue;
+        char *shorter = string_format("%.*s%s", (int)(at - glob), glob, at + 3);
+        bool matches = glob_matches(shorter, path, folds_left - 1);
+        free(shorter);
+        if (matches)
+            return true;
+    }
+    return false;
+}
+
+static bool matches_from_start(const char *pattern, const char *path)
+{
+    enum {
+        MOST_FOLDS = 3
+    };
+    size_t length = strlen(pattern);
+    if (strncmp(pattern, path, length) == 0 && (path[length] == '\0' || path[length] == '/'))
+        return true;
+    return strpbrk(pattern, "*?[") && glob_matches(pattern, path, MOST_FOLDS);
+}
+
+static bool matches_a_tail(const char *pattern, const char *path)
+{
+    for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL)
+        if (matches_from_start(pattern, tail))
+            return true;
+    return false;
+}
+
+/* "project/src/a.c": the pattern spells out the last folders of the root, then goes on inside. */
+static bool matches_through_root(const char *pattern, const char *root, const char *inside)
+{
+    for (const char *slash = root; slash; slash = strchr(slash + 1, '/')) {
+        size_t length = strlen(slash + 1);
+        if (strncmp(pattern, slash + 1, length) != 0 || pattern[length] != '/')
+            continue;
+        const char *rest = pattern + length + 1;
+        if (rest[0] != '*' && matches_from_start(rest, inside))
+            return true;
+    }
+    return false;
+}
+
+/* "../lib/a.c" is a place relative to the root. */
+static bool matches_above_root(const char *pattern, const char *root, const char *path)
+{
+    size_t length = strlen(root);
+    for (; string_starts_with(pattern, "../"); pattern += 3)
+        while (length > 0 && root[--length] != '/')
+            continue;
+    return strncmp(path, root, length) == 0 && path[length] == '/' &&
+           matches_from_start(pattern, path + length + 1);
+}
+
+bool pattern_matches_path(const Pattern *pattern, const char *root, const char *path)
+{
+    const char *inside = path_below(root, path);
+    const char *from_slash = inside == path ? path : inside - 1;
+    if (pattern->regex)
+        return regex_matches(pattern->regex, inside);
+    const char *text = pattern->text;
+    if (text[0] == '/')
+        return matches_from_start(text, path) || matches_from_start(text, from_slash);
+    if (string_starts_with(text, "../"))
+        return matches_above_root(text, root, path);
+    return matches_a_tail(text, from_slash) ||
+           (inside != path && matches_through_root(text, root, inside));
+}
