@@ -28,6 +28,8 @@ typedef enum {
     VERDICT_REGRESSION,
 } Verdict;
 
+/* NAN if either is. */
+double percent_change(double base, double current);
 double series_median(Series series);
 Change change_between(Series base, Series current);
 /* For repeated runs: has it grown by more than `limit` percent, beyond the noise? */

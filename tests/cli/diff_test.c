@@ -1,0 +1,200 @@
+/* `callsight diff` on reports with known figures. */
+#include "engine/base/text.h"
+#include "tests/support/support.h"
+
+SANDBOX_SUITE(diff);
+
+static const char *row(const char *function, const char *location, int calls, double ms)
+{
+    return formatted("{\"function\": \"%s\", \"location\": \"%s\", \"calls\": %d, "
+                     "\"self_ms\": %g, \"incl_ms\": %g}",
+                     function, location, calls, ms, ms);
+}
+
+static void write_report(const char *path, const char *members, const char *rows)
+{
+    write_file(path, formatted("{%s \"rows\": [%s]}", members, rows));
+}
+
+/* Seven runs, in which `hot` takes `hot_ms` plus a multiple of `step`. */
+static void write_repeated(const char *path, double hot_ms, double step, double tiny_ms)
+{
+    const char *runs = "";
+    for (int run = 0; run < 7; run++)
+        runs = formatted("%s%s{\"rows\": [%s, %s]}", runs, run ? "," : "",
+                         row("hot", "a.c:1", 10, hot_ms + step * run),
+                         row("tiny", "a.c:9", 10, tiny_ms));
+    write_report(path, formatted("\"runs\": [%s],", runs), "");
+}
+
+static const cJSON *diff_json(void)
+{
+    return parse_json(must("callsight diff base.json new.json --format json"));
+}
+
+static const char *cause_in(const cJSON *diff, const char *function)
+{
+    return string_in(find_row(diff, function), "cause");
+}
+
+Test(diff, single_runs_compare_plainly)
+{
+    write_report("base.json", "", row("f", "a.c:1", 10, 1.0));
+    write_report("new.json", "", row("f", "a.c:1", 10, 1.1));
+    Outcome failed = shell("callsight diff base.json new.json --fail-over 9");
+    cr_assert_eq(failed.status, 1);
+    assert_contains(failed.out, "REGRESSION: slower per call");
+    assert_contains(failed.out, "--repeat");
+    must("callsight diff base.json new.json --fail-over 10");
+    must("callsight diff base.json new.json --fail-over 9 --threshold 0.2");
+    must("callsight diff base.json new.json --fail-over 9 --key calls");
+    must("callsight diff new.json base.json --fail-over 0");
+    must("callsight diff base.json new.json");
+}
+
+Test(diff, tells_called_more_from_slower)
+{
+    write_report("base.json", "",
+                 formatted("%s,%s,%s,%s", row("busy", "a.c:1", 10, 1), row("slow", "a.c:2", 10, 1),
+                           row("both", "a.c:3", 10, 1), row("old", "a.c:4", 1, 1)));
+    write_report("new.json", "",
+                 formatted("%s,%s,%s,%s", row("busy", "a.c:1", 20, 2), row("slow", "a.c:2", 10, 2),
+                           row("both", "a.c:3", 20, 4), row("young", "a.c:4", 1, 1)));
+    const cJSON *diff = diff_json();
+    cr_assert_str_eq(cause_in(diff, "busy"), "called more");
+    cr_assert_str_eq(cause_in(diff, "slow"), "slower per call");
+    cr_assert_str_eq(cause_in(diff, "both"), "called more and slower");
+    cr_assert_str_eq(cause_in(diff, "old"), "gone");
+    cr_assert_str_eq(cause_in(diff, "young"), "new");
+    cr_assert_eq(row_number(diff, "both", "percent"), 300);
+}
+
+Test(diff, zones_tell_busier_from_slower)
+{
+    const char *zone = "{\"function\": \"%s\", \"calls\": 1, \"self_ms\": %d, \"incl_ms\": %d, "
+                       "\"value_sum\": %d, \"ns_per_unit\": %d}";
+    const char *before = formatted(zone, "decode", 1, 1, 1000, 1000);
+    write_report("base.json", "", before);
+    write_report("new.json", "", formatted(zone, "decode", 2, 2, 2000, 1000));
+    cr_assert_str_eq(cause_in(diff_json(), "decode"), "more work");
+    must("callsight diff base.json new.json --key ns_per_unit --fail-over 1");
+    write_report("new.json", "", formatted(zone, "decode", 2, 2, 1000, 2000));
+    cr_assert_str_eq(cause_in(diff_json(), "decode"), "slower per unit");
+    assert_contains(must("callsight diff base.json new.json"), "1000 to 2000 ns (+100.0%)");
+}
+
+Test(diff, follows_namesakes_whose_lines_and_files_moved)
+{
+    write_report("base.json", "",
+                 formatted("%s,%s,%s,%s,%s", row("f", "a.c:10", 1, 1), row("f", "a.c:20", 1, 2),
+                           row("f", "/old/b.c:5", 1, 3), row("f", "/old/c.c:5", 1, 4),
+                           row("g", "a.c:30", 1, 5)));
+    write_report("new.json", "",
+                 formatted("%s,%s,%s,%s,%s", row("f", "/new/c.c:2", 1, 4), row("f", "a.c:30", 1, 2),
+                           row("f", "a.c:20", 1, 1), row("f", "/new/b.c:9", 1, 3),
+                           row("g", "d.c:1", 1, 5)));
+    const cJSON *rows = json_member(diff_json(), "rows");
+    cr_assert_eq(cJSON_GetArraySize(rows), 5);
+    for (const cJSON *each = rows->child; each; each = each->next)
+        cr_assert_eq(number_in(each, "delta"), 0);
+}
+
+Test(diff, a_new_function_fails_only_with_the_total)
+{
+    write_report("base.json", "", row("f", "a.c:1", 1, 10));
+    write_report("new.json", "",
+                 formatted("%s,%s", row("f", "a.c:1", 1, 5), row("part", "a.c:9", 1, 5)));
+    must("callsight diff base.json new.json --fail-over 10");
+    write_report("new.json", "",
+                 formatted("%s,%s", row("f", "a.c:1", 1, 10), row("extra", "a.c:9", 1, 5)));
+    cr_assert_eq(shell("callsight diff base.json new.json --fail-over 10").status, 1);
+}
+
+Test(diff, repeated_runs_fail_only_beyond_the_noise)
+{
+    write_repeated("base.json", 100, 0.1, 0.1);
+    write_repeated("new.json", 100, 0.2, 0.5);
+    const char *passed = must("callsight diff base.json new.json --fail-over 10");
+    assert_contains(passed, "PASS");
+    assert_lacks(passed, "--repeat");
+    write_repeated("new.json", 100, 20, 0.1);
+    assert_contains(must("callsight diff base.json new.json --fail-over 10"), "inconclusive");
+    write_repeated("base.json", 100, 0, 0.1);
+    write_repeated("new.json", 127, 1, 0.1);
+    Outcome failed = shell("callsight diff base.json new.json --fail-over 10");
+    cr_assert_eq(failed.status, 1);
+    assert_contains(failed.out, "+30.0%  +28.0% to +32.0%");
+}
+
+Test(diff, bad_files_and_keys_exit_2)
+{
+    write_report("base.json", "", row("f", "a.c:1", 1, 1));
+    const char *bad[] = {"",
+                         "[]",
+                         "{\"rows\": []}",
+                         "{\"rows\": [1]}",
+                         "{\"rows\": [{\"function\": \"f\", \"self_ms\": 1}]} junk",
+                         "{\"rows\": [{\"function\": \"f\", \"self_ms\": -1}]}",
+                         "{\"rows\": [{\"function\": \"f\", \"self_ms\": 1e999}]}",
+                         "{\"rows\": [{\"function\": \"f\", \"self_ms\": \"9\"}]}",
+                         "{\"rows\": [], \"runs\": [3]}"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        write_file("new.json", bad[i]);
+        Outcome outcome = shell("callsight diff base.json new.json");
+        cr_assert_eq(outcome.status, 2, "%s", bad[i]);
+        assert_contains(outcome.err, "new.json");
+    }
+    cr_assert_eq(shell("callsight diff base.json absent.json").status, 2);
+    cr_assert_eq(shell("callsight diff base.json .").status, 2);
+    cr_assert_eq(shell("callsight diff base.json base.json --key function").status, 2);
+    Outcome typo = shell("callsight diff base.json base.json --key slef_ms");
+    cr_assert_eq(typo.status, 2);
+    assert_contains(typo.err, "did you mean self_ms?");
+}
+
+Test(diff, refuses_to_mix_exact_and_sampled)
+{
+    write_report("base.json", "", row("f", "a.c:1", 1, 1));
+    write_report("new.json", "\"sampled\": true,", "{\"function\": \"f\", \"self_ms\": 1}");
+    Outcome outcome = shell("callsight diff base.json new.json");
+    cr_assert_eq(outcome.status, 2);
+    assert_contains(outcome.err, "new.json is sampled");
+    assert_contains(must("callsight diff new.json new.json"), "sampled");
+}
+
+Test(diff, warns_of_cut_reports)
+{
+    write_report("base.json", "\"functions\": 4,", row("f", "a.c:1", 1, 1));
+    write_report("new.json", "\"rows_omitted\": 0, \"truncated\": true,", row("f", "a.c:1", 1, 1));
+    Outcome outcome = shell("callsight diff base.json new.json");
+    assert_contains(outcome.err, "base.json was cut by --top and lacks 3");
+    assert_contains(outcome.err, "new.json was cut by a bound");
+}
+
+Test(diff, names_stay_text)
+{
+    write_report("base.json", "", row("a|b`<i>\\u001b[2J", "a.c:1", 1, 1));
+    assert_lacks(must("callsight diff base.json base.json"), "\033");
+    assert_contains(must("callsight diff base.json base.json --format markdown"),
+                    "| `` a\\|b`<i>\\x1b[2J `` `a.c:1` | 1.000 |");
+}
+
+Test(diff, reads_the_python_tools_reports_and_counters)
+{
+    const char *files =
+        formatted("%s %s", shared_path("recorded/events2-counters-x86_64/report.json"),
+                  shared_path("recorded/summary2-counters-x86_64/report.json"));
+    must("callsight diff %s --key calls --fail-over 0", files);
+    const struct {
+        const char *key;
+        double delta;
+    } keys[] = {{"event:1:1", 1434055 - 1417064},
+                {"event:1:1_self", 515553 - 486149},
+                {"event:1:1_per_call", 35851.375 - 35426.6}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *diff =
+            parse_json(must("callsight diff %s --key %s --format json", files, keys[i].key));
+        cr_assert_float_eq(row_number(diff, "handle_request", "delta"), keys[i].delta, 1e-6);
+        cr_assert_null(find_row(diff, "main"), "it was not counted");
+    }
+}
