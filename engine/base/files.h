@@ -12,6 +12,8 @@ const char *path_base_name(const char *path);
 char *path_folder(const char *path);
 /* Absolute, without "." and ".." parts. Links are not resolved and the path need not exist. */
 char *path_absolute(const char *path);
+/* The part of `path` below `folder` ("" for the folder itself), or NULL if it is elsewhere. */
+const char *path_within(const char *path, const char *folder);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 /* Searches PATH as a shell does. NULL if there is none. */

@@ -95,3 +95,11 @@ char *path_callsight_home(void)
     const char *home = getenv("HOME");
     return home && home[0] ? path_join(home, ".callsight") : path_absolute(".callsight");
 }
+
+const char *path_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder) - string_ends_with(folder, "/");
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}

@@ -1,0 +1,20 @@
+/* The runtime as the launcher needs it: unpacked from this program, and compiled once for each
+ * compiler. Any number of processes may use the cache at once. Results are the caller's. */
+#ifndef ENGINE_PROJECT_LAUNCHER_CACHE_H
+#define ENGINE_PROJECT_LAUNCHER_CACHE_H
+
+#include "engine/project/launcher/compiler.h"
+
+typedef enum {
+    RUNTIME_FOR_SOURCE_HOOKS,
+    RUNTIME_FOR_BINARY_HOOKS,
+    RUNTIME_INERT, /* hooks that do nothing, for a program that has no C library */
+} RuntimeKind;
+
+/* $CALLSIGHT_HOME/cache, created if need be. */
+char *cache_folder(Error *error);
+/* The folder of callsight.h and tracy/. */
+char *cache_public_headers(Error *error);
+char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error);
+
+#endif

@@ -1,0 +1,44 @@
+/* One run of the launcher, as its steps share it. Private to this folder. */
+#ifndef ENGINE_PROJECT_LAUNCHER_LAUNCH_H
+#define ENGINE_PROJECT_LAUNCHER_LAUNCH_H
+
+#include "engine/project/launcher/compiler.h"
+#include "engine/project/launcher/invocation.h"
+#include "engine/project/launcher/journal.h"
+#include "engine/project/launcher/launcher.h"
+
+typedef struct {
+    Invocation invocation;
+    Compiler compiler;
+    Selection *selection;
+    bool has_binary_hooks;
+    const char *state_folder, *copy_folder, *origin_folder; /* NULL outside `callsight build` */
+    LaunchResult *result;
+} Launch;
+
+/* command_line.c */
+
+/* The absolute path of the file that `path` is a copy of, or of `path` itself. */
+char *launch_real_path(const Launch *launch, const char *path);
+/* How the sources of this call, taken together, get their hooks. */
+Making launch_making(const Launch *launch);
+/* What compiling a source needs beyond the user's flags. */
+bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error);
+/* The whole command. `replacements`, if not NULL, holds a file of LLVM IR for each source. */
+bool launch_command_line(const Launch *launch, const StringList *replacements, StringList *command,
+                         Error *error);
+
+/* spawn.c */
+
+/* Moves the arguments to a response file if they are too long for the kernel. */
+bool command_fit(StringList *command, size_t program_words, Error *error);
+/* Runs it on our streams. If `diagnostics` is not NULL, its stderr goes there instead. */
+bool command_run(const StringList *command, Text *diagnostics, int *status, Error *error);
+
+/* clang_front.c */
+
+/* Compiles each source to IR under `folder`, with hooks left only on the selected functions.
+ * Stops early, leaving the status in the result, if a source does not compile. */
+bool launch_clang_front(const Launch *launch, const char *folder, StringList *files, Error *error);
+
+#endif
