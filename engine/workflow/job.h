@@ -17,7 +17,7 @@
 
 typedef enum {
     /* No input. Output and errors go, in order, to `on_output`. The job cannot reach our terminal,
-     * but writes to one of its own, so that lines come as they are printed. */
+     * but writes to a dumb one of its own, so that lines come as they are printed. */
     JOB_CAPTURED,
     /* Our own stdin, stdout and stderr. If we are in the foreground of a terminal, the job gets it,
      * as from a shell: Ctrl-C stops the job, and Ctrl-Z suspends it and us. SIGINT, SIGTERM and
@@ -57,9 +57,10 @@ typedef struct {
     int status; /* the exit code, or 128 + signal */
     int signal; /* that killed the first process, or 0 */
     JobStop stop;
-    bool needed_kill;            /* something outlasted the grace period */
-    bool left_processes;         /* others outlived the first process, and were stopped */
-    uint64_t start_ns, end_ns;   /* of the first process, on CLOCK_MONOTONIC */
+    int received_signal;       /* SIGTERM or SIGHUP, if we got one and should now end too; else 0 */
+    bool needed_kill;          /* something outlasted the grace period */
+    bool left_processes;       /* others outlived the first process, and were stopped */
+    uint64_t start_ns, end_ns; /* of the first process, on CLOCK_MONOTONIC */
     uint64_t user_ns, system_ns; /* its CPU time, with that of the children it waited for */
 } JobResult;
 
