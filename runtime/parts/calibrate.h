@@ -1,0 +1,84 @@
+/* Measuring what a hook costs, for `--subtract-overhead` and `tune`. */
+#ifndef CALLSIGHT_PARTS_CALIBRATE_H
+#define CALLSIGHT_PARTS_CALIBRATE_H
+
+#include "hooks.h"
+
+enum {
+    CALIBRATION_CALLS = 128,
+    CALIBRATION_ROUNDS = 6
+};
+
+/* A thread, a site and a machine stack for calls that never happened. */
+struct rehearsal {
+    struct thread thread;
+    struct site site;
+    struct frame frames[2];
+    uintptr_t slot;
+};
+
+INTERNAL void rehearsal_prepare(struct rehearsal *rehearsal)
+{
+    struct thread *thread = &rehearsal->thread;
+    struct site *site = &rehearsal->site;
+    site->match = site->hook = site->function = (uintptr_t)site;
+    site->call = rehearsal->slot = (uintptr_t)rehearsal;
+    site->word = 1U << TRACE_DELTA_BITS;
+    thread->own.top = thread->own.frames = rehearsal->frames;
+    thread->own.capacity = COUNT_OF(rehearsal->frames);
+    stack_place(&thread->own, 0, UINTPTR_MAX);
+    stack_make_current(thread, &thread->own);
+    thread->chunk = (struct trace_chunk *)PROCESS->scratch;
+    thread->limit = chunk_capacity(thread->chunk);
+    site_insert(site);
+}
+
+/* The nanoseconds of one round. */
+INTERNAL uint64_t rehearsal_run(struct rehearsal *rehearsal)
+{
+    const struct site *site = &rehearsal->site;
+    uintptr_t sp = (uintptr_t)&rehearsal->slot;
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    int i;
+    rehearsal->thread.used = 0;
+    rehearsal->thread.top = rehearsal->frames;
+    rehearsal->thread.time = machine_cycles();
+    for (i = 0; i < CALIBRATION_CALLS; i++) {
+        source_enter(site->function, site->call, site->hook, sp, 0);
+        source_exit(site->function, site->call, site->hook, sp);
+        if (SETTINGS->clock != TRACE_CLOCK_CYCLES)
+            rehearsal->thread.name_time = clock_now() ^ clock_now();
+    }
+    /* An interruption sends the rest of a round to the slow path, which ignores it. */
+    if (rehearsal->thread.used != 2 * CALIBRATION_CALLS * EVENT_SIZE)
+        return UINT64_MAX;
+    return clock_ns(CLOCK_MONOTONIC) - start;
+}
+
+/* Needs a guard and the lock. */
+INTERNAL void calibrate(void)
+{
+    struct rehearsal *rehearsal = memory_take(sizeof *rehearsal);
+    const struct trace_process *fact = IMAGE->fact;
+    const struct trace_anchor *latest;
+    uint64_t best = UINT64_MAX;
+    int round;
+    if (!rehearsal)
+        return;
+    rehearsal_prepare(rehearsal);
+    this_thread = &rehearsal->thread;
+    for (round = 0; round < CALIBRATION_ROUNDS; round++) {
+        uint64_t ns = rehearsal_run(rehearsal);
+        best = ns < best ? ns : best;
+    }
+    this_thread = NULL;
+    rehearsal->site.match = 0;
+    if (best != UINT64_MAX)
+        PROCESS->hook_ps = IMAGE->fact->hook_ps = (uint32_t)(best * 1000 / 2 / CALIBRATION_CALLS);
+    clock_renew_anchor();
+    latest = &fact->latest[fact->latest_index];
+    PROCESS->ticks_per_ms =
+        (latest->ticks - fact->start.ticks) * 1000000 / (latest->ns - fact->start.ns + 1);
+}
+
+#endif
