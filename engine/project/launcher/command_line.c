@@ -89,6 +89,26 @@ static void add_hook_flags(const Launch *launch, StringList *command)
     }
 }
 
+/* Meson names its sources from the output folder, as in ../source/main.c. */
+static void add_prefix_maps(const Launch *launch, StringList *command)
+{
+    const char *option =
+        launch->compiler.maps_file_macro ? "-ffile-prefix-map" : "-fdebug-prefix-map";
+    string_list_addf(command, "%s=%s=%s", option, launch->copy_folder, launch->origin_folder);
+    char *here = path_absolute(".");
+    Text way_up = {0};
+    const char *way_down;
+    while (!(way_down = path_within(launch->copy_folder, here))) {
+        *strrchr(here, '/') = '\0';
+        text_add(&way_up, "../");
+    }
+    if (way_up.length && *way_down)
+        string_list_addf(command, "%s=%s%s/=%s/", option, way_up.data, way_down,
+                         launch->origin_folder);
+    text_free(&way_up);
+    free(here);
+}
+
 bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
 {
     char *headers = cache_public_headers(error);
@@ -101,8 +121,7 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
     if (!launch->invocation.has_debug_info)
         string_list_add(command, "-g");
     if (launch->copy_folder)
-        string_list_addf(command, "-fdebug-prefix-map=%s=%s", launch->copy_folder,
-                         launch->origin_folder);
+        add_prefix_maps(launch, command);
     add_hook_flags(launch, command);
     return true;
 }

@@ -10,6 +10,9 @@
 
 /* Preprocessed, this leaves the lines that parse_answer reads. */
 static const char question[] =
+    "#if __clang_major__ >= 10 || __GNUC__ >= 8\n"
+    "file-prefix-map\n"
+    "#endif\n"
     "#if defined __clang__\n"
     "family-clang\n"
     "#if __clang_major__ >= 6\n"
@@ -84,6 +87,7 @@ static void parse_answer(Compiler *compiler, const char *answer)
     StringList lines = {0};
     string_list_split(&lines, answer, "\n");
     compiler->family = string_list_has(&lines, "family-clang") ? COMPILER_CLANG : COMPILER_GCC;
+    compiler->maps_file_macro = string_list_has(&lines, "file-prefix-map");
     compiler->has_binary_hooks = string_list_has(&lines, "binary-hooks");
     ARRAY_EACH(line, &lines)
         if (**line == '/')

@@ -1,0 +1,144 @@
+/* Stand-ins for the compilers: small scripts that run `callsight cc`. Being first on PATH, they are
+ * reached however a Makefile spells CC and whatever it does with CFLAGS. */
+#include "engine/workflow/build_steps.h"
+
+#include "engine/base/files.h"
+#include "engine/base/hash.h"
+#include "engine/project/launcher/invocation.h"
+
+#include <unistd.h>
+
+/* gcc, clang++-14, aarch64-linux-gnu-g++-12 and so on. */
+static bool is_compiler_name(const char *name)
+{
+    char *stem = string_copy(name), *dash = strrchr(stem, '-');
+    if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
+        *dash = '\0';
+    dash = strrchr(stem, '-');
+    bool is_compiler = word_is_among(dash ? dash + 1 : stem, "cc c++ gcc g++ clang clang++");
+    free(stem);
+    return is_compiler;
+}
+
+static void add_export(Text *script, const char *name, const char *value)
+{
+    text_addf(script, "export %s=", name);
+    text_add_shell_word(script, value);
+    text_add_char(script, '\n');
+}
+
+/* It sets the variables itself, because a build may clear its environment. */
+static bool write_stand_in(const Build *build, const char *name, const char *compiler, Error *error)
+{
+    Text script = {0};
+    text_add(&script, "#!/bin/sh\n");
+    add_export(&script, STATE_VARIABLE, build->state);
+    if (build->copy) {
+        add_export(&script, COPY_VARIABLE, build->copy);
+        add_export(&script, ORIGIN_VARIABLE, build->origin);
+    }
+    if (!getenv("CCACHE_DISABLE"))
+        text_add(&script, "unset CCACHE_DISABLE\n");
+    text_add(&script, "exec ");
+    text_add_shell_word(&script, build->self);
+    text_add(&script, " cc ");
+    if (build->hooks != CONFIG_HOOKS_UNSET)
+        text_addf(&script, "--hooks %s ",
+                  build->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
+    text_add_shell_word(&script, compiler);
+    text_add(&script, " \"$@\"\n");
+    char *path = string_format("%s/" STATE_COMPILERS "/%s", build->state, name);
+    bool ok = file_write_if_changed(path, script.data, script.length, error) &&
+              (chmod(path, 0755) == 0 || error_from_errno(error, "cannot write %s", path));
+    free(path);
+    text_free(&script);
+    return ok;
+}
+
+static bool add_stand_in_for(const Build *build, const char *compiler, Text *result, Error *error)
+{
+    const char *name = path_base_name(compiler);
+    char *on_path = path_find_program(name);
+    char *own_name = string_format("at%08x-%s", (unsigned)hash_string(HASH_SEED, compiler), name);
+    bool is_on_path = string_equal(on_path, compiler);
+    text_add(result, is_on_path ? name : own_name);
+    bool ok = is_on_path || write_stand_in(build, own_name, compiler, error);
+    free(own_name);
+    free(on_path);
+    return ok;
+}
+
+bool build_redirect_compilers(const Build *build, const char *text, Text *result, Error *error)
+{
+    static const char separators[] = " \t\r\n\"'=;(@";
+    bool ok = true;
+    while (ok && *text) {
+        size_t gap = strspn(text, separators), length = strcspn(text + gap, " \t\r\n\"'=;()@");
+        length += gap + length == 0;
+        char *word = string_copy_bytes(text + gap, length);
+        text_add_bytes(result, text, gap);
+        if (word[0] == '/' && is_compiler_name(path_base_name(word)) && access(word, X_OK) == 0 &&
+            !path_is_folder(word))
+            ok = add_stand_in_for(build, word, result, error);
+        else
+            text_add(result, word);
+        text += gap + length;
+        free(word);
+    }
+    return ok;
+}
+
+static bool stand_in_for_path(const Build *build, const char *search, Error *error)
+{
+    StringList folders = {0}, done = {0};
+    string_list_split(&folders, search, ":");
+    bool ok = true;
+    ARRAY_EACH(folder, &folders) {
+        StringList names = {0};
+        folder_list(*folder, &names, NULL);
+        ARRAY_EACH(name, &names) {
+            if (!ok || !is_compiler_name(*name) || string_list_has(&done, *name))
+                continue;
+            string_list_add(&done, *name);
+            ok = write_stand_in(build, *name, *name, error);
+        }
+        string_list_free(&names);
+    }
+    string_list_free(&done);
+    string_list_free(&folders);
+    return ok;
+}
+
+static bool redirect_variable(Build *build, const char *name, Error *error)
+{
+    const char *value = getenv(name);
+    if (!value)
+        return true;
+    Text setting = {0};
+    text_addf(&setting, "%s=", name);
+    bool ok = build_redirect_compilers(build, value, &setting, error);
+    string_list_take(&build->environment, text_take(&setting));
+    return ok;
+}
+
+bool build_stand_in_for_compilers(Build *build, Error *error)
+{
+    const char *search = getenv("PATH");
+    search = search ? search : "/usr/local/bin:/usr/bin:/bin";
+    char *folder = path_join(build->state, STATE_COMPILERS);
+    StringList *environment = &build->environment;
+    string_list_addf(environment, "PATH=%s:%s", folder, search);
+    string_list_addf(environment, STATE_VARIABLE "=%s", build->state);
+    if (build->copy) {
+        string_list_addf(environment, COPY_VARIABLE "=%s", build->copy);
+        string_list_addf(environment, ORIGIN_VARIABLE "=%s", build->origin);
+    }
+    /* A ccache in front of a stand-in cannot see the selection. One behind it still works. */
+    string_list_add(environment, "CCACHE_DISABLE=1");
+    /* Plain lines in English, in which the first error can be found. */
+    string_list_split(environment, "TERM=dumb LANGUAGE=en MAKELEVEL", " ");
+    bool ok = folder_create(folder, error) && stand_in_for_path(build, search, error) &&
+              redirect_variable(build, "CC", error) && redirect_variable(build, "CXX", error);
+    free(folder);
+    return ok;
+}
