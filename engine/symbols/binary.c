@@ -1,5 +1,6 @@
 #include "engine/symbols/binary.h"
 
+#include "engine/base/files.h"
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
 #include "engine/symbols/lines.h"
@@ -97,15 +98,37 @@ bool binary_is_program(const Binary *binary)
            (entry.d_un.d_val & DF_1_PIE);
 }
 
-void binary_needed_libraries(const Binary *binary, StringList *names)
+static void add_dynamic_strings(const ElfFile *file, int64_t tag, const char *separators,
+                                StringList *strings)
 {
     GElf_Dyn entry;
     GElf_Shdr header;
-    for (int index = 0; next_dynamic_entry(binary->file, DT_NEEDED, &index, &entry, &header);) {
-        const char *name = elf_strptr(binary->file->elf, header.sh_link, entry.d_un.d_val);
-        if (name)
-            string_list_add(names, name);
+    for (int index = 0; next_dynamic_entry(file, tag, &index, &entry, &header);) {
+        const char *string = elf_strptr(file->elf, header.sh_link, entry.d_un.d_val);
+        if (string)
+            string_list_split(strings, string, separators);
     }
+}
+
+void binary_needed_libraries(const Binary *binary, StringList *names)
+{
+    add_dynamic_strings(binary->file, DT_NEEDED, "", names);
+}
+
+void binary_library_folders(const Binary *binary, StringList *folders)
+{
+    StringList entries = {0};
+    add_dynamic_strings(binary->file, DT_RUNPATH, ":", &entries);
+    add_dynamic_strings(binary->file, DT_RPATH, ":", &entries);
+    char *origin = path_folder(binary->file->path);
+    ARRAY_EACH(entry, &entries) {
+        if (string_starts_with(*entry, "$ORIGIN") || string_starts_with(*entry, "${ORIGIN}"))
+            string_list_addf(folders, "%s%s", origin, *entry + strcspn(*entry, "/"));
+        else
+            string_list_add_once(folders, *entry);
+    }
+    free(origin);
+    string_list_free(&entries);
 }
 
 /* A browser keeps binaries open while they are rebuilt. Linkers make a new file; `cp` does not. */

@@ -32,6 +32,8 @@ char *build_id_text(const uint8_t *id, size_t size);
 bool binary_is_program(const Binary *binary);
 /* Adds the names of the libraries that it links to directly, such as "libc.so.6". */
 void binary_needed_libraries(const Binary *binary, StringList *names);
+/* Adds the folders of its RUNPATH or RPATH, with $ORIGIN filled in. */
+void binary_library_folders(const Binary *binary, StringList *folders);
 /* Whether it defines or imports this symbol. */
 bool binary_mentions_symbol(Binary *binary, const char *symbol);
 /* False if only exported names are left. */

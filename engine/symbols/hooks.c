@@ -3,6 +3,7 @@
 #include "engine/symbols/hooks.h"
 
 #include "engine/symbols/binary.h"
+#include "engine/symbols/branches.h"
 
 static unsigned hook_named(const char *name)
 {
@@ -34,10 +35,10 @@ static unsigned add_slots(HookFinder *finder, const SymbolSection *dynamic)
     return kinds;
 }
 
-static bool can_decode(unsigned machine)
+static const InstructionSet *instructions_of(const ElfFile *file, bool is_thumb)
 {
-    return machine == EM_X86_64 || machine == EM_AARCH64 || machine == EM_ARM ||
-           machine == EM_PPC || machine == EM_S390;
+    return instruction_set_of(file->header.e_machine, file->header.e_ident[EI_DATA] == ELFDATA2MSB,
+                              is_thumb);
 }
 
 void hook_finder_init(HookFinder *finder, const ElfFile *file, const SymbolSection *symbols)
@@ -56,7 +57,7 @@ void hook_finder_init(HookFinder *finder, const ElfFile *file, const SymbolSecti
     }
     SymbolSection dynamic = symbol_section_of(file, SHT_DYNSYM);
     unsigned through_slots = add_slots(finder, &dynamic);
-    if (file->header.e_type == ET_REL || !can_decode(file->header.e_machine))
+    if (file->header.e_type == ET_REL || !instructions_of(file, false))
         finder->untraceable = finder->defined | finder->imported;
     else if (file->header.e_machine != EM_X86_64)
         finder->untraceable = finder->imported | through_slots;
@@ -75,99 +76,52 @@ static unsigned hook_at(const HookFinder *finder, uint64_t address)
     return 0;
 }
 
-static uint32_t little_endian(const uint8_t *at)
-{
-    return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
-}
-
-static uint32_t big_endian(const uint8_t *at)
-{
-    return __builtin_bswap32(little_endian(at));
-}
-
-static uint64_t sign_extend(uint64_t value, unsigned bits)
-{
-    uint64_t sign = UINT64_C(1) << (bits - 1);
-    return ((value & (2 * sign - 1)) ^ sign) - sign;
-}
-
-/* A stub is `jmp *slot(%rip)`, after at most endbr64, a move of its index and a prefix. */
-static unsigned hook_behind_x86_stub(const HookFinder *finder, uint64_t address)
+/* On x86-64, a stub jumps through a slot, after at most endbr64, a move and a prefix. */
+static unsigned hook_behind_stub(const HookFinder *finder, uint64_t address)
 {
     const uint8_t *stub = elf_file_bytes_at(finder->file, address, 16);
     if (!stub)
         return 0;
-    size_t at = little_endian(stub) == 0xfa1e0ff3 ? 4 : 0;
+    size_t at = memcmp(stub, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     if (stub[at] == 0x41 && stub[at + 1] == 0xbb)
         at += 6;
     else if (stub[at] == 0xf2)
         at++;
-    if (stub[at] != 0xff || stub[at + 1] != 0x25)
-        return 0;
-    return hook_at(finder, address + at + 6 + sign_extend(little_endian(stub + at + 2), 32));
+    Branch jump;
+    return instructions_of(finder->file, false)->decode(stub + at, address + at, &jump) &&
+                   jump.is_indirect
+               ? hook_at(finder, jump.target)
+               : 0;
 }
 
-static unsigned x86_call(const HookFinder *finder, const uint8_t *at, size_t left, uint64_t address)
-{
-    if (left >= 6 && at[0] == 0xff && at[1] == 0x15)
-        return hook_at(finder, address + 6 + sign_extend(little_endian(at + 2), 32));
-    if (left < 5 || at[0] != 0xe8)
-        return 0;
-    uint64_t target = address + 5 + sign_extend(little_endian(at + 1), 32);
-    unsigned kind = hook_at(finder, target);
-    return kind ? kind : hook_behind_x86_stub(finder, target);
-}
-
-/* BL and BLX, in both the ARM and the Thumb encoding. */
-static unsigned arm_call(const HookFinder *finder, uint32_t word, uint64_t address)
+static unsigned scan_as(const HookFinder *finder, const InstructionSet *set, const uint8_t *code,
+                        uint64_t address, uint64_t size)
 {
     unsigned kinds = 0;
-    bool is_exchange = word >> 25 == 0x7d;
-    if (address % 4 == 0 && (word >> 24 == 0xeb || is_exchange))
-        kinds = hook_at(finder, address + 8 + sign_extend(word << 2, 26) +
-                                    (is_exchange ? word >> 23 & 2 : 0));
-    uint32_t first = word & 0xffff, second = word >> 16;
-    if (first >> 11 != 0x1e || second >> 14 != 3)
-        return kinds;
-    uint32_t sign = first >> 10 & 1;
-    uint32_t offset = sign << 24 | (~(second >> 13 ^ sign) & 1) << 23 |
-                      (~(second >> 11 ^ sign) & 1) << 22 | (first & 0x3ff) << 12 |
-                      (second & 0x7ff) << 1;
-    uint64_t from = second & 0x1000 ? address + 4 : (address + 4) & ~UINT64_C(3);
-    return kinds | hook_at(finder, from + sign_extend(offset, 25));
-}
-
-/* At least four bytes are left. */
-static unsigned call_at(const HookFinder *finder, const uint8_t *at, size_t left, uint64_t address)
-{
-    switch (finder->file->header.e_machine) {
-    case EM_X86_64:
-        return x86_call(finder, at, left, address);
-    case EM_AARCH64:
-        if (address % 4 || little_endian(at) >> 26 != 0x25)
-            return 0;
-        return hook_at(finder, address + sign_extend(little_endian(at) << 2, 28));
-    case EM_ARM:
-        return address % 2 ? 0 : arm_call(finder, little_endian(at), address);
-    case EM_PPC:
-        if (address % 4 || (big_endian(at) & 0xfc000003) != 0x48000001)
-            return 0;
-        return hook_at(finder, address + sign_extend(big_endian(at) - 1, 26));
-    case EM_S390:
-        if (left < 6 || at[0] != 0xc0 || (at[1] & 0xf) != 5)
-            return 0;
-        return hook_at(finder, address + 2 * sign_extend(big_endian(at + 2), 32));
-    default:
-        return 0;
+    bool has_stubs = finder->file->header.e_machine == EM_X86_64;
+    for (uint64_t i = 0; address % set->alignment == 0 && i < size; i += set->alignment) {
+        uint8_t padded[MAX_BRANCH_BYTES] = {0};
+        const uint8_t *at =
+            size - i < sizeof padded ? memcpy(padded, code + i, size - i) : code + i;
+        Branch branch;
+        if (!set->decode(at, address + i, &branch))
+            continue;
+        unsigned kind = hook_at(finder, branch.target);
+        kinds |= kind || branch.is_indirect || !has_stubs ? kind
+                                                          : hook_behind_stub(finder, branch.target);
     }
+    return kinds;
 }
 
 unsigned hook_finder_scan(const HookFinder *finder, uint64_t address, uint64_t size)
 {
+    const ElfFile *file = finder->file;
+    const uint8_t *code = finder->targets.count ? elf_file_bytes_at(file, address, size) : NULL;
+    const InstructionSet *set = instructions_of(file, false), *thumb = instructions_of(file, true);
     unsigned kinds = finder->untraceable;
-    const uint8_t *code =
-        finder->targets.count ? elf_file_bytes_at(finder->file, address, size) : NULL;
-    for (uint64_t i = 0; code && i + 4 <= size; i++)
-        kinds |= call_at(finder, code + i, size - i, address + i);
+    if (code && set)
+        kinds |= scan_as(finder, set, code, address, size);
+    if (code && thumb && thumb != set)
+        kinds |= scan_as(finder, thumb, code, address, size);
     return kinds;
 }

@@ -1,0 +1,31 @@
+/* What a feature adds to a run. Each step is one file and one row of `steps` in run.c. */
+#ifndef ENGINE_WORKFLOW_RUN_STEP_H
+#define ENGINE_WORKFLOW_RUN_STEP_H
+
+#include "engine/workflow/run.h"
+#include "engine/workflow/run_binaries.h"
+
+typedef struct {
+    const RunOptions *options;
+    char *folder;           /* absolute */
+    StringList environment; /* as in JobOptions; steps add to it */
+    RunBinaries binaries;
+} Run;
+
+/* Each may be NULL. `state` is the step's own, and starts as NULL. */
+typedef struct {
+    /* May refuse the run. The folder exists, and still holds the earlier trace. */
+    bool (*prepare)(Run *run, void **state, Error *error);
+    /* The process exists, and has not yet run the program. */
+    void (*created)(Run *run, void **state, pid_t pid);
+    /* A timeout or the user is about to stop it. */
+    void (*stopping)(Run *run, void *state, pid_t pid);
+    /* Always called, to free the state. `result` is NULL unless the run left a trace. */
+    void (*finish)(Run *run, void *state, const JobResult *result);
+} RunStep;
+
+void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
+
+extern const RunStep run_step_narrow, run_step_waits;
+
+#endif
