@@ -94,10 +94,12 @@ INTERNAL bool function_list_is_valid(const char *list)
 HOT uint32_t filter_frame_flags(const struct thread *thread, const struct site *site,
                                 const struct frame *parent)
 {
-    uint32_t flags = parent->flags & FRAME_WANTED;
+    uint32_t flags = parent->flags & (FRAME_WANTED | FRAME_SKIPPED);
     if (site->flags & SITE_WANTED)
         flags |= FRAME_WANTED;
-    if ((site->flags & SITE_SKIPPED) || (SETTINGS->only && !flags))
+    if (site->flags & SITE_SKIPPED)
+        flags |= FRAME_SKIPPED;
+    if ((flags & FRAME_SKIPPED) || (SETTINGS->only && !flags))
         return flags | FRAME_SILENT;
     return thread->muted ? flags | FRAME_SILENT | FRAME_MUTED : flags;
 }

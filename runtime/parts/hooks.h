@@ -106,7 +106,7 @@ HOT bool fast_source_enter(struct thread *thread, uintptr_t function, uintptr_t 
     if (UNLIKELY(!site))
         return false;
     if (site->host) {
-        if (UNLIKELY(top->sp != sp || top->site->function != site->host || top->site->call != call))
+        if (UNLIKELY(top->sp != sp || top->site->function != site->host || top->site->call != call || top->flags))
             return false;
         key = top->key;
         slot = top->slot;

@@ -261,14 +261,16 @@ INTERNAL void stack_settle(struct thread *thread)
     size_t below = coroutine_index(thread, stack->high - 1);
     if (on_signal_stack(thread, thread->top->key)) {
         thread->floor = thread->signal_stack.start;
-        return;
+    } else {
+        thread->signal_stack.size = 0;
+        if (thread->top->sp < stack->low)
+            stack->low = thread->top->sp;
+        thread->floor = stack->low;
+        if (below > 0 && thread->coroutines[below - 1]->high > thread->floor)
+            thread->floor = thread->coroutines[below - 1]->high;
     }
-    thread->signal_stack.size = 0;
-    if (thread->top->sp < stack->low)
-        stack->low = thread->top->sp;
-    thread->floor = stack->low;
-    if (below > 0 && thread->coroutines[below - 1]->high > thread->floor)
-        thread->floor = thread->coroutines[below - 1]->high;
+    if (thread->top->flags & FRAME_SKIPPED)
+        thread->floor = UINTPTR_MAX;
 }
 
 #endif

@@ -63,7 +63,8 @@ enum frame_flag {
     FRAME_MUTED = 4,  /* silent only because of its thread's name */
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
-    FRAME_INHERITED = 32
+    FRAME_INHERITED = 32,
+    FRAME_SKIPPED = 64 /* in or under a function of TRACE_SKIP */
 };
 
 struct frame {
