@@ -1,11 +1,21 @@
 /* Finds the trace files of a folder and decodes them, whatever their version and byte order.
- * It holds a bounded amount of memory and few descriptors, and can follow a folder that grows. */
+ * It can follow a folder that grows. It holds one descriptor at a time, and memory that follows the
+ * number of threads, sites and chunks (32 bytes for each, of some 65,000 events), not of events.
+ *
+ * No size or count in a file is trusted beyond the bytes that are there. A chunk is at most 256 MB
+ * and a mark's text 2048 bytes. Times stop growing about two years into a process. What is beyond
+ * the limits below is left out, with a notice. */
 #ifndef ENGINE_TRACE_READER_H
 #define ENGINE_TRACE_READER_H
 
 #include "engine/base/progress.h"
 #include "engine/trace/info.h"
 #include "engine/trace/totals.h"
+
+enum {
+    MAX_TRACE_THREADS = 1 << 20,
+    MAX_TRACE_WAITS = 2000000 /* stretches off the CPU, which take 16 bytes each */
+};
 
 typedef struct TraceReader TraceReader;
 
@@ -34,7 +44,8 @@ typedef enum {
 TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Error *error);
 void trace_reader_close(TraceReader *reader);
 
-/* Delivers all that is stored and was not delivered before. Damage gives warnings, not failure. */
+/* Delivers all that was stored at the last open or refresh, and was not delivered before. Damage
+ * gives warnings, not failure. A folder that mixes captures delivers both events and totals. */
 bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const Progress *progress,
                        Error *error);
 /* Looks at the folder again. Cheap when nothing changed. */

@@ -1,0 +1,172 @@
+/* What the parts of the version 3 reader know of one process image and its threads. */
+#ifndef ENGINE_TRACE_CHUNKED_IMAGE_H
+#define ENGINE_TRACE_CHUNKED_IMAGE_H
+
+#include "engine/trace/chunked/chunked.h"
+
+/* Where a chunk is, and what its header said when it was found. */
+typedef struct {
+    TraceFile *file;
+    uint64_t offset;
+    uint32_t sequence, snapshot;
+    uint32_t used;  /* as far as the file has it */
+    uint16_t flags; /* trace_chunk_flag bits */
+    bool may_grow;  /* a running thread's buffer, or cut off */
+    uint8_t type;   /* trace_chunk_type */
+} ChunkPlace;
+
+typedef ARRAY(ChunkPlace) ChunkPlaces;
+
+/* How far a thread's events have been decoded. */
+typedef struct {
+    bool has_begun;
+    uint32_t sequence, offset; /* the chunk, and the bytes of its payload that are done */
+    bool reached_end;          /* of all that the chunk will ever hold */
+    uint64_t snapshots;        /* that hold the chunk: bit `number % 64` of each */
+    uint64_t ticks;
+    bool is_restarting; /* so the frames that a restart lists are news */
+    uint32_t stack;
+} Cursor;
+
+typedef struct {
+    struct trace_thread fact; /* only its id, if there was none */
+    const char *name;
+    ThreadId thread;    /* NO_ID until it is in the info */
+    uint32_t carrier;   /* the last thread to carry on its totals, or 0 */
+    ChunkPlaces events; /* that are still to be decoded */
+    ChunkPlaces others; /* totals, open stacks and pending events */
+    Cursor cursor;
+    uint64_t dropped; /* as its events say */
+    bool has_delivered_totals, has_delivered_pending;
+} ImageThread;
+
+typedef struct {
+    struct trace_site fact;
+    SiteId site; /* NO_ID until it is first used */
+} ImageSite;
+
+typedef struct {
+    char *path;
+    struct trace_module fact;
+    bool is_resolved;
+    ModuleId module;
+} ImageModule;
+
+typedef struct {
+    const char *name;
+    bool is_frames, is_announced;
+    PlotStyle style;
+    uint32_t color;
+} ImageSeries;
+
+typedef struct {
+    struct trace_snapshot fact; /* number 0 stands for the ring itself */
+    bool has_chunks;
+    uint64_t first_ticks, last_ticks; /* of its chunks' starts */
+    uint32_t index;                   /* in the info, or NO_ID */
+} ImageSnapshot;
+
+/* What the site field of a one-word event stands for: the tail of a TraceEvent. */
+typedef struct {
+    uint32_t id, kind;
+} ShortEvent;
+
+#define UNRESOLVED_KIND UINT32_MAX
+
+/* Items that are found by the ids that the file gives them. */
+#define ID_TABLE(type)                                                                             \
+    struct {                                                                                       \
+        ARRAY(type) all;                                                                           \
+        IdMap by_id;                                                                               \
+    }
+
+typedef struct {
+    Process base;
+    uint64_t id;
+    const TraceFile *home; /* the in-place file with its process fact, or NULL */
+    uint64_t stop_ticks;
+    uint32_t ring_number; /* the snapshot that its ring is read as, or 0 */
+    ID_TABLE(ImageThread *) threads;
+    ID_TABLE(ImageSite) sites;
+    ID_TABLE(ImageModule) modules;
+    ID_TABLE(ImageSeries) series;
+    ID_TABLE(ImageSnapshot) snapshots;
+    ARRAY(ShortEvent) short_events; /* by site id */
+    const char *counter_names[MAX_COUNTERS];
+} Image;
+
+/* What a chunk that changes in place held when it was last looked at. */
+typedef struct {
+    uint64_t signature;
+    uint32_t parsed;                     /* of facts: the bytes that were read */
+    uint32_t changing_from, changing_to; /* those among them that may change */
+} ChunkMemory;
+
+struct ChunkedReader {
+    ID_TABLE(Image *) images;
+    ID_TABLE(ChunkMemory) memories; /* by file and offset */
+};
+
+/* These find or add. Only threads and images never move. */
+Image *image_of(TraceReader *reader, uint64_t id, TraceFile *file);
+ImageThread *image_thread(Image *image, uint32_t id);
+ImageSite *image_site(Image *image, uint32_t id);
+ImageModule *image_module(Image *image, uint32_t id);
+ImageSeries *image_series(Image *image, uint32_t id);
+ImageSnapshot *image_snapshot(Image *image, uint32_t number);
+ChunkMemory *chunk_memory(ChunkedReader *chunked, const TraceFile *file, uint64_t offset);
+
+/* NULL if there is none. */
+ImageThread *image_find_thread(const Image *image, uint32_t id);
+ImageSeries *image_find_series(const Image *image, uint32_t id);
+ModuleId image_resolve_module(TraceReader *reader, Image *image, uint32_t id);
+/* NO_ID if no fact names it. */
+SiteId image_resolve_site(TraceReader *reader, Image *image, uint32_t id);
+/* The same, but such a site becomes "[unknown]", and a problem of `file`. */
+SiteId image_require_site(TraceReader *reader, Image *image, uint32_t id, TraceFile *file);
+
+/* index.c. False at the end of the file. The header comes in the host's byte order. */
+bool chunk_read_header(TraceReader *reader, TraceFile *file, uint64_t offset,
+                       struct trace_chunk *header);
+/* The payload as it is now, in the input's buffer and the file's byte order. */
+void *chunk_load(TraceReader *reader, const ChunkPlace *place, size_t *size);
+
+/* facts.c. Reads those that are new or may have changed. */
+void facts_read(TraceReader *reader, Image *image, const ChunkPlace *place, ChunkMemory *memory);
+
+/* words.c */
+typedef enum {
+    WORDS_DONE,
+    WORDS_AWAIT_FACTS, /* the writer has stored them, and the next refresh will find them */
+    WORDS_CANCELLED,
+} WordsOutcome;
+
+/* Decodes the chunk from the thread's cursor on, into the selected batch. */
+WordsOutcome words_decode(TraceReader *reader, Image *image, ImageThread *thread,
+                          const ChunkPlace *place, Error *error);
+/* Ends the open calls, so that the restart that follows gives the stack. */
+void words_begin_gap(Batch *batch, Cursor *cursor);
+/* Whether a buffer still holds the chunk. Also gives its header. */
+bool chunk_is_in_place(TraceReader *reader, const ImageThread *thread, const ChunkPlace *place,
+                       struct trace_chunk *header);
+
+/* sequence.c */
+bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error *error);
+
+/* pending.c. The events that a signal handler left behind, with exits that match enters. */
+typedef struct {
+    uint64_t ticks;
+    SiteId site; /* NO_ID is an exit */
+} PendingEvent;
+
+typedef ARRAY(PendingEvent) PendingEvents;
+
+void pending_load(TraceReader *reader, Image *image, const ImageThread *thread,
+                  PendingEvents *events);
+
+/* totals.c */
+void totals_read(TraceReader *reader, Image *image, ImageThread *thread);
+/* The time of the last event that the thread's totals cover, or 0. */
+uint64_t totals_last_ticks(TraceReader *reader, const ImageThread *thread);
+
+#endif

@@ -1,0 +1,122 @@
+/* Puts a thread's event chunks in order. One chunk may be found several times: in a buffer and in a
+ * segment, at several lengths as it grows, or in snapshots that overlap. Others may be missing. */
+#include "engine/trace/chunked/image.h"
+
+/* The longest copy comes last, and of equals, one that can no longer change. */
+static int compare_places(const void *left, const void *right)
+{
+    const ChunkPlace *a = left, *b = right;
+    if (a->sequence != b->sequence)
+        return COMPARE(a->sequence, b->sequence);
+    if (a->used != b->used)
+        return COMPARE(a->used, b->used);
+    if (a->may_grow != b->may_grow)
+        return COMPARE(b->may_grow, a->may_grow);
+    return COMPARE(b->flags & TRACE_CHUNK_LIVE, a->flags & TRACE_CHUNK_LIVE);
+}
+
+static bool is_chosen(const TraceReader *reader, const Image *image, const ChunkPlace *place)
+{
+    if (place->snapshot == 0 && image->base.mode == MODE_RING)
+        return image->ring_number && (!reader->snapshot || reader->snapshot == image->ring_number);
+    return !reader->snapshot || reader->snapshot == place->snapshot;
+}
+
+static void keep_chosen(const TraceReader *reader, const Image *image, ChunkPlaces *places)
+{
+    size_t kept = 0;
+    ARRAY_EACH(place, places)
+        if (is_chosen(reader, image, place))
+            places->items[kept++] = *place;
+    places->count = kept;
+}
+
+/* False if decoding cannot go on at this chunk. A snapshot may end in the middle of a chunk, so the
+ * next chunk follows on only if one snapshot holds both. */
+static bool move_to_chunk(TraceReader *reader, Image *image, Cursor *cursor,
+                          const struct trace_chunk *header, uint64_t snapshots)
+{
+    if (cursor->has_begun && header->sequence <= cursor->sequence) {
+        if (header->sequence == cursor->sequence)
+            cursor->snapshots |= snapshots;
+        return header->sequence == cursor->sequence;
+    }
+    bool follows = cursor->has_begun && header->sequence == cursor->sequence + 1 &&
+                   cursor->reached_end && (cursor->snapshots & snapshots);
+    bool restarts = (header->flags & TRACE_CHUNK_RESTART) || header->sequence == 0;
+    if (!follows && header->sequence != 0)
+        notice_list_put(&image->base.notices, &(Notice){.code = NOTICE_GAP});
+    if (!follows && !restarts)
+        return false;
+    if (!follows && cursor->has_begun)
+        words_begin_gap(&reader->batch, cursor);
+    *cursor = (Cursor){.has_begun = true,
+                       .sequence = header->sequence,
+                       .snapshots = snapshots,
+                       .ticks = header->time,
+                       .is_restarting = restarts ? !follows : cursor->is_restarting,
+                       .stack = cursor->stack};
+    return true;
+}
+
+static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *thread,
+                                const ChunkPlace *copies, size_t count, Error *error)
+{
+    uint64_t snapshots = 0;
+    for (size_t i = 0; i < count; i++)
+        snapshots |= UINT64_C(1) << copies[i].snapshot % 64;
+    const ChunkPlace *longest = &copies[count - 1];
+    struct trace_chunk header;
+    if (!chunk_is_in_place(reader, thread, longest, &header) ||
+        !move_to_chunk(reader, image, &thread->cursor, &header, snapshots))
+        return WORDS_DONE;
+    return words_decode(reader, image, thread, longest, error);
+}
+
+static void deliver_pending(TraceReader *reader, Image *image, ImageThread *thread)
+{
+    PendingEvents pending = {0};
+    pending_load(reader, image, thread, &pending);
+    ARRAY_EACH(event, &pending) {
+        uint64_t time = tick_clock_time(&image->base.clock, event->ticks);
+        if (event->site == NO_ID)
+            batch_add(&reader->batch, time, EVENT_EXIT, 0);
+        else
+            batch_add(&reader->batch, time, EVENT_ENTER, event->site);
+    }
+    thread->has_delivered_pending = pending.count > 0;
+    ARRAY_FREE(&pending);
+}
+
+bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error *error)
+{
+    ChunkPlaces *places = &thread->events;
+    keep_chosen(reader, image, places);
+    ARRAY_SORT(places, compare_places);
+    batch_select(&reader->batch, thread->thread);
+
+    WordsOutcome outcome = WORDS_DONE;
+    size_t done = 0;
+    while (done < places->count && outcome == WORDS_DONE) {
+        const ChunkPlace *copies = &places->items[done];
+        size_t count = 1;
+        while (done + count < places->count && copies[count].sequence == copies->sequence)
+            count++;
+        outcome = read_copies(reader, image, thread, copies, count, error);
+        if (outcome == WORDS_DONE)
+            done += count;
+    }
+    places->count -= done;
+    if (places->count)
+        memmove(places->items, places->items + done, places->count * sizeof *places->items);
+    else
+        ARRAY_FREE(places);
+
+    bool has_last_events =
+        image->base.mode != MODE_RING || is_chosen(reader, image, &(ChunkPlace){0});
+    if (outcome == WORDS_DONE && !thread->has_delivered_pending && has_last_events)
+        deliver_pending(reader, image, thread);
+    batch_flush(&reader->batch);
+    image->base.last_event_time = MAX(image->base.last_event_time, reader->batch.now);
+    return outcome != WORDS_CANCELLED;
+}

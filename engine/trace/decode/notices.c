@@ -1,0 +1,202 @@
+#include "engine/trace/decode/notices.h"
+
+#include "engine/base/hash.h"
+#include "engine/base/units.h"
+#include "engine/trace/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static Notice *find_or_add(NoticeList *list, const Notice *notice, bool *is_new)
+{
+    uint64_t identity = hash_string(hash_number(id_pair(notice->code, notice->subject)),
+                                    notice->text ? notice->text : "");
+    uint32_t index = id_map_get(&list->by_identity, identity);
+    *is_new = index == NO_ID;
+    if (*is_new) {
+        index = (uint32_t)list->notices.count;
+        id_map_put(&list->by_identity, identity, index);
+        ARRAY_PUSH(&list->notices, *notice);
+    }
+    return &list->notices.items[index];
+}
+
+bool notice_list_put(NoticeList *list, const Notice *notice)
+{
+    bool is_new;
+    Notice *kept = find_or_add(list, notice, &is_new);
+    bool differs = kept->value != notice->value;
+    kept->value = notice->value;
+    return is_new || differs;
+}
+
+void notice_list_add_up(NoticeList *list, const Notice *notice)
+{
+    bool is_new;
+    Notice *kept = find_or_add(list, notice, &is_new);
+    if (!is_new)
+        kept->value += notice->value;
+}
+
+const Notice *notice_list_find(const NoticeList *list, uint32_t code)
+{
+    ARRAY_EACH(notice, &list->notices)
+        if (notice->code == code)
+            return notice;
+    return NULL;
+}
+
+void notice_list_free(NoticeList *list)
+{
+    ARRAY_FREE(&list->notices);
+    id_map_free(&list->by_identity);
+}
+
+bool notice_cuts_trace(const Notice *notice)
+{
+    switch (notice->code) {
+    case TRACE_NOTICE_BUDGET:
+    case TRACE_NOTICE_LOW_SPACE:
+    case TRACE_NOTICE_WRITE_FAILED:
+    case TRACE_NOTICE_MAX_EVENTS:
+    case TRACE_NOTICE_WRAPPED:
+    case NOTICE_DROPPED:
+    case NOTICE_GAP:
+    case NOTICE_SUMMARY_TRUNCATED:
+    case NOTICE_TOO_MANY_THREADS:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* " of 512 MB", or nothing where the size is unknown. */
+static Figure of_size(uint64_t bytes)
+{
+    Figure figure = {0};
+    if (bytes)
+        snprintf(figure.text, sizeof figure.text, " of %s", format_bytes(bytes).text);
+    return figure;
+}
+
+static const char *errno_text(uint64_t code)
+{
+    return code && code < 4096 ? strerror((int)code) : "unknown error";
+}
+
+static char *describe_bound(const Notice *notice)
+{
+    uint64_t value = notice->value;
+    switch (notice->code) {
+    case TRACE_NOTICE_BUDGET:
+        return string_format("the capture stopped at its disk budget%s (TRACE_MAX_MB), so later "
+                             "calls are missing; raise --max-mb (0 is unlimited), or use --full "
+                             "wrap or --mode tree",
+                             of_size(value).text);
+    case TRACE_NOTICE_LOW_SPACE:
+        return string_format("the capture stopped when free disk space fell below its floor%s "
+                             "(TRACE_MIN_FREE_MB), so later calls are missing; free some space, or "
+                             "record elsewhere with --dir",
+                             of_size(value).text);
+    case TRACE_NOTICE_WRITE_FAILED:
+        return string_format("the capture stopped when a write failed (%s), so later calls are "
+                             "missing; %s, or record elsewhere with --dir",
+                             errno_text(value),
+                             value == EFBIG ? "raise `ulimit -f`" : "check the trace folder");
+    case TRACE_NOTICE_MAX_EVENTS:
+        return string_format("the capture stopped at its event cap (TRACE_MAX=%" PRIu64 "), so "
+                             "later calls are missing; raise --max-events (0 is unlimited)",
+                             value);
+    case TRACE_NOTICE_WRAPPED:
+        if (!value)
+            return string_copy("the capture wrapped (TRACE_FULL=wrap): its oldest events were "
+                               "lost; raise --max-mb to keep more");
+        return string_format("the capture wrapped (TRACE_FULL=wrap): at least %" PRIu64 " of its "
+                             "oldest events were lost; raise --max-mb to keep more",
+                             value);
+    case TRACE_NOTICE_TREE_FULL:
+        return string_format("the call tree reached its bound of %" PRIu64 " paths: calls on "
+                             "further paths are credited to their callers, and the figures per "
+                             "function stay exact; `callsight tune` leaves small functions out",
+                             value);
+    case NOTICE_SUMMARY_TRUNCATED:
+        return string_format("%" PRIu64 " calls did not fit the summary's tables and are missing "
+                             "(truncated); record again with this version's runtime",
+                             value);
+    case NOTICE_TOO_MANY_THREADS:
+        return string_format("only the first %d threads are read; record fewer with --threads",
+                             MAX_TRACE_THREADS);
+    default:
+        return NULL;
+    }
+}
+
+static char *describe_counter_trouble(const Notice *notice, const char *name)
+{
+    uint64_t value = notice->value;
+    switch (notice->code) {
+    case TRACE_NOTICE_COUNTER_SKIPPED:
+        return string_format("%s is too short to count (%s a call), so its counters were no longer "
+                             "read; `counter-min 0` counts it anyway",
+                             name, format_duration(value).text);
+    case NOTICE_COUNTERS_SKIPPED:
+        return string_format("%" PRIu64 " functions were too short to count, so their counters "
+                             "were no longer read; `counter-min 0` counts them anyway",
+                             value);
+    case TRACE_NOTICE_COUNTER_SHARED:
+        return string_format("%" PRIu64 " counter reads were made while the PMU was shared, so "
+                             "counts are too low; count fewer events, or stop other profilers",
+                             value);
+    case TRACE_NOTICE_COUNTER_FAILED:
+        return string_format("the counter %s could not be opened (%s), and is left out; "
+                             "`callsight doctor` checks the PMU",
+                             name, errno_text(value));
+    case TRACE_NOTICE_COUNTER_STUCK:
+        return string_format("the counter %s opened but never moved, as happens in containers and "
+                             "virtual machines; page-faults and task-clock work there",
+                             name);
+    case TRACE_NOTICE_COUNTER_MAP:
+        return string_copy("the counter map is from another build, so nothing was counted; "
+                           "`callsight counters` or `callsight run` writes it afresh");
+    case NOTICE_EXTRA_COUNTER:
+        return string_format("the counter %s is left out, since a report holds %d; keep runs that "
+                             "count different events in different folders",
+                             name, MAX_COUNTERS);
+    default:
+        return NULL;
+    }
+}
+
+static char *describe_loss(const Notice *notice)
+{
+    switch (notice->code) {
+    case NOTICE_DROPPED:
+        return string_format("%" PRIu64 " events were dropped because they came faster than they "
+                             "could be stored; for a stream raise TRACE_SHM_SIZE, or trace fewer "
+                             "functions with `callsight tune`",
+                             notice->value);
+    case NOTICE_GAP:
+        return string_copy("some stretches of events are missing, and the calls across them are "
+                           "cut; if the folder was copied, check that all of its files came along");
+    case NOTICE_UNBALANCED_ZONES:
+        return string_format("%" PRIu64 " unbalanced zone %s ignored; give each end a begin on "
+                             "the same thread",
+                             notice->value, notice->value == 1 ? "end was" : "ends were");
+    default:
+        return NULL;
+    }
+}
+
+char *notice_describe(const Notice *notice)
+{
+    bool has_text = notice->text && *notice->text;
+    if (notice->code == TRACE_NOTICE_BAD_SETTING && has_text && !strchr(notice->text, ' '))
+        return string_format("%s has a bad value, so the default was used", notice->text);
+    char *sentence = describe_bound(notice);
+    if (!sentence)
+        sentence = describe_counter_trouble(notice, has_text ? notice->text : "(unnamed)");
+    if (!sentence)
+        sentence = describe_loss(notice);
+    return sentence || !has_text ? sentence : string_copy(notice->text);
+}

@@ -1,0 +1,89 @@
+#include "engine/trace/decode/waits.h"
+
+#include "engine/trace/decode/bytes.h"
+#include "engine/trace/decode/clock.h"
+#include "engine/trace/reader.h"
+#include "engine/trace/side_files.h"
+
+enum {
+    WAITS_PER_READ = 4096
+};
+
+static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
+{
+    Wait wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
+                 record->was_preempted != 0};
+    if (wait.to <= wait.from)
+        return;
+    if (waits->count == MAX_TRACE_WAITS) {
+        waits->are_cut = true;
+        return;
+    }
+    uint32_t list = id_map_get(&waits->by_tid, record->tid);
+    if (list == NO_ID) {
+        list = (uint32_t)waits->lists.count;
+        ARRAY_EXTEND(&waits->lists, (size_t)list + 1);
+        id_map_put(&waits->by_tid, record->tid, list);
+    }
+    ARRAY_PUSH(&waits->lists.items[list], wait);
+    waits->count++;
+}
+
+static void load_file(Waits *waits, InputFolder *folder, TraceFile *file, uint64_t origin_ns)
+{
+    for (;;) {
+        size_t size = WAITS_PER_READ * sizeof(WaitRecord);
+        WaitRecord *records = input_load(folder, file, file->position, &size);
+        size_t count = size / sizeof *records;
+        if (count == 0)
+            return;
+        for (size_t i = 0; i < count; i++) {
+            if (file->is_swapped)
+                swap_fields(&records[i], sizeof *records, "88 44");
+            add_wait(waits, &records[i], origin_ns);
+        }
+        file->position += count * sizeof *records;
+    }
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+    const Wait *a = left, *b = right;
+    return COMPARE(a->from, b->from);
+}
+
+static void sort_if_needed(WaitList *list)
+{
+    for (size_t i = 1; i < list->count; i++) {
+        if (list->items[i].from < list->items[i - 1].from) {
+            ARRAY_SORT(list, compare_waits);
+            return;
+        }
+    }
+}
+
+size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns)
+{
+    size_t known = waits->count;
+    ARRAY_EACH(file, &folder->files)
+        if ((*file)->format == FORMAT_SWITCHES)
+            load_file(waits, folder, *file, origin_ns);
+    if (waits->count > known)
+        ARRAY_EACH(list, &waits->lists)
+            sort_if_needed(list);
+    return waits->count - known;
+}
+
+const WaitList *waits_of(const Waits *waits, uint32_t tid)
+{
+    uint32_t list = id_map_get(&waits->by_tid, tid);
+    return list == NO_ID ? NULL : &waits->lists.items[list];
+}
+
+void waits_free(Waits *waits)
+{
+    ARRAY_EACH(list, &waits->lists)
+        ARRAY_FREE(list);
+    ARRAY_FREE(&waits->lists);
+    id_map_free(&waits->by_tid);
+}

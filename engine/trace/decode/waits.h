@@ -1,0 +1,30 @@
+/* The stretches that threads spent off the CPU, from the switch files. */
+#ifndef ENGINE_TRACE_DECODE_WAITS_H
+#define ENGINE_TRACE_DECODE_WAITS_H
+
+#include "engine/trace/decode/input.h"
+
+/* In times of the trace. */
+typedef struct {
+    uint64_t from;
+    uint64_t to : 63, was_preempted : 1;
+} Wait;
+
+typedef ARRAY(Wait) WaitList;
+
+/* All zeros is empty. */
+typedef struct {
+    ARRAY(WaitList) lists;
+    IdMap by_tid;
+    size_t count;
+    bool were_recorded;
+    bool are_cut; /* at MAX_TRACE_WAITS */
+} Waits;
+
+/* Reads what is new in the folder's switch files. Returns how many waits that was. */
+size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns);
+/* In order. NULL if there are none. */
+const WaitList *waits_of(const Waits *waits, uint32_t tid);
+void waits_free(Waits *waits);
+
+#endif
