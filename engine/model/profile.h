@@ -90,7 +90,8 @@ typedef struct Profile {
     uint64_t traced_ns;         /* the sum of all self times: 100% */
     uint64_t events, calls, samples;
     uint64_t unmatched_exits, unfinished;
-    size_t function_count;          /* those with an identity */
+    uint64_t open_calls;            /* on all stacks when the record ended */
+    size_t function_count;          /* those that are listed */
     ARRAY(FunctionStats) functions; /* by FunctionId */
     ARRAY(PathNode) nodes;          /* by NodeId */
     ARRAY(CallSiteStats) call_sites;
@@ -101,6 +102,16 @@ typedef struct Profile {
 const FunctionStats *profile_function(const Profile *profile, FunctionId function);
 const ThreadStats *profile_thread(const Profile *profile, ThreadId thread);
 void profile_free(Profile *profile);
+
+/* What a function without measures or detail points to. */
+extern const Measures no_measures;
+extern const CallDetail no_call_detail;
+
+/* Whether it has a row. Some functions only name a node of the tree. */
+static inline bool function_is_listed(const FunctionStats *stats)
+{
+    return stats->calls || stats->incl_ns || stats->measures->incl_samples;
+}
 
 static inline uint64_t waiting_total(Waiting waiting)
 {

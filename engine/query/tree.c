@@ -1,0 +1,187 @@
+/* Builds a tree to show from the profile's call paths. */
+#include "engine/query/tree.h"
+
+/* Bottom-up, every path is written out once per depth, so the light ones stop early. */
+enum {
+    MAX_BOTTOM_UP_NODES = 150000,
+    MAX_BOTTOM_UP_DEPTH = 64
+};
+
+typedef struct {
+    const Profile *profile;
+    const TreeQuery *query;
+    CallTree tree;
+    IdMap child_of;
+    bool *counts;  /* by NodeId: its own time and calls are shown */
+    bool *is_kept; /* by NodeId: it or something below it counts */
+} Builder;
+
+static uint32_t add_node(Builder *builder, uint32_t parent, FunctionId function, ThreadId thread)
+{
+    uint32_t depth = parent == NO_ID ? 0 : builder->tree.items[parent].depth + 1;
+    ARRAY_PUSH(&builder->tree, (TreeNode){parent, NO_ID, NO_ID, depth, function, thread});
+    return (uint32_t)builder->tree.count - 1;
+}
+
+static uint32_t child_for(Builder *builder, uint32_t parent, FunctionId function)
+{
+    uint32_t child = id_map_get(&builder->child_of, id_pair(parent, function));
+    if (child == NO_ID) {
+        child = add_node(builder, parent, function, NO_ID);
+        id_map_put(&builder->child_of, id_pair(parent, function), child);
+    }
+    return child;
+}
+
+static uint32_t enclosing_node(const CallTree *tree, uint32_t node, FunctionId function)
+{
+    while (node != NO_ID && tree->items[node].function != function)
+        node = tree->items[node].parent;
+    return node;
+}
+
+static void apply_filter(Builder *builder)
+{
+    const Profile *profile = builder->profile;
+    bool *matches = memory_alloc(profile->functions.count, sizeof *matches);
+    for (size_t id = 0; id < profile->functions.count; id++) {
+        const Function *identity = profile->functions.items[id].identity;
+        matches[id] = identity && regex_matches(builder->query->filter, identity->name);
+    }
+    for (NodeId id = 1; id < profile->nodes.count; id++) {
+        const PathNode *node = &profile->nodes.items[id];
+        builder->counts[id] =
+            builder->counts[node->parent] || (node->function != NO_ID && matches[node->function]);
+    }
+    for (size_t id = profile->nodes.count; id-- > 1;) {
+        builder->is_kept[id] |= builder->counts[id];
+        builder->is_kept[profile->nodes.items[id].parent] |= builder->is_kept[id];
+    }
+    free(matches);
+}
+
+static void build_top_down(Builder *builder)
+{
+    const Profile *profile = builder->profile;
+    CallTree *tree = &builder->tree;
+    uint32_t *shown_as = memory_alloc(profile->nodes.count, sizeof *shown_as);
+    ARRAY_EACH(thread, &profile->threads)
+        if (builder->query->per_thread && thread->node != NO_ID && builder->is_kept[thread->node])
+            shown_as[thread->node] = add_node(builder, 0, NO_ID, thread->id);
+
+    for (NodeId id = 1; id < profile->nodes.count; id++) {
+        const PathNode *path = &profile->nodes.items[id];
+        if (!builder->is_kept[id] || path->function == NO_ID)
+            continue;
+        uint32_t parent = shown_as[path->parent];
+        uint32_t node =
+            builder->query->fold_recursion ? enclosing_node(tree, parent, path->function) : NO_ID;
+        if (node != NO_ID)
+            tree->items[node].is_recursive = true;
+        else
+            node = child_for(builder, parent, path->function);
+        shown_as[id] = node;
+        tree->items[node].calls += path->calls;
+        tree->items[node].self_ns += builder->counts[id] ? path->self_ns : 0;
+        tree->items[node].self_samples += builder->counts[id] ? path->self_samples : 0;
+    }
+    free(shown_as);
+
+    for (size_t i = tree->count; i-- > 0;) {
+        TreeNode *node = &tree->items[i];
+        node->total_ns += node->self_ns;
+        node->total_samples += node->self_samples;
+        if (i > 0) {
+            tree->items[node->parent].total_ns += node->total_ns;
+            tree->items[node->parent].total_samples += node->total_samples;
+        }
+    }
+}
+
+static void add_callers(Builder *builder, const PathNode *leaf)
+{
+    CallTree *tree = &builder->tree;
+    uint32_t node = 0;
+    tree->items[0].total_ns += leaf->self_ns;
+    tree->items[0].total_samples += leaf->self_samples;
+    for (const PathNode *path = leaf; path->function != NO_ID;
+         path = &builder->profile->nodes.items[path->parent]) {
+        uint32_t earlier =
+            builder->query->fold_recursion ? enclosing_node(tree, node, path->function) : NO_ID;
+        if (earlier != NO_ID) {
+            tree->items[earlier].is_recursive = true;
+            continue;
+        }
+        bool is_new = id_map_get(&builder->child_of, id_pair(node, path->function)) == NO_ID;
+        if (tree->items[node].depth >= MAX_BOTTOM_UP_DEPTH ||
+            (is_new && tree->items[node].depth >= 2 && tree->count >= MAX_BOTTOM_UP_NODES))
+            break;
+        node = child_for(builder, node, path->function);
+        TreeNode *shown = &tree->items[node];
+        shown->calls += leaf->calls;
+        shown->total_ns += leaf->self_ns;
+        shown->total_samples += leaf->self_samples;
+        shown->self_ns += path == leaf ? leaf->self_ns : 0;
+        shown->self_samples += path == leaf ? leaf->self_samples : 0;
+    }
+}
+
+static int compare_self_times(const void *left, const void *right)
+{
+    const PathNode *a = *(const PathNode *const *)left;
+    const PathNode *b = *(const PathNode *const *)right;
+    return a->self_ns != b->self_ns ? COMPARE(b->self_ns, a->self_ns) : COMPARE(a, b);
+}
+
+static void build_bottom_up(Builder *builder)
+{
+    ARRAY(const PathNode *) leaves = {0};
+    for (NodeId id = 1; id < builder->profile->nodes.count; id++)
+        if (builder->counts[id])
+            ARRAY_PUSH(&leaves, &builder->profile->nodes.items[id]);
+    ARRAY_SORT(&leaves, compare_self_times);
+    ARRAY_EACH(leaf, &leaves)
+        add_callers(builder, *leaf);
+    ARRAY_FREE(&leaves);
+}
+
+static int compare_lightest_first(const void *left, const void *right)
+{
+    const TreeNode *a = *(TreeNode *const *)left;
+    const TreeNode *b = *(TreeNode *const *)right;
+    return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(b, a);
+}
+
+static void link_children(CallTree *tree)
+{
+    ARRAY(TreeNode *) order = {0};
+    ARRAY_RESERVE(&order, tree->count);
+    for (size_t i = 1; i < tree->count; i++)
+        ARRAY_PUSH(&order, &tree->items[i]);
+    ARRAY_SORT(&order, compare_lightest_first);
+    ARRAY_EACH(node, &order) {
+        TreeNode *parent = &tree->items[(*node)->parent];
+        (*node)->next_sibling = parent->first_child;
+        parent->first_child = (uint32_t)(*node - tree->items);
+    }
+    ARRAY_FREE(&order);
+}
+
+CallTree query_tree(const Profile *profile, const TreeQuery *query)
+{
+    Builder builder = {.profile = profile,
+                       .query = query,
+                       .counts = memory_alloc(profile->nodes.count, sizeof(bool)),
+                       .is_kept = memory_alloc(profile->nodes.count, sizeof(bool))};
+    add_node(&builder, NO_ID, NO_ID, NO_ID);
+    apply_filter(&builder);
+    if (query->bottom_up)
+        build_bottom_up(&builder);
+    else
+        build_top_down(&builder);
+    id_map_free(&builder.child_of);
+    free(builder.counts);
+    free(builder.is_kept);
+    link_children(&builder.tree);
+    return builder.tree;
+}

@@ -1,0 +1,51 @@
+/* Ways through a CallTree: see tree.h. */
+#include "engine/query/tree.h"
+
+uint32_t tree_next(const CallTree *tree, uint32_t node, uint32_t top, bool descend)
+{
+    if (descend && tree->items[node].first_child != NO_ID)
+        return tree->items[node].first_child;
+    for (; node != top && node != NO_ID; node = tree->items[node].parent)
+        if (tree->items[node].next_sibling != NO_ID)
+            return tree->items[node].next_sibling;
+    return NO_ID;
+}
+
+uint32_t tree_hot_path_end(const CallTree *tree, uint32_t node)
+{
+    for (uint32_t child; (child = tree->items[node].first_child) != NO_ID; node = child)
+        if (tree->items[child].total_ns < tree->items[node].self_ns)
+            break;
+    return node;
+}
+
+uint32_t tree_heaviest_node(const CallTree *tree, FunctionId function)
+{
+    uint32_t best = NO_ID;
+    for (uint32_t i = 1; i < tree->count; i++)
+        if (tree->items[i].function == function &&
+            (best == NO_ID || tree->items[i].total_ns > tree->items[best].total_ns))
+            best = i;
+    return best;
+}
+
+uint32_t tree_same_path(const CallTree *tree, const CallTree *other, uint32_t node)
+{
+    ARRAY(const TreeNode *) path = {0};
+    for (; node != 0 && node != NO_ID; node = other->items[node].parent)
+        ARRAY_PUSH(&path, &other->items[node]);
+    uint32_t found = 0;
+    while (path.count > 0) {
+        const TreeNode *wanted = path.items[--path.count];
+        uint32_t child = tree->items[found].first_child;
+        while (child != NO_ID && (tree->items[child].function != wanted->function ||
+                                  tree->items[child].thread != wanted->thread))
+            child = tree->items[child].next_sibling;
+        if (child != NO_ID)
+            found = child;
+        else if (wanted->function != NO_ID) /* a thread's node has no twin in a merged tree */
+            break;
+    }
+    ARRAY_FREE(&path);
+    return found;
+}
