@@ -4,7 +4,8 @@
 #define CLI_REPORT_H
 
 #include "cli/command.h"
-#include "engine/calls/replay.h"
+#include "engine/export/export.h"
+#include "engine/model/model.h"
 
 extern const Option symbol_options[]; /* --exe, --sysroot, --addr2line */
 extern const Option range_options[];  /* --from, --to, --thread, --snapshot, --subtract-overhead */
@@ -13,11 +14,14 @@ extern const Option report_options[]; /* --format, --top, --sort, --filter, --ou
 /* The results point into `arguments` and at `folder`. */
 SymbolOptions symbol_options_from(const Arguments *arguments);
 ReplayOptions replay_options_from(const Arguments *arguments, const char *folder);
+ModelOptions model_options_from(const Arguments *arguments);
 
 /* Finds what is wrong with the three tables' options without reading a trace, so that a long run
  * is not wasted on them. */
 bool report_check(const Arguments *arguments, Error *error);
 /* Analyzes the folder and prints the report, with progress and warnings on stderr. */
 bool report_print(const Arguments *arguments, const char *folder, Error *error);
+/* The same for a profile at hand. Of `source`, it sets top, order, filter and progress itself. */
+bool report_print_profile(const Arguments *arguments, const ExportRequest *source, Error *error);
 
 #endif

@@ -95,7 +95,9 @@ static void correct_function(const TraceInfo *info, FunctionTotals *function)
     double calls = (double)function->calls;
     double reads = 2 * (double)function->counters.calls;
     uint64_t own_cost = cost_of(info, calls + (double)function->child_calls, reads);
-    uint64_t whole_cost = cost_of(info, calls + 2 * (double)function->inner_calls, reads);
+    uint64_t outer_calls = function->outer_calls ? function->outer_calls : function->calls;
+    uint64_t whole_cost =
+        cost_of(info, (double)outer_calls + 2 * (double)function->inner_calls, reads);
     uint64_t cost_a_call = whole_cost / MAX(function->calls, 1);
     function->self_ns = subtract_or_zero(function->self_ns, own_cost);
     function->incl_ns = MAX(subtract_or_zero(function->incl_ns, whole_cost), function->self_ns);

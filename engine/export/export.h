@@ -17,6 +17,8 @@ typedef struct {
     const ReplayOptions *replay;
     Catalog *catalog;
     const Progress *progress;
+    const Profile *const *runs; /* of `run --repeat`, the last included; else none */
+    size_t run_count;
 } ExportRequest;
 
 typedef struct {

@@ -32,9 +32,7 @@ static void add_function(Model *model, const FunctionTotals *totals, bool has_pa
     rare->child_calls += child_calls;
     rare->measures.value_count += totals->value_count;
     rare->measures.value_sum += totals->value_sum;
-    if (totals->value_count) /* the totals do not say which calls had a value */
-        rare->measures.valued_ns +=
-            totals->incl_ns / MAX(totals->calls / totals->value_count, UINT64_C(1));
+    rare->measures.valued_ns += totals->valued_ns;
     rare->measures.counters.calls += totals->counters.calls;
     for (size_t i = 0; i < MAX_COUNTERS; i++) {
         rare->measures.counters.total[i] += totals->counters.total[i];

@@ -1,6 +1,5 @@
 #include "engine/query/functions.h"
 
-#include "engine/base/nearest.h"
 #include "engine/base/units.h"
 
 uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
@@ -30,6 +29,55 @@ uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
         break;
     }
     return 0;
+}
+
+static const struct {
+    const char *name, *title;
+} orders[] = {
+    [BY_SELF] = {"self", "self time"},
+    [BY_INCL] = {"incl", "inclusive time"},
+    [BY_CALLS] = {"calls", "calls"},
+    [BY_MEAN] = {"mean", "time per call"},
+    [BY_P50] = {"p50", "median call"},
+    [BY_P99] = {"p99", "99th percentile"},
+    [BY_MAX] = {"max", "slowest call"},
+    [BY_CPU] = {"cpu", "CPU time"},
+    [BY_BLOCKED] = {"blocked", "blocked time"},
+    [BY_PREEMPTED] = {"preempted", "preempted time"},
+    [BY_NAME] = {"name", "name"},
+};
+
+const char *function_order_name(size_t order)
+{
+    return order < COUNT_OF(orders) ? orders[order].name : NULL;
+}
+
+const char *function_order_title(FunctionOrder order)
+{
+    return orders[order].title;
+}
+
+double counter_per_call(const FunctionStats *stats, size_t counter)
+{
+    return share_of(stats->measures->counters.total[counter], stats->measures->counters.calls);
+}
+
+double function_ns_per_unit(const FunctionStats *stats)
+{
+    return share_of(stats->measures->valued_ns, stats->measures->value_sum);
+}
+
+static uint64_t waited_ns(const Profile *profile)
+{
+    uint64_t waited = 0;
+    ARRAY_EACH(thread, &profile->threads)
+        waited += waiting_total(thread->waiting);
+    return waited;
+}
+
+bool profile_has_waited(const Profile *profile)
+{
+    return waited_ns(profile) > profile->traced_ns / 100;
 }
 
 typedef struct {
@@ -65,72 +113,6 @@ FunctionList query_functions(const Profile *profile, const FunctionQuery *query)
     return rows;
 }
 
-typedef enum {
-    AS_IT_IS,
-    WITHOUT_PARAMETERS,
-    WITHOUT_TEMPLATES,
-    SPELLING_COUNT
-} Spelling;
-
-/* "ns::Box<int>::get(int) const" gives "ns::Box<int>::get", then "ns::Box::get". */
-static void spell(Text *spelled, const char *name, Spelling spelling)
-{
-    size_t length = strlen(name);
-    const char *close = spelling >= WITHOUT_PARAMETERS ? strrchr(name, ')') : NULL;
-    for (int depth = 0; close && close > name && !strstr(close, "::"); close--) {
-        depth += (*close == ')') - (*close == '(');
-        if (depth == 0) {
-            length = (size_t)(close - name);
-            break;
-        }
-    }
-    text_truncate(spelled, 0);
-    int depth = 0;
-    for (size_t i = 0; i < length; i++) {
-        bool strips = spelling == WITHOUT_TEMPLATES && !strstr(text_string(spelled), "operator");
-        depth += strips && name[i] == '<';
-        if (depth == 0)
-            text_add_char(spelled, name[i]);
-        depth -= depth > 0 && name[i] == '>';
-    }
-}
-
-/* Whole, or after a scope or a return type. */
-static bool is_spelled(const Text *spelled, const char *name, bool may_follow_scope)
-{
-    if (!string_ends_with(text_string(spelled), name))
-        return false;
-    size_t start = spelled->length - strlen(name);
-    return start == 0 || (may_follow_scope && strchr(": ", spelled->data[start - 1]));
-}
-
-bool query_functions_named(const Profile *profile, const char *name, FunctionList *found,
-                           Error *error)
-{
-    Nearest nearest = {.word = name};
-    Text spelled = {0};
-    *found = (FunctionList){0};
-    for (int attempt = 0; attempt < 2 * SPELLING_COUNT && !found->count; attempt++) {
-        for (FunctionId id = 0; id < profile->functions.count; id++) {
-            const FunctionStats *stats = &profile->functions.items[id];
-            if (!function_is_listed(stats))
-                continue;
-            spell(&spelled, stats->identity->name, (Spelling)(attempt % SPELLING_COUNT));
-            if (is_spelled(&spelled, name, attempt >= SPELLING_COUNT))
-                ARRAY_PUSH(found, id);
-            else if (attempt == 2 * SPELLING_COUNT - 1)
-                nearest_offer(&nearest, stats->identity->name);
-        }
-    }
-    text_free(&spelled);
-    if (found->count)
-        return true;
-    error_set(error, ERROR_NOT_FOUND, "no function named '%s' was called", name);
-    if (nearest.best)
-        return error_hint(error, "did you mean %s?", nearest.best);
-    return error_hint(error, "`callsight analyze --top 0` lists those that were");
-}
-
 static double hook_share(const Profile *profile, double hooks, uint64_t measured_ns)
 {
     if (profile->overhead_subtracted || measured_ns == 0)
@@ -150,8 +132,6 @@ bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats
 
 double profile_hook_share(const Profile *profile)
 {
-    uint64_t running_ns = profile->traced_ns;
-    ARRAY_EACH(thread, &profile->threads)
-        running_ns = subtract_or_zero(running_ns, waiting_total(thread->waiting));
+    uint64_t running_ns = subtract_or_zero(profile->traced_ns, waited_ns(profile));
     return hook_share(profile, 2 * (double)profile->calls, running_ns);
 }

@@ -33,6 +33,16 @@ typedef ARRAY(FunctionId) FunctionList;
 FunctionList query_functions(const Profile *profile, const FunctionQuery *query);
 /* The figure that `order` sorts by. */
 uint64_t function_figure(const FunctionStats *stats, FunctionOrder order);
+/* "self", as in --sort; NULL past the last. */
+const char *function_order_name(size_t order);
+/* "self time" */
+const char *function_order_title(FunctionOrder order);
+
+double counter_per_call(const FunctionStats *stats, size_t counter);
+/* Of a zone: the time of the calls that had a value, over the sum of those values. */
+double function_ns_per_unit(const FunctionStats *stats);
+/* Whether enough time was spent off the CPU to be worth showing. */
+bool profile_has_waited(const Profile *profile);
 
 /* The functions called `name`: exactly, else without their parameters, template arguments or
  * scope. Fails with the nearest name if there is none. */

@@ -1,0 +1,202 @@
+#include "cli/report.h"
+
+#include "cli/messages.h"
+#include "engine/base/files.h"
+#include "engine/base/units.h"
+#include "engine/query/findings.h"
+
+#include <unistd.h>
+
+static const char *format_at(size_t index)
+{
+    return exporter_at(index) ? exporter_at(index)->name : NULL;
+}
+
+const Option symbol_options[] = {
+    {"exe", OPTION_PATH, "BIN", "Take the program's names from this binary"},
+    {"sysroot", OPTION_PATH, "DIR", "Look for the recorded binaries under this folder first"},
+    {"addr2line", OPTION_PATH, "CMD", "Resolve names through this program ($CALLSIGHT_ADDR2LINE)"},
+    {0},
+};
+
+const Option range_options[] = {
+    {"from", OPTION_DURATION, "TIME", "Only from this long after the start, such as 1.5s"},
+    {"to", OPTION_DURATION, "TIME", "Only up to this long after the start"},
+    {"thread", OPTION_TEXT, "LIST", "Only these threads: ids or name globs, comma-separated"},
+    {"snapshot", OPTION_COUNT, "N", "Only this snapshot of a ring capture"},
+    {"subtract-overhead", OPTION_FLAG, NULL, "Deduct the measured cost of the hooks"},
+    {0},
+};
+
+const Option report_options[] = {
+    {"format", OPTION_CHOICE, "FORMAT", "How to print the report", "text", 0, format_at},
+    {"top", OPTION_COUNT, "N", "Rows in each table; 0 is all", "20"},
+    {"sort", OPTION_CHOICE, "KEY", "What ranks the rows", "self", 0, function_order_name},
+    {"filter", OPTION_TEXT, "REGEX", "Only functions that match, and the paths through them"},
+    {"out", OPTION_PATH, "FILE", "Write the report here; the file is replaced only on success"},
+    {0},
+};
+
+SymbolOptions symbol_options_from(const Arguments *arguments)
+{
+    const char *addr2line = argument_text(arguments, "addr2line");
+    addr2line = addr2line ? addr2line : getenv("CALLSIGHT_ADDR2LINE");
+    return (SymbolOptions){.exe = argument_text(arguments, "exe"),
+                           .sysroot = argument_text(arguments, "sysroot"),
+                           .addr2line = addr2line && addr2line[0] ? addr2line : NULL};
+}
+
+ReplayOptions replay_options_from(const Arguments *arguments, const char *folder)
+{
+    uint64_t snapshot = argument_count(arguments, "snapshot");
+    return (ReplayOptions){.source = {folder, (uint32_t)MIN(snapshot, UINT32_MAX)},
+                           .from_ns = argument_duration(arguments, "from"),
+                           .to_ns = argument_duration(arguments, "to"),
+                           .threads = argument_text(arguments, "thread"),
+                           .subtract_overhead = argument_given(arguments, "subtract-overhead")};
+}
+
+static const Exporter *exporter_from(const Arguments *arguments)
+{
+    const char *format = argument_text(arguments, "format");
+    return exporter_find(format ? format : "text");
+}
+
+ModelOptions model_options_from(const Arguments *arguments)
+{
+    return (ModelOptions){.for_browsing = exporter_from(arguments)->needs_detail};
+}
+
+static FunctionOrder order_from(const Arguments *arguments)
+{
+    for (FunctionOrder order = 0; function_order_name(order); order++)
+        if (string_equal(function_order_name(order), argument_text(arguments, "sort")))
+            return order;
+    return BY_SELF;
+}
+
+/* `*filter` is NULL if none was given. */
+static bool compile_filter(const Arguments *arguments, Regex **filter, Error *error)
+{
+    const char *pattern = argument_text(arguments, "filter");
+    *filter = pattern ? regex_compile(pattern, REGEX_SMART_CASE, error) : NULL;
+    return !pattern || *filter;
+}
+
+/* NULL for standard output. */
+static const char *out_path(const Arguments *arguments)
+{
+    const char *path = argument_text(arguments, "out");
+    return string_equal(path, "-") ? NULL : path;
+}
+
+static bool check_destination(const Arguments *arguments, Error *error)
+{
+    const char *path = out_path(arguments);
+    const Exporter *exporter = exporter_from(arguments);
+    if (!path && exporter->is_binary && isatty(STDOUT_FILENO)) {
+        error_set(error, ERROR_USAGE, "the %s format is not for a terminal", exporter->name);
+        return error_hint(error, "add --out FILE");
+    }
+    if (path && path_is_folder(path)) {
+        error_set(error, ERROR_USAGE, "--out %s is a folder", path);
+        return error_hint(error, "give the name of a file");
+    }
+    if (!path || access(path, W_OK) == 0)
+        return true;
+    OutputFile trial;
+    if (!output_file_open(&trial, path, error))
+        return error_hint(error, "give --out a file in a folder that you can write to");
+    output_file_discard(&trial);
+    return true;
+}
+
+bool report_check(const Arguments *arguments, Error *error)
+{
+    ReplayOptions range = replay_options_from(arguments, NULL);
+    if (argument_given(arguments, "to") && range.to_ns <= range.from_ns) {
+        error_set(error, ERROR_USAGE, "the time range is empty");
+        return error_hint(error, "--to must be later than --from");
+    }
+    const char *exe = argument_text(arguments, "exe");
+    if (exe && access(exe, R_OK) != 0) {
+        error_from_errno(error, "cannot read %s", exe);
+        return error_hint(error, "give --exe the program that was traced");
+    }
+    Regex *filter;
+    bool ok = compile_filter(arguments, &filter, error);
+    regex_free(filter);
+    return ok && check_destination(arguments, error);
+}
+
+static void say_what_is_missing(const ExportRequest *request, const Exporter *exporter)
+{
+    const Profile *profile = request->profile;
+    say_warnings(&profile->info.warnings);
+    StringList notices = {0};
+    if (!exporter->shows_notices)
+        query_notices(profile, &notices);
+    ARRAY_EACH(notice, &notices)
+        say("note: %s", *notice);
+    string_list_free(&notices);
+
+    if (profile->function_count == 0 && profile->is_filtered)
+        say("note: no calls lie in that time range and those threads; times count from the start "
+            "of the trace, and a bare number is in seconds");
+    FunctionList matches =
+        query_functions(profile, &(FunctionQuery){.filter = request->filter, .limit = 1});
+    if (profile->function_count && !matches.count)
+        say("note: --filter matches none of the %zu functions", profile->function_count);
+    ARRAY_FREE(&matches);
+}
+
+static bool write_report(const Exporter *exporter, const ExportRequest *request, const char *path,
+                         Error *error)
+{
+    if (!path)
+        return export_write(exporter, request, stdout, error);
+    OutputFile file;
+    if (!output_file_open(&file, path, error))
+        return false;
+    if (export_write(exporter, request, file.stream, error))
+        return output_file_commit(&file, error);
+    output_file_discard(&file);
+    return false;
+}
+
+bool report_print_profile(const Arguments *arguments, const ExportRequest *source, Error *error)
+{
+    const Exporter *exporter = exporter_from(arguments);
+    const char *path = out_path(arguments);
+    ExportRequest request = *source;
+    ProgressLine line;
+    const Progress *progress = progress_line_start(&line, "writing");
+    request.progress = path || !isatty(STDOUT_FILENO) ? progress : NULL;
+    request.top = (size_t)MIN(argument_count(arguments, "top"), UINT32_MAX);
+    request.order = order_from(arguments);
+    bool ranks_waiting = request.order >= BY_CPU && request.order <= BY_PREEMPTED;
+    if (!trace_info_require(&request.profile->info, ranks_waiting ? CAN_SHOW_WAITING : 0, error) ||
+        !compile_filter(arguments, &request.filter, error))
+        return false;
+    say_what_is_missing(&request, exporter);
+    bool ok = write_report(exporter, &request, path, error);
+    progress_line_clear(&line);
+    regex_free(request.filter);
+    return ok;
+}
+
+bool report_print(const Arguments *arguments, const char *folder, Error *error)
+{
+    SymbolOptions symbols = symbol_options_from(arguments);
+    ReplayOptions replay = replay_options_from(arguments, folder);
+    Catalog *catalog = catalog_create(&symbols);
+    ProgressLine line;
+    Profile *profile = profile_load(&replay, catalog, model_options_from(arguments),
+                                    progress_line_start(&line, "analyzing"), error);
+    progress_line_clear(&line);
+    ExportRequest source = {.profile = profile, .replay = &replay, .catalog = catalog};
+    bool ok = profile && report_print_profile(arguments, &source, error);
+    profile_free(profile);
+    catalog_free(catalog);
+    return ok;
+}

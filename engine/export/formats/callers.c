@@ -1,0 +1,43 @@
+/* One row a call site: who calls what, from which line. */
+#include "engine/base/units.h"
+#include "engine/export/text_tables.h"
+#include "engine/query/call_sites.h"
+
+#include <inttypes.h>
+
+static void write_site(const Profile *profile, const CallSiteStats *site, FILE *out)
+{
+    if (profile->info.capabilities & CAN_COUNT_CALLS)
+        fprintf(out, "%10" PRIu64, site->calls);
+    else
+        fprintf(out, "%9.1f%%", 100 * share_of(site->incl_ns, profile->traced_ns));
+    const FunctionStats *caller = profile_function(profile, site->caller);
+    fprintf(out, " %11.3f  %s <- %s", ns_to_ms(site->incl_ns),
+            profile_function(profile, site->callee)->identity->name,
+            caller ? caller->identity->name : "(thread start)");
+    if (caller && site->line.location[0])
+        fprintf(out, " (%s)", site->line.location);
+    fputc('\n', out);
+}
+
+static bool write_callers(const ExportRequest *request, FILE *out, Error *error)
+{
+    (void)error;
+    const Profile *profile = request->profile;
+    write_text_heading(profile, out);
+    fprintf(out, "\n%10s %11s  callee <- caller (line of the call)\n",
+            profile->info.capabilities & CAN_COUNT_CALLS ? "calls" : "share", "incl_ms");
+    CallSiteList sites = query_call_sites(profile, request->filter, request->top);
+    ARRAY_EACH(site, &sites)
+        write_site(profile, *site, out);
+    ARRAY_FREE(&sites);
+    return true;
+}
+
+const Exporter exporter_callers = {
+    .name = "callers",
+    .summary = "Call sites, heaviest first",
+    .needs = CAN_SHOW_PATHS,
+    .shows_notices = true,
+    .write = write_callers,
+};

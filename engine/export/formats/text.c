@@ -1,0 +1,17 @@
+#include "engine/export/text_tables.h"
+
+static bool write_text(const ExportRequest *request, FILE *out, Error *error)
+{
+    (void)error;
+    write_text_heading(request->profile, out);
+    write_function_tables(request, out);
+    write_thread_tables(request, out);
+    return true;
+}
+
+const Exporter exporter_text = {
+    .name = "text",
+    .summary = "Tables of functions and threads",
+    .shows_notices = true,
+    .write = write_text,
+};

@@ -1,0 +1,62 @@
+/* The call tree as indented text, heaviest child first. */
+#include "engine/query/tree.h"
+#include "engine/base/units.h"
+#include "engine/export/text_tables.h"
+
+#include <inttypes.h>
+
+/* --top N keeps the paths that have at least 1/(10 N) of the time: 0.5% by default. */
+enum {
+    SHARES_PER_ROW = 10
+};
+
+static void write_node(const Profile *profile, const TreeNode *node, FILE *out)
+{
+    fprintf(out, "%6.1f%%", 100 * share_of(node->total_ns, profile->traced_ns));
+    if (profile->info.mode == MODE_SAMPLED)
+        fprintf(out, " %12" PRIu64 " %12" PRIu64, node->total_samples, node->self_samples);
+    else
+        fprintf(out, " %12.3f %12.3f", ns_to_ms(node->total_ns), ns_to_ms(node->self_ns));
+    if (profile->info.capabilities & CAN_COUNT_CALLS)
+        fprintf(out, " %10" PRIu64, node->calls);
+    fprintf(out, "%*s%s%s\n", 2 * (int)node->depth, "",
+            profile_function(profile, node->function)->identity->name,
+            node->is_recursive ? " [recursive]" : "");
+}
+
+static bool write_tree(const ExportRequest *request, FILE *out, Error *error)
+{
+    (void)error;
+    const Profile *profile = request->profile;
+    bool is_sampled = profile->info.mode == MODE_SAMPLED;
+    write_text_heading(profile, out);
+    fprintf(out, "\n%7s %12s %12s%s  function\n", "total", is_sampled ? "incl_samples" : "incl_ms",
+            is_sampled ? "self_samples" : "self_ms",
+            profile->info.capabilities & CAN_COUNT_CALLS ? "      calls" : "");
+
+    CallTree tree =
+        query_tree(profile, &(TreeQuery){.fold_recursion = true, .filter = request->filter});
+    bool fits = !request->top || tree.count <= SHARES_PER_ROW * request->top;
+    uint64_t lightest = fits ? 0 : tree.items[0].total_ns / SHARES_PER_ROW / request->top;
+    size_t omitted = tree.count - 1;
+    bool is_shown = true;
+    for (uint32_t id = 0; (id = tree_next(&tree, id, 0, is_shown)) != NO_ID;) {
+        is_shown = tree.items[id].total_ns >= lightest;
+        if (is_shown)
+            write_node(profile, &tree.items[id], out);
+        omitted -= is_shown;
+    }
+    if (omitted)
+        fprintf(out, "and %zu paths under %s each; --top 0 lists all\n", omitted,
+                format_duration(lightest).text);
+    ARRAY_FREE(&tree);
+    return true;
+}
+
+const Exporter exporter_tree = {
+    .name = "tree",
+    .summary = "The call tree, with recursion folded",
+    .needs = CAN_SHOW_PATHS,
+    .shows_notices = true,
+    .write = write_tree,
+};

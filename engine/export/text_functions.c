@@ -1,0 +1,160 @@
+/* The text report's tables with a row a function. */
+#include "engine/export/text_tables.h"
+
+#include "engine/base/units.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const char *title;
+    const char *columns; /* all but the last, which is the function */
+    FunctionOrder order;
+    bool (*has_row)(const FunctionStats *stats); /* NULL is all */
+    void (*write_figures)(const Profile *profile, const FunctionStats *stats, size_t counter,
+                          FILE *out);
+    size_t counter;
+} Table;
+
+/* Without a space, so that a script can split the line into columns. */
+static void write_latency(const FunctionStats *stats, uint64_t ns, FILE *out)
+{
+    Figure figure = stats->timed_calls ? format_duration(ns) : (Figure){"-"};
+    char *space = strchr(figure.text, ' ');
+    if (space)
+        memmove(space, space + 1, strlen(space));
+    fprintf(out, " %8s", figure.text);
+}
+
+static void write_times(const Profile *profile, const FunctionStats *stats, size_t counter,
+                        FILE *out)
+{
+    (void)profile, (void)counter;
+    fprintf(out, "%10" PRIu64 " %11.3f %11.3f", stats->calls, ns_to_ms(stats->incl_ns),
+            ns_to_ms(stats->self_ns));
+    write_latency(stats, stats->p50_ns, out);
+    write_latency(stats, stats->p99_ns, out);
+    write_latency(stats, stats->max_ns, out);
+}
+
+static void write_shares(const Profile *profile, const FunctionStats *stats, size_t counter,
+                         FILE *out)
+{
+    (void)counter;
+    fprintf(out, "%6.1f%% %6.1f%%", 100 * share_of(stats->incl_ns, profile->traced_ns),
+            100 * share_of(stats->self_ns, profile->traced_ns));
+    if (profile->info.mode == MODE_SAMPLED)
+        fprintf(out, " %12" PRIu64 " %12" PRIu64, stats->measures->incl_samples,
+                stats->measures->self_samples);
+    else
+        fprintf(out, " %12.3f %12.3f", ns_to_ms(stats->incl_ns), ns_to_ms(stats->self_ns));
+}
+
+static void write_waiting(const Profile *profile, const FunctionStats *stats, size_t counter,
+                          FILE *out)
+{
+    (void)profile, (void)counter;
+    fprintf(out, "%11.3f %11.3f %12.3f", ns_to_ms(function_figure(stats, BY_CPU)),
+            ns_to_ms(function_figure(stats, BY_BLOCKED)),
+            ns_to_ms(function_figure(stats, BY_PREEMPTED)));
+}
+
+static bool has_counters(const FunctionStats *stats)
+{
+    return stats->measures->counters.calls > 0;
+}
+
+static void write_counters(const Profile *profile, const FunctionStats *stats, size_t counter,
+                           FILE *out)
+{
+    (void)profile;
+    const CounterTotals *counters = &stats->measures->counters;
+    fprintf(out, "%10" PRIu64 " %15" PRIu64 " %15" PRIu64 " %14.1f", counters->calls,
+            counters->total[counter], counters->self[counter], counter_per_call(stats, counter));
+}
+
+static bool has_values(const FunctionStats *stats)
+{
+    return stats->measures->value_count > 0;
+}
+
+static void write_values(const Profile *profile, const FunctionStats *stats, size_t counter,
+                         FILE *out)
+{
+    (void)profile, (void)counter;
+    const Measures *measures = stats->measures;
+    fprintf(out, "%10" PRIu64 " %15" PRIu64, measures->value_count, measures->value_sum);
+    if (measures->value_sum)
+        fprintf(out, " %14.1f", function_ns_per_unit(stats));
+    else
+        fprintf(out, " %14s", "-");
+}
+
+static void write_name(const Profile *profile, const FunctionStats *stats, FILE *out)
+{
+    fprintf(out, "  %s", stats->identity->name);
+    if (stats->identity->location[0])
+        fprintf(out, " (%s)", stats->identity->location);
+    if (stats->unfinished)
+        fprintf(out, " [%" PRIu64 " unfinished]", stats->unfinished);
+    if (function_is_mostly_hooks(profile, stats))
+        fputs(" [mostly hook cost]", out);
+    fputc('\n', out);
+}
+
+static void write_table(const ExportRequest *request, const Table *table, FILE *out)
+{
+    const Profile *profile = request->profile;
+    FunctionList rows = query_functions(
+        profile, &(FunctionQuery){.order = table->order, .filter = request->filter});
+    size_t written = 0;
+    for (size_t i = 0; i < rows.count && (!request->top || written < request->top); i++) {
+        const FunctionStats *stats = profile_function(profile, rows.items[i]);
+        if (table->has_row && !table->has_row(stats))
+            continue;
+        if (written++ == 0)
+            fprintf(out, "\n== %s ==\n%s  function (file:line)\n", table->title, table->columns);
+        table->write_figures(profile, stats, table->counter, out);
+        write_name(profile, stats, out);
+    }
+    ARRAY_FREE(&rows);
+}
+
+static void write_ranking(const ExportRequest *request, FunctionOrder order, FILE *out)
+{
+    const TraceInfo *info = &request->profile->info;
+    char *title = string_format("by %s", function_order_title(order));
+    Table table = {title, "     calls     incl_ms     self_ms      p50      p99      max", order,
+                   NULL, write_times};
+    if (!(info->capabilities & CAN_COUNT_CALLS)) {
+        table.columns = info->mode == MODE_SAMPLED ? "   incl    self incl_samples self_samples"
+                                                   : "   incl    self      incl_ms      self_ms";
+        table.write_figures = write_shares;
+    }
+    write_table(request, &table, out);
+    free(title);
+}
+
+void write_function_tables(const ExportRequest *request, FILE *out)
+{
+    const TraceInfo *info = &request->profile->info;
+    write_ranking(request, request->order, out);
+    write_ranking(request, request->order == BY_INCL ? BY_SELF : BY_INCL, out);
+    for (size_t i = 0; i < info->counter_count; i++) {
+        char *title = string_format("counter %s", info->counter_names[i]);
+        write_table(request,
+                    &(Table){title, "   counted           total            self       per_call",
+                             BY_INCL, has_counters, write_counters, i},
+                    out);
+        free(title);
+    }
+    write_table(request,
+                &(Table){"zones with values", "    values           units    ns_per_unit", BY_INCL,
+                         has_values, write_values},
+                out);
+    bool ranks_waiting = request->order == BY_BLOCKED || request->order == BY_PREEMPTED;
+    if (profile_has_waited(request->profile) || ranks_waiting)
+        write_table(request,
+                    &(Table){"self time on and off the CPU", "     cpu_ms  blocked_ms preempted_ms",
+                             ranks_waiting ? request->order : BY_CPU, NULL, write_waiting},
+                    out);
+}

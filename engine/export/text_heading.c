@@ -1,0 +1,67 @@
+#include "engine/export/text_tables.h"
+
+#include "engine/base/units.h"
+#include "engine/base/utf8.h"
+#include "engine/query/findings.h"
+
+#include <inttypes.h>
+
+static void write_line(FILE *out, const char *prefix, const char *text)
+{
+    fputs(prefix, out);
+    utf8_write_printable(out, text);
+    fputc('\n', out);
+}
+
+static void write_capture(const Profile *profile, FILE *out)
+{
+    const TraceInfo *info = &profile->info;
+    StringList parts = {0};
+    const TraceProcess *first = info->processes.count ? &info->processes.items[0] : NULL;
+    if (first && first->command[0]) {
+        const char *state = first->is_running ? "is running" : first->ending;
+        string_list_addf(&parts, "`%s`%s%s", first->command, state[0] ? " " : "", state);
+    }
+    if (info->processes.count > 1)
+        string_list_addf(&parts, "%zu processes", info->processes.count);
+    if (info->hooks)
+        string_list_addf(&parts, "%s hooks", hook_kinds_name(info->hooks));
+    if (profile->overhead_subtracted)
+        string_list_addf(&parts, "overhead of %.1f ns a hook subtracted", info->hook_ns);
+    if (info->mode == MODE_SAMPLED)
+        string_list_addf(&parts, "sampled profile: shares of %" PRIu64 " samples, not exact calls",
+                         profile->samples);
+    char *line = string_list_join(&parts, "; ");
+    if (parts.count)
+        write_line(out, "", line);
+    free(line);
+    string_list_free(&parts);
+}
+
+void write_text_heading(const Profile *profile, FILE *out)
+{
+    fprintf(out,
+            "events=%" PRIu64 " threads=%zu functions=%zu span=%.1fms unmatched_exits=%" PRIu64
+            " unclosed_enters=%" PRIu64,
+            profile->events, profile->threads.count, profile->function_count,
+            ns_to_ms(profile->last_ns - profile->first_ns), profile->unmatched_exits,
+            profile->open_calls);
+    if (profile->info.mode != MODE_EVENTS)
+        fprintf(out, " mode=%s", capture_mode_name(profile->info.mode));
+    fputc('\n', out);
+
+    StringList notices = {0};
+    query_notices(profile, &notices);
+    ARRAY_EACH(notice, &notices)
+        write_line(out, "! ", *notice);
+    string_list_free(&notices);
+
+    write_capture(profile, out);
+    ARRAY_EACH(line, &profile->info.app_info)
+        write_line(out, "info: ", *line);
+    ARRAY_EACH(snapshot, &profile->info.snapshots) {
+        fprintf(out, "snapshot %u at %s", snapshot->number,
+                format_duration(snapshot->trigger_ns).text);
+        write_line(out, ": ", snapshot->reason);
+    }
+}

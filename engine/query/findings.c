@@ -1,0 +1,180 @@
+#include "engine/query/findings.h"
+
+#include "engine/base/files.h"
+#include "engine/base/units.h"
+#include "engine/query/functions.h"
+
+enum {
+    MOST_ENDINGS = 3,
+    MOST_SLOW_CALLS = 3,
+    FEWEST_PEERS = 10,
+    FEWEST_CALLS_TO_TUNE = 1000
+};
+#define HOOK_SHARE_WORTH_TUNING 0.15
+
+static Finding *add_finding(FindingList *findings, FindingKind kind, FunctionId function,
+                            char *text)
+{
+    bool follows_name = kind >= FINDING_SLOW_CALL && kind <= FINDING_WAITING;
+    ARRAY_PUSH(findings, (Finding){kind, function, {.thread = NO_ID}, text, follows_name});
+    return ARRAY_LAST(findings);
+}
+
+/* Known only if a single thread of the process was inside a call. */
+static FunctionId last_function_of(const Profile *profile, uint32_t process)
+{
+    FunctionId last = NO_ID;
+    size_t open_threads = 0;
+    ARRAY_EACH(thread, &profile->threads) {
+        if (profile->info.threads.items[thread->id].process == process &&
+            thread->open_stack.count) {
+            last = *ARRAY_LAST(&thread->open_stack);
+            open_threads++;
+        }
+    }
+    return open_threads == 1 ? last : NO_ID;
+}
+
+static void find_endings(const Profile *profile, FindingList *findings)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < profile->info.processes.count; i++) {
+        const TraceProcess *process = &profile->info.processes.items[i];
+        if (!process->ended_badly || ++count > MOST_ENDINGS)
+            continue;
+        const char *name = process->program[0] ? path_base_name(process->program) : "the program";
+        add_finding(findings, FINDING_ENDING, last_function_of(profile, i),
+                    string_format("%s (pid %u) %s", name, process->pid, process->ending));
+    }
+    if (count > MOST_ENDINGS)
+        add_finding(findings, FINDING_ENDING, NO_ID,
+                    string_format("%zu more processes failed", count - MOST_ENDINGS));
+}
+
+/* The outermost call of a recursion is slower than those inside it, and that is no news. */
+static bool is_recursive(const FunctionStats *stats)
+{
+    double durations = 0;
+    ARRAY_EACH(bucket, &stats->detail->histogram)
+        durations += (double)bucket->low_ns * (double)bucket->count;
+    return durations > 1.05 * (double)stats->incl_ns;
+}
+
+static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
+{
+    uint64_t peers_ns = stats->timed_calls >= 200 ? stats->p99_ns : stats->p90_ns;
+    return stats->detail->slowest.count && stats->timed_calls >= FEWEST_PEERS &&
+           stats->max_ns / 10 >= stats->p50_ns && stats->max_ns / 4 >= peers_ns &&
+           stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
+           !is_recursive(stats);
+}
+
+static bool was_reported(const FindingList *findings, CallRef call)
+{
+    ARRAY_EACH(finding, findings)
+        if (finding->call.thread == call.thread &&
+            call.start_ns < finding->call.start_ns + finding->call.duration_ns &&
+            finding->call.start_ns < call.start_ns + call.duration_ns)
+            return true;
+    return false;
+}
+
+static void find_slow_calls(const Profile *profile, FindingList *findings)
+{
+    FunctionList by_max = query_functions(profile, &(FunctionQuery){.order = BY_MAX});
+    size_t found = 0;
+    for (size_t i = 0; i < by_max.count && found < MOST_SLOW_CALLS; i++) {
+        const FunctionStats *stats = profile_function(profile, by_max.items[i]);
+        if (!has_slow_call(profile, stats) || was_reported(findings, *stats->detail->slowest.items))
+            continue;
+        char *text =
+            string_format("took %s once; a typical call takes %s",
+                          format_duration(stats->max_ns).text, format_duration(stats->p50_ns).text);
+        add_finding(findings, FINDING_SLOW_CALL, by_max.items[i], text)->call =
+            stats->detail->slowest.items[0];
+        found++;
+    }
+    ARRAY_FREE(&by_max);
+}
+
+/* NO_ID if no function has any. `share` is of the sum over all functions. */
+static FunctionId find_top(const Profile *profile, FunctionOrder order, uint64_t *figure,
+                           double *share)
+{
+    FunctionId top = NO_ID;
+    uint64_t sum = 0;
+    *figure = 0;
+    for (FunctionId id = 0; id < profile->functions.count; id++) {
+        uint64_t own = function_figure(&profile->functions.items[id], order);
+        sum += own;
+        if (own > *figure) {
+            *figure = own;
+            top = id;
+        }
+    }
+    *share = share_of(*figure, sum);
+    return top;
+}
+
+static void find_hot_spots(const Profile *profile, FindingList *findings)
+{
+    uint64_t ns;
+    double share;
+    FunctionId top = find_top(profile, BY_CPU, &ns, &share);
+    const char *whole = profile->samples                                ? "samples"
+                        : profile->info.capabilities & CAN_SHOW_WAITING ? "CPU time"
+                                                                        : "time";
+    if (top != NO_ID)
+        add_finding(findings, FINDING_HOT_SPOT, top,
+                    string_format("has %.1f%% of the %s in its own code", 100 * share, whole));
+    top = find_top(profile, BY_BLOCKED, &ns, &share);
+    if (top != NO_ID && ns >= profile->traced_ns / 10)
+        add_finding(findings, FINDING_WAITING, top,
+                    string_format("waits the most: blocked for %s", format_duration(ns).text));
+}
+
+static void find_hook_cost(const Profile *profile, FindingList *findings)
+{
+    double share = profile_hook_share(profile);
+    if (share < HOOK_SHARE_WORTH_TUNING || profile->calls < FEWEST_CALLS_TO_TUNE)
+        return;
+    uint64_t calls;
+    double share_of_calls;
+    add_finding(findings, FINDING_HOOK_COST, find_top(profile, BY_CALLS, &calls, &share_of_calls),
+                string_format("hooks take about %.0f%% of the time; `callsight tune` picks "
+                              "functions to exclude",
+                              100 * share));
+}
+
+FindingList query_findings(const Profile *profile)
+{
+    FindingList findings = {0};
+    find_endings(profile, &findings);
+    find_slow_calls(profile, &findings);
+    find_hot_spots(profile, &findings);
+    find_hook_cost(profile, &findings);
+    ARRAY_EACH(notice, &profile->info.notices)
+        add_finding(&findings, FINDING_NOTICE, NO_ID, string_copy(*notice));
+    ARRAY_EACH(warning, &profile->info.warnings)
+        add_finding(&findings, FINDING_NOTICE, NO_ID, string_copy(*warning));
+    return findings;
+}
+
+void findings_free(FindingList *findings)
+{
+    ARRAY_EACH(finding, findings)
+        free(finding->text);
+    ARRAY_FREE(findings);
+}
+
+void query_notices(const Profile *profile, StringList *notices)
+{
+    ARRAY_EACH(notice, &profile->info.notices)
+        string_list_add(notices, *notice);
+    FindingList findings = {0};
+    find_endings(profile, &findings);
+    find_hook_cost(profile, &findings);
+    ARRAY_EACH(finding, &findings)
+        string_list_add(notices, finding->text);
+    findings_free(&findings);
+}
