@@ -16,13 +16,12 @@ void option_choices(const Option *option, StringList *choices)
 static const Option *find_option(const Command *command, const char *name, char letter,
                                  Nearest *nearest)
 {
-    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options[i]; i++) {
-        for (const Option *option = command->options[i]; option->name; option++) {
-            if (letter ? option->letter == letter : strcmp(option->name, name) == 0)
-                return option;
-            if (nearest)
-                nearest_offer(nearest, option->name);
-        }
+    const Option *option;
+    for (size_t i = 0; (option = command_option(command, i)); i++) {
+        if (letter ? option->letter == letter : strcmp(option->name, name) == 0)
+            return option;
+        if (nearest)
+            nearest_offer(nearest, option->name);
     }
     return NULL;
 }

@@ -18,3 +18,12 @@ const Command *command_find(const char *name)
             return *command;
     return NULL;
 }
+
+const Option *command_option(const Command *command, size_t index)
+{
+    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options[i]; i++)
+        for (const Option *option = command->options[i]; option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}

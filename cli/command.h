@@ -42,7 +42,7 @@ enum {
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
     ANY_NUMBER = -1,
-    MAX_OPTION_TABLES = 6
+    MAX_OPTION_TABLES = 8
 };
 
 typedef struct {
@@ -90,6 +90,8 @@ bool argument_given(const Arguments *arguments, const char *name);
 void argument_list(const Arguments *arguments, const char *name, StringList *values);
 const char *argument_operand(const Arguments *arguments, size_t index, const char *fallback);
 
+/* The options of all its tables, in order; NULL past the last. */
+const Option *command_option(const Command *command, size_t index);
 void option_choices(const Option *option, StringList *choices);
 
 #endif

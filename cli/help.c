@@ -82,24 +82,30 @@ void help_print_overview(FILE *out)
           out);
 }
 
+char *command_synopsis(const Command *command)
+{
+    return string_format("callsight %s%s%s%s", command->name,
+                         command->options[0] ? " [options]" : "", command->operands ? " " : "",
+                         command->operands ? command->operands : "");
+}
+
 void help_print_command(FILE *out, const Command *command)
 {
-    fprintf(out, "usage: callsight %s%s%s%s\n\n%s.\n", command->name,
-            command->options[0] ? " [options]" : "", command->operands ? " " : "",
-            command->operands ? command->operands : "", command->summary);
+    char *usage = command_synopsis(command);
+    fprintf(out, "usage: %s\n\n%s.\n", usage, command->summary);
+    free(usage);
     if (command->description) {
         fputc('\n', out);
         print_wrapped(out, command->description, 0);
     }
     fputs("\nOptions:\n", out);
-    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options[i]; i++) {
-        for (const Option *option = command->options[i]; option->name; option++) {
-            char *synopsis = option_synopsis(option);
-            char *explanation = option_explanation(option);
-            print_entry(out, synopsis, explanation, OPTION_COLUMN);
-            free(synopsis);
-            free(explanation);
-        }
+    const Option *option;
+    for (size_t i = 0; (option = command_option(command, i)); i++) {
+        char *synopsis = option_synopsis(option);
+        char *explanation = option_explanation(option);
+        print_entry(out, synopsis, explanation, OPTION_COLUMN);
+        free(synopsis);
+        free(explanation);
     }
     print_entry(out, "-h, --help", "Show this help", OPTION_COLUMN);
 }

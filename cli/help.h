@@ -10,6 +10,8 @@ void help_print_overview(FILE *out);
 void help_print_command(FILE *out, const Command *command);
 
 const char *command_group_title(CommandGroup group);
+/* "callsight analyze [options] [DIR]" */
+char *command_synopsis(const Command *command);
 /* "-f, --function NAME" */
 char *option_synopsis(const Option *option);
 /* Its help, with its default and any choices that the synopsis does not show. */
