@@ -127,7 +127,9 @@ double function_hook_share(const Profile *profile, const FunctionStats *stats)
 
 bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats)
 {
-    return function_hook_share(profile, stats) > 0.5;
+    /* A thin wrapper of long work is mostly hooks too, but nobody is misled by its row. */
+    double share = function_hook_share(profile, stats);
+    return share > 0.5 && share * share_of(stats->self_ns, stats->incl_ns) > 0.05;
 }
 
 double profile_hook_share(const Profile *profile)
