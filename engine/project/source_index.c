@@ -146,7 +146,7 @@ static void index_file(Indexer *indexer, uint32_t id)
     file->function_count = (uint32_t)found.count;
     ARRAY_EACH(definition, &found) {
         SourceFunction function = {string_pool_add(&index->names, definition->name), id,
-                                   definition->line, .is_static = definition->is_static};
+                                   definition->line, .is_static = definition->is_static, .is_template = definition->is_template};
         add_uses(indexer, &function, definition->first, definition->last);
         ARRAY_PUSH(&index->functions, function);
     }
@@ -187,13 +187,14 @@ static bool index_functions(SourceIndex *index, ScanOptions options, Error *erro
     return ok;
 }
 
-static void add_file(SourceIndex *index, const char *given)
+static void add_file(SourceIndex *index, const char *spelling, bool is_given)
 {
-    char *absolute = path_absolute(given);
+    char *absolute = path_absolute(spelling);
     if (string_pool_find(&index->names, absolute, strlen(absolute)) == NO_ID) {
         const char *path = string_pool_add(&index->names, absolute);
+        const char *given = is_given ? string_pool_add(&index->names, spelling) : NULL;
         ARRAY_PUSH(&index->files,
-                   (SourceFile){path, path_below(index->root, path), path_is_header(path)});
+                   (SourceFile){path, path_below(index->root, path), given, path_is_header(path)});
     }
     free(absolute);
 }
@@ -205,10 +206,10 @@ SourceIndex *source_index_read(const char *root, ScanOptions options, Error *err
     StringList paths = {0};
     bool ok = source_files_find(root, &paths, error);
     for (size_t i = 0; options.sources && i < options.sources->count; i++)
-        add_file(index, options.sources->items[i]);
+        add_file(index, options.sources->items[i], true);
     ARRAY_EACH(path, &paths)
-        if (!options.sources || path_is_header(*path))
-            add_file(index, *path);
+        if (!options.sources || options.with_own_sources || path_is_header(*path))
+            add_file(index, *path, false);
     string_list_free(&paths);
     if (ok && (options.files_only || index_functions(index, options, error)))
         return index;

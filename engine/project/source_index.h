@@ -24,11 +24,13 @@ typedef struct {
     uint32_t file, line;
     uint32_t first_use, use_count;
     bool is_static;
+    bool is_template; /* or a member of one */
 } SourceFunction;
 
 typedef struct {
     const char *path;  /* absolute */
     const char *shown; /* relative to the root, if it is inside */
+    const char *given; /* as ScanOptions.sources spells it, or NULL */
     bool is_header;
     uint32_t first_function, function_count;
 } SourceFile;
@@ -47,6 +49,7 @@ typedef struct SourceIndex {
 /* All zeros reads every source and header of the project. */
 typedef struct {
     const StringList *sources; /* these, instead of the project's own; its headers are still read */
+    bool with_own_sources;     /* as well as `sources` */
     bool files_only;           /* no functions, which is quick */
     bool without_ctags;
     const Progress *progress;

@@ -106,7 +106,7 @@ static void choose_in_file(Survey *survey, const SourceFile *file)
 {
     const Selection *selection = survey->selection;
     bool is_excluded = selection_excluding_rule(selection, (FunctionPlace){.file = file->path});
-    FileChoice choice = {0};
+    FileChoice choice = {.is_excluded = is_excluded};
     for (uint32_t i = 0; i < file->function_count; i++) {
         FunctionPlace place = {survey->index->functions.items[file->first_function + i].name,
                                file->path};

@@ -8,6 +8,7 @@
 
 typedef struct {
     bool is_instrumented; /* as a whole, or in some function */
+    bool is_excluded;     /* by an `exclude` */
     uint32_t selected_functions;
 } FileChoice;
 

@@ -11,14 +11,14 @@ typedef struct {
     const Token *name, *parameters; /* of the function that it seems to declare */
     const Token *scope_keyword;     /* namespace, class, struct or union */
     const Token *scope_name;
-    bool is_static, is_data, is_enum;
+    bool is_static, is_data, is_enum, is_template;
     bool is_past_name; /* in base classes, member initialisers or a trailing return type */
     bool has_initialisers;
 } Declaration;
 
 typedef struct {
     size_t outer_length; /* of `qualifier` */
-    bool is_class;
+    bool is_class, is_template;
 } Scope;
 
 typedef struct {
@@ -61,6 +61,12 @@ static void add_qualifiers(Text *text, const Token *name, const Token *start)
     ARRAY_FREE(&parts);
 }
 
+static bool is_in_template(const Scanner *scanner)
+{
+    return scanner->current.is_template ||
+           (scanner->scopes.count && ARRAY_LAST(&scanner->scopes)->is_template);
+}
+
 static void add_definition(Scanner *scanner, const Declaration *declaration, const Token *last)
 {
     const Token *name = declaration->name;
@@ -75,15 +81,16 @@ static void add_definition(Scanner *scanner, const Declaration *declaration, con
     bool is_member = scanner->scopes.count && ARRAY_LAST(&scanner->scopes)->is_class;
     ARRAY_PUSH(scanner->definitions,
                (Definition){text_take(&text), name->line, declaration->is_static && !is_member,
-                            declaration->parameters, last});
+                            declaration->parameters, last, is_in_template(scanner)});
 }
 
 static void enter_scope(Scanner *scanner)
 {
     const Declaration *declaration = &scanner->current;
     const Token *keyword = declaration->scope_keyword, *name = declaration->scope_name;
-    ARRAY_PUSH(&scanner->scopes,
-               (Scope){scanner->qualifier.length, keyword && !token_is(keyword, "namespace")});
+    Scope scope = {scanner->qualifier.length, keyword && !token_is(keyword, "namespace"),
+                   is_in_template(scanner)};
+    ARRAY_PUSH(&scanner->scopes, scope);
     if (name) {
         add_qualifiers(&scanner->qualifier, name, keyword + 1);
         text_addf(&scanner->qualifier, "%.*s::", name->length, name->text);
@@ -183,6 +190,8 @@ static const Token *read_word(Declaration *declaration, const Token *at)
         declaration->is_enum = declaration->is_enum || token_is(at, "enum");
         declaration->scope_keyword = at;
         declaration->scope_name = NULL;
+    } else if (token_is(at, "template")) {
+        declaration->is_template = true;
     } else if (token_is(at, "static")) {
         declaration->is_static = true;
     } else if (declaration->scope_keyword && at[1].kind != '(' && !token_is(at, "final")) {

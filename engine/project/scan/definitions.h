@@ -9,6 +9,7 @@ typedef struct {
     uint32_t line;
     bool is_static;
     const Token *first, *last; /* from its parameters to its closing brace */
+    bool is_template;          /* or a member of one */
 } Definition;
 
 typedef ARRAY(Definition) DefinitionList;

@@ -1,0 +1,27 @@
+/* A selection as flags for GCC's source hooks.
+ *
+ * GCC takes two lists, of files and of functions, and matches both as substrings. An entry is
+ * written only if it silences nothing that the sources define and the config selects. What cannot
+ * be left out that way keeps its hooks, and is named in `collisions`. */
+#ifndef ENGINE_PROJECT_FLAGS_H
+#define ENGINE_PROJECT_FLAGS_H
+
+#include "engine/project/survey.h"
+
+typedef struct {
+    StringList files, functions;
+    StringList collisions; /* sentences */
+} ExcludeLists;
+
+/* The survey must have read the functions. */
+void exclude_lists_make(ExcludeLists *lists, const Survey *survey);
+void exclude_lists_free(ExcludeLists *lists);
+bool exclude_lists_are_needed(const ExcludeLists *lists);
+/* Adds -finstrument-functions and the lists, as words of an argv. */
+void exclude_lists_add_flags(const ExcludeLists *lists, StringList *words);
+
+/* For one compile, without reading any source: adds the flag for the plain `exclude-func` rules,
+ * the only ones that mean the same to GCC whatever the sources hold. */
+void exclude_flags_without_sources(const Selection *selection, StringList *words);
+
+#endif
