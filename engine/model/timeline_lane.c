@@ -4,7 +4,8 @@
 enum {
     FIRST_LEAF_SIZE = 40,
     NODES_AT_A_TIME = 4,
-    MOST_CALLS_IN_LEAF = LEAF_SIZE / 4,
+    MOST_CALLS_IN_LEAF = LEAF_SIZE / sizeof(ShortCall),
+    LONG_FORM_SIZE = sizeof(uint16_t) + sizeof(LongCall),
 };
 
 void call_group_add(CallGroup *group, const CallGroup *next)
@@ -49,7 +50,7 @@ static void store_leaf(Lane *lane, Store *store)
     }
 }
 
-void lane_make_room(Lane *lane, LaneSpace *space)
+static void make_room(Lane *lane, LaneSpace *space)
 {
     if (lane->leaf_capacity == LEAF_SIZE) {
         store_leaf(lane, &space->store);
@@ -63,6 +64,21 @@ void lane_make_room(Lane *lane, LaneSpace *space)
         lane->leaf_group = (CallGroup){.start_ns = lane->open_start_ns,
                                        .end_ns = lane->open_start_ns,
                                        .function = lane->open_function};
+}
+
+void lane_end_any_call(Lane *lane, LaneSpace *space, uint64_t end_ns, unsigned flags)
+{
+    if (lane->leaf_size + LONG_FORM_SIZE > lane->leaf_capacity)
+        make_room(lane, space);
+    if (lane_end_short_call(lane, end_ns, flags))
+        return;
+    LongCall call = {lane->open_start_ns - lane->leaf_group.end_ns, end_ns - lane->open_start_ns,
+                     lane->open_notes, lane->open_function, lane->open_flags | flags};
+    uint8_t *at = lane->leaf + lane->leaf_size;
+    *(uint16_t *)at = LONG_FORM;
+    memcpy(at + sizeof(uint16_t), &call, sizeof call);
+    lane->leaf_size += LONG_FORM_SIZE;
+    lane_count_call(lane, end_ns);
 }
 
 void lane_shed_leaf(Lane *lane, LaneSpace *space)
@@ -96,13 +112,18 @@ uint64_t lane_end_ns(const Lane *lane)
     return lane->node_count ? lane->nodes[lane->node_count - 1].group.end_ns : 0;
 }
 
-/* Reads eight bytes, however few belong to the number. */
-static uint64_t unpack_number(const uint8_t **at, unsigned size_less_one)
+static LongCall unpack_call(const uint8_t **at)
 {
-    uint64_t bytes;
-    memcpy(&bytes, *at, sizeof bytes);
-    *at += size_less_one + 1;
-    return le64toh(bytes) & UINT64_MAX >> (56 - 8 * size_less_one);
+    ShortCall short_call;
+    memcpy(&short_call, *at, sizeof short_call);
+    if (short_call.function != LONG_FORM) {
+        *at += sizeof short_call;
+        return (LongCall){short_call.gap_ns, short_call.duration_ns, 0, short_call.function};
+    }
+    LongCall call;
+    memcpy(&call, *at + sizeof(uint16_t), sizeof call);
+    *at += LONG_FORM_SIZE;
+    return call;
 }
 
 static bool walk_leaf(const LaneWalk *walk, const uint8_t *at, const CallGroup *group,
@@ -112,19 +133,14 @@ static bool walk_leaf(const LaneWalk *walk, const uint8_t *at, const CallGroup *
     size_t count = 0;
     uint64_t time = group->start_ns;
     for (uint64_t i = 0; i < group->count; i++) {
-        TimelineCall call = {.index = index + i, .thread = walk->thread, .depth = walk->depth};
-        unsigned tag = *at++;
-        call.start_ns = time + unpack_number(&at, tag & 7);
-        call.end_ns = time = call.start_ns + unpack_number(&at, tag >> 3 & 7);
-        call.function = (FunctionId)unpack_number(&at, tag >> 6);
-        if (tag >> 6 == TAG_EXTENDED) {
-            call.flags = *at++;
-            call.notes = unpack_number(&at, 7);
-        }
-        if (call.start_ns > walk->span.to_ns)
+        LongCall call = unpack_call(&at);
+        uint64_t start_ns = time + call.gap_ns;
+        time = start_ns + call.duration_ns;
+        if (start_ns > walk->span.to_ns)
             break;
-        calls[count] = call;
-        count += call.end_ns >= walk->span.from_ns;
+        if (time >= walk->span.from_ns)
+            calls[count++] = (TimelineCall){start_ns,     time,        index + i,     call.notes,
+                                            walk->thread, walk->depth, call.function, call.flags};
     }
     const LaneVisitor *visitor = walk->visitor;
     for (size_t i = 0; i < count; i++)
@@ -153,7 +169,7 @@ static bool walk_node(const LaneWalk *walk, const LaneNode *node, uint64_t index
         return !store_read(walk->store, node->offset, children, sizeof children) ||
                walk_nodes(walk, children, LANE_FANOUT, index);
     }
-    uint8_t leaf[LEAF_SIZE] = {0};
+    uint8_t leaf[LEAF_SIZE];
     return !store_read(walk->store, node->offset, leaf, node->size) ||
            walk_leaf(walk, leaf, &node->group, index);
 }

@@ -4,23 +4,30 @@
  * Finished nodes go to the store. Memory holds the leaf being filled, and the summaries that have
  * no branch above them yet. All zeros is an empty lane.
  *
- * A packed call is a tag, then three numbers of the sizes that the tag gives: the time since the
- * previous call ended, the duration and the function. Most take four or five bytes. */
+ * A packed call is three 16-bit numbers: its function, the time since the previous call ended, and
+ * its duration. A call that does not fit is LONG_FORM and a LongCall. Sizes that vary with the
+ * numbers would save a third of the bytes, but take twice the time. */
 #ifndef ENGINE_MODEL_TIMELINE_LANE_H
 #define ENGINE_MODEL_TIMELINE_LANE_H
 
 #include "engine/model/timeline.h"
 #include "engine/model/timeline_store.h"
 
-#include <endian.h>
-
 enum {
     LANE_FANOUT = 16,
-    LEAF_SIZE = 512,
-    PACKED_CALL_ROOM = 1 + 8 + 8 + 4 + 1 + 8,
-    /* As the function's size: it has four bytes, and then come the flags and the notes. */
-    TAG_EXTENDED = 3,
+    LEAF_SIZE = 768,
+    LONG_FORM = UINT16_MAX, /* in place of the function */
 };
+
+typedef struct {
+    uint16_t function, gap_ns, duration_ns;
+} ShortCall;
+
+typedef struct {
+    uint64_t gap_ns, duration_ns, notes;
+    FunctionId function;
+    uint32_t flags;
+} LongCall;
 
 typedef struct {
     CallGroup group;
@@ -32,8 +39,9 @@ typedef struct {
     /* The call that has begun and not ended. */
     uint64_t open_start_ns, open_notes;
     FunctionId open_function;
-    uint16_t open_flags;
-    uint16_t node_count, leaf_size, leaf_capacity;
+    uint32_t open_flags;
+    uint32_t leaf_size;
+    uint16_t leaf_capacity, node_count;
     uint8_t *leaf;
     CallGroup leaf_group;
     LaneNode *nodes; /* in order of time, and so of falling height */
@@ -45,7 +53,8 @@ typedef struct {
     size_t leaf_bytes; /* held in memory */
 } LaneSpace;
 
-void lane_make_room(Lane *lane, LaneSpace *space);
+/* The general case of lane_end_call. */
+void lane_end_any_call(Lane *lane, LaneSpace *space, uint64_t end_ns, unsigned flags);
 /* Moves the unfinished leaf to the store, and gives up its memory. */
 void lane_shed_leaf(Lane *lane, LaneSpace *space);
 void lane_free(Lane *lane);
@@ -63,46 +72,41 @@ bool lane_walk(const Lane *lane, const LaneWalk *walk);
 uint64_t lane_call_count(const Lane *lane);
 uint64_t lane_end_ns(const Lane *lane);
 
-/* Stores all eight bytes, and returns how many are needed, less one. */
-static inline unsigned pack_number(uint8_t *at, uint64_t number)
+static inline void lane_count_call(Lane *lane, uint64_t end_ns)
 {
-    uint64_t bytes = htole64(number);
-    memcpy(at, &bytes, sizeof bytes);
-    return (63U ^ (unsigned)__builtin_clzll(number | 1)) >> 3;
+    CallGroup *group = &lane->leaf_group;
+    uint64_t duration_ns = end_ns - lane->open_start_ns;
+    group->end_ns = end_ns;
+    group->count++;
+    group->busy_ns += duration_ns;
+    group->is_mixed |= lane->open_function != group->function;
+    group->function = duration_ns > group->longest_ns ? lane->open_function : group->function;
+    group->longest_ns = MAX(group->longest_ns, duration_ns);
+}
+
+/* False if the open call needs the long form, or the leaf is full. */
+static inline bool lane_end_short_call(Lane *lane, uint64_t end_ns, unsigned flags)
+{
+    uint64_t gap_ns = lane->open_start_ns - lane->leaf_group.end_ns;
+    uint64_t duration_ns = end_ns - lane->open_start_ns;
+    uint32_t size = lane->leaf_size;
+    if (__builtin_expect((gap_ns | duration_ns | (lane->open_function + 1)) >> 16 | flags |
+                                 lane->open_flags | lane->open_notes ||
+                             size + sizeof(ShortCall) > lane->leaf_capacity,
+                         0))
+        return false;
+    ShortCall *call = (ShortCall *)(lane->leaf + size);
+    lane->leaf_size = size + sizeof *call;
+    *call = (ShortCall){(uint16_t)lane->open_function, (uint16_t)gap_ns, (uint16_t)duration_ns};
+    lane_count_call(lane, end_ns);
+    return true;
 }
 
 /* Ends the open call. This runs once for every call of the trace. */
 static inline void lane_end_call(Lane *lane, LaneSpace *space, uint64_t end_ns, unsigned flags)
 {
-    if (__builtin_expect(lane->leaf_size + PACKED_CALL_ROOM > lane->leaf_capacity, 0))
-        lane_make_room(lane, space);
-    CallGroup *group = &lane->leaf_group;
-    FunctionId function = lane->open_function;
-    uint64_t gap = lane->open_start_ns - group->end_ns, duration = end_ns - lane->open_start_ns;
-    uint64_t notes = lane->open_notes;
-    flags |= lane->open_flags;
-
-    group->end_ns = end_ns;
-    group->count++;
-    group->busy_ns += duration;
-    group->is_mixed |= function != group->function;
-    group->function = duration > group->longest_ns ? function : group->function;
-    group->longest_ns = MAX(group->longest_ns, duration);
-
-    uint8_t *tag = lane->leaf + lane->leaf_size, *at = tag + 1;
-    unsigned gap_size = pack_number(at, gap);
-    at += gap_size + 1;
-    unsigned duration_size = pack_number(at, duration);
-    at += duration_size + 1;
-    unsigned function_size = pack_number(at, function);
-    if (__builtin_expect(flags | notes | function >> 24, 0)) {
-        function_size = TAG_EXTENDED;
-        at[4] = (uint8_t)flags;
-        pack_number(at + 5, notes);
-        at += 1 + 8;
-    }
-    *tag = (uint8_t)(gap_size | duration_size << 3 | function_size << 6);
-    lane->leaf_size += (uint16_t)(at + function_size + 1 - tag);
+    if (!lane_end_short_call(lane, end_ns, flags))
+        lane_end_any_call(lane, space, end_ns, flags);
 }
 
 #endif
