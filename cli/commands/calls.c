@@ -1,0 +1,74 @@
+/* callsight calls: the single calls of one function. */
+#include "engine/query/calls.h"
+#include "cli/messages.h"
+#include "cli/report.h"
+#include "engine/export/call_list.h"
+#include "engine/model/model.h"
+
+static const Option calls_options[] = {
+    {"function", OPTION_TEXT, "NAME", "The function or zone whose calls are listed", .letter = 'f'},
+    {"slowest", OPTION_COUNT, "N", "Only the N slowest calls, slowest first"},
+    {"format", OPTION_CHOICE, "text|json", "How to print them", "text"},
+    {0},
+};
+
+static bool read_options(const Arguments *arguments, CallListOptions *options, Error *error)
+{
+    uint64_t slowest = argument_count(arguments, "slowest");
+    *options = (CallListOptions){argument_text(arguments, "function"), (size_t)slowest,
+                                 string_equal(argument_text(arguments, "format"), "json")};
+    if (!options->function || !*options->function) {
+        error_set(error, ERROR_USAGE, "calls needs --function NAME");
+        return error_hint(error, "'callsight analyze' lists the functions");
+    }
+    if (argument_given(arguments, "slowest") && (!slowest || slowest > MAX_SLOWEST_CALLS)) {
+        error_set(error, ERROR_USAGE, "--slowest takes 1 to %d", MAX_SLOWEST_CALLS);
+        return error_hint(error, "leave it out to list every call");
+    }
+    return true;
+}
+
+static bool list_calls(const Arguments *arguments, const CallListOptions *options, Catalog *catalog,
+                       Error *error)
+{
+    ReplayOptions replay = replay_options_from(arguments, argument_operand(arguments, 0, "traces"));
+    ProgressLine line;
+    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0},
+                                    progress_line_start(&line, "reading"), error);
+    progress_line_clear(&line);
+    if (!profile)
+        return false;
+    say_warnings(&profile->info.warnings);
+    if (!options->as_json)
+        say_warnings(&profile->info.notices);
+    ExportRequest request = {.profile = profile, .replay = &replay, .catalog = catalog};
+    bool ok = call_list_write(&request, options, stdout, error);
+    profile_free(profile);
+    return ok;
+}
+
+static int run_calls(const Arguments *arguments)
+{
+    Error error = {0};
+    CallListOptions options;
+    if (!read_options(arguments, &options, &error))
+        return say_error(&error);
+    SymbolOptions symbols = symbol_options_from(arguments);
+    Catalog *catalog = catalog_create(&symbols);
+    bool ok = list_calls(arguments, &options, catalog, &error);
+    catalog_free(catalog);
+    return ok ? 0 : say_error(&error);
+}
+
+const Command command_calls = {
+    .name = "calls",
+    .group = GROUP_EXPLORE,
+    .summary = "List single calls of a function, with thread, time and stack",
+    .operands = "[DIR] --function NAME",
+    .description = "Reads the trace in DIR (default: traces). Without --slowest it lists every "
+                   "call, each thread's in the order in which they ended. A call's start is in "
+                   "seconds from the start of the trace, as --from and --to take it.",
+    .options = {calls_options, range_options, symbol_options},
+    .max_operands = 1,
+    .run = run_calls,
+};

@@ -1,0 +1,199 @@
+/* The output of `callsight calls`. */
+#include "engine/export/call_list.h"
+
+#include "engine/base/json_writer.h"
+#include "engine/base/units.h"
+#include "engine/query/calls.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const ExportRequest *request;
+    FILE *out;
+    JsonWriter json;
+    bool has_waiting;
+    uint64_t listed;
+} Listing;
+
+static const Function *function_of(const Listing *listing, FunctionId function)
+{
+    return catalog_function(listing->request->catalog, function);
+}
+
+/* A trace that is still being written may have gained a thread since the profile was made. */
+static TraceThread thread_of(const Listing *listing, const ListedCall *call, uint32_t *pid)
+{
+    const TraceInfo *info = &listing->request->profile->info;
+    *pid = 0;
+    if (call->place.thread >= info->threads.count)
+        return (TraceThread){.name = ""};
+    TraceThread thread = info->threads.items[call->place.thread];
+    *pid = info->processes.items[thread.process].pid;
+    return thread;
+}
+
+static void write_text_stack(const Listing *listing, const ListedCall *call)
+{
+    size_t left_out = call->place.depth + 1 - call->stack_size;
+    if (left_out)
+        fprintf(listing->out, "(%zu more) > ", left_out);
+    for (size_t i = 0, repeats; i < call->stack_size; i += repeats) {
+        for (repeats = 1;
+             i + repeats < call->stack_size && call->stack[i + repeats] == call->stack[i];)
+            repeats++;
+        fprintf(listing->out, "%s%s", i ? " > " : "", function_of(listing, call->stack[i])->name);
+        if (repeats > 1)
+            fprintf(listing->out, " (x%zu)", repeats);
+    }
+}
+
+static void write_text_notes(const Listing *listing, const ListedCall *call)
+{
+    const TraceInfo *info = &listing->request->profile->info;
+    if (call->notes.has_value)
+        fprintf(listing->out, "  value=%" PRIu64, call->notes.value);
+    if (call->notes.text.length)
+        fprintf(listing->out, "  text=\"%s\"", call->notes.text.data);
+    for (size_t i = 0; call->notes.has_counters && i < info->counter_count; i++)
+        fprintf(listing->out, "  %s=%" PRIu64, info->counter_names[i], call->notes.counters[i]);
+    if (call_condition(call->flags))
+        fprintf(listing->out, "  (%s)", call_condition(call->flags));
+}
+
+static void write_text_call(void *context, const ListedCall *call)
+{
+    Listing *listing = context;
+    uint32_t pid;
+    TraceThread thread = thread_of(listing, call, &pid);
+    fprintf(listing->out, "%4" PRIu64 ".%09" PRIu64 " %9s %9s", call->place.start_ns / NS_PER_S,
+            call->place.start_ns % NS_PER_S, format_duration(call->place.duration_ns).text,
+            format_duration(call->self_ns).text);
+    if (listing->has_waiting)
+        fprintf(listing->out, " %9s", format_duration(waiting_total(call->waiting)).text);
+    fprintf(listing->out, " %8" PRIu32 "  %-15s  ", thread.tid, *thread.name ? thread.name : "-");
+    write_text_stack(listing, call);
+    write_text_notes(listing, call);
+    fputc('\n', listing->out);
+    listing->listed++;
+}
+
+static void write_text_heading(const Listing *listing, const FunctionList *functions)
+{
+    ARRAY_EACH(function, functions) {
+        const FunctionStats *stats = profile_function(listing->request->profile, *function);
+        fputs(stats->identity->name, listing->out);
+        if (*stats->identity->location)
+            fprintf(listing->out, " (%s)", stats->identity->location);
+        fprintf(listing->out, ": %" PRIu64 " call%s", stats->calls, stats->calls == 1 ? "" : "s");
+        if (stats->timed_calls)
+            fprintf(listing->out, ", p50 %s, p99 %s, max %s", format_duration(stats->p50_ns).text,
+                    format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
+        fputc('\n', listing->out);
+    }
+    fprintf(listing->out, "\n%14s %9s %9s%s %8s  %-15s  stack\n", "start_s", "duration", "self",
+            listing->has_waiting ? "   waiting" : "", "tid", "thread");
+}
+
+static void write_json_notes(Listing *listing, const ListedCall *call)
+{
+    JsonWriter *json = &listing->json;
+    const TraceInfo *info = &listing->request->profile->info;
+    if (call->notes.has_value)
+        json_integer(json, "value", call->notes.value);
+    if (call->notes.text.length)
+        json_string(json, "text", call->notes.text.data);
+    if (call->notes.has_counters) {
+        json_begin_object(json, "counters");
+        for (size_t i = 0; i < info->counter_count; i++)
+            json_integer(json, info->counter_names[i], call->notes.counters[i]);
+        json_end_object(json);
+    }
+    if (call_condition(call->flags))
+        json_string(json, "condition", call_condition(call->flags));
+}
+
+static void write_json_call(void *context, const ListedCall *call)
+{
+    Listing *listing = context;
+    JsonWriter *json = &listing->json;
+    uint32_t pid;
+    TraceThread thread = thread_of(listing, call, &pid);
+    json_begin_object(json, NULL);
+    json_string(json, "function", function_of(listing, call->function)->name);
+    json_string(json, "location", function_of(listing, call->function)->location);
+    json_integer(json, "pid", pid);
+    json_integer(json, "tid", thread.tid);
+    json_string(json, "thread", thread.name);
+    json_integer(json, "start_ns", call->place.start_ns);
+    json_integer(json, "duration_ns", call->place.duration_ns);
+    json_integer(json, "self_ns", call->self_ns);
+    if (listing->has_waiting) {
+        json_integer(json, "blocked_ns", call->waiting.blocked_ns);
+        json_integer(json, "preempted_ns", call->waiting.preempted_ns);
+    }
+    write_json_notes(listing, call);
+    json_integer(json, "depth", call->place.depth);
+    json_begin_array(json, "stack");
+    for (size_t i = 0; i < call->stack_size; i++)
+        json_string(json, NULL, function_of(listing, call->stack[i])->name);
+    json_end_array(json);
+    json_end_object(json);
+    listing->listed++;
+}
+
+static bool list_calls(Listing *listing, const CallListOptions *options,
+                       const FunctionList *functions, uint64_t *matched, Error *error)
+{
+    const ExportRequest *request = listing->request;
+    CallsQuery query = {functions->items, functions->count, options->slowest, listing,
+                        options->as_json ? write_json_call : write_text_call};
+    return query_calls(request->replay, request->catalog, &query, request->progress, matched,
+                       error);
+}
+
+static bool write_json(Listing *listing, const CallListOptions *options,
+                       const FunctionList *functions, Error *error)
+{
+    JsonWriter *json = &listing->json;
+    uint64_t matched;
+    json_begin_object(json, NULL);
+    json_string(json, "function", options->function);
+    json_begin_array(json, "notices");
+    ARRAY_EACH(notice, &listing->request->profile->info.notices)
+        json_string(json, NULL, *notice);
+    json_end_array(json);
+    json_begin_array(json, "calls");
+    if (!list_calls(listing, options, functions, &matched, error))
+        return false;
+    json_end_array(json);
+    json_integer(json, "matched", matched);
+    json_end_object(json);
+    return true;
+}
+
+static bool write_text(Listing *listing, const CallListOptions *options,
+                       const FunctionList *functions, Error *error)
+{
+    uint64_t matched;
+    write_text_heading(listing, functions);
+    if (!list_calls(listing, options, functions, &matched, error))
+        return false;
+    if (listing->listed < matched)
+        fprintf(listing->out, "\nThe slowest %" PRIu64 " of %" PRIu64 " calls.\n", listing->listed,
+                matched);
+    return true;
+}
+
+bool call_list_write(const ExportRequest *request, const CallListOptions *options, FILE *out,
+                     Error *error)
+{
+    const TraceInfo *info = &request->profile->info;
+    Listing listing = {request, out, .json = {.out = out, .indented_levels = 2},
+                       .has_waiting = info->capabilities & CAN_SHOW_WAITING};
+    FunctionList functions = {0};
+    bool ok = trace_info_require(info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, error) &&
+              query_functions_named(request->profile, options->function, &functions, error) &&
+              (options->as_json ? write_json : write_text)(&listing, options, &functions, error);
+    ARRAY_FREE(&functions);
+    return ok;
+}
