@@ -1,0 +1,123 @@
+#include "engine/project/tune.h"
+
+#include "engine/base/string_pool.h"
+#include "engine/base/units.h"
+#include "engine/project/config_edit.h"
+
+#define BLOCK_NAME "tune"
+
+/* The runtime times its hooks in a tight loop. Among a program's own work they also miss caches and
+ * branch predictions, and stall the instructions around them. */
+static const double cost_in_place = 1.3;
+/* A call does some work of its own, however short it seems once the hooks are taken off. */
+static const double least_call_ns = 1;
+
+static double untraced_time(const Profile *profile, double hook_ns)
+{
+    double total = 0;
+    ARRAY_EACH(stats, &profile->functions) {
+        if (!stats->identity)
+            continue;
+        double hooks = (double)stats->calls + (double)stats->child_calls;
+        double running = (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
+        total += MAX(running - hooks * hook_ns, (double)stats->calls * least_call_ns);
+    }
+    return MAX(total, 1);
+}
+
+/* Zones are not hooks, and a config cannot name code that has no symbol. */
+static bool can_exclude(const Function *function)
+{
+    return function->kind == FUNCTION_CODE && !strstr(function->name, "+0x");
+}
+
+static int by_calls(const void *left, const void *right)
+{
+    const TuneChoice *a = left, *b = right;
+    return a->calls != b->calls ? COMPARE(b->calls, a->calls) : strcmp(a->name, b->name);
+}
+
+static void list_candidates(const Profile *profile, TunePlan *plan)
+{
+    StringPool names = {0};
+    ARRAY_EACH(stats, &profile->functions) {
+        const Function *function = stats->identity;
+        if (!function || !can_exclude(function))
+            continue;
+        size_t index = string_pool_id(&names, function->name, strlen(function->name));
+        if (index == plan->excluded.count)
+            ARRAY_PUSH(&plan->excluded, (TuneChoice){function->name, function->location});
+        plan->excluded.items[index].calls += stats->calls;
+    }
+    ARRAY_SORT(&plan->excluded, by_calls);
+    string_pool_free(&names);
+}
+
+static double slowdown_with(const TunePlan *plan, uint64_t calls)
+{
+    return 1 + 2 * (double)calls * plan->hook_ns / (double)plan->untraced_ns;
+}
+
+/* Every call costs the same, so the most called functions are also the fewest. */
+bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Error *error)
+{
+    *plan = (TunePlan){.hook_ns = profile->info.hook_ns * cost_in_place};
+    if (!trace_info_require(&profile->info, CAN_COUNT_CALLS, error))
+        return false;
+    if (profile->info.hook_ns <= 0 || profile->calls == 0) {
+        error_set(error, ERROR_UNSUPPORTED, "this trace does not say what its hooks cost");
+        return error_hint(error, "record one with `callsight build` and `callsight run`");
+    }
+    plan->untraced_ns = (uint64_t)untraced_time(profile, plan->hook_ns);
+    list_candidates(profile, plan);
+
+    uint64_t calls = profile->calls;
+    double limit = 1 + budget_percent / 100;
+    plan->slowdown_before = plan->slowdown_after = slowdown_with(plan, calls);
+    size_t count = 0;
+    for (; count < plan->excluded.count && plan->slowdown_after > limit; count++) {
+        TuneChoice *choice = &plan->excluded.items[count];
+        calls = subtract_or_zero(calls, choice->calls);
+        plan->slowdown_after = choice->slowdown = slowdown_with(plan, calls);
+    }
+    plan->kept_count = plan->excluded.count - count;
+    plan->excluded.count = count;
+    plan->meets_budget = plan->slowdown_after <= limit;
+    return true;
+}
+
+void tune_plan_free(TunePlan *plan)
+{
+    ARRAY_FREE(&plan->excluded);
+}
+
+static void keep_earlier_entries(const Config *config, const Profile *profile, StringList *lines)
+{
+    StringPool seen = {0};
+    ARRAY_EACH(stats, &profile->functions)
+        if (stats->identity)
+            string_pool_add(&seen, stats->identity->name);
+    ARRAY_EACH(rule, &config->rules) {
+        const char *name = rule->pattern.text;
+        if (rule->kind == RULE_EXCLUDE_SYMBOL && !rule->pattern.regex && config_block_has(config, BLOCK_NAME, rule) &&
+            string_pool_find(&seen, name, strlen(name)) == NO_ID)
+            string_list_take(lines, config_line_for(rule->kind, name));
+    }
+    string_pool_free(&seen);
+}
+
+bool tune_write(const TunePlan *plan, const Profile *profile, const char *config_path,
+                size_t *entries, Error *error)
+{
+    Config config;
+    StringList lines = {0};
+    bool ok = config_load_if_present(&config, config_path, error);
+    keep_earlier_entries(&config, profile, &lines);
+    ARRAY_EACH(choice, &plan->excluded)
+        string_list_take(&lines, config_line_for(RULE_EXCLUDE_SYMBOL, choice->name));
+    *entries = lines.count;
+    ok = ok && config_replace_block(config_path, BLOCK_NAME, &lines, error);
+    string_list_free(&lines);
+    config_free(&config);
+    return ok;
+}

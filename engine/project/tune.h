@@ -1,0 +1,36 @@
+/* Picks the fewest functions to exclude so that the hooks of the rest fit a budget.
+ * docs/overhead.md gives the estimate. */
+#ifndef ENGINE_PROJECT_TUNE_H
+#define ENGINE_PROJECT_TUNE_H
+
+#include "engine/base/text.h"
+#include "engine/model/profile.h"
+
+/* All the functions of one name, since `exclude-symbol` cannot tell them apart. */
+typedef struct {
+    const char *name, *location; /* the profile's */
+    uint64_t calls;
+    double slowdown; /* predicted once it and those before it are excluded */
+} TuneChoice;
+
+/* A slowdown is traced time over untraced time: 1.10 is 10% slower. */
+typedef struct {
+    double hook_ns;
+    uint64_t untraced_ns;
+    double slowdown_before, slowdown_after;
+    bool meets_budget;
+    ARRAY(TuneChoice) excluded; /* most called first */
+    size_t kept_count;          /* functions of the run that keep their hooks */
+} TunePlan;
+
+/* The profile must not have had its overhead subtracted, and must outlive the plan. */
+bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Error *error);
+void tune_plan_free(TunePlan *plan);
+
+/* Puts the plan in the config's "tune" block, creating the file if need be. An earlier entry stays
+ * if the run did not see its function, which was then excluded already. Gives the number of
+ * entries that the block has now. */
+bool tune_write(const TunePlan *plan, const Profile *profile, const char *config_path,
+                size_t *entries, Error *error);
+
+#endif
