@@ -1,6 +1,5 @@
 #include "engine/project/tune.h"
 
-#include "engine/base/string_pool.h"
 #include "engine/base/units.h"
 #include "engine/project/config_edit.h"
 
@@ -19,7 +18,8 @@ static double untraced_time(const Profile *profile, double hook_ns)
         if (!stats->identity)
             continue;
         double hooks = (double)stats->calls + (double)stats->child_calls;
-        double running = (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
+        double running =
+            (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
         total += MAX(running - hooks * hook_ns, (double)stats->calls * least_call_ns);
     }
     return MAX(total, 1);
@@ -31,6 +31,13 @@ static bool can_exclude(const Function *function)
     return function->kind == FUNCTION_CODE && !strstr(function->name, "+0x");
 }
 
+/* To a config, all the destructors of a class have one name. */
+static size_t config_name_length(const char *name)
+{
+    static const char mark[] = " [deleting]";
+    return strlen(name) - (string_ends_with(name, mark) ? strlen(mark) : 0);
+}
+
 static int by_calls(const void *left, const void *right)
 {
     const TuneChoice *a = left, *b = right;
@@ -39,18 +46,18 @@ static int by_calls(const void *left, const void *right)
 
 static void list_candidates(const Profile *profile, TunePlan *plan)
 {
-    StringPool names = {0};
     ARRAY_EACH(stats, &profile->functions) {
         const Function *function = stats->identity;
         if (!function || !can_exclude(function))
             continue;
-        size_t index = string_pool_id(&names, function->name, strlen(function->name));
+        size_t index =
+            string_pool_id(&plan->names, function->name, config_name_length(function->name));
         if (index == plan->excluded.count)
-            ARRAY_PUSH(&plan->excluded, (TuneChoice){function->name, function->location});
+            ARRAY_PUSH(&plan->excluded,
+                       (TuneChoice){plan->names.strings.items[index], function->location});
         plan->excluded.items[index].calls += stats->calls;
     }
     ARRAY_SORT(&plan->excluded, by_calls);
-    string_pool_free(&names);
 }
 
 static double slowdown_with(const TunePlan *plan, uint64_t calls)
@@ -89,6 +96,7 @@ bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Er
 void tune_plan_free(TunePlan *plan)
 {
     ARRAY_FREE(&plan->excluded);
+    string_pool_free(&plan->names);
 }
 
 static void keep_earlier_entries(const Config *config, const Profile *profile, StringList *lines)
@@ -96,10 +104,11 @@ static void keep_earlier_entries(const Config *config, const Profile *profile, S
     StringPool seen = {0};
     ARRAY_EACH(stats, &profile->functions)
         if (stats->identity)
-            string_pool_add(&seen, stats->identity->name);
+            string_pool_id(&seen, stats->identity->name, config_name_length(stats->identity->name));
     ARRAY_EACH(rule, &config->rules) {
         const char *name = rule->pattern.text;
-        if (rule->kind == RULE_EXCLUDE_SYMBOL && !rule->pattern.regex && config_block_has(config, BLOCK_NAME, rule) &&
+        if (rule->kind == RULE_EXCLUDE_SYMBOL && !rule->pattern.regex &&
+            config_block_has(config, BLOCK_NAME, rule) &&
             string_pool_find(&seen, name, strlen(name)) == NO_ID)
             string_list_take(lines, config_line_for(rule->kind, name));
     }

@@ -3,12 +3,12 @@
 #ifndef ENGINE_PROJECT_TUNE_H
 #define ENGINE_PROJECT_TUNE_H
 
-#include "engine/base/text.h"
+#include "engine/base/string_pool.h"
 #include "engine/model/profile.h"
 
 /* All the functions of one name, since `exclude-symbol` cannot tell them apart. */
 typedef struct {
-    const char *name, *location; /* the profile's */
+    const char *name, *location;
     uint64_t calls;
     double slowdown; /* predicted once it and those before it are excluded */
 } TuneChoice;
@@ -21,6 +21,7 @@ typedef struct {
     bool meets_budget;
     ARRAY(TuneChoice) excluded; /* most called first */
     size_t kept_count;          /* functions of the run that keep their hooks */
+    StringPool names;
 } TunePlan;
 
 /* The profile must not have had its overhead subtracted, and must outlive the plan. */

@@ -52,21 +52,15 @@ static void name_dependencies(const Invocation *invocation, const char *source, 
 
 static bool compile_to_ir(const Launch *launch, const Word *source, const char *file, Error *error)
 {
-    const Invocation *invocation = &launch->invocation;
     StringList command = {0};
-    string_list_add(&command, launch->compiler.command.items[0]);
-    ARRAY_EACH(word, &invocation->words)
-        if (word->role == WORD_OPTION || word->role == WORD_DEPENDENCY)
+    bool ok = launch_source_command(launch, source, file, &command, error);
+    ARRAY_EACH(word, &launch->invocation.words)
+        if (word->role == WORD_DEPENDENCY)
             string_list_add(&command, word->text);
-    name_dependencies(invocation, source->text, &command);
-    string_list_split(&command, "-Qunused-arguments -S -emit-llvm -Xclang -disable-llvm-passes",
-                      " ");
-    string_list_addf(&command, "-o%s", file);
-    string_list_addf(&command, "-x%s", source->language ? source->language : "none");
-    string_list_add(&command, source->text);
-    bool ok = launch_add_compile_flags(launch, &command, error) &&
-              command_fit(&command, 1, error) &&
-              command_run(&command, NULL, &launch->result->status, error);
+    name_dependencies(&launch->invocation, source->text, &command);
+    string_list_split(&command, "-Qunused-arguments -emit-llvm -Xclang -disable-llvm-passes", " ");
+    ok = ok && command_fit(&command, 1, error) &&
+         command_run(&command, NULL, &launch->result->status, error);
     string_list_free(&command);
     return ok;
 }

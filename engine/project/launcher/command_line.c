@@ -86,6 +86,8 @@ static void add_hook_flags(const Launch *launch, StringList *command)
         add_system_header_list(&launch->compiler, command);
         if (making == MADE_BY_THE_RULES)
             string_list_split(command, gcc_separate_calls, " ");
+        ARRAY_EACH(flag, &launch->exclusions)
+            string_list_add(command, *flag);
     }
 }
 
@@ -161,6 +163,19 @@ static void add_input(StringList *command, const char *path, const char *languag
 {
     string_list_addf(command, "-x%s", language);
     string_list_add(command, path);
+}
+
+bool launch_source_command(const Launch *launch, const Word *source, const char *output,
+                           StringList *command, Error *error)
+{
+    string_list_add(command, launch->compiler.command.items[0]);
+    ARRAY_EACH(word, &launch->invocation.words)
+        if (word->role == WORD_OPTION)
+            string_list_add(command, word->text);
+    string_list_split(command, "-S -o", " ");
+    string_list_add(command, output);
+    add_input(command, source->text, source->language ? source->language : "none");
+    return launch_add_compile_flags(launch, command, error);
 }
 
 static char *runtime_for(const Launch *launch, Error *error)

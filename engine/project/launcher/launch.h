@@ -13,6 +13,7 @@ typedef struct {
     Selection *selection;
     bool has_binary_hooks;
     const char *state_folder, *copy_folder, *origin_folder; /* NULL outside `callsight build` */
+    StringList exclusions;                                  /* flags from launch_gcc_exclusions */
     LaunchResult *result;
 } Launch;
 
@@ -24,6 +25,9 @@ char *launch_real_path(const Launch *launch, const char *path);
 Making launch_making(const Launch *launch);
 /* What compiling a source needs beyond the user's flags. */
 bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error);
+/* A command that compiles just `source`, with -S, into `output`, and writes no dependency file. */
+bool launch_source_command(const Launch *launch, const Word *source, const char *output,
+                           StringList *command, Error *error);
 /* The whole command. `replacements`, if not NULL, holds a file of LLVM IR for each source. */
 bool launch_command_line(const Launch *launch, const StringList *replacements, StringList *command,
                          Error *error);
@@ -34,6 +38,12 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
 bool command_fit(StringList *command, size_t program_words, Error *error);
 /* Runs it on our streams. If `diagnostics` is not NULL, its stderr goes there instead. */
 bool command_run(const StringList *command, Text *diagnostics, int *status, Error *error);
+
+/* gcc_lists.c */
+
+/* Adds what exclude lists can safely say. If a source does not compile it adds nothing, and leaves
+ * the message to the real compile. `folder` is for temporary files. */
+void launch_gcc_exclusions(const Launch *launch, const char *folder, StringList *flags);
 
 /* clang_front.c */
 

@@ -179,28 +179,41 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
     return ok && (result->status != 0 || !must_unhook || apply_selection(launch, error));
 }
 
+/* Clang has no list of system headers to leave out, so its source hooks always need the filter. */
 static bool needs_two_steps(const Launch *launch)
 {
-    if (launch->compiler.family != COMPILER_CLANG || launch->invocation.source_count == 0 ||
-        launch->invocation.stage == STAGE_PREPROCESS)
+    if (launch->invocation.source_count == 0 || launch->invocation.stage == STAGE_PREPROCESS)
         return false;
     Making making = launch_making(launch);
     return making == MADE_BY_THE_RULES ||
-           (making == MADE_WITH_ALL_HOOKS && !launch->has_binary_hooks);
+           (making == MADE_WITH_ALL_HOOKS && !launch->has_binary_hooks &&
+            launch->compiler.family == COMPILER_CLANG);
 }
 
-static bool run_in_two_steps(const Launch *launch, Error *error)
+static bool run_both_steps(Launch *launch, const char *folder, Error *error)
+{
+    if (launch->compiler.family == COMPILER_GCC) {
+        StringList exclusions = {0};
+        launch_gcc_exclusions(launch, folder, &exclusions);
+        launch->exclusions = exclusions;
+        return run_compiler(launch, NULL, error);
+    }
+    StringList files = {0};
+    bool ok = launch_clang_front(launch, folder, &files, error) &&
+              (launch->result->status != 0 || run_compiler(launch, &files, error));
+    string_list_free(&files);
+    return ok;
+}
+
+static bool run_in_two_steps(Launch *launch, Error *error)
 {
     const char *temporary = getenv("TMPDIR");
     char *folder = path_join(temporary && *temporary ? temporary : "/tmp", "callsight-cc-XXXXXX");
-    StringList files = {0};
     bool ok = mkdtemp(folder) || error_from_errno(error, "cannot create %s", folder);
     if (ok) {
-        ok = launch_clang_front(launch, folder, &files, error) &&
-             (launch->result->status != 0 || run_compiler(launch, &files, error));
+        ok = run_both_steps(launch, folder, error);
         path_remove_tree(folder, NULL);
     }
-    string_list_free(&files);
     free(folder);
     return ok;
 }
@@ -248,6 +261,7 @@ bool launcher_run(const LaunchOptions *options, LaunchResult *result, Error *err
     enter_build(&launch);
     invocation_parse(&launch.invocation, options->command);
     bool ok = run(&launch, options, error);
+    string_list_free(&launch.exclusions);
     selection_free(launch.selection);
     compiler_free(&launch.compiler);
     invocation_free(&launch.invocation);
