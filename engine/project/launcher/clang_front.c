@@ -59,8 +59,8 @@ static bool compile_to_ir(const Launch *launch, const Word *source, const char *
             string_list_add(&command, word->text);
     name_dependencies(&launch->invocation, source->text, &command);
     string_list_split(&command, "-Qunused-arguments -emit-llvm -Xclang -disable-llvm-passes", " ");
-    ok = ok && command_fit(&command, 1, error) &&
-         command_run(&command, NULL, &launch->result->status, error);
+    ok = ok && compiler_fit_arguments(&command, 1, error) &&
+         compiler_run(&command, NULL, &launch->result->status, error);
     string_list_free(&command);
     return ok;
 }

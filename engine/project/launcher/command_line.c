@@ -241,5 +241,5 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
         string_list_add(command, "-Qunused-arguments");
     if (invocation->stage == STAGE_LINK)
         add_link_flags(launch, command);
-    return command_fit(command, program_words, error);
+    return compiler_fit_arguments(command, program_words, error);
 }

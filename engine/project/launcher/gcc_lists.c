@@ -143,8 +143,9 @@ static bool list_source(Listing *listing, const Word *source, const char *folder
     string_list_split(&command, "-w -fno-lto -g1", " ");
     if (invocation_has(&launch->invocation, "-O -O1 -O2 -O3 -Ofast"))
         string_list_add(&command, "-Og");
-    ok = ok && command_fit(&command, 1, NULL) && command_run(&command, &ignored, &status, NULL) &&
-         status == 0 && read_assembly(listing, assembly);
+    ok = ok && compiler_fit_arguments(&command, 1, NULL) &&
+         compiler_run(&command, &ignored, &status, NULL) && status == 0 &&
+         read_assembly(listing, assembly);
     text_free(&ignored);
     string_list_free(&command);
     free(assembly);

@@ -35,9 +35,9 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
 /* spawn.c */
 
 /* Moves the arguments to a response file if they are too long for the kernel. */
-bool command_fit(StringList *command, size_t program_words, Error *error);
+bool compiler_fit_arguments(StringList *command, size_t program_words, Error *error);
 /* Runs it on our streams. If `diagnostics` is not NULL, its stderr goes there instead. */
-bool command_run(const StringList *command, Text *diagnostics, int *status, Error *error);
+bool compiler_run(const StringList *command, Text *diagnostics, int *status, Error *error);
 
 /* gcc_lists.c */
 

@@ -171,8 +171,8 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
         return false;
     if (!replacements && !must_unhook && !may_explain)
         return true;
-    bool ok = command_run(&result->command, may_explain ? &result->diagnostics : NULL,
-                          &result->status, error);
+    bool ok = compiler_run(&result->command, may_explain ? &result->diagnostics : NULL,
+                           &result->status, error);
     string_list_free(&result->command);
     if (ok && result->status != 0)
         explain_failed_link(launch);

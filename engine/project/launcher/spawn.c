@@ -27,7 +27,7 @@ static void add_response_word(Text *text, const char *word)
 }
 
 /* The file is in memory and stays open across exec, so nobody has to remove it. */
-bool command_fit(StringList *command, size_t program_words, Error *error)
+bool compiler_fit_arguments(StringList *command, size_t program_words, Error *error)
 {
     size_t size = 0;
     ARRAY_EACH(word, command)
@@ -67,7 +67,7 @@ static bool spawn_and_wait(char *const *argv, int errors_fd, int *status, Error 
     return true;
 }
 
-bool command_run(const StringList *command, Text *diagnostics, int *status, Error *error)
+bool compiler_run(const StringList *command, Text *diagnostics, int *status, Error *error)
 {
     int fd = diagnostics ? memfd_create("callsight-diagnostics", MFD_CLOEXEC) : -1;
     bool ok = spawn_and_wait(command->items, fd, status, error);
