@@ -36,7 +36,7 @@ function(_callsight_add_runtime language)
   add_library(callsight_runtime OBJECT "${folder}/trace.c")
   # In a project without C, the C++ compiler is told that this file is C.
   set_source_files_properties("${folder}/trace.c" PROPERTIES LANGUAGE ${language} COMPILE_OPTIONS
-    "-xc;-std=gnu11;-w;-Wno-error;-O2;-fno-lto;-fno-stack-protector;-D_FILE_OFFSET_BITS=64")
+    "-xc;-std=gnu11;-w;-Wno-error;-O2;-fno-plt;-fno-lto;-fno-stack-protector;-D_FILE_OFFSET_BITS=64")
   set_target_properties(callsight_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON
     INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF AUTOMOC OFF C_CLANG_TIDY "" CXX_CLANG_TIDY "")
 endfunction()

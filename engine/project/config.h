@@ -2,8 +2,8 @@
 #ifndef ENGINE_PROJECT_CONFIG_H
 #define ENGINE_PROJECT_CONFIG_H
 
+#include "engine/base/counter_event.h"
 #include "engine/base/text.h"
-#include "engine/project/counter_event.h"
 #include "engine/project/pattern.h"
 
 #define CONFIG_FILE_NAME "trace.config"

@@ -1,9 +1,9 @@
 #include "engine/project/function_name.h"
 
 #include "engine/base/text.h"
+#include "engine/symbols/names.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 
 static bool is_word_char(char c)
 {
@@ -12,18 +12,9 @@ static bool is_word_char(char c)
 
 char *function_full_name(const char *symbol_or_name)
 {
-    char *name = string_copy(symbol_or_name);
-    char *clone = strstr(name, " [clone ");
-    if (!clone && !strpbrk(name, "(<: "))
-        clone = strchr(name, '.');
-    if (clone && clone != name)
-        *clone = '\0';
-    char *demangled =
-        string_starts_with(name, "_Z") ? cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI) : NULL;
-    if (!demangled)
-        return name;
-    free(name);
-    return demangled;
+    const char *clone = strstr(symbol_or_name, " [clone ");
+    return clone ? string_copy_bytes(symbol_or_name, (size_t)(clone - symbol_or_name))
+                 : symbol_display_name(symbol_or_name);
 }
 
 /* Past the bracket that closes the one at `at`. Angles inside other brackets may be operators. */
@@ -87,6 +78,8 @@ char *function_plain_name(const char *full_name)
             text_add_char(&plain, *at++);
         }
     }
+    if (plain.length && !strpbrk(plain.data, " :"))
+        text_truncate(&plain, strcspn(plain.data, ".")); /* work._omp_fn.0 */
     if (!plain.length)
         text_add(&plain, full_name);
     return text_take(&plain);

@@ -1,13 +1,13 @@
 #include "engine/project/pattern.h"
 
-#include "engine/base/text.h"
+#include "engine/base/files.h"
 
 #include <fnmatch.h>
 
 const char *path_below(const char *root, const char *path)
 {
-    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    return strncmp(path, root, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+    const char *inside = path_within(path, root);
+    return inside && inside[0] ? inside : path;
 }
 
 char *path_pattern_tidy(const char *typed)

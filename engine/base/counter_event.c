@@ -1,4 +1,4 @@
-#include "engine/project/counter_event.h"
+#include "engine/base/counter_event.h"
 
 #include "engine/base/memory.h"
 #include "engine/base/nearest.h"
