@@ -4,6 +4,7 @@
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
 #include "engine/symbols/lines.h"
+#include "runtime/format/marker.h"
 
 struct Binary {
     ElfFile *file, *debug_file;
@@ -280,12 +281,6 @@ unsigned binary_function_hook_calls(Binary *binary, const BinaryFunction *functi
     return hook_finder_scan(hooks_of(binary), function->address, function->size);
 }
 
-/* The runtime calls its own hooks to measure them. */
-static bool is_of_runtime(const char *symbol)
-{
-    return string_starts_with(symbol, "callsight_") || string_starts_with(symbol, "__cyg_profile_");
-}
-
 unsigned binary_hook_calls(Binary *binary)
 {
     const HookFinder *hooks = hooks_of(binary);
@@ -294,27 +289,27 @@ unsigned binary_hook_calls(Binary *binary)
     unsigned kinds = hooks->imported & hooks->untraceable;
     const SymbolTable *functions = functions_of(binary);
     ARRAY_EACH(function, functions)
-        if (!is_of_runtime(function->name))
-            kinds |= hook_finder_scan(hooks, function->address, function->size);
+        kinds |= hook_finder_scan(hooks, function->address, function->size);
     return kinds;
 }
 
-static bool has_constant(const ElfFile *file, const char *text)
+static bool has_runtime_note(Elf_Data *notes)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         (section = elf_file_next_section(file, section, SHT_PROGBITS, &header));) {
-        bool is_constant = (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
-        Elf_Data *data = is_constant ? elf_rawdata(section, NULL) : NULL;
-        if (data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1))
+    GElf_Nhdr note;
+    size_t name, description;
+    for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name, &description));)
+        if (note.n_type == TRACE_NOTE_TYPE && note.n_namesz == sizeof TRACE_NOTE_OWNER &&
+            memcmp((char *)notes->d_buf + name, TRACE_NOTE_OWNER, note.n_namesz) == 0)
             return true;
-    }
     return false;
 }
 
-/* Names of its settings are what is left of the runtime after `strip`. */
 bool binary_has_runtime(Binary *binary)
 {
-    return (hooks_of(binary)->defined || !binary_has_symbol_table(binary)) &&
-           has_constant(binary->file, "TRACE_ENABLE") && has_constant(binary->file, "TRACE_MAX_MB");
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_file_next_section(binary->file, section, SHT_NOTE, &header));)
+        if (has_runtime_note(elf_getdata(section, NULL)))
+            return true;
+    return false;
 }

@@ -1,4 +1,5 @@
 /* --only and --skip. The runtime reads no symbols, so it is given addresses. */
+#include "engine/base/files.h"
 #include "engine/workflow/run_step.h"
 
 #include <inttypes.h>
@@ -7,6 +8,13 @@ enum {
     MAX_NARROWING_FUNCTIONS = 1024
 };
 
+static const char *module_name(const Binary *binary)
+{
+    const char *build_id = binary_build_id(binary);
+    return *build_id ? build_id : path_base_name(binary_path(binary));
+}
+
+/* "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS" */
 static bool set_variable(Run *run, const char *variable, const RunFunctions *functions,
                          Error *error)
 {
@@ -18,9 +26,12 @@ static bool set_variable(Run *run, const char *variable, const RunFunctions *fun
     Text setting = {0};
     text_addf(&setting, "%s=", variable);
     ARRAY_EACH(found, functions) {
-        const char *build_id = binary_build_id(found->binary);
-        text_addf(&setting, "%s%" PRIx64 "%s%s", found == functions->items ? "" : ",",
-                  found->function.address, *build_id ? "@" : "", build_id);
+        bool is_first = found == functions->items;
+        if (is_first || found[-1].binary != found->binary)
+            text_addf(&setting, "%s%s:", is_first ? "" : ";", module_name(found->binary));
+        else
+            text_add_char(&setting, ',');
+        text_addf(&setting, "%" PRIx64, found->function.address);
     }
     string_list_take(&run->environment, text_take(&setting));
     return true;

@@ -1,0 +1,232 @@
+#include "engine/workflow/run.h"
+#include "cli/messages.h"
+#include "cli/report.h"
+#include "engine/base/files.h"
+#include "engine/workflow/history.h"
+
+enum {
+    MAX_REPEATS = 1000
+};
+
+static const Option run_options[] = {
+    {"dir", OPTION_PATH, "DIR", "Where the trace goes", "traces"},
+    {"keep", OPTION_FLAG, NULL, "Keep the trace files of earlier runs, and report them too"},
+    {"timeout", OPTION_DURATION, "SECONDS",
+     "Stop the program then: SIGTERM, and SIGKILL 5 s later"},
+    {"repeat", OPTION_COUNT, "N", "Run N times; a JSON report keeps every run for `diff`", "1"},
+    {"config", OPTION_PATH, "FILE", "The project's configuration", "trace.config"},
+    {0},
+};
+
+static const Option capture_options[] = {
+    {"mode", OPTION_CHOICE, "events|summary|tree",
+     "Keep every call (the default), totals per function, or totals per call path"},
+    {"max-mb", OPTION_COUNT, "MB", "Disk budget of each process, else 512; 0 is unlimited"},
+    {"max-events", OPTION_COUNT, "N", "Stop recording after this many events; 0 is unlimited"},
+    {"full", OPTION_CHOICE, "stop|wrap", "At the budget, keep the oldest events or the newest"},
+    {"threads", OPTION_TEXT, "GLOBS", "Record only threads with these names, comma-separated"},
+    {"clock", OPTION_CHOICE, "auto|tsc|mono|raw", "What times the calls"},
+    {"only", OPTION_TEXT, "FUNC", "Record only this function and what it calls; may be repeated"},
+    {"skip", OPTION_TEXT, "FUNC", "Leave out this function and what it calls; may be repeated"},
+    {"no-waits", OPTION_FLAG, NULL, "Do not record when threads were blocked or preempted"},
+    {0},
+};
+
+static const struct {
+    const char *option, *variable;
+} settings[] = {
+    {"mode", "TRACE_MODE"}, {"max-mb", "TRACE_MAX_MB"},   {"max-events", "TRACE_MAX"},
+    {"full", "TRACE_FULL"}, {"threads", "TRACE_THREADS"}, {"clock", "TRACE_CLOCK"},
+};
+
+/* The runs so far. One catalog serves them all. */
+typedef struct {
+    const Arguments *arguments;
+    RunPlan plan;
+    Catalog *catalog;
+    ReplayOptions replay;
+    ARRAY(Profile *) profiles;
+    JobResult last;
+    StringList notes;
+} Series;
+
+static RunPlan plan_from(const Arguments *arguments)
+{
+    RunPlan plan = {.timeout_ns = argument_duration(arguments, "timeout"),
+                    .needs_terminal = true,
+                    .without_waits = argument_given(arguments, "no-waits")};
+    ARRAY_EACH(word, &arguments->operands)
+        string_list_add(&plan.command, *word);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        run_plan_set(&plan, settings[i].variable, argument_text(arguments, settings[i].option));
+    argument_list(arguments, "only", &plan.only);
+    argument_list(arguments, "skip", &plan.skip);
+    return plan;
+}
+
+static bool check_format_fits_mode(const Series *series, Error *error)
+{
+    const char *mode = run_plan_get(&series->plan, "TRACE_MODE");
+    TraceInfo info = {.mode = MODE_SUMMARY, .capabilities = CAN_COUNT_CALLS | CAN_SHOW_COUNTERS};
+    if (string_equal(mode, "tree")) {
+        info.mode = MODE_TREE;
+        info.capabilities |= CAN_SHOW_PATHS;
+    } else if (!string_equal(mode, "summary")) {
+        return true;
+    }
+    const Exporter *exporter = exporter_find(argument_text(series->arguments, "format"));
+    return trace_info_require(&info, exporter->needs, error);
+}
+
+static bool check_options(const Series *series, Error *error)
+{
+    const Arguments *arguments = series->arguments;
+    uint64_t repeats = argument_count(arguments, "repeat");
+    if (repeats < 1 || repeats > MAX_REPEATS)
+        return error_set(error, ERROR_USAGE, "--repeat takes 1 to %d runs", MAX_REPEATS);
+    if (repeats > 1 && argument_given(arguments, "keep")) {
+        error_set(error, ERROR_USAGE, "--keep would add each run of --repeat to the one before");
+        return error_hint(error, "leave one of them out");
+    }
+    if (!*argument_text(arguments, "dir"))
+        return error_set(error, ERROR_USAGE, "--dir needs the name of a folder");
+    const char *config = argument_text(arguments, "config");
+    if (argument_given(arguments, "config") && !path_exists(config)) {
+        error_set(error, ERROR_NOT_FOUND, "there is no config %s", config);
+        return error_hint(error, "check the path given to --config");
+    }
+    return report_check(arguments, error) && check_format_fits_mode(series, error);
+}
+
+static void say_once(void *context, const char *note)
+{
+    Series *series = context;
+    if (!string_list_has(&series->notes, note))
+        say("note: %s", note);
+    string_list_add_once(&series->notes, note);
+}
+
+/* The program's output must not end up in a report that another program will read. */
+static bool report_needs_stdout(const Arguments *arguments)
+{
+    const char *out = argument_text(arguments, "out");
+    return (!out || string_equal(out, "-")) &&
+           !string_equal(argument_text(arguments, "format"), "text");
+}
+
+static bool run_once(Series *series, Error *error)
+{
+    const Arguments *arguments = series->arguments;
+    const char *config = argument_text(arguments, "config");
+    RunOptions options = {.plan = &series->plan,
+                          .folder = argument_text(arguments, "dir"),
+                          .config = path_exists(config) ? config : NULL,
+                          .exe = argument_text(arguments, "exe"),
+                          .keep = argument_given(arguments, "keep"),
+                          .output_to_stderr = report_needs_stdout(arguments),
+                          .context = series,
+                          .on_note = say_once};
+    if (!run_record(&options, NULL, &series->last, error))
+        return false;
+    if (series->last.status || series->last.stop != JOB_NOT_STOPPED) {
+        char *ending = run_describe_ending(&series->last);
+        say("%s %s", series->plan.command.items[0], ending);
+        free(ending);
+    }
+    ProgressLine line;
+    Profile *profile = profile_load(&series->replay, series->catalog, model_options_from(arguments),
+                                    progress_line_start(&line, "analyzing"), error);
+    progress_line_clear(&line);
+    if (profile)
+        ARRAY_PUSH(&series->profiles, profile);
+    return profile != NULL;
+}
+
+/* A run that was cut short is reported, but is no sample of how long the program takes. */
+static bool was_cut_short(const JobResult *result)
+{
+    return result->stop == JOB_CANCELLED || run_exit_status(result) != 0;
+}
+
+static bool run_all(Series *series, Error *error)
+{
+    size_t wanted = (size_t)argument_count(series->arguments, "repeat");
+    for (size_t done = 1; done <= wanted; done++) {
+        if (wanted > 1)
+            say("run %zu of %zu", done, wanted);
+        if (!run_once(series, error))
+            return false;
+        if (done < wanted && was_cut_short(&series->last)) {
+            say("stopped after run %zu of %zu", done, wanted);
+            break;
+        }
+    }
+    return true;
+}
+
+/* In a project that callsight has built, the browser goes on from a run typed in the shell. */
+static void remember(const Series *series, const ExportRequest *report)
+{
+    if (!history_is_kept("."))
+        return;
+    RunPlan known = {0}, plan = series->plan;
+    history_recall_plan(".", &known, NULL);
+    plan.needs_terminal = known.needs_terminal;
+    run_plan_free(&known);
+    Error error;
+    if (!history_remember_plan(".", &plan, &error) ||
+        !history_add(".", &plan, &series->last, report, NULL, &error))
+        say("note: the run is not in the history: %s", error.message);
+}
+
+static bool report(const Series *series, Error *error)
+{
+    size_t samples = series->profiles.count - was_cut_short(&series->last);
+    ExportRequest request = {.profile = *ARRAY_LAST(&series->profiles),
+                             .runs = (const Profile *const *)series->profiles.items,
+                             .run_count = samples > 1 ? samples : 0,
+                             .replay = &series->replay,
+                             .catalog = series->catalog};
+    remember(series, &request);
+    return report_print_profile(series->arguments, &request, error);
+}
+
+static int run_and_report(const Arguments *arguments)
+{
+    SymbolOptions symbols = symbol_options_from(arguments);
+    Series series = {.arguments = arguments,
+                     .plan = plan_from(arguments),
+                     .catalog = catalog_create(&symbols),
+                     .replay = replay_options_from(arguments, argument_text(arguments, "dir"))};
+    Error error;
+    bool ok = check_options(&series, &error) && run_all(&series, &error) && report(&series, &error);
+    int status = ok ? EXIT_SUCCESS : say_error(&error);
+    if (series.last.received_signal)
+        status = 128 + series.last.received_signal;
+    else if (run_exit_status(&series.last))
+        status = run_exit_status(&series.last);
+    ARRAY_EACH(profile, &series.profiles)
+        profile_free(*profile);
+    ARRAY_FREE(&series.profiles);
+    string_list_free(&series.notes);
+    catalog_free(series.catalog);
+    run_plan_free(&series.plan);
+    return status;
+}
+
+const Command command_run = {
+    .name = "run",
+    .group = GROUP_RECORD,
+    .summary = "Run an instrumented program, and report its calls",
+    .operands = "-- CMD...",
+    .description =
+        "Replaces the trace in the folder, and passes on the program's exit status: 128 + the "
+        "signal if one killed it, and 0 if the timeout or Ctrl-C stopped it. The program keeps the "
+        "terminal and standard input. When a format other than text goes to standard output, the "
+        "program's own output goes to standard error.",
+    .options = {run_options, capture_options, report_options, range_options, symbol_options},
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .operands_are_a_command = true,
+    .run = run_and_report,
+};

@@ -1,0 +1,162 @@
+#include "engine/base/text.h"
+#include "tests/support/support.h"
+
+SANDBOX_SUITE(run);
+
+static const char *subject(void)
+{
+    return repository_path("tests/cli/run_programs/subject.c");
+}
+
+static void build_subject(void)
+{
+    must("callsight cc --hooks source gcc %s -o app", subject());
+}
+
+static const cJSON *run_json(const char *arguments)
+{
+    return parse_json(must("callsight run --format json --top 0 %s", arguments));
+}
+
+static void assert_refused(const char *arguments, const char *part)
+{
+    Outcome outcome = shell("callsight run %s", arguments);
+    cr_assert(outcome.status != 0, "%s", arguments);
+    assert_contains(outcome.err, part);
+    cr_assert(strchr(outcome.err, '\n')[1] == '\0', "more than one line: %s", outcome.err);
+    assert_lacks(outcome.out, "events=");
+}
+
+Test(run, replaces_only_trace_files_and_reports)
+{
+    build_subject();
+    write_file("traces/notes.txt", "mine");
+    Outcome first = shell("callsight run -- ./app");
+    cr_assert(first.status == 0);
+    assert_contains(first.out, "subject done\nevents=");
+    cr_assert(row_number(run_json("./app"), "leaf", "calls") == 3);
+    cr_assert(row_number(run_json("--keep ./app"), "leaf", "calls") == 6);
+    must("test -f traces/notes.txt && test \"$(ls -A traces | grep -v '^trace\\.')\" = notes.txt");
+    assert_contains(must("echo hi | callsight run --dir 'a b/c' ./app echo"), "got hi");
+    cr_assert(row_number(analyze_json("'a b/c'"), "echo_lines", "calls") == 1);
+}
+
+Test(run, passes_on_and_records_how_the_program_ended)
+{
+    build_subject();
+    Outcome failed = shell("callsight run ./app fail");
+    cr_assert(failed.status == 7);
+    assert_contains(failed.err, "./app exited with status 7");
+    cr_assert(shell("ulimit -c 0; callsight run ./app abort").status == 134);
+    assert_contains(must("callsight analyze"), "SIGABRT");
+    Outcome stopped = shell("callsight run --timeout 1 ./app hang");
+    cr_assert(stopped.status == 0);
+    assert_contains(stopped.out, "timeout");
+    cr_assert(row_number(analyze_json(""), "main", "unfinished") == 1);
+}
+
+Test(run, sigterm_stops_the_program_and_still_reports)
+{
+    build_subject();
+    Outcome outcome = shell("mkfifo in; callsight run ./app echo <>in >out & "
+                            "until grep -qs ready out; do sleep 0.02; done; kill $!; wait $!");
+    cr_assert(outcome.status == 143);
+    assert_contains(read_file("out"), "echo_lines");
+    must("! kill -0 $(sed -n 's/ready //p' out)");
+}
+
+Test(run, options_reach_the_runtime)
+{
+    build_subject();
+    cr_assert(string_equal(string_in(run_json("--mode summary ./app"), "mode"), "summary"));
+    assert_contains(must("callsight run --mode tree --format folded ./app"), "main;render;leaf ");
+    cr_assert(number_in(run_json("--max-events 4 ./app"), "events") == 4);
+    assert_contains(must("TRACE_SEG_MB=2 TRACE_SHM=/ring callsight run --max-mb 9 --full wrap "
+                         "--clock mono --threads 'a*' -- sh -c './app; echo $TRACE_MAX_MB "
+                         "$TRACE_FULL $TRACE_CLOCK \"$TRACE_THREADS\" $TRACE_SEG_MB $TRACE_SHM.'"),
+                    "9 wrap mono a* 2 .");
+}
+
+Test(run, a_run_that_records_nothing_says_why_and_keeps_the_earlier_trace)
+{
+    build_subject();
+    must("callsight run ./app && ls -A traces >before");
+    must("gcc %s -o plain && gcc -finstrument-functions %s -o unlinked", subject(), subject());
+    write_file("script", "#!/bin/sh\n./plain\n");
+    must("chmod +x script");
+    assert_refused("./plain", "./plain has no hooks; make an instrumented copy with `callsight b");
+    assert_refused("./script", "`callsight build`");
+    assert_refused("./unlinked", "not callsight's runtime");
+    assert_refused("env -i ./app", "clears the TRACE_ variables");
+    assert_refused("app", "write ./app");
+    assert_refused("--dir before ./app", "--dir");
+    assert_refused("--mode summary --format folded ./app", "summary");
+    assert_refused("--out no/such/file ./app", "--out");
+    assert_refused("--config nowhere ./app", "no config");
+    assert_refused("--repeat 0 ./app", "--repeat");
+    assert_refused("--only rendr ./app", "did you mean render?");
+    must("ls -A traces | cmp - before");
+}
+
+Test(run, wrappers_and_libraries_with_hooks_are_traced)
+{
+    must("callsight cc --hooks source gcc -shared -fPIC -Dmain=work %s -o libwork.so", subject());
+    write_file("host.c", "int work(int, char **); int main(void) { return work(0, 0); }");
+    must("gcc host.c -L. -lwork -Wl,-rpath,'$ORIGIN' -o host");
+    cr_assert(row_number(run_json("./host"), "leaf", "calls") == 3);
+    cr_assert(row_number(run_json("--only render env A=1 ./host"), "leaf", "calls") == 2);
+    cr_assert(row_number(run_json("sh -c './host; ./host'"), "leaf", "calls") == 6);
+}
+
+Test(run, only_and_skip_narrow_a_run)
+{
+    const char *kinds[] = {"source", "binary"};
+    for (int i = 0; i < 2; i++) {
+        must("callsight cc --hooks %s clang %s -o app", kinds[i], subject());
+        const cJSON *only = run_json("--only render ./app");
+        cr_assert(row_number(only, "leaf", "calls") == 2 && !find_row(only, "parse"));
+        const cJSON *skip = run_json("--skip 'rend*' ./app");
+        cr_assert(row_number(skip, "leaf", "calls") == 1 && !find_row(skip, "render"));
+        cr_assert(row_number(run_json("--only render --only parse ./app"), "leaf", "calls") == 3);
+    }
+}
+
+Test(run, repeat_keeps_each_run_and_ends_at_a_failure)
+{
+    build_subject();
+    const cJSON *runs = json_member(run_json("--repeat 3 ./app"), "runs"), *one;
+    cr_assert(cJSON_GetArraySize(runs) == 3);
+    cJSON_ArrayForEach(one, runs)
+    {
+        cr_assert(row_number(one, "leaf", "calls") == 3);
+    }
+    Outcome failed = shell("callsight run --repeat 3 ./app fail");
+    cr_assert(failed.status == 7);
+    assert_contains(failed.err, "stopped after run 1 of 3");
+}
+
+Test(run, a_sleep_shows_as_blocked)
+{
+    build_subject();
+    Outcome outcome = shell("callsight run --format json ./app nap");
+    if (strstr(outcome.err, "the kernel refuses"))
+        cr_skip_test("%s", outcome.err);
+    const cJSON *report = parse_json(outcome.out);
+    cr_assert(row_number(report, "nap", "blocked_ms") >= 19);
+    cr_assert(row_number(report, "nap", "blocked_ms") <= row_number(report, "nap", "incl_ms"));
+    cr_assert(
+        !cJSON_HasObjectItem(find_row(run_json("--no-waits ./app nap"), "nap"), "blocked_ms"));
+}
+
+Test(run, the_last_twenty_runs_are_kept_in_a_project)
+{
+    build_subject();
+    must("callsight run ./app && test ! -e .callsight");
+    must("mkdir .callsight; for i in $(seq 22); do callsight run --top 1 ./app $i || exit; done");
+    must("test \"$(ls .callsight/runs | sort -n)\" = \"$(seq 3 22)\"");
+    cr_assert(row_number(parse_json(read_file(".callsight/runs/3/report.json")), "leaf", "calls") ==
+              3);
+    const cJSON *entry = parse_json(read_file(".callsight/runs/22/run.json"));
+    cr_assert(string_equal(string_in(entry, "command"), "./app 22"));
+    assert_contains(read_file(".callsight/run.json"), "\"22\"");
+}
