@@ -1,10 +1,14 @@
 #include "engine/symbols/binary.h"
 
 #include "engine/base/files.h"
+#include "engine/base/units.h"
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
 #include "engine/symbols/lines.h"
 #include "runtime/format/marker.h"
+
+/* Within a burst of look-ups, the files are checked only this often. */
+#define TRUST_NS (100 * NS_PER_US)
 
 struct Binary {
     ElfFile *file, *debug_file;
@@ -14,6 +18,7 @@ struct Binary {
     Addr2line *addr2line;
     HookFinder hooks;
     const char *problem;
+    uint64_t trusted_until_ns;
     bool sought_debug_file, loaded_functions, loaded_lines;
 };
 
@@ -135,9 +140,14 @@ void binary_library_folders(const Binary *binary, StringList *folders)
 /* A browser keeps binaries open while they are rebuilt. Linkers make a new file; `cp` does not. */
 static bool is_readable(Binary *binary)
 {
-    if (elf_file_is_intact(binary->file) &&
-        (!binary->debug_file || elf_file_is_intact(binary->debug_file)))
+    uint64_t now = clock_now_ns();
+    if (now < binary->trusted_until_ns)
         return true;
+    if (elf_file_is_intact(binary->file) &&
+        (!binary->debug_file || elf_file_is_intact(binary->debug_file))) {
+        binary->trusted_until_ns = now + TRUST_NS;
+        return true;
+    }
     binary->problem = "it was overwritten while it was being read";
     return false;
 }

@@ -229,8 +229,10 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
         address = symbol.address;
         function->name = intern_and_free(catalog, symbol_display_name(symbol.symbol));
     }
-    if (module)
+    if (module) {
         function->module = intern(catalog, module->path);
+        module->is_traced = true;
+    }
     if (has_symbol && binary_function_source(module->binary, address, &place)) {
         SourceLine line = source_line(catalog, module, &place);
         function->location = line.location;
@@ -348,7 +350,9 @@ SourceLine catalog_call_line(Catalog *catalog, SiteId id)
         return (SourceLine){"", "", 0};
     announce_calls(catalog);
     SourcePlace place;
-    if (module->binary &&
+    /* The C library calls main, and unpacking its debug info would take longer than most reports.
+     */
+    if (module->binary && module->is_traced &&
         binary_call_source(module->binary, site->return_address, site->is_inlined, &place))
         return source_line(catalog, module, &place);
     return (SourceLine){module_and_offset(catalog, module, site->return_address), "", 0};

@@ -149,7 +149,8 @@ static bool find_binary(ModuleSet *set, Module *module, const ModuleIdentity *id
 bool module_set_add(ModuleSet *set, const ModuleIdentity *identity, ModuleId *id, Error *error)
 {
     Module module = {.recorded_path = string_copy(identity->path),
-                     .build_id = build_id_text(identity->build_id, identity->build_id_size)};
+                     .build_id = build_id_text(identity->build_id, identity->build_id_size),
+                     .is_traced = identity->is_main_program};
     for (*id = 0; *id < set->modules.count; ++*id) {
         const Module *known = &set->modules.items[*id];
         if (string_equal(known->recorded_path, module.recorded_path) &&

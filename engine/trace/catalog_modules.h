@@ -11,6 +11,7 @@ typedef struct {
     char *path;          /* of the binary that was found, else as recorded */
     Binary *binary;      /* NULL if none fits */
     char *problem;       /* why none does */
+    bool is_traced;      /* the main program, or a library with traced functions */
 } Module;
 
 typedef struct {
