@@ -10,7 +10,7 @@
 #define LINGER_NS (3 * NS_PER_S)
 #define SILENCE_NOTED_AFTER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {&run_step_narrow, &run_step_waits};
+static const RunStep *const steps[] = {&run_step_narrow, &run_step_counters, &run_step_waits};
 
 typedef struct {
     Run run;

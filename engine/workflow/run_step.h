@@ -26,6 +26,6 @@ typedef struct {
 
 void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 
-extern const RunStep run_step_narrow, run_step_waits;
+extern const RunStep run_step_counters, run_step_narrow, run_step_waits;
 
 #endif
