@@ -6,7 +6,7 @@
 
 static FrameMarks *marks_of(ThreadSums *thread, size_t depth)
 {
-    Frame *frame = &thread->frames.items[depth];
+    PlacedFrame *frame = &thread->placed.items[depth];
     ARRAY_EXTEND(&thread->marks, depth + 1);
     if (!(frame->flags & FRAME_HAS_MARKS))
         thread->marks.items[depth] = (FrameMarks){0};
@@ -25,7 +25,7 @@ void model_take_mark(Model *model, ThreadSums *thread, const Mark *mark)
     size_t depth = thread->frames.count - 1;
     if (depth == 0 || mark->kind > MARK_ZONE_VALUE)
         return;
-    Place place = thread->frames.items[depth].place;
+    Place place = thread->placed.items[depth].position.place;
     FrameMarks *marks = marks_of(thread, depth);
     if (mark->kind == MARK_COUNTERS) {
         memcpy(marks->counters, mark->counters, sizeof marks->counters);
@@ -62,10 +62,10 @@ static void add_counters(CounterTotals *totals, const FrameMarks *marks, bool is
 void model_settle_marks(Model *model, ThreadSums *thread, uint64_t duration)
 {
     size_t depth = thread->frames.count - 1;
-    FunctionId function = thread->frames.items[depth].place.function;
+    Position position = thread->placed.items[depth].position;
     const FrameMarks marks = thread->marks.items[depth];
-    Measures *measures = &model_rare(model, function)->measures;
-    bool is_outermost = model->functions.items[function].open == 1;
+    Measures *measures = &model_rare(model, position.place.function)->measures;
+    bool is_outermost = position.is_outer_call;
     if (is_outermost) {
         add_waiting(&measures->incl_waiting, marks.waiting);
         measures->incl_samples += marks.samples;

@@ -54,6 +54,18 @@ void histogram_add_to_bucket(Histogram *histogram, unsigned bucket, uint64_t cou
     count_in_bucket(histogram, bucket, count);
 }
 
+void histogram_add(Histogram *histogram, uint64_t ns)
+{
+    histogram->min = MIN(histogram->min, ns);
+    histogram->max = MAX(histogram->max, ns);
+    histogram_add_to_bucket(histogram, histogram_bucket(ns), 1);
+    /* Totals can give a min or a max outside their buckets. */
+    if (histogram->size) {
+        count_in_bucket(histogram, histogram_bucket(histogram->min), 0);
+        count_in_bucket(histogram, histogram_bucket(histogram->max), 0);
+    }
+}
+
 static DurationBucket describe_bucket(const Histogram *histogram, unsigned bucket, uint64_t count)
 {
     unsigned shift = bucket < 64 ? 0 : bucket / 32 - 1;

@@ -28,17 +28,12 @@ static inline unsigned histogram_bucket(uint64_t ns)
 /* Leaves min and max to the caller. */
 void histogram_add_to_bucket(Histogram *histogram, unsigned bucket, uint64_t count);
 
-static inline void histogram_add(Histogram *histogram, uint64_t ns)
+void histogram_add(Histogram *histogram, uint64_t ns);
+
+/* For a duration from min to max, once `size` is not 0. */
+static inline uint64_t *histogram_count_of(const Histogram *histogram, uint64_t ns)
 {
-    unsigned bucket = histogram_bucket(ns);
-    if (__builtin_expect(ns < histogram->min || ns > histogram->max, 0)) {
-        histogram->min = MIN(histogram->min, ns);
-        histogram->max = MAX(histogram->max, ns);
-    }
-    if (__builtin_expect(bucket - histogram->first < histogram->size, 1))
-        histogram->counts[bucket - histogram->first]++;
-    else
-        histogram_add_to_bucket(histogram, bucket, 1);
+    return &histogram->counts[histogram_bucket(ns) - histogram->first];
 }
 
 /* Replaces the list with the buckets that hold anything, ascending, and returns their total. */

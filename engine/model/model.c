@@ -7,8 +7,10 @@ Model *model_create(Replay *replay, Catalog *catalog, ModelOptions options)
     model->catalog = catalog;
     model->options = options;
     model->current = NO_ID;
-    size_t cache_size = ((size_t)1 << PLACE_CACHE_BITS) * sizeof *model->cache;
-    model->cache = memset(memory_resize(NULL, 1, cache_size), 0xff, cache_size); /* no such key */
+    model->tallies = memory_alloc(TALLY_COUNT, sizeof *model->tallies);
+    model->targets = memory_alloc(TALLY_COUNT, sizeof *model->targets);
+    for (size_t i = 0; i < TALLY_COUNT; i++)
+        model->tallies[i].key = NO_TALLY;
     Function beyond = {.name = "[more calls]", .kind = FUNCTION_SYNTHETIC};
     model->beyond_bounds = catalog_site(catalog, catalog_named_site(catalog, &beyond))->function;
     model_add_node(model, NO_ID, NO_ID);
@@ -27,6 +29,7 @@ void model_free(Model *model)
     }
     ARRAY_EACH(thread, &model->threads) {
         ARRAY_FREE(&thread->frames);
+        ARRAY_FREE(&thread->placed);
         ARRAY_FREE(&thread->marks);
         ARRAY_FREE(&thread->stats.open_stack);
     }
@@ -38,7 +41,9 @@ void model_free(Model *model)
     ARRAY_FREE(&model->threads);
     id_map_free(&model->node_of_call);
     id_map_free(&model->link_of_site);
-    free(model->cache);
+    id_map_free(&model->link_of_pair);
+    free(model->tallies);
+    free(model->targets);
     free(model);
 }
 

@@ -10,9 +10,7 @@ FunctionSums *model_function(Model *model, FunctionId function)
     ARRAY_EXTEND(&model->functions, (size_t)function + 1);
     FunctionSums *sums = &model->functions.items[function];
     if (!sums->is_used)
-        *sums = (FunctionSums){.is_used = true,
-                               .durations = HISTOGRAM_EMPTY,
-                               .slow_ns = model->options.for_browsing ? 0 : UINT64_MAX};
+        *sums = (FunctionSums){.is_used = true, .durations = HISTOGRAM_EMPTY};
     return sums;
 }
 
@@ -40,8 +38,9 @@ ThreadSums *model_thread(Model *model, ThreadId id)
         NodeId own = model->options.for_browsing ? model_add_node(model, ROOT_NODE, NO_ID) : NO_ID;
         thread->is_used = true;
         thread->stats = (ThreadStats){.id = id, .node = own, .first_ns = UINT64_MAX};
-        ARRAY_PUSH(&thread->frames,
-                   (Frame){.place = {own == NO_ID ? ROOT_NODE : own, NO_ID, NO_ID}});
+        NodeId top = own == NO_ID ? ROOT_NODE : own;
+        ARRAY_PUSH(&thread->frames, (Frame){.node = top});
+        ARRAY_PUSH(&thread->placed, (PlacedFrame){.position.place = {top, NO_ID, NO_ID}});
     }
     return thread;
 }
@@ -87,10 +86,34 @@ Place model_find_place(Model *model, const Place *caller, SiteId site)
         FunctionId callee = catalog_site(model->catalog, site)->function;
         model_function(model, callee);
         link = (uint32_t)model->links.count;
-        ARRAY_PUSH(&model->links,
-                   (LinkSums){.callee = callee, .caller = caller->function, .site = site});
+        uint32_t pair = id_map_get(&model->link_of_pair, id_pair(caller->function, callee));
+        if (pair == NO_ID) {
+            pair = link;
+            id_map_put(&model->link_of_pair, id_pair(caller->function, callee), pair);
+        }
+        ARRAY_PUSH(
+            &model->links,
+            (LinkSums){.pair = pair, .callee = callee, .caller = caller->function, .site = site});
         id_map_put(&model->link_of_site, key, link);
     }
     FunctionId function = model->links.items[link].callee;
     return (Place){find_node(model, caller->node, function), link, function};
+}
+
+void model_add_calls(Model *model, NodeId above, Position position, uint64_t calls, uint64_t ns)
+{
+    FunctionSums *function = &model->functions.items[position.place.function];
+    LinkSums *link = &model->links.items[position.place.link];
+    NodeSums *node = &model->nodes.items[position.place.node];
+    function->calls += calls;
+    function->self_ns += ns;
+    function->incl_ns += position.is_outer_call ? ns : 0;
+    link->calls += calls;
+    link->incl_ns += position.is_outer_link ? ns : 0;
+    node->calls += calls;
+    node->self_ns += ns;
+    if (link->caller != NO_ID) {
+        model->functions.items[link->caller].self_ns -= ns;
+        model->nodes.items[above].self_ns -= ns;
+    }
 }

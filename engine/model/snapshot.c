@@ -68,35 +68,23 @@ static void copy_sums(Profile *profile, const Model *model)
                                    link->incl_ns});
 }
 
-/* Adds the calls of a live thread that have not ended, leaving the sums as they are. */
-static void charge_open_calls(Profile *profile, Model *model, const ThreadSums *thread,
-                              ThreadStats *stats)
+/* Adds the calls of live threads that have not ended; a `sign` of -1 takes them off again. */
+static void charge_open_calls(Model *model, int sign)
 {
-    model_make_current(model, thread->stats.id);
-    uint64_t open_child_ns = 0;
-    for (const Frame *frame = ARRAY_LAST(&thread->frames); frame > thread->frames.items; frame--) {
-        Place place = frame->place;
-        FunctionStats *function = &profile->functions.items[place.function];
-        CallSiteStats *site = &profile->call_sites.items[place.link];
-        PathNode *node = &profile->nodes.items[place.node];
-        uint64_t duration = stats->last_ns - frame->start_ns;
-        uint64_t self = duration - frame->children_ns - open_child_ns;
-        bool is_call = !(frame->flags & (STEP_INHERITED | STEP_RESUMED));
-        function->calls += is_call;
-        function->self_ns += self;
-        function->incl_ns += --model->functions.items[place.function].open ? 0 : duration;
-        site->calls += is_call;
-        site->incl_ns += --model->links.items[place.link].open ? 0 : duration;
-        node->calls += is_call;
-        node->self_ns += self;
-        stats->calls += is_call;
-        open_child_ns = duration;
+    ARRAY_EACH(thread, &model->threads) {
+        for (size_t i = 1; i < thread->placed.count; i++) {
+            const PlacedFrame *frame = &thread->placed.items[i];
+            uint64_t ns =
+                (uint64_t)sign * (thread->stats.last_ns - thread->frames.items[i].start_ns);
+            uint64_t calls = frame->flags & (STEP_INHERITED | STEP_RESUMED) ? 0 : (uint64_t)sign;
+            model_add_calls(model, frame[-1].position.place.node, frame->position, calls, ns);
+            thread->stats.calls += calls;
+            thread->stats.traced_ns += i == 1 ? ns : 0;
+        }
     }
-    model->current = NO_ID; /* the loop took its `open` counts back to zero */
-    stats->traced_ns += thread->frames.items[0].children_ns + open_child_ns;
 }
 
-static ThreadStats describe_thread(Profile *profile, Model *model, const ThreadSums *thread)
+static ThreadStats describe_thread(const Profile *profile, const ThreadSums *thread)
 {
     ThreadStats stats = thread->stats;
     const TraceThread *known = &profile->info.threads.items[stats.id];
@@ -107,8 +95,7 @@ static ThreadStats describe_thread(Profile *profile, Model *model, const ThreadS
     for (size_t i = thread->stats.open_stack.count; i-- > 0;)
         ARRAY_PUSH(&stats.open_stack, thread->stats.open_stack.items[i]);
     for (size_t i = 1; i < thread->frames.count; i++)
-        ARRAY_PUSH(&stats.open_stack, thread->frames.items[i].place.function);
-    charge_open_calls(profile, model, thread, &stats);
+        ARRAY_PUSH(&stats.open_stack, thread->placed.items[i].position.place.function);
     return stats;
 }
 
@@ -185,10 +172,14 @@ Profile *model_profile(Model *model)
     profile->unmatched_exits = counts.unmatched_exits + model->unmatched_exits;
     profile->events = counts.unmatched_exits;
 
+    for (uint32_t i = 0; i < TALLY_COUNT; i++)
+        model_empty_tally(model, i);
+    charge_open_calls(model, +1);
     copy_sums(profile, model);
     ARRAY_EACH(thread, &model->threads)
         if (thread->is_used)
-            ARRAY_PUSH(&profile->threads, describe_thread(profile, model, thread));
+            ARRAY_PUSH(&profile->threads, describe_thread(profile, thread));
+    charge_open_calls(model, -1);
     ARRAY_SORT(&profile->threads, compare_threads);
     add_up(profile);
     add_notices(profile, model, counts);

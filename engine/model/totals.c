@@ -23,6 +23,7 @@ static void add_function(Model *model, const FunctionTotals *totals, bool has_pa
     function->self_ns += totals->self_ns;
     function->incl_ns += totals->incl_ns;
     add_durations(&function->durations, totals);
+    function->usual_range = 0;
 
     uint64_t child_calls = has_paths ? 0 : totals->child_calls;
     if (!totals->unfinished && !child_calls && !totals->value_count && !totals->counters.calls)
@@ -54,14 +55,14 @@ static void add_link_times(Model *model, const ThreadTotals *totals, PathWalk *w
         uint32_t child = walk[at].first_child;
         if (child != NO_ID) {
             walk[at].first_child = walk[child].next_sibling;
-            model->links.items[walk[child].place.link].open++;
+            model->links.items[model->links.items[walk[child].place.link].pair].open++;
             at = child;
         } else if (at == top) {
             at = NO_ID;
         } else {
             LinkSums *link = &model->links.items[walk[at].place.link];
             uint32_t parent = totals->paths[at].parent < at ? totals->paths[at].parent : top;
-            link->incl_ns += --link->open == 0 ? walk[at].incl_ns : 0;
+            link->incl_ns += --model->links.items[link->pair].open == 0 ? walk[at].incl_ns : 0;
             walk[parent].incl_ns += walk[at].incl_ns;
             at = parent;
         }
@@ -97,7 +98,7 @@ void model_take_totals(void *context, const ThreadTotals *totals)
         thread->stats.calls += totals->functions[i].calls;
         thread->stats.traced_ns += totals->functions[i].self_ns;
     }
-    add_paths(model, totals, thread->frames.items[0].place);
+    add_paths(model, totals, thread->placed.items[0].position.place);
     for (size_t i = totals->open_depth; i-- > 0;) {
         FunctionId function = catalog_site(model->catalog, totals->open_stack[i])->function;
         model_function(model, function);
