@@ -86,7 +86,7 @@ struct trace_open_stack {
     uint32_t spare;
     uint64_t time;  /* of the last event; self times are charged up to here */
     uint64_t calls; /* enters so far */
-    uint64_t exits;
+    uint64_t unused;
 };
 TRACE_ASSERT_SIZE(trace_open_stack, 32);
 

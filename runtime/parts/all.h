@@ -58,6 +58,7 @@
 #include "process.h"
 
 #include "dispatch.h"
+#include "fast.h"
 #include "hooks.h"
 
 #include "calibrate.h"

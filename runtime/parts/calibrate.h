@@ -44,8 +44,8 @@ INTERNAL uint64_t rehearsal_run(struct rehearsal *rehearsal)
     rehearsal->thread.top = rehearsal->frames;
     rehearsal->thread.time = machine_cycles();
     for (i = 0; i < CALIBRATION_CALLS; i++) {
-        source_enter(site->function, site->call, site->hook, sp, 0);
-        source_exit(site->function, site->call, site->hook, sp);
+        source_enter_events(site->function, site->call, site->hook, sp, 0);
+        source_exit_events(site->function, site->call, site->hook, sp, 0);
         if (SETTINGS->clock != TRACE_CLOCK_CYCLES)
             rehearsal->thread.name_time = clock_now() ^ clock_now();
     }

@@ -53,6 +53,8 @@ INTERNAL void on_fork_in_child(void)
     struct unforked *unforked = callsight_copy.unforked;
     if (IMAGE->pid == (uint32_t)getpid())
         return; /* an earlier handler has made a call, and so begun the child's trace */
+    if (this_thread)
+        this_thread->detour |= DETOUR_FORKED;
     unforked->gate = GATE_FORKED;
     unforked->lock = LOCK_FREE;
     unforked->lock_owner = 0;
@@ -112,6 +114,7 @@ INTERNAL bool copy_join(void)
     } else if (!process_create()) {
         return false;
     }
+    hooks_choose();
     lock();
     PUBLISH(callsight_copy.state, COPY_ON);
     if (!process && is_recording())

@@ -23,8 +23,10 @@
 #define CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 #endif
 #if defined(__aarch64__)
+#define MACHINE_HAS_FRAME_RECORDS true
 #define CALLER_FP() (*(uintptr_t *)__builtin_frame_address(0))
 #else
+#define MACHINE_HAS_FRAME_RECORDS false
 #define CALLER_FP() ((uintptr_t)0)
 #endif
 

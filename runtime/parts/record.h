@@ -79,11 +79,12 @@ INTERNAL void record_enter(struct thread *thread, uint64_t time)
         events_enter(thread, time);
         return;
     }
-    if (frame_is_recorded(frame) && totals_need(thread->totals, frame->site, &tally))
-        totals_enter(thread->totals, totals_top(thread->totals), &tally, frame->site->id,
-                     record_time(thread, time));
-    else
+    if (frame_is_recorded(frame) && totals_need(thread->totals, frame->site, &tally)) {
+        totals_enter(thread->totals, &tally, record_time(thread, time), SCOPE_ANY);
+        frame->flags |= tally.path == PATH_UNRECORDED ? FRAME_UNUSUAL : 0;
+    } else {
         frame->flags |= FRAME_SILENT;
+    }
     SIGNAL_FENCE();
     thread->top = frame;
 }
@@ -95,7 +96,7 @@ INTERNAL void record_exit(struct thread *thread, uint64_t time)
         return;
     }
     if (frame_is_recorded(thread->top))
-        totals_end(thread->totals, totals_top(thread->totals), record_time(thread, time), true);
+        totals_end(thread->totals, record_time(thread, time), true, SCOPE_ANY);
     SIGNAL_FENCE();
     thread->top--;
 }
@@ -115,23 +116,23 @@ INTERNAL void record_abandon(struct thread *thread, struct frame *survivor, uint
     if (count > 0 && !thread->totals)
         events_operation(thread, TRACE_OP_ABANDON, &count, 1, time);
     for (; count > 0 && thread->totals; count--)
-        totals_end(thread->totals, totals_top(thread->totals), record_time(thread, time), false);
+        totals_end(thread->totals, record_time(thread, time), false, SCOPE_ANY);
     thread->top = survivor;
 }
 
 /* Puts a frame on the open stack of the totals without counting a call. */
 INTERNAL void totals_resume(struct totals *totals, struct frame *frame, uint64_t time)
 {
-    struct open_frame *open;
     struct tally tally;
     if (!totals_need(totals, frame->site, &tally)) {
         frame->flags |= FRAME_SILENT;
         return;
     }
-    totals_charge(totals, totals_top(totals), time);
-    open = totals_push(totals, &tally, frame->site->id, time);
-    open->earlier = frame->earlier;
-    open->flags = frame->flags & FRAME_INHERITED ? TRACE_OPEN_INHERITED : 0;
+    totals_charge(totals, time, SCOPE_ANY);
+    totals_push(totals, &tally, time, SCOPE_ANY);
+    frame->flags |= FRAME_UNUSUAL;
+    totals->top->earlier = frame->earlier;
+    totals->top->flags = frame->flags & FRAME_INHERITED ? TRACE_OPEN_INHERITED : 0;
 }
 
 /* Like record_enter, for a call that was made before this trace began. */
@@ -154,7 +155,7 @@ INTERNAL void totals_switch(struct thread *thread, const struct stack *stack, ui
     struct frame *frame;
     for (frame = thread->top; thread->stack->id != 0 && !frame_is_base(frame); frame--)
         if (frame_is_recorded(frame))
-            frame->earlier = totals_pop(thread->totals, totals_top(thread->totals), time);
+            frame->earlier = totals_pop(thread->totals, time, SCOPE_ANY);
     for (frame = stack->frames + 1; stack->id != 0 && frame <= stack->top; frame++)
         if (frame_is_recorded(frame))
             totals_resume(thread->totals, frame, time);

@@ -64,7 +64,8 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
-    FRAME_SKIPPED = 64 /* in or under a function of TRACE_SKIP */
+    FRAME_SKIPPED = 64, /* in or under a function of TRACE_SKIP */
+    FRAME_UNUSUAL = 128 /* totals modes: it was resumed, or the tree had no room for it */
 };
 
 struct frame {
@@ -252,12 +253,22 @@ struct process {
     uint64_t scratch[512]; /* a chunk that takes the events which have nowhere to go */
 };
 
-/* hooks.h compares with COPY_OFF in assembly. */
+/* One comparison with COPY_OFF tells a hook which of three ways to go. */
 enum copy_state {
     COPY_UNSTARTED = 0,
-    COPY_OFF = 1,
-    COPY_ON = 2,
-    COPY_STARTING = 3
+    COPY_STARTING = 1,
+    COPY_OFF = 2,
+    COPY_ON = 3
+};
+
+/* The bodies of the hooks for the mode in use. */
+struct hooks {
+    void (*binary_enter)(void);
+    void (*binary_exit)(void);
+    void (*source_enter)(uintptr_t function, uintptr_t call, uintptr_t hook, uintptr_t sp,
+                         uintptr_t fp);
+    void (*source_exit)(uintptr_t function, uintptr_t call, uintptr_t hook, uintptr_t sp,
+                        uintptr_t fp);
 };
 
 enum vector_saving {
@@ -272,6 +283,7 @@ struct copy {
     uint32_t vectors;
     struct process *process;
     struct unforked *unforked;
+    struct hooks hooks;
 };
 
 SEEN_BY_ASSEMBLY struct copy callsight_copy;

@@ -56,6 +56,8 @@ INTERNAL void thread_check_up(struct thread *thread, uint64_t time)
     const struct trace_process *fact = IMAGE->fact;
     thread_read_name(thread);
     thread->checkup_time = clock_next_checkup(thread->start_time, time);
+    if (thread->totals)
+        totals_flush(thread->totals);
     lock();
     if (time >= clock_next_checkup(fact->start.ticks, fact->latest[fact->latest_index].ticks))
         clock_renew_anchor();

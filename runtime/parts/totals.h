@@ -13,20 +13,28 @@
 enum {
     TOTALS_FIRST_TALLIES = 16,
     TOTALS_FIRST_FRAMES = 16,
-    TOTALS_KEPT_APART = 256
+    TOTALS_KEPT_APART = 256,
+    HISTOGRAM_EXACT_CALLS = 4096,
+    SHORT_DURATIONS = 1024
+};
+
+struct frame_ids {
+    uint32_t site, node;
 };
 
 /* Where the calls of a function under one path are counted. */
 struct tally {
     uint64_t key;
+    struct frame_ids ids;
     struct trace_function_totals *function;
     struct trace_node_totals *node;
     uint32_t path; /* the node's id; always 0 in summary mode */
+    uint32_t hash;
 };
 
 /* trace_open_frame, with the words that are the writer's own spelled out. */
 struct open_frame {
-    uint32_t site, node_id;
+    struct frame_ids ids;
     uint64_t start, calls, earlier;
     uint32_t flags, path;
     struct trace_function_totals *function __attribute__((aligned(8)));
@@ -37,6 +45,8 @@ _Static_assert(sizeof(struct open_frame) == sizeof(struct trace_open_frame), "op
 
 struct totals {
     struct trace_open_stack *open;
+    struct open_frame *top; /* no_frame if the stack is empty */
+    uint64_t *late_bucket;  /* see totals_add_duration */
     struct tally *tallies;
     uint32_t mask, tally_count, frame_capacity, node_count;
     uint32_t thread;
@@ -53,20 +63,35 @@ HOT struct open_frame *totals_frames(const struct totals *totals)
     return (struct open_frame *)(totals->open + 1);
 }
 
-HOT struct open_frame *totals_top(struct totals *totals)
+HOT void totals_find_top(struct totals *totals)
 {
     uint32_t depth = totals->open->depth;
-    return LIKELY(depth) ? totals_frames(totals) + depth - 1 : &totals->no_frame;
+    totals->top = depth ? totals_frames(totals) + depth - 1 : &totals->no_frame;
+}
+
+/* Of the function's address, not its id, so that a hook need not wait for the site. */
+HOT uint32_t tally_hash(uint32_t path, uintptr_t function)
+{
+    return (uint32_t)((function + ((uint64_t)path << 24)) * 0x9E3779B97F4A7C15U >> 32);
+}
+
+HOT struct tally *tally_probe(const struct totals *totals, uint64_t key, uint32_t hash)
+{
+    struct tally *tally = &totals->tallies[hash & totals->mask];
+    while (UNLIKELY(tally->key != key) && tally->key)
+        tally = &totals->tallies[++hash & totals->mask];
+    return tally;
+}
+
+HOT uint64_t tally_key(uint32_t path, const struct site *site)
+{
+    return (uint64_t)path << 32 | site->function_id;
 }
 
 /* The tally of a function under a path, or the empty slot for it. */
-HOT struct tally *tally_slot(const struct totals *totals, uint32_t path, uint32_t function_id)
+HOT struct tally *tally_slot(const struct totals *totals, uint32_t path, const struct site *site)
 {
-    uint64_t key = (uint64_t)path << 32 | function_id;
-    uint32_t index = (uint32_t)(key * 0x9E3779B97F4A7C15U >> 32) & totals->mask;
-    while (UNLIKELY(totals->tallies[index].key != key) && totals->tallies[index].key)
-        index = (index + 1) & totals->mask;
-    return &totals->tallies[index];
+    return tally_probe(totals, tally_key(path, site), tally_hash(path, site->function));
 }
 
 HOT unsigned histogram_bucket(uint64_t duration)
@@ -76,94 +101,146 @@ HOT unsigned histogram_bucket(uint64_t duration)
     return bucket < TRACE_HISTOGRAM_BUCKETS ? bucket : TRACE_HISTOGRAM_BUCKETS - 1;
 }
 
+/* Finding a bucket takes as long as a fifth of a hook, which matters for short calls. */
+static uint8_t short_buckets[SHORT_DURATIONS];
+
+INTERNAL void histogram_prepare(void)
+{
+    unsigned duration;
+    for (duration = 0; duration < SHORT_DURATIONS; duration++)
+        short_buckets[duration] = (uint8_t)histogram_bucket(duration);
+}
+
+/* The fast path knows its mode, and that its frames are ordinary ones. */
+enum totals_scope {
+    SCOPE_SUMMARY,
+    SCOPE_TREE,
+    SCOPE_ANY
+};
+
+HOT bool counts_in_node(enum totals_scope scope, uint32_t path)
+{
+    return scope == SCOPE_TREE || (scope == SCOPE_ANY && path != PATH_UNRECORDED);
+}
+
 /* Gives the time since the last event to the innermost frame. `time` is not before that event. */
-HOT void totals_charge(struct totals *totals, const struct open_frame *top, uint64_t time)
+HOT void totals_charge(struct totals *totals, uint64_t time, enum totals_scope scope)
 {
     uint64_t elapsed = time - totals->open->time;
     totals->open->time = time;
-    top->function->self += elapsed;
-    top->node->self += elapsed;
+    totals->top->function->self += elapsed;
+    if (scope != SCOPE_SUMMARY)
+        totals->top->node->self += elapsed;
 }
 
-HOT struct open_frame *totals_push(struct totals *totals, const struct tally *tally, uint32_t site,
-                                   uint64_t time)
+/* Above the top, `earlier` and `flags` are kept at 0, and in summary mode the node at no_node. */
+HOT void totals_push(struct totals *totals, const struct tally *tally, uint64_t time,
+                     enum totals_scope scope)
 {
     struct trace_open_stack *open = totals->open;
     uint32_t depth = open->depth;
     struct open_frame *frame = totals_frames(totals) + depth;
-    frame->site = site;
-    frame->node_id = tally->node->id;
+    frame->ids = tally->ids;
     frame->start = time;
     frame->calls = open->calls;
-    frame->earlier = 0;
-    frame->flags = 0;
-    frame->path = tally->path;
     frame->function = tally->function;
-    frame->node = tally->node;
+    if (scope != SCOPE_SUMMARY) {
+        frame->path = tally->path;
+        frame->node = tally->node;
+    }
     tally->function->active++;
+    totals->top = frame;
     PUBLISH(open->depth, depth + 1);
-    return frame;
 }
 
-HOT void totals_enter(struct totals *totals, const struct open_frame *parent,
-                      const struct tally *tally, uint32_t site, uint64_t time)
+HOT void totals_enter(struct totals *totals, const struct tally *tally, uint64_t time,
+                      enum totals_scope scope)
 {
     struct trace_function_totals *function = tally->function;
-    totals_charge(totals, parent, time);
-    parent->function->child_calls++;
+    totals_charge(totals, time, scope);
+    totals->top->function->child_calls++;
     function->calls++;
     function->outer_calls += function->active == 0;
-    if (tally->path != PATH_UNRECORDED)
+    if (counts_in_node(scope, tally->path))
         tally->node->calls++;
     totals->open->calls++;
-    totals_push(totals, tally, site, time);
+    totals_push(totals, tally, time, scope);
 }
 
 /* Takes the innermost frame off the open stack, and returns its time so far. */
-HOT uint64_t totals_pop(struct totals *totals, const struct open_frame *top, uint64_t time)
+HOT uint64_t totals_pop(struct totals *totals, uint64_t time, enum totals_scope scope)
 {
+    struct open_frame *top = totals->top;
     struct trace_function_totals *function = top->function;
-    uint64_t stretch = time - top->start;
-    totals_charge(totals, top, time);
-    totals->open->depth--;
+    uint64_t duration = time - top->start;
+    totals_charge(totals, time, scope);
+    totals->top = LIKELY(--totals->open->depth) ? top - 1 : &totals->no_frame;
     if (--function->active == 0) {
-        function->inclusive += stretch;
+        function->inclusive += duration;
         function->inner_calls += totals->open->calls - top->calls;
     }
-    return stretch + top->earlier;
+    if (scope == SCOPE_ANY) {
+        duration += top->earlier;
+        top->earlier = top->flags = 0;
+    }
+    return duration;
 }
 
-HOT void totals_end(struct totals *totals, const struct open_frame *top, uint64_t time,
-                    bool returned)
+HOT void totals_add_duration(struct totals *totals, struct trace_function_totals *function,
+                             uint64_t duration)
 {
-    struct trace_function_totals *function = top->function;
-    uint64_t duration = totals_pop(totals, top, time);
-    totals->open->exits += returned;
-    if (UNLIKELY(top->flags & TRACE_OPEN_INHERITED))
-        return;
-    function->returns += returned;
-    if (top->path != PATH_UNRECORDED)
-        top->node->returns += returned;
-    function->histogram[histogram_bucket(duration)]++;
+    uint64_t *bucket =
+        function->histogram +
+        (LIKELY(duration < SHORT_DURATIONS) ? short_buckets[duration] : histogram_bucket(duration));
     if (UNLIKELY(duration < function->min))
         function->min = duration;
     if (UNLIKELY(duration > function->max))
         function->max = duration;
+    if (UNLIKELY(function->returns < HISTOGRAM_EXACT_CALLS)) {
+        ++*bucket;
+        return;
+    }
+    /* A store whose address depends on the clock can hold up all later loads. So the histogram of
+     * a busy function, where one call is no loss, is updated one exit late. */
+    ++*totals->late_bucket;
+    totals->late_bucket = bucket;
+}
+
+HOT void totals_flush(struct totals *totals)
+{
+    ++*totals->late_bucket;
+    totals->late_bucket = totals->no_function.histogram;
+}
+
+HOT void totals_end(struct totals *totals, uint64_t time, bool returned, enum totals_scope scope)
+{
+    const struct open_frame *top = totals->top;
+    struct trace_function_totals *function = top->function;
+    bool is_call = scope != SCOPE_ANY || !(top->flags & TRACE_OPEN_INHERITED);
+    uint64_t duration = totals_pop(totals, time, scope);
+    if (!is_call)
+        return;
+    function->returns += returned;
+    if (counts_in_node(scope, top->path))
+        top->node->returns += returned;
+    totals_add_duration(totals, function, duration);
 }
 
 /* Finds where a call of `site` would be counted now. False if that needs totals_prepare. */
 INTERNAL bool totals_find(struct totals *totals, const struct site *site, struct tally *found)
 {
-    const struct open_frame *parent = totals_top(totals);
-    const struct tally *tally = tally_slot(totals, parent->path, site->function_id);
+    const struct open_frame *parent = totals->top;
+    const struct tally *tally = tally_slot(totals, parent->path, site);
     bool has_room = totals->open->depth < totals->frame_capacity;
     found->node = tally->node;
     found->path = tally->path;
     if (!tally->key && IMAGE->tree_is_full) {
-        tally = tally_slot(totals, PATH_OF_FUNCTION, site->function_id);
+        tally = tally_slot(totals, PATH_OF_FUNCTION, site);
         found->node = parent->node;
         found->path = PATH_UNRECORDED;
     }
+    found->ids.site = site->id;
+    found->ids.node = found->node ? found->node->id : 0;
     found->function = tally->function;
     return tally->key && has_room;
 }
@@ -182,7 +259,7 @@ INTERNAL bool totals_grow_tallies(struct totals *totals)
     totals->mask = (uint32_t)larger - 1;
     for (i = 0; i < count; i++)
         if (old[i].key)
-            *tally_slot(totals, (uint32_t)(old[i].key >> 32), (uint32_t)old[i].key) = old[i];
+            *tally_probe(totals, old[i].key, old[i].hash) = old[i];
     memory_give(old, count * sizeof *old);
     return true;
 }
@@ -192,6 +269,7 @@ INTERNAL bool totals_grow_frames(struct totals *totals)
     uint32_t capacity = totals->open ? 2 * totals->frame_capacity : TOTALS_FIRST_FRAMES;
     size_t size = sizeof *totals->open + capacity * sizeof(struct open_frame);
     struct trace_chunk *chunk;
+    uint32_t i;
     if (size + sizeof *chunk > TRACE_CHUNK_SIZE_MAX) {
         capture_fail(ENOMEM);
         return false;
@@ -205,15 +283,20 @@ INTERNAL bool totals_grow_frames(struct totals *totals)
     PUBLISH(chunk->sequence, totals->open ? totals->open_chunk->sequence + 1 : 0);
     totals->open_chunk = chunk;
     totals->open = chunk_payload(chunk);
+    for (i = totals->frame_capacity; i < capacity; i++)
+        totals_frames(totals)[i].node = &totals->no_node;
     totals->frame_capacity = capacity;
+    totals_find_top(totals);
     return true;
 }
 
 INTERNAL struct tally *tally_add(struct totals *totals, uint32_t path, const struct site *site,
                                  struct trace_function_totals *function)
 {
-    struct tally *tally = tally_slot(totals, path, site->function_id);
-    tally->key = (uint64_t)path << 32 | site->function_id;
+    struct tally *tally = tally_slot(totals, path, site);
+    tally->key = tally_key(path, site);
+    tally->hash = tally_hash(path, site->function);
+    tally->ids.site = site->id;
     tally->function = function;
     tally->node = &totals->no_node;
     totals->tally_count++;
@@ -223,8 +306,7 @@ INTERNAL struct tally *tally_add(struct totals *totals, uint32_t path, const str
 INTERNAL struct trace_function_totals *totals_function(struct totals *totals,
                                                        const struct site *site)
 {
-    struct trace_function_totals *function =
-        tally_slot(totals, PATH_OF_FUNCTION, site->function_id)->function;
+    struct trace_function_totals *function = tally_slot(totals, PATH_OF_FUNCTION, site)->function;
     if (function)
         return function;
     function = record_begin(&totals->records, TRACE_TOTALS_FUNCTION, sizeof *function);
@@ -258,20 +340,20 @@ INTERNAL bool totals_add_node(struct totals *totals, uint32_t parent, const stru
     IMAGE->path_count++;
     tally = tally_add(totals, parent, site, function);
     tally->node = node;
-    tally->path = node->id;
+    tally->path = tally->ids.node = node->id;
     return true;
 }
 
 INTERNAL bool totals_prepare(struct totals *totals, const struct site *site)
 {
-    uint32_t path = totals_top(totals)->path;
+    uint32_t path = totals->top->path;
     struct trace_function_totals *function;
     if (totals->open->depth == totals->frame_capacity && !totals_grow_frames(totals))
         return false;
     if (totals->tally_count + 2 > totals->mask / 2 && !totals_grow_tallies(totals))
         return false;
     function = totals_function(totals, site);
-    if (!function || tally_slot(totals, path, site->function_id)->key)
+    if (!function || tally_slot(totals, path, site)->key)
         return function != NULL;
     if (SETTINGS->mode == TRACE_MODE_TREE)
         return totals_add_node(totals, path, site, function);
@@ -305,6 +387,7 @@ INTERNAL struct totals *totals_open(uint32_t thread)
     totals->thread = thread;
     totals->no_frame.function = &totals->no_function;
     totals->no_frame.node = &totals->no_node;
+    totals->late_bucket = totals->no_function.histogram;
     totals->records = store_chunk(TRACE_CHUNK_TOTALS, 3 * KILOBYTE, thread);
     return totals->records && totals_grow_frames(totals) && totals_grow_tallies(totals) ? totals
                                                                                         : NULL;
@@ -327,6 +410,7 @@ INTERNAL void totals_close(struct totals *totals)
 INTERNAL void totals_recount(struct totals *totals)
 {
     uint32_t i;
+    totals_find_top(totals);
     for (i = 0; i <= totals->mask; i++)
         if (totals->tallies[i].key)
             totals->tallies[i].function->active = 0;
