@@ -2,28 +2,9 @@
 
 #include "engine/base/units.h"
 #include "engine/project/config_edit.h"
+#include "engine/project/tune_estimate.h"
 
 #define BLOCK_NAME "tune"
-
-/* The runtime times its hooks in a tight loop. Among a program's own work they also miss caches and
- * branch predictions, and stall the instructions around them. */
-static const double cost_in_place = 1.3;
-/* A call does some work of its own, however short it seems once the hooks are taken off. */
-static const double least_call_ns = 1;
-
-static double untraced_time(const Profile *profile, double hook_ns)
-{
-    double total = 0;
-    ARRAY_EACH(stats, &profile->functions) {
-        if (!stats->identity)
-            continue;
-        double hooks = (double)stats->calls + (double)stats->child_calls;
-        double running =
-            (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
-        total += MAX(running - hooks * hook_ns, (double)stats->calls * least_call_ns);
-    }
-    return MAX(total, 1);
-}
 
 /* Zones are not hooks, and a config cannot name code that has no symbol. */
 static bool can_exclude(const Function *function)
@@ -68,14 +49,14 @@ static double slowdown_with(const TunePlan *plan, uint64_t calls)
 /* Every call costs the same, so the most called functions are also the fewest. */
 bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Error *error)
 {
-    *plan = (TunePlan){.hook_ns = profile->info.hook_ns * cost_in_place};
+    *plan = (TunePlan){.hook_ns = estimate_hook_ns(profile)};
     if (!trace_info_require(&profile->info, CAN_COUNT_CALLS, error))
         return false;
     if (profile->info.hook_ns <= 0 || profile->calls == 0) {
         error_set(error, ERROR_UNSUPPORTED, "this trace does not say what its hooks cost");
         return error_hint(error, "record one with `callsight build` and `callsight run`");
     }
-    plan->untraced_ns = (uint64_t)untraced_time(profile, plan->hook_ns);
+    plan->untraced_ns = estimate_untraced_ns(profile);
     list_candidates(profile, plan);
 
     uint64_t calls = profile->calls;

@@ -137,6 +137,8 @@ static void add_link_flags(const Launch *launch, StringList *command)
         string_list_add(command, "-g");
     if (launch->invocation.has_default_libraries && !launch->invocation.is_relocatable)
         string_list_add(command, "-lpthread");
+    if (!launch->invocation.has_default_libraries && launch->invocation.is_shared)
+        string_list_add(command, "-lc");
 }
 
 static void add_linker_options(const char *word, StringList *command)
