@@ -64,7 +64,19 @@ static RunPlan plan_from(const Arguments *arguments)
     return plan;
 }
 
-static bool check_format_fits_mode(const Series *series, Error *error)
+static unsigned capabilities_needed(const Series *series)
+{
+    const char *order = argument_text(series->arguments, "sort");
+    unsigned needs = exporter_find(argument_text(series->arguments, "format"))->needs;
+    if (series->replay.from_ns || series->replay.to_ns)
+        needs |= CAN_SHOW_TIMELINE;
+    for (FunctionOrder waiting = BY_CPU; waiting <= BY_PREEMPTED; waiting++)
+        if (string_equal(order, function_order_name(waiting)))
+            needs |= CAN_SHOW_WAITING;
+    return needs;
+}
+
+static bool check_report_fits_mode(const Series *series, Error *error)
 {
     const char *mode = run_plan_get(&series->plan, "TRACE_MODE");
     TraceInfo info = {.mode = MODE_SUMMARY, .capabilities = CAN_COUNT_CALLS | CAN_SHOW_COUNTERS};
@@ -74,8 +86,7 @@ static bool check_format_fits_mode(const Series *series, Error *error)
     } else if (!string_equal(mode, "summary")) {
         return true;
     }
-    const Exporter *exporter = exporter_find(argument_text(series->arguments, "format"));
-    return trace_info_require(&info, exporter->needs, error);
+    return trace_info_require(&info, capabilities_needed(series), error);
 }
 
 static bool check_options(const Series *series, Error *error)
@@ -95,7 +106,9 @@ static bool check_options(const Series *series, Error *error)
         error_set(error, ERROR_NOT_FOUND, "there is no config %s", config);
         return error_hint(error, "check the path given to --config");
     }
-    return report_check(arguments, error) && check_format_fits_mode(series, error);
+    SymbolOptions symbols = symbol_options_from(arguments);
+    return report_check(arguments, error) && symbol_options_check(&symbols, error) &&
+           check_report_fits_mode(series, error);
 }
 
 static void say_once(void *context, const char *note)
@@ -179,6 +192,20 @@ static void remember(const Series *series, const ExportRequest *report)
         say("note: the run is not in the history: %s", error.message);
 }
 
+static void explain_empty_report(const Series *series, const Profile *profile)
+{
+    const RunPlan *plan = &series->plan;
+    const char *threads = run_plan_get(plan, "TRACE_THREADS");
+    if (profile->calls || profile->is_filtered)
+        return;
+    if (threads && *threads)
+        say("note: no calls were recorded on a thread whose name matches '%s'", threads);
+    else if (plan->only.count)
+        say("note: no function given to --only was called");
+    else if (plan->skip.count)
+        say("note: --skip left out every call, as it covers all that a function calls");
+}
+
 static bool report(const Series *series, Error *error)
 {
     size_t samples = series->profiles.count - was_cut_short(&series->last);
@@ -187,6 +214,7 @@ static bool report(const Series *series, Error *error)
                              .run_count = samples > 1 ? samples : 0,
                              .replay = &series->replay,
                              .catalog = series->catalog};
+    explain_empty_report(series, request.profile);
     remember(series, &request);
     return report_print_profile(series->arguments, &request, error);
 }

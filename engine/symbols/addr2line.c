@@ -53,6 +53,14 @@ void addr2line_free(Addr2line *tool)
     free(tool);
 }
 
+bool binary_check_addr2line(const char *command, Error *error)
+{
+    Addr2line *tool = addr2line_create(command, "", error);
+    bool is_there = tool != NULL;
+    addr2line_free(tool);
+    return is_there;
+}
+
 void addr2line_expect(Addr2line *tool, uint64_t address)
 {
     if (id_map_get(&tool->answer_by_address, address) != NO_ID)

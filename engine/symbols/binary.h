@@ -18,6 +18,9 @@ typedef struct {
     const char *addr2line; /* finds lines through this command, in place of libdw */
 } BinaryOptions;
 
+/* Fails if that command names no program. */
+bool binary_check_addr2line(const char *command, Error *error);
+
 /* `options` may be NULL. A file that is not ELF, such as a script, is ERROR_BAD_INPUT. */
 Binary *binary_open(const char *path, const BinaryOptions *options, Error *error);
 /* The installed debug file with that build id, or NULL. */

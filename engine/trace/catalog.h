@@ -50,6 +50,9 @@ typedef struct {
     const char *addr2line; /* resolves through this program, in place of libdw */
 } SymbolOptions;
 
+/* Refuses a sysroot or an addr2line that is not there, as adding a module would. */
+bool symbol_options_check(const SymbolOptions *options, Error *error);
+
 typedef struct {
     const char *path; /* as recorded; NULL if the trace names no binary */
     const uint8_t *build_id;

@@ -13,6 +13,15 @@ void module_set_init(ModuleSet *set, const SymbolOptions *options)
                        .addr2line = addr2line && *addr2line ? string_copy(addr2line) : NULL};
 }
 
+bool symbol_options_check(const SymbolOptions *options, Error *error)
+{
+    if (options->sysroot && !path_is_folder(options->sysroot)) {
+        error_set(error, ERROR_NOT_FOUND, "the sysroot %s is not a folder", options->sysroot);
+        return error_hint(error, "give --sysroot a copy of the device's root folder");
+    }
+    return !options->addr2line || binary_check_addr2line(options->addr2line, error);
+}
+
 static void module_free(Module *module)
 {
     binary_close(module->binary);
@@ -80,7 +89,7 @@ static bool open_given_exe(ModuleSet *set, Module *module, bool is_main_program,
     BinaryOptions options = binary_options(set);
     Binary *binary = binary_open(set->exe, &options, error);
     if (!binary)
-        return error && !*error->hint && error_hint(error, "check the path given to --exe");
+        return error_hint(error, "check the path given to --exe");
     if (adopt(module, binary))
         set->exe_was_used = true;
     if (set->exe_was_used || !is_main_program)
@@ -104,16 +113,12 @@ static bool open_recorded(ModuleSet *set, Module *module, const ModuleIdentity *
     BinaryOptions options = binary_options(set);
     Error why = {0};
     bool differs = false;
-    for (size_t i = 0; i < paths.count && !module->binary && why.kind != ERROR_USAGE; i++) {
+    for (size_t i = 0; i < paths.count && !module->binary; i++) {
         Binary *binary = binary_open(paths.items[i], &options, &why);
         if (binary && !adopt(module, binary))
             differs = true;
     }
     string_list_free(&paths);
-    if (why.kind == ERROR_USAGE) {
-        error_set(error, why.kind, "%s", why.message);
-        return error_hint(error, "%s", why.hint);
-    }
     if (module->binary || adopt(module, binary_open_by_build_id(identity->build_id,
                                                                 identity->build_id_size, &options)))
         return true;
@@ -133,10 +138,8 @@ static bool open_recorded(ModuleSet *set, Module *module, const ModuleIdentity *
 static bool find_binary(ModuleSet *set, Module *module, const ModuleIdentity *identity,
                         Error *error)
 {
-    if (set->sysroot && !path_is_folder(set->sysroot)) {
-        error_set(error, ERROR_NOT_FOUND, "the sysroot %s is not a folder", set->sysroot);
-        return error_hint(error, "give --sysroot a copy of the device's root folder");
-    }
+    if (!symbol_options_check(&(SymbolOptions){set->exe, set->sysroot, set->addr2line}, error))
+        return false;
     if (set->exe &&
         !open_given_exe(set, module, identity->is_main_program || !identity->path, error))
         return false;

@@ -150,7 +150,7 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     Recording recording = {.run = {options, path_absolute(options->folder)}, .progress = progress};
     Run *run = &recording.run;
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
-    bool ok = run_folder_open(&recording.folder, options->folder, error) &&
+    bool ok = run_folder_open(&recording.folder, options->folder, options->keep, error) &&
               run_binaries_check(&run->binaries, program_name(run), error) &&
               prepare(&recording, error) &&
               run_folder_make_room(&recording.folder, options->keep, error) &&

@@ -3,6 +3,9 @@
 #include "engine/base/files.h"
 #include "engine/trace/folder.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 static int compare_names(const void *a, const void *b)
@@ -31,14 +34,26 @@ static bool move_trace(const char *from, const char *to, Error *error)
     return ok;
 }
 
-bool run_folder_open(RunFolder *folder, const char *path, Error *error)
+/* A file system without locks does without. */
+static bool lock(RunFolder *folder, bool is_shared, Error *error)
+{
+    folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    folder->is_ours = folder->lock < 0 ||
+                      flock(folder->lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 ||
+                      errno != EWOULDBLOCK;
+    return folder->is_ours ||
+           error_set(error, ERROR_SYSTEM, "another run is recording into %s", folder->path);
+}
+
+bool run_folder_open(RunFolder *folder, const char *path, bool keep, Error *error)
 {
     *folder = (RunFolder){.path = string_copy(path),
                           .aside = path_join(path, ".earlier-trace"),
+                          .lock = -1,
                           .was_created = !path_exists(path)};
     bool ok = folder_create(path, error) && (access(path, W_OK | X_OK) == 0 ||
                                              error_from_errno(error, "cannot write in %s", path));
-    if (!ok)
+    if (!ok || !lock(folder, keep, error))
         return error_hint(error, "choose another folder for the trace with --dir");
     /* A run that was killed may have left the earlier trace aside. */
     if (trace_folder_has_trace(path))
@@ -93,13 +108,16 @@ static void remove_new_side_files(const RunFolder *folder)
 
 void run_folder_close(RunFolder *folder)
 {
-    if (!folder->has_new_trace) {
+    if (folder->is_ours && !folder->has_new_trace) {
         remove_new_side_files(folder);
         move_trace(folder->aside, folder->path, NULL);
     }
-    rmdir(folder->aside);
-    if (folder->was_created && !folder->has_new_trace)
+    if (folder->is_ours)
+        rmdir(folder->aside);
+    if (folder->is_ours && folder->was_created && !folder->has_new_trace)
         rmdir(folder->path);
+    if (folder->lock >= 0)
+        close(folder->lock);
     string_list_free(&folder->kept);
     free(folder->path);
     free(folder->aside);

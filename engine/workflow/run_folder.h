@@ -8,11 +8,13 @@
 typedef struct {
     char *path, *aside;
     StringList kept; /* earlier files that stay in place; sorted */
-    bool was_created, has_new_trace;
+    int lock;
+    bool was_created, is_ours, has_new_trace;
 } RunFolder;
 
-/* Creates it if need be, and checks that it can be written. Close it either way. */
-bool run_folder_open(RunFolder *folder, const char *path, Error *error);
+/* Creates it if need be, and checks that it can be written. Runs can share it only if all of them
+ * `keep` what is there. Close it either way. */
+bool run_folder_open(RunFolder *folder, const char *path, bool keep, Error *error);
 bool run_folder_make_room(RunFolder *folder, bool keep, Error *error);
 /* Once this is true, what was put aside is gone. */
 bool run_folder_has_new_trace(RunFolder *folder);

@@ -65,6 +65,15 @@ Test(run, sigterm_stops_the_program_and_still_reports)
     must("! kill -0 $(sed -n 's/ready //p' out)");
 }
 
+Test(run, a_folder_in_use_is_left_to_its_run)
+{
+    build_subject();
+    Outcome outer = shell("callsight run sh -c './app && ! callsight run ./app'");
+    cr_assert(outer.status == 0);
+    assert_contains(outer.err, "another run is recording into traces");
+    cr_assert(row_number(analyze_json(""), "leaf", "calls") == 3);
+}
+
 Test(run, options_reach_the_runtime)
 {
     build_subject();
@@ -93,6 +102,8 @@ Test(run, a_run_that_records_nothing_says_why_and_keeps_the_earlier_trace)
     assert_refused("--mode summary --format folded ./app", "summary");
     assert_refused("--out no/such/file ./app", "--out");
     assert_refused("--config nowhere ./app", "no config");
+    assert_refused("--mode tree --from 1ms ./app", "no timeline");
+    assert_refused("--addr2line no-such-tool ./app", "addr2line");
     assert_refused("--repeat 0 ./app", "--repeat");
     assert_refused("--only rendr ./app", "did you mean render?");
     must("ls -A traces | cmp - before");
@@ -119,6 +130,7 @@ Test(run, only_and_skip_narrow_a_run)
         cr_assert(row_number(skip, "leaf", "calls") == 1 && !find_row(skip, "render"));
         cr_assert(row_number(run_json("--only render --only parse ./app"), "leaf", "calls") == 3);
     }
+    assert_contains(shell("callsight run --only nap ./app").err, "no function given to --only");
 }
 
 Test(run, repeat_keeps_each_run_and_ends_at_a_failure)
@@ -146,6 +158,16 @@ Test(run, a_sleep_shows_as_blocked)
     cr_assert(row_number(report, "nap", "blocked_ms") <= row_number(report, "nap", "incl_ms"));
     cr_assert(
         !cJSON_HasObjectItem(find_row(run_json("--no-waits ./app nap"), "nap"), "blocked_ms"));
+}
+
+Test(run, where_the_kernel_refuses_one_note_says_so)
+{
+    build_subject();
+    must("gcc %s -o without_perf", repository_path("tests/cli/run_programs/without_perf.c"));
+    Outcome outcome = shell("./without_perf callsight run --format json --repeat 2 ./app");
+    cr_assert(outcome.status == 0 && row_number(parse_json(outcome.out), "leaf", "calls") == 3);
+    const char *note = strstr(outcome.err, "waiting time is not recorded");
+    cr_assert(note && !strstr(note + 1, "waiting time"), "%s", outcome.err);
 }
 
 Test(run, the_last_twenty_runs_are_kept_in_a_project)
