@@ -244,8 +244,8 @@ bool config_load(Config *config, const char *path, Error *error)
         return error_hint(error, "create it; an empty file instruments everything");
     }
     Text text = {0};
-    bool ok =
-        config_text_read(path, &text, error) && config_parse(config, path, text_string(&text), error);
+    bool ok = config_text_read(path, &text, error) &&
+              config_parse(config, path, text_string(&text), error);
     text_free(&text);
     return ok;
 }
@@ -286,7 +286,7 @@ static bool needs_quotes(const char *value)
 
 char *config_line_for(RuleKind kind, const char *value)
 {
-    bool is_quoted = needs_quotes(value) || (rule_has_depth(kind) && strchr(value, ' '));
+    bool is_quoted = needs_quotes(value) || (rule_has_depth(kind) && strpbrk(value, " \t"));
     const char *quote = is_quoted ? "\"" : "";
     Text line = {0};
     text_addf(&line, "%s %s", rule_kind_name(kind), quote);

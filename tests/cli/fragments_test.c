@@ -57,9 +57,10 @@ Test(fragments, an_older_makefile_keeps_working_under_clang)
 
 Test(fragments, cmake_works_in_a_project_without_c)
 {
-    write_file("main.cpp", "#include <cstdio>\nint twice(int);\n"
-                           "template <class T> struct Box { T get() { return 1; } T put() { return 2; } };\n"
-                           "int main() { Box<int> b; twice(b.get() + b.put()); std::puts(\"done\"); }\n");
+    write_file("main.cpp",
+               "#include <cstdio>\nint twice(int);\n"
+               "template <class T> struct Box { T get() { return 1; } T put() { return 2; } };\n"
+               "int main() { Box<int> b; twice(b.get() + b.put()); std::puts(\"done\"); }\n");
     write_file("lib.cpp", "int odd(int);\nint twice(int x) { return odd(2 * x); }\n");
     write_file("odd, $(one).cpp", "int odd(int x) { return x; }\n");
     write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.13)\nproject(p CXX)\n"
@@ -70,7 +71,8 @@ Test(fragments, cmake_works_in_a_project_without_c)
     write_file("trace.config", "exclude odd, $(one).cpp\nexclude-func /::put$/\n");
     must("callsight init . >lines && cat lines >>CMakeLists.txt && "
          "echo 'callsight_instrument(lib)' >>CMakeLists.txt");
-    must("cmake -B on -DCALLSIGHT_INSTRUMENT=ON '-DCALLSIGHT_COMMAND=env;callsight' && cmake --build on");
+    must("cmake -B on -DCALLSIGHT_INSTRUMENT=ON '-DCALLSIGHT_COMMAND=env;callsight' && cmake "
+         "--build on");
     ASSERT_CALLS("on/app", "Box<int>::get()=1 main=1 twice(int)=1 ");
     write_file("trace.config", "include lib.cpp\nexclude-func odd\n");
     must("cmake --build on");
@@ -100,9 +102,11 @@ Test(fragments, flags_have_the_documented_shape)
     cr_assert_str_eq(must("callsight flags --config c --compiler clang -- src/*.c"),
                      "CFLAGS_INSTRUMENT = $(CFLAGS_SYMBOLS) -finstrument-functions\n");
     write_file("c", "exclude src/rng.c\nexclude-func _done\n");
-    Outcome raw = shell("callsight flags --config c --format raw --compiler-cmd /absent --print -- src/*.c");
-    cr_assert_str_eq(raw.out, "-finstrument-functions -finstrument-functions-exclude-file-list=src/rng.c "
-                              "-finstrument-functions-exclude-function-list=_done\n");
+    Outcome raw =
+        shell("callsight flags --config c --format raw --compiler-cmd /absent --print -- src/*.c");
+    cr_assert_str_eq(raw.out,
+                     "-finstrument-functions -finstrument-functions-exclude-file-list=src/rng.c "
+                     "-finstrument-functions-exclude-function-list=_done\n");
     assert_contains(raw.err, "3 sources: 2 instrumented, 1 excluded");
     cr_assert_eq(shell("CC='env clang' callsight flags --config c --scan .").status, 1);
 }

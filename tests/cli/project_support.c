@@ -7,11 +7,12 @@ void write_sample_project(void)
     write_file("inc/util.h", "static __inline__ int clamp(int x) { return x & 7; }\n");
     write_file("src/rng.c", "int rng(void) { return 4; }\n");
     write_file("src/prng.c", "#include \"../inc/util.h\"\nint prng(void) { return clamp(9); }\n");
-    write_file("src/main.c", "#include <stdio.h>\nint rng(void), prng(void);\n"
-                             "void callback(void) {}\nvoid (*volatile hook)(void) = callback;\n"
-                             "void step_done(void) {}\n"
-                             "void step(void) { rng(); prng(); hook(); step_done(); }\n"
-                             "int main(void) { step(); step(); step(); return puts(\"done\") < 0; }\n");
+    write_file("src/main.c",
+               "#include <stdio.h>\nint rng(void), prng(void);\n"
+               "void callback(void) {}\nvoid (*volatile hook)(void) = callback;\n"
+               "void step_done(void) {}\n"
+               "void step(void) { rng(); prng(); hook(); step_done(); }\n"
+               "int main(void) { step(); step(); step(); return puts(\"done\") < 0; }\n");
 }
 
 const char *calls_made_by(const char *program)

@@ -20,8 +20,9 @@ Test(setup, scan_counts_sources_and_warns_of_idle_patterns)
     Outcome outcome = shell("callsight scan .");
     cr_assert_str_eq(outcome.out, "3 sources: 2 instrumented, 1 excluded (config: trace.config)\n"
                                   "excluded: src/rng.c\n");
-    cr_assert_str_eq(outcome.err, "callsight: warning: trace.config:2: 'exclude src/mian.c' matches "
-                                  "nothing: no such file in the sources; did you mean 'src/main.c'?\n");
+    cr_assert_str_eq(outcome.err,
+                     "callsight: warning: trace.config:2: 'exclude src/mian.c' matches "
+                     "nothing: no such file in the sources; did you mean 'src/main.c'?\n");
     write_file("other", "include-func step_done\n");
     const char *text = must("callsight scan . --config other");
     assert_contains(text, "include-func step_done: subtree of 1 function in 1 file\n");
@@ -38,7 +39,8 @@ Test(setup, select_prints_the_subtree_and_its_lines)
                      "    prng  src/prng.c:2\n    step_done  src/main.c:5\n\n"
                      "# Add to trace.config:\ninclude-func step 1\n\n"
                      "# Set for the run:\nTRACE_THREADS='worker-*'\n");
-    assert_contains(must("callsight select . -f rng prng"), "include-func rng\ninclude-func prng\n");
+    assert_contains(must("callsight select . -f rng prng"),
+                    "include-func rng\ninclude-func prng\n");
     assert_contains(must("callsight select . --list"), "clamp  inc/util.h:1\n");
     assert_fails("callsight select . -f stpe", 1, "did you mean 'step'?");
     assert_fails("callsight select .", 2, "--function");
@@ -72,7 +74,8 @@ Test(setup, doctor_fails_only_for_what_is_broken)
     assert_fails("TRACE_MIN_FREE_MB=4000000000 callsight doctor", 1, "recording stops below");
     assert_fails("echo 'include none' >c; callsight doctor --config c", 1, "c selects nothing");
     assert_fails("echo 'inclde x' >c; callsight doctor --config c", 1, "c:1: unknown directive");
-    assert_fails("mv app app.instr; callsight doctor", 1, "FAIL  program       app.instr has no hooks");
+    assert_fails("mv app app.instr; callsight doctor", 1,
+                 "FAIL  program       app.instr has no hooks");
 }
 
 static void install_with_bundle(void)
@@ -104,8 +107,8 @@ Test(setup, provision_tests_a_copy_before_it_replaces_a_good_one)
     setenv("CALLSIGHT_HOME", "home", 1);
     must("cp \"$(command -v ctags)\" good && printf '#!/bin/sh\\n' >mute");
     must("callsight provision --force --from good --sha256 $(sha256sum <good | cut -c-64)");
-    assert_fails("callsight provision --force --from mute --sha256 $(sha256sum <mute | cut -c-64)", 1,
-                 "failed its test run");
+    assert_fails("callsight provision --force --from mute --sha256 $(sha256sum <mute | cut -c-64)",
+                 1, "failed its test run");
     cr_assert_str_eq(must("cmp good home/bin/ctags && ls -A home/bin"), "ctags\n");
     assert_fails("callsight provision --from good", 2, "go together");
     assert_fails("callsight provision --from good --sha256 12", 2, "64 hex digits");
@@ -119,16 +122,18 @@ static const char *map_line(const char *function)
 Test(setup, counters_writes_the_map_of_functions_with_hooks)
 {
     write_sample_project();
-    must("gcc -g -c src/rng.c && gcc -g -finstrument-functions -Wl,--build-id=0x1234 src/main.c "
+    must("gcc -g -c src/rng.c && gcc -g -finstrument-functions -Wl,--build-id=0x1234567890abcdef "
+         "src/main.c "
          "src/prng.c rng.o -o app");
-    write_file("trace.config", "counter instructions,page-faults\ncounter-min 500\ncounter-func step 1\n"
-                               "counter-file util.h\ncounter-func mian\n");
+    write_file("trace.config",
+               "counter instructions,page-faults\ncounter-min 500\ncounter-func step 1\n"
+               "counter-file util.h\ncounter-func mian\n");
     Outcome outcome = shell("callsight counters --exe app");
     cr_assert_eq(outcome.status, 0);
     assert_contains(outcome.err, "rng has no hooks");
     assert_contains(outcome.err, "trace.config:5: 'counter-func mian' matches nothing");
     cr_assert_str_eq(read_file("traces/callsight.counters"),
-                     formatted("CALLSIGHT-COUNTERS 1\nbuild-id 1234\nexe %smin 500\n"
+                     formatted("CALLSIGHT-COUNTERS 1\nbuild-id 1234567890abcdef\nexe %smin 500\n"
                                "event instructions 0 1\nevent page-faults 1 2\n%s%s%s%s",
                                must("realpath app"), map_line("step_done"), map_line("step"),
                                map_line("clamp"), map_line("prng")));

@@ -30,10 +30,15 @@ static const char *refusal_of(const char *text)
 Test(config, reads_what_people_type)
 {
     static const char *const spellings[] = {
-        "exclude src/my file.c",          "\xef\xbb\xbf" "exclude src/my file.c\r\n",
-        "\tEXCLUDE\t./src/my file.c\t\r", "exclude \"src/my file.c\"  # why",
-        "Exclude 'src//my file.c'#why",   "# note\r\n\r\nexclude src\\my file.c # it's slow",
-        "exclude\xc2\xa0“src/my file.c”", "exclude = src/my file.c",
+        "exclude src/my file.c",
+        "\xef\xbb\xbf"
+        "exclude src/my file.c\r\n",
+        "\tEXCLUDE\t./src/my file.c\t\r",
+        "exclude \"src/my file.c\"  # why",
+        "Exclude 'src//my file.c'#why",
+        "# note\r\n\r\nexclude src\\my file.c # it's slow",
+        "exclude\xc2\xa0“src/my file.c”",
+        "exclude = src/my file.c",
         "exclude: src/my file.c",
     };
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
@@ -44,7 +49,8 @@ Test(config, reads_depths_and_regexes)
 {
     cr_assert_str_eq(rules_of("include-func f\ninclude-func g\t2 # x\ncounter-func h"),
                      "include-func|f|-1;include-func|g|2;counter-func|h|0;");
-    cr_assert_str_eq(rules_of("include-func A::operator bool 1"), "include-func|A::operator bool|1;");
+    cr_assert_str_eq(rules_of("include-func A::operator bool 1"),
+                     "include-func|A::operator bool|1;");
     cr_assert_str_eq(rules_of("include-func /^a#b/ 3 # c/"), "include-func|~/^a#b/|3;");
     cr_assert_str_eq(rules_of("exclude /_test\\.c$/"), "exclude|~/_test\\.c$/|0;");
     cr_assert_str_eq(rules_of("exclude /usr/include/c++/\nexclude /usr/\nexclude \"/gen/\""),
@@ -54,10 +60,11 @@ Test(config, reads_depths_and_regexes)
 Test(config, reads_hooks_and_counters)
 {
     Config config;
-    cr_assert(config_parse(&config, "t",
-                           "hooks Binary\ncounter ref-cycles, R1a8\ncounter page-faults,ref-cycles\n"
-                           "counter-min 2us",
-                           NULL));
+    cr_assert(
+        config_parse(&config, "t",
+                     "hooks Binary\ncounter ref-cycles, R1a8\ncounter page-faults,ref-cycles\n"
+                     "counter-min 2us",
+                     NULL));
     cr_assert(config.hooks == CONFIG_HOOKS_BINARY && config.event_count == 3);
     cr_assert(config.events[0].type == 0 && config.events[0].config == 9);
     cr_assert(config.events[1].type == 4 && config.events[1].config == 0x1a8);
@@ -78,7 +85,8 @@ Test(config, names_the_line_and_the_fix)
     assert_contains(refusal_of("include-func f -1"), "not a whole number");
     assert_contains(refusal_of("exclude-func /(/"), "t.config:1: bad pattern");
     assert_contains(refusal_of("counter cycels"), "'cycles'?");
-    assert_contains(refusal_of("counter cycles,instructions\ncounter r1,r2"), ":2: 'r2' is a fourth");
+    assert_contains(refusal_of("counter cycles,instructions\ncounter r1,r2"),
+                    ":2: 'r2' is a fourth");
     assert_contains(refusal_of("counter-min soon"), "not a time");
     assert_contains(refusal_of("hooks both"), "source or binary");
 }
@@ -100,16 +108,26 @@ Test(config, matches_paths)
         const char *pattern, *path;
         bool matches;
     } cases[] = {
-        {"rng.c", "src/rng.c", true},         {"rng.c", "src/prng.c", false},
-        {"rng.c", "src/rng.cpp", false},      {"src/sort", "src/sort/a/b.c", true},
-        {"src/sort/", "lib/src/sort/b.c", true}, {"src/sort", "src/sorted.c", false},
-        {"src/net/**", "src/net/a/b.c", true}, {"src/**/b.c", "src/b.c", true},
-        {"*test*.c", "src/my_test_1.c", true}, {"*test*.c", "src/main.c", false},
-        {"test", "src/main.c", false},        {"app/src/a.c", "src/a.c", true},
-        {"app/**", "src/a.c", false},         {"*/vendor/*", "vendor/z.c", true},
-        {"/a.c", "a.c", true},                {"/a.c", "src/a.c", false},
-        {"/home/test", "a.c", true},          {"a[1].c", "a[1].c", true},
-        {"../lib", "/home/test/lib/x.c", true}, {"bits", "/usr/include/bits/x.h", true},
+        {"rng.c", "src/rng.c", true},
+        {"rng.c", "src/prng.c", false},
+        {"rng.c", "src/rng.cpp", false},
+        {"src/sort", "src/sort/a/b.c", true},
+        {"src/sort/", "lib/src/sort/b.c", true},
+        {"src/sort", "src/sorted.c", false},
+        {"src/net/**", "src/net/a/b.c", true},
+        {"src/**/b.c", "src/b.c", true},
+        {"*test*.c", "src/my_test_1.c", true},
+        {"*test*.c", "src/main.c", false},
+        {"test", "src/main.c", false},
+        {"app/src/a.c", "src/a.c", true},
+        {"app/**", "src/a.c", false},
+        {"*/vendor/*", "vendor/z.c", true},
+        {"/a.c", "a.c", true},
+        {"/a.c", "src/a.c", false},
+        {"/home/test", "a.c", true},
+        {"a[1].c", "a[1].c", true},
+        {"../lib", "/home/test/lib/x.c", true},
+        {"bits", "/usr/include/bits/x.h", true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Pattern pattern = {path_pattern_tidy(cases[i].pattern)};
@@ -150,8 +168,9 @@ Test(config, edits_keep_comments_and_line_ends)
     cr_assert(config_add_rule("c", RULE_EXCLUDE, "a.c", NULL));
     cr_assert(config_add_rule("c", RULE_EXCLUDE_SYMBOL, "f()::{lambda()#1}", NULL));
     cr_assert(config_remove_rule("c", RULE_EXCLUDE, "a.c", NULL));
-    cr_assert_str_eq(read_file("c"),
-                     "# mine\r\n# noisy\r\ninclude src\r\nexclude-symbol \"f()::{lambda()#1}\"\r\n");
+    cr_assert_str_eq(
+        read_file("c"),
+        "# mine\r\n# noisy\r\ninclude src\r\nexclude-symbol \"f()::{lambda()#1}\"\r\n");
     write_file("bad", "exlude a\n");
     cr_assert_not(config_add_rule("bad", RULE_EXCLUDE, "b", NULL));
     cr_assert_str_eq(read_file("bad"), "exlude a\n");
@@ -159,7 +178,8 @@ Test(config, edits_keep_comments_and_line_ends)
 
 Test(config, any_name_survives_being_written)
 {
-    static const char *const pieces[] = {"a", " ", "#", "\"", "'", "/", "=", ":", "7", "“", "(", "\t"};
+    static const char *const pieces[] = {"a", " ", "#", "\"", "'", "/",
+                                         "=", ":", "7", "“",  "(", "\t"};
     uint64_t seed = 4;
     for (int round = 0; round < 1000; round++) {
         const char *value = "";
@@ -167,7 +187,8 @@ Test(config, any_name_survives_being_written)
             value = formatted("%s%s", value, pieces[random_below(&seed, COUNT_OF(pieces))]);
         RuleKind kind = round % 2 ? RULE_EXCLUDE_SYMBOL : RULE_COUNTER_FUNC;
         char *line = config_line_for(kind, value);
-        cr_assert_str_eq(rules_of(line), formatted("%s|%s|0;", rule_kind_name(kind), value), "%s", line);
+        cr_assert_str_eq(rules_of(line), formatted("%s|%s|0;", rule_kind_name(kind), value), "%s",
+                         line);
         free(line);
     }
 }

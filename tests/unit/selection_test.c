@@ -7,7 +7,8 @@ SANDBOX_SUITE(selection);
 static const char *functions_in(const char *file, const char *source, bool without_ctags)
 {
     write_file(file, source);
-    SourceIndex *index = source_index_read(".", (ScanOptions){.without_ctags = without_ctags}, NULL);
+    SourceIndex *index =
+        source_index_read(".", (ScanOptions){.without_ctags = without_ctags}, NULL);
     cr_assert(index && !index->ctags == without_ctags);
     const char *all = "";
     ARRAY_EACH(function, &index->functions)
@@ -52,7 +53,8 @@ Test(selection, scans_c_with_and_without_ctags)
                          "#ifdef A\nint forked(int a) {\n#else\nint forked(void) {\n#endif\n}\n"
                          "__attribute__((noinline)) int last(void) { if (1) { } }\n";
     for (int pass = 0; pass < 2; pass++)
-        ASSERT_TEXT(functions_in("a.c", source, pass), "text make old handler bracketed forked last ");
+        ASSERT_TEXT(functions_in("a.c", source, pass),
+                    "text make old handler bracketed forked last ");
 }
 
 Test(selection, scans_cxx_with_and_without_ctags)
@@ -84,16 +86,18 @@ Test(selection, ctags_adds_what_the_scanner_passes_over)
 Test(selection, random_tokens_never_hide_an_earlier_function)
 {
     static const char *const pieces[] = {
-        "(", ")", "{", "}", "<", ">", "::", ":", ";", "=", "~", "[", "f", "A", "\"", "'", "\\",
-        "/*", "R\"(", "\n", "\n#if 0\n", "\n#else\n", "\n#define ", "operator", "class", "namespace",
-        "catch", "->", "*", "public"};
+        "(",     ")",         "{",     "}",  "<",         ">",         "::",         ":",
+        ";",     "=",         "~",     "[",  "f",         "A",         "\"",         "'",
+        "\\",    "/*",        "R\"(",  "\n", "\n#if 0\n", "\n#else\n", "\n#define ", "operator",
+        "class", "namespace", "catch", "->", "*",         "public"};
     uint64_t seed = 9;
     for (int round = 0; round < 400; round++) {
         Text source = {0};
         text_add(&source, "int first(void) { }\n;");
         for (uint64_t count = random_below(&seed, 40); count; count--)
             text_addf(&source, " %s", pieces[random_below(&seed, COUNT_OF(pieces))]);
-        cr_assert(string_starts_with(functions_in("a.cpp", source.data, true), "first "), "%s", source.data);
+        cr_assert(string_starts_with(functions_in("a.cpp", source.data, true), "first "), "%s",
+                  source.data);
         text_free(&source);
     }
 }
@@ -113,10 +117,12 @@ Test(selection, follows_calls_in_c)
     ASSERT_TEXT(selected_by("include-func top"), "a.c:helper a.c:top lib/b.c:leaf lib/b.h:tiny ");
     ASSERT_TEXT(selected_by("include-func top 1"), "a.c:helper a.c:top ");
     ASSERT_TEXT(selected_by("include-func top 0"), "a.c:top ");
-    ASSERT_TEXT(selected_by("include-func top\nexclude *.h\nexclude-func elp"), "a.c:top lib/b.c:leaf ");
+    ASSERT_TEXT(selected_by("include-func top\nexclude *.h\nexclude-func elp"),
+                "a.c:top lib/b.c:leaf ");
     ASSERT_TEXT(selected_by("include lib/b.c\ninclude-func /^un/"),
                 "a.c:unused lib/b.c:helper lib/b.c:leaf ");
-    ASSERT_TEXT(selected_by("include a.c\nexclude-symbol help\nexclude-symbol top"), "a.c:helper a.c:unused ");
+    ASSERT_TEXT(selected_by("include a.c\nexclude-symbol help\nexclude-symbol top"),
+                "a.c:helper a.c:unused ");
 }
 
 Test(selection, follows_calls_in_cxx)
@@ -127,8 +133,9 @@ Test(selection, follows_calls_in_cxx)
                        "struct A { virtual void f() {} }; struct B : A { void f() override {} };\n"
                        "void f() {}\n"
                        "void top(A *a) { Lock lock; x::go(); twice<int>(2); a->f(); }\n");
-    ASSERT_TEXT(selected_by("include-func top"),
-                "a.cc:Lock::Lock a.cc:Lock::~Lock a.cc:x::go a.cc:twice a.cc:A::f a.cc:B::f a.cc:top ");
+    ASSERT_TEXT(
+        selected_by("include-func top"),
+        "a.cc:Lock::Lock a.cc:Lock::~Lock a.cc:x::go a.cc:twice a.cc:A::f a.cc:B::f a.cc:top ");
 }
 
 static Selection *open_with(const char *config)
@@ -171,7 +178,8 @@ Test(selection, sees_changed_and_outside_sources)
 {
     write_c_project();
     cr_assert_not(selects("include-func top", "later", NULL));
-    write_file("lib/b.h", "static inline void tiny(void) { later(); far(); }\nvoid later(void) {}\n");
+    write_file("lib/b.h",
+               "static inline void tiny(void) { later(); far(); }\nvoid later(void) {}\n");
     cr_assert(selects("include-func top", "later", NULL));
     must("mkdir inside && mv a.c inside");
     source_files_note("inside", "lib/b.c");
