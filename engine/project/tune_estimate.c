@@ -4,7 +4,7 @@
 
 /* The runtime times its hooks in a tight loop. Among a program's own work they also miss caches and
  * branch predictions, and stall the instructions around them. */
-static const double cost_in_place = 1.5;
+static const double cost_in_place = 2;
 /* Up to so many times the timed cost, a function's time per hook may be the hooks' alone. */
 static const double doubtful_cost = 5;
 /* Hooks differ: those of a large function cost up to so many times those of the cheapest. */

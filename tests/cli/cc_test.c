@@ -139,6 +139,18 @@ Test(cc, optimisations_do_not_change_counts)
     cr_assert_eq(row_number(report, "guarded", "calls"), 2);
 }
 
+Test(cc, a_tail_call_stays_inside_its_caller_unless_asked_for)
+{
+    write_program();
+    write_file("main.c", "int work(int);\n"
+                         "__attribute__((noinline)) int tail(int x) { return work(x); }\n"
+                         "int main(void) { return tail(1) != 1; }\n");
+    const char *paths = "&& callsight run --format folded -- ./a.out";
+    assert_contains(must("callsight cc gcc -O2 main.c work.c %s", paths), "main;tail;work ");
+    assert_contains(must("callsight cc gcc -O2 -foptimize-sibling-calls main.c work.c %s", paths),
+                    "main;work ");
+}
+
 Test(cc, source_hooks_leave_system_headers_out)
 {
     write_file("a.cpp", "#include <utility>\n"

@@ -71,6 +71,15 @@ static void add_system_header_list(const Compiler *compiler, StringList *command
         string_list_take(command, text_take(&flag));
 }
 
+/* GCC calls the exit hook before a tail call, which would charge the callee to the wrong caller.
+ * A program that needs its tail calls to bound its stack can ask for them by name. */
+static void add_gcc_binary_hooks(const Launch *launch, StringList *command)
+{
+    string_list_split(command, gcc_binary_hooks, " ");
+    if (!invocation_has(&launch->invocation, "-foptimize-sibling-calls"))
+        string_list_add(command, "-fno-optimize-sibling-calls");
+}
+
 static void add_hook_flags(const Launch *launch, StringList *command)
 {
     Making making = launch_making(launch);
@@ -80,7 +89,7 @@ static void add_hook_flags(const Launch *launch, StringList *command)
         string_list_add(command, launch->has_binary_hooks ? "-finstrument-functions-after-inlining"
                                                           : "-finstrument-functions");
     } else if (launch->has_binary_hooks) {
-        string_list_split(command, gcc_binary_hooks, " ");
+        add_gcc_binary_hooks(launch, command);
     } else {
         string_list_add(command, "-finstrument-functions");
         add_system_header_list(&launch->compiler, command);
@@ -132,7 +141,7 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
 static void add_link_flags(const Launch *launch, StringList *command)
 {
     if (launch->compiler.family == COMPILER_GCC && launch->has_binary_hooks)
-        string_list_split(command, gcc_binary_hooks, " ");
+        add_gcc_binary_hooks(launch, command);
     if (launch->compiler.family == COMPILER_GCC && !launch->invocation.has_debug_info)
         string_list_add(command, "-g");
     if (launch->invocation.has_default_libraries && !launch->invocation.is_relocatable)
