@@ -164,16 +164,15 @@ static bool was_cut_short(const JobResult *result)
 static bool run_all(Series *series, Error *error)
 {
     size_t wanted = (size_t)argument_count(series->arguments, "repeat");
-    for (size_t done = 1; done <= wanted; done++) {
+    size_t done = 0;
+    do {
         if (wanted > 1)
-            say("run %zu of %zu", done, wanted);
+            say("run %zu of %zu", done + 1, wanted);
         if (!run_once(series, error))
             return false;
-        if (done < wanted && was_cut_short(&series->last)) {
-            say("stopped after run %zu of %zu", done, wanted);
-            break;
-        }
-    }
+    } while (++done < wanted && !was_cut_short(&series->last));
+    if (done < wanted)
+        say("stopped after run %zu of %zu", done, wanted);
     return true;
 }
 

@@ -339,23 +339,23 @@ static void announce_calls(Catalog *catalog)
     }
 }
 
-SourceLine catalog_call_line(Catalog *catalog, SiteId id)
+SourceLine catalog_call_line(Catalog *catalog, SiteId site)
 {
-    const Site *site = catalog_site(catalog, id);
-    const Function *function = catalog_function(catalog, site->function);
+    const Site *call = catalog_site(catalog, site);
+    const Function *function = catalog_function(catalog, call->function);
     if (function->kind == FUNCTION_ZONE)
         return (SourceLine){function->location, function->file, function->line};
-    const Module *module = module_set_get(&catalog->modules, site->call_module);
-    if (!module || !site->return_address)
+    const Module *module = module_set_get(&catalog->modules, call->call_module);
+    if (!module || !call->return_address)
         return (SourceLine){"", "", 0};
     announce_calls(catalog);
     SourcePlace place;
     /* The C library calls main, and unpacking its debug info would take longer than most reports.
      */
     if (module->binary && module->is_traced &&
-        binary_call_source(module->binary, site->return_address, site->is_inlined, &place))
+        binary_call_source(module->binary, call->return_address, call->is_inlined, &place))
         return source_line(catalog, module, &place);
-    return (SourceLine){module_and_offset(catalog, module, site->return_address), "", 0};
+    return (SourceLine){module_and_offset(catalog, module, call->return_address), "", 0};
 }
 
 const StringList *catalog_notices(const Catalog *catalog)

@@ -26,9 +26,9 @@ static void check_builds(const char *const *commands, size_t count)
 
 Test(symbols, the_entry_line_is_never_that_of_inlined_code)
 {
-    const char *commands[] = {"gcc -O0 -no-pie",       "gcc -O2 -gdwarf-4 -gz=zlib-gnu",
-                              "gcc -O2 -gdwarf-5 -gz", "gcc -O2 -flto",
-                              "gcc -O2 -gsplit-dwarf", "clang -O2 -gdwarf-4",
+    const char *commands[] = {"gcc -O0 -no-pie",        "gcc -O2 -gdwarf-4 -gz=zlib-gnu",
+                              "gcc -O2 -gdwarf-5 -gz",  "gcc -O2 -flto",
+                              "gcc -O2 -gsplit-dwarf",  "clang -O2 -gdwarf-4",
                               "clang -O2 -gdwarf-5 -gz"};
     check_builds(commands, COUNT_OF(commands));
 }
@@ -81,14 +81,15 @@ Test(symbols, display_names)
 
 Test(symbols, clones_and_cold_parts_are_one_function)
 {
-    write_file("a.c", "#include <stdio.h>\n#include <stdlib.h>\n"
-                      "int work(int x)\n{\n    if (__builtin_expect(x != 7, 1))\n        return 1;\n"
-                      "    for (int i = 0; i < x; i++) { if (puts(\"a\") < 0) abort();\n"
-                      "    printf(\"%d %d\", i, rand()); printf(\"%d %d\", x, rand());\n"
-                      "    printf(\"%d\", rand()); printf(\"%d %d\", rand(), rand()); }\n"
-                      "    return 2;\n}\n"
-                      "int other(int n) { return work(n) + work(n + 2); }\n"
-                      "int main(int n) { return work(n) + work(n + 1); }\n");
+    write_file("a.c",
+               "#include <stdio.h>\n#include <stdlib.h>\n"
+               "int work(int x)\n{\n    if (__builtin_expect(x != 7, 1))\n        return 1;\n"
+               "    for (int i = 0; i < x; i++) { if (puts(\"a\") < 0) abort();\n"
+               "    printf(\"%d %d\", i, rand()); printf(\"%d %d\", x, rand());\n"
+               "    printf(\"%d\", rand()); printf(\"%d %d\", rand(), rand()); }\n"
+               "    return 2;\n}\n"
+               "int other(int n) { return work(n) + work(n + 2); }\n"
+               "int main(int n) { return work(n) + work(n + 1); }\n");
     must("gcc -O2 -g a.c -o app");
     Catalog *catalog = catalog_create(NULL);
     ModuleId module = add_program(catalog, "app");
@@ -114,8 +115,9 @@ Test(symbols, cxx_methods_and_templates)
 Test(symbols, split_debug_files)
 {
     write_sample_sources();
-    must("gcc -O2 -g a.c -o full && mkdir .debug && objcopy --only-keep-debug full .debug/app.dbg &&"
-         "objcopy -S --add-gnu-debuglink=.debug/app.dbg full app && strip full -o bare");
+    must(
+        "gcc -O2 -g a.c -o full && mkdir .debug && objcopy --only-keep-debug full .debug/app.dbg &&"
+        "objcopy -S --add-gnu-debuglink=.debug/app.dbg full app && strip full -o bare");
     check_sample("app", "full");
 
     uint64_t first = address_of("full", "first");
