@@ -65,6 +65,12 @@ bool action_is_for_pane(Action action, const char *pane)
     return has_word(actions[action].panes, pane, strlen(pane));
 }
 
+bool action_uses_selection(Action action)
+{
+    return action == ACTION_OPEN || action == ACTION_SLOWEST_CALL || action == ACTION_DETAILS ||
+           action == ACTION_EDIT || action == ACTION_COPY || action == ACTION_EXCLUDE;
+}
+
 bool actions_collide(Action a, Action b)
 {
     const char *panes = actions[a].panes;

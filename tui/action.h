@@ -21,6 +21,8 @@ const char *action_group(Action action);
 /* The names of the panes where it acts, with spaces between; "" is everywhere. */
 const char *action_panes(Action action);
 bool action_is_for_pane(Action action, const char *pane);
+/* Whether it works on the selected function, which a pane must then make the one at its cursor. */
+bool action_uses_selection(Action action);
 /* Whether one key could not serve both. */
 bool actions_collide(Action a, Action b);
 /* ACTION_NONE for an unknown name. */

@@ -17,7 +17,7 @@ typedef struct {
 
     FunctionId function; /* the selected one, or NO_ID; it may have no part in the profile */
     bool has_call;
-    CallRef call; /* the selected one; its thread is an id of the timeline */
+    CallRef call; /* the selected one; its thread is an id of the timeline. With depth NO_ID, only a stretch of time */
 
     /* What the user asked for; the profile follows in the background. */
     uint64_t from_ns, to_ns; /* to_ns 0 is the end */
@@ -30,6 +30,9 @@ typedef struct {
 const Shared *browser_shared(const Browser *browser);
 /* The name to show in a row or a block. */
 const char *browser_name(const Browser *browser, FunctionId function);
+/* Draws it from column `x` of the row, cut so that it still differs from every other name.
+ * Returns the column after it. */
+int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function);
 /* ROLE_MATCH under a filter that it matches, a zone's colour, or plain text. */
 Style browser_name_style(const Browser *browser, FunctionId function);
 /* Whether a thread of the timeline is in the thread set. */

@@ -20,6 +20,7 @@ typedef struct {
     bool (*accept)(void *context, const char *text, Error *error);
     /* May be NULL. After each edit, and with the first text again on Esc. */
     void (*preview)(void *context, const char *text);
+    void (*cancel)(void *context); /* may be NULL; on Esc */
 } Prompt;
 
 void browser_prompt(Browser *browser, const Prompt *prompt);

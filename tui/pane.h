@@ -19,7 +19,8 @@ typedef enum {
     CHANGED_FILTER = 1 << 2,    /* the regular expression */
     CHANGED_SELECTION = 1 << 3, /* the selected function, by something other than this pane */
     CHANGED_CALL = 1 << 4,      /* the selected call, likewise */
-} Change;
+    CHANGED_FOCUS = 1 << 5, /* it came to the front */
+} PaneChange;
 
 typedef enum {
     MOUSE_CLICK,
@@ -62,7 +63,7 @@ typedef struct {
 
     void *(*create)(Browser *browser);
     void (*destroy)(void *pane);
-    /* Comes before any call below if something changed. `changes` has Change bits. */
+    /* Comes before any call below if something changed. `changes` has PaneChange bits. */
     void (*update)(void *pane, unsigned changes);
     void (*draw)(void *pane, Canvas canvas);
     /* False leaves the action to the browser, which has a meaning for most, BACK among them. */

@@ -13,8 +13,18 @@ void short_names_free(ShortNames *names);
 /* "" for a function that has no part in the profile. */
 const char *short_name(const ShortNames *names, FunctionId function);
 
+/* For cutting a short name further: no other one starts with its first `head` bytes, or ends with
+ * its last `tail` bytes. Either is SIZE_MAX if no part is enough. */
+typedef struct {
+    size_t head, tail;
+} DistinctParts;
+
+DistinctParts short_name_distinct_parts(const ShortNames *names, FunctionId function);
+
 /* One name alone, as short as it gets: "Router::match<…>". The result is the caller's. */
 char *name_shortened(const char *name);
+/* With template arguments to that depth, and parameters if asked for, both without scopes. */
+char *name_abridged(const char *name, int template_depth, bool with_parameters);
 
 /* A number, never 0, that stands for a function across runs and rebuilds, as its id cannot. */
 uint64_t function_key(const Function *function);

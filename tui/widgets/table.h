@@ -13,6 +13,7 @@ typedef struct {
     const char *title;
     int width;
     int rank; /* 1 is kept longest; 0 hides it */
+    const char *meaning; /* "self time", if the table can be sorted by it */
 } Column;
 
 typedef struct {

@@ -1,0 +1,101 @@
+/* What all dialogs share, messages, and the yes-or-no question. */
+#include "tui/state.h"
+#include "tui/widgets/draw.h"
+
+void browser_say(Browser *browser, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_truncate(&browser->message, 0);
+    text_vaddf(&browser->message, format, arguments);
+    va_end(arguments);
+    browser->message_is_error = false;
+}
+
+void browser_say_error(Browser *browser, const Error *error)
+{
+    browser_say(browser, "%s%s%s", error->message, *error->hint ? "; " : "", error->hint);
+    browser->message_is_error = true;
+}
+
+void dialog_open(Browser *browser, Dialog *dialog)
+{
+    dialog_close(browser);
+    dialog->browser = browser;
+    browser->dialog = dialog;
+}
+
+void dialog_detach(Dialog *dialog)
+{
+    dialog->browser->dialog = NULL;
+}
+
+void dialog_close(Browser *browser)
+{
+    Dialog *dialog = browser->dialog;
+    browser->dialog = NULL;
+    if (dialog)
+        dialog->destroy(dialog);
+}
+
+Action dialog_action(const Dialog *dialog, Key key)
+{
+    if (key == INPUT_ESCAPE || key == INPUT_ENTER)
+        return key == INPUT_ESCAPE ? ACTION_BACK : ACTION_OPEN;
+    return keymap_action(&dialog->browser->keymap, key, NULL);
+}
+
+Canvas dialog_frame(Canvas screen, int width, int height, const char *title)
+{
+    width = MIN(width + 2, screen.width - 2);
+    height = MIN(height + 2, screen.height - 2);
+    int top = 1 + (screen.height - 2 - height) / 3;
+    canvas_fill(canvas_take_bottom(&screen, 1), ROLE_TEXT, " ");
+    Canvas halo = canvas_part(screen, (screen.width - width) / 2 - 1, top, width + 2, height);
+    canvas_fill(halo, ROLE_TEXT, " ");
+    return draw_box(canvas_inset(halo, 1), title);
+}
+
+typedef struct {
+    Dialog dialog;
+    char *question;
+    void (*yes)(void *context);
+    void *context;
+} Question;
+
+static void draw_question(Dialog *dialog, Canvas screen)
+{
+    const Question *question = (Question *)dialog;
+    int width = MIN(MAX(text_width(question->question), 20), MIN(screen.width - 8, 64));
+    int rows = draw_paragraph(canvas_part(screen, 0, 0, width, 0), 0, ROLE_TEXT, question->question);
+    Canvas inside = canvas_inset(dialog_frame(screen, width + 2, rows + 2, NULL), 1);
+    draw_paragraph(inside, 0, ROLE_STRONG, question->question);
+    canvas_text(inside, 0, rows + 1, ROLE_KEY, "y      n");
+    canvas_text(inside, 2, rows + 1, ROLE_DIM, "yes");
+    canvas_text(inside, 9, rows + 1, ROLE_DIM, "no");
+}
+
+static void answer_question(Dialog *dialog, Key key)
+{
+    Question question = *(Question *)dialog;
+    bool is_yes = key == 'y' || key == 'Y' || key == INPUT_ENTER;
+    if (is_yes || key == 'n' || key == 'N' || dialog_action(dialog, key) == ACTION_BACK)
+        dialog_close(dialog->browser);
+    if (is_yes)
+        question.yes(question.context);
+}
+
+static void destroy_question(Dialog *dialog)
+{
+    free(((Question *)dialog)->question);
+    free(dialog);
+}
+
+void browser_confirm(Browser *browser, const char *question, void (*yes)(void *context),
+                     void *context)
+{
+    Question *open = NEW(Question);
+    *open = (Question){{draw_question, answer_question, NULL, destroy_question},
+                       string_copy(question), yes, context};
+    dialog_open(browser, &open->dialog);
+}

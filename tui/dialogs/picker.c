@@ -1,0 +1,198 @@
+/* A list that typing narrows, by fuzzy match. */
+#include "tui/state.h"
+#include "tui/widgets/draw.h"
+#include "tui/widgets/line_editor.h"
+#include "tui/widgets/list.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+typedef struct {
+    size_t choice;
+    int cost;
+} Match;
+
+typedef struct {
+    Dialog dialog;
+    Picker picker; /* for its count and its answers */
+    char *title;
+    StringList labels, notes;
+    bool *ticked;
+    int width;
+    LineEditor query;
+    ARRAY(Match) matches;
+    List list;
+    Canvas rows;
+} OpenPicker;
+
+/* Lower is better: the whole label, then the start of a word, then any part, then its letters in
+ * order. -1 is no match. */
+static int match_cost(const char *label, const char *query)
+{
+    const char *found = strcasestr(label, query);
+    int length = (int)MIN(strlen(label), 99);
+    if (found == label)
+        return strcasecmp(label, query) == 0 ? 0 : 100 + length;
+    if (found)
+        return (isalnum((unsigned char)found[-1]) ? 300 : 200) + length;
+    int gaps = 0;
+    for (const char *previous = NULL; *query; query++) {
+        while (*label && tolower((unsigned char)*label) != tolower((unsigned char)*query))
+            label++;
+        if (!*label)
+            return -1;
+        gaps += previous && label != previous + 1;
+        previous = label++;
+    }
+    return 400 + 100 * gaps + length;
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    const Match *a = left, *b = right;
+    return a->cost != b->cost ? COMPARE(a->cost, b->cost) : COMPARE(a->choice, b->choice);
+}
+
+static void find_matches(OpenPicker *open)
+{
+    const char *query = text_string(&open->query.text);
+    open->matches.count = 0;
+    for (size_t i = 0; i < open->labels.count; i++) {
+        int cost = *query ? match_cost(open->labels.items[i], query) : 0;
+        if (cost < 0 && strcasestr(open->notes.items[i], query))
+            cost = 10000;
+        if (cost >= 0)
+            ARRAY_PUSH(&open->matches, (Match){i, cost});
+    }
+    ARRAY_SORT(&open->matches, compare_matches);
+    open->list = (List){.count = open->matches.count};
+}
+
+static void draw_choice(const OpenPicker *open, Canvas row, size_t choice)
+{
+    const char *label = open->labels.items[choice], *note = open->notes.items[choice];
+    int x = 1;
+    if (open->picker.pick_many)
+        x = canvas_text(row, x, 0, ROLE_KEY, open->ticked[choice] ? "[x] " : "[ ] ");
+    int room = MAX(row.width - x - text_width(label) - 2, row.width / 3);
+    Canvas right = canvas_take_right(&row, MIN(text_width(note), room));
+    canvas_text(right, 0, 0, ROLE_DIM, note);
+    canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_TEXT, label);
+}
+
+static void draw(Dialog *dialog, Canvas screen)
+{
+    OpenPicker *open = (OpenPicker *)dialog;
+    int rows = (int)MIN(MAX(open->labels.count, 1), 24);
+    Canvas inside = dialog_frame(screen, MIN(open->width, 100), rows + 2, open->title);
+    Canvas query = canvas_take_top(&inside, 1);
+    canvas_take_left(&query, canvas_text(query, 1, 0, ROLE_KEY, "› "));
+    line_editor_draw(&open->query, query, "type to narrow");
+    draw_rule(canvas_take_top(&inside, 1), NULL);
+    list_layout(&open->list, inside);
+    for (size_t i = open->list.top; i < list_end(&open->list); i++)
+        draw_choice(open, canvas_inset(canvas_row(inside, (int)(i - open->list.top)), 1),
+                    open->matches.items[i].choice);
+    if (!open->matches.count)
+        canvas_text(inside, 2, 0, ROLE_DIM, "nothing matches");
+    list_draw_cursor(&open->list, inside, true);
+    open->rows = inside;
+    canvas_text(screen, 1, screen.height - 1, ROLE_DIM,
+                open->picker.pick_many ? "space tick  ctrl-a all or none  enter apply  esc cancel"
+                                       : "↑↓ move  enter choose  esc cancel");
+}
+
+static void destroy(Dialog *dialog)
+{
+    OpenPicker *open = (OpenPicker *)dialog;
+    free(open->title);
+    string_list_free(&open->labels);
+    string_list_free(&open->notes);
+    free(open->ticked);
+    text_free(&open->query.text);
+    ARRAY_FREE(&open->matches);
+    free(open);
+}
+
+static void answer(OpenPicker *open)
+{
+    const Picker *picker = &open->picker;
+    dialog_detach(&open->dialog);
+    size_t choice = open->matches.items[open->list.cursor].choice;
+    /* With nothing ticked, Enter means the one under the cursor. */
+    if (picker->pick_many && !memchr(open->ticked, true, picker->count))
+        open->ticked[choice] = true;
+    if (picker->pick_many)
+        picker->pick_many(picker->context, open->ticked, picker->count);
+    else
+        picker->pick(picker->context, choice);
+    destroy(&open->dialog);
+}
+
+static void tick_all(OpenPicker *open)
+{
+    bool has_unticked = false;
+    ARRAY_EACH(match, &open->matches)
+        has_unticked |= !open->ticked[match->choice];
+    ARRAY_EACH(match, &open->matches)
+        open->ticked[match->choice] = has_unticked;
+}
+
+/* Letters are typed here, so moving does not follow the keymap. */
+static Action movement_of(Key key)
+{
+    if (key == INPUT_UP || key == INPUT_SHIFT_TAB || key == CONTROL('p'))
+        return ACTION_UP;
+    if (key == INPUT_DOWN || key == INPUT_TAB || key == CONTROL('n'))
+        return ACTION_DOWN;
+    return key == INPUT_PAGE_UP ? ACTION_PAGE_UP : key == INPUT_PAGE_DOWN ? ACTION_PAGE_DOWN : ACTION_NONE;
+}
+
+static void take_key(Dialog *dialog, Key key)
+{
+    OpenPicker *open = (OpenPicker *)dialog;
+    bool can_tick = open->picker.pick_many && open->matches.count;
+    if (key == INPUT_ESCAPE || key == CONTROL('g'))
+        dialog_close(dialog->browser);
+    else if (key == INPUT_ENTER && open->matches.count)
+        answer(open);
+    else if (key == ' ' && can_tick)
+        open->ticked[open->matches.items[open->list.cursor].choice] ^= true;
+    else if (key == CONTROL('a') && can_tick)
+        tick_all(open);
+    else if (!list_handle(&open->list, movement_of(key)) && line_editor_key(&open->query, key))
+        find_matches(open);
+}
+
+static void take_mouse(Dialog *dialog, Mouse mouse)
+{
+    OpenPicker *open = (OpenPicker *)dialog;
+    bool is_beside = mouse.x < open->rows.left || mouse.x >= open->rows.left + open->rows.width;
+    if (mouse.kind == MOUSE_WHEEL_UP || mouse.kind == MOUSE_WHEEL_DOWN)
+        list_handle(&open->list, mouse.kind == MOUSE_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
+    else if (is_beside)
+        dialog_close(dialog->browser);
+    else if (list_click(&open->list, mouse.y - open->rows.top))
+        take_key(dialog, open->picker.pick_many ? ' ' : INPUT_ENTER);
+}
+
+void browser_pick(Browser *browser, const Picker *picker)
+{
+    OpenPicker *open = NEW(OpenPicker);
+    open->dialog = (Dialog){draw, take_key, take_mouse, destroy};
+    open->picker = *picker;
+    open->title = string_copy(picker->title);
+    open->ticked = memory_alloc(picker->count + 1, sizeof(bool));
+    open->width = MAX(40, text_width(picker->title) + 6);
+    for (size_t i = 0; i < picker->count; i++) {
+        const Choice *choice = &picker->choices[i];
+        const char *note = choice->note ? choice->note : "";
+        string_list_add(&open->labels, choice->label);
+        string_list_add(&open->notes, note);
+        open->ticked[i] = choice->is_ticked;
+        open->width = MAX(open->width, text_width(choice->label) + text_width(note) + 10);
+    }
+    find_matches(open);
+    list_move_to(&open->list, picker->initial);
+    dialog_open(browser, &open->dialog);
+}

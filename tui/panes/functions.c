@@ -1,0 +1,304 @@
+/* Every function with its figures; below, the selected one's spread of times and slowest calls. */
+#include "engine/query/shares.h"
+#include "tui/widgets/draw.h"
+#include "tui/widgets/function_facts.h"
+#include "tui/widgets/function_list.h"
+#include "tui/widgets/sorter.h"
+
+enum {
+    COLUMN_SHARE,
+    COLUMN_SELF,
+    COLUMN_CPU,
+    COLUMN_BLOCKED,
+    COLUMN_PREEMPTED,
+    COLUMN_TOTAL,
+    COLUMN_CALLS,
+    COLUMN_MEAN,
+    COLUMN_P50,
+    COLUMN_P99,
+    COLUMN_MAX,
+    COLUMN_PER_UNIT,
+    COLUMN_COUNT,
+    SLOWEST_WIDTH = 36,
+};
+
+static const struct {
+    Column column;
+    FunctionOrder order;
+    unsigned needs;
+} specs[COLUMN_COUNT + 1] = {
+    {{"", 11, 1}, BY_SELF},
+    {{"self", 7, 3, "time in its own code"}, BY_SELF},
+    {{"cpu", 7, 6, "self time on the CPU"}, BY_CPU, CAN_SHOW_WAITING},
+    {{"blocked", 7, 8, "self time asleep or waiting"}, BY_BLOCKED, CAN_SHOW_WAITING},
+    {{"preempt", 7, 12, "self time waiting for a CPU"}, BY_PREEMPTED, CAN_SHOW_WAITING},
+    {{"total", 7, 4, "time with all that it calls"}, BY_INCL},
+    {{"calls", 5, 2, "how often it was called"}, BY_CALLS, CAN_COUNT_CALLS},
+    {{"mean", 7, 11, "total time a call"}, BY_MEAN, CAN_COUNT_CALLS},
+    {{"p50", 7, 9, "the median call"}, BY_P50, CAN_COUNT_CALLS},
+    {{"p99", 7, 5, "99 of 100 calls were faster"}, BY_P99, CAN_COUNT_CALLS},
+    {{"max", 7, 7, "the slowest call"}, BY_MAX, CAN_COUNT_CALLS},
+    {{"per unit", 8, 10}, BY_SELF},
+    {{0}, BY_NAME},
+};
+
+static const char *const share_titles[] = {
+    [BY_SELF] = "% self     ", [BY_INCL] = "% total    ", [BY_CALLS] = "% calls    ",
+    [BY_CPU] = "% cpu      ", [BY_BLOCKED] = "% blocked  ", [BY_PREEMPTED] = "% preempted"};
+
+typedef struct {
+    Browser *browser;
+    const Shared *shared;
+    FunctionRows rows;
+    Sorter sorter;
+    bool was_sorted_by_user;
+    ShareBasis basis;
+    Table table;
+    List slowest;
+    bool is_in_slowest;
+    int slowest_x, slowest_y; /* of its first row */
+} FunctionsPane;
+
+static const FunctionStats *current_stats(const FunctionsPane *pane)
+{
+    return profile_function(pane->shared->profile, function_rows_current(&pane->rows));
+}
+
+static void query_rows(FunctionsPane *pane)
+{
+    FunctionQuery query = {specs[pane->sorter.column].order, pane->sorter.reversed, pane->shared->filter};
+    function_rows_replace(&pane->rows, query_functions(pane->shared->profile, &query));
+    pane->basis = share_basis(pane->shared->profile, query.order);
+    pane->sorter.columns[COLUMN_SHARE].title = share_titles[pane->basis.figure];
+}
+
+static void sort_again(void *state)
+{
+    FunctionsPane *pane = state;
+    pane->was_sorted_by_user = true;
+    pane->is_in_slowest = false;
+    query_rows(pane);
+    function_rows_move_to(&pane->rows, 0);
+}
+
+static void *create(Browser *browser)
+{
+    FunctionsPane *pane = NEW(FunctionsPane);
+    pane->browser = pane->rows.browser = browser;
+    pane->shared = browser_shared(browser);
+    pane->sorter = (Sorter){.count = COLUMN_COUNT, .changed = sort_again, .context = pane};
+    return pane;
+}
+
+static void destroy(void *state)
+{
+    FunctionsPane *pane = state;
+    ARRAY_FREE(&pane->rows.rows);
+    free(pane);
+}
+
+static bool has_zone_values(const Profile *profile)
+{
+    ARRAY_EACH(stats, &profile->functions)
+        if (stats->identity && stats->measures->value_sum)
+            return true;
+    return false;
+}
+
+static void choose_columns(FunctionsPane *pane)
+{
+    const Profile *profile = pane->shared->profile;
+    Column *columns = pane->sorter.columns;
+    for (int i = 0; i < COLUMN_COUNT; i++) {
+        columns[i] = specs[i].column;
+        if (specs[i].needs & ~profile->info.capabilities)
+            columns[i].rank = 0;
+    }
+    if (!has_zone_values(profile))
+        columns[COLUMN_PER_UNIT].rank = 0;
+    if (profile->info.mode == MODE_SAMPLED) {
+        columns[COLUMN_SELF] = (Column){"samples", 7, 3, "samples in its own code"};
+        columns[COLUMN_TOTAL].meaning = "samples with all that it calls";
+    }
+    if (!pane->was_sorted_by_user || !sorter_can_choose(&pane->sorter, pane->sorter.column))
+        pane->sorter.column = hot_spot_order(profile) == BY_CPU ? COLUMN_CPU : COLUMN_SELF;
+}
+
+static void update(void *state, unsigned changes)
+{
+    FunctionsPane *pane = state;
+    if (changes & CHANGED_PROFILE)
+        choose_columns(pane);
+    if (changes & (CHANGED_PROFILE | CHANGED_FILTER))
+        query_rows(pane);
+    if (changes & (CHANGED_SELECTION | CHANGED_FILTER | CHANGED_TRACE))
+        pane->is_in_slowest = false;
+    function_rows_follow(&pane->rows, changes);
+}
+
+static Figure cell_text(const Profile *profile, const FunctionStats *stats, int column)
+{
+    uint64_t figure = function_figure(stats, specs[column].order);
+    switch (column) {
+    case COLUMN_SELF:
+        return format_weight(profile, figure, stats->measures->self_samples);
+    case COLUMN_TOTAL:
+        return format_weight(profile, figure, stats->measures->incl_samples);
+    case COLUMN_CALLS:
+        return format_count(figure);
+    case COLUMN_PER_UNIT:
+        return stats->measures->value_sum ? format_time_per_unit(stats) : (Figure){""};
+    default:
+        return figure ? format_duration(figure) : (Figure){"-"};
+    }
+}
+
+static void draw_row(const FunctionsPane *pane, Canvas row, FunctionId function)
+{
+    const Profile *profile = pane->shared->profile;
+    const FunctionStats *stats = profile_function(profile, function);
+    draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
+               function_share(stats, pane->basis));
+    for (int column = COLUMN_SELF; column < COLUMN_COUNT; column++)
+        table_draw_cell(&pane->table, row, column, ROLE_TEXT, cell_text(profile, stats, column).text);
+    const char *note = function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "";
+    draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function, note);
+}
+
+static void draw_slowest(FunctionsPane *pane, Canvas canvas, const FunctionStats *stats)
+{
+    canvas_text(canvas_take_top(&canvas, 1), 1, 0, ROLE_HEADING, "slowest       at  in");
+    list_set_count(&pane->slowest, stats->detail->slowest.count);
+    list_layout(&pane->slowest, canvas);
+    for (size_t i = pane->slowest.top; i < list_end(&pane->slowest); i++) {
+        const CallRef *call = &stats->detail->slowest.items[i];
+        canvas_textf(canvas_inset(canvas, 1), 0, (int)(i - pane->slowest.top), ROLE_TEXT, "%7s  %7s  %s",
+                     format_duration(call->duration_ns).text, format_duration(call->start_ns).text,
+                     format_thread(pane->shared->profile, call->thread).text);
+    }
+    if (pane->is_in_slowest)
+        list_draw_cursor(&pane->slowest, canvas, true);
+}
+
+static void draw_spread(const FunctionsPane *pane, Canvas canvas, const FunctionStats *stats)
+{
+    StringList remarks = {0};
+    function_remarks(pane->shared->profile, stats, &remarks);
+    Canvas notes = canvas_take_bottom(&canvas, MIN((int)remarks.count, MAX(canvas.height - 4, 1)));
+    for (int i = 0; i < notes.height && i < (int)remarks.count; i++)
+        canvas_text(notes, 0, i, ROLE_WARNING, remarks.items[i]);
+    string_list_free(&remarks);
+    draw_percentiles(canvas_take_top(&canvas, 1), stats);
+    if (stats->timed_calls > 1 && canvas.height > 1) {
+        Canvas axis = canvas_take_bottom(&canvas, 1);
+        canvas_text(axis, 0, 0, ROLE_DIM, format_duration(stats->min_ns).text);
+        canvas_text_centered(axis, 0, ROLE_DIM, "log scale");
+        canvas_text_right(axis, axis.width, 0, ROLE_DIM, format_duration(stats->max_ns).text);
+    }
+    draw_latency_histogram(canvas, stats);
+}
+
+static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
+{
+    const FunctionStats *stats = current_stats(pane);
+    draw_function_rule(pane->browser, canvas_take_top(&canvas, 1), function_rows_current(&pane->rows));
+    if (stats->detail->slowest.count) {
+        Canvas right = canvas_take_right(&canvas, MIN(SLOWEST_WIDTH, canvas.width * 2 / 5));
+        pane->slowest_x = canvas.width;
+        pane->slowest_y = top + 2;
+        draw_slowest(pane, right, stats);
+    }
+    draw_spread(pane, canvas_inset(canvas, 1), stats);
+}
+
+static void draw(void *state, Canvas canvas)
+{
+    FunctionsPane *pane = state;
+    pane->slowest.count = 0;
+    if (!pane->rows.rows.count) {
+        draw_no_rows(pane->browser, canvas);
+        return;
+    }
+    int detail_rows = !counts_calls(pane->shared->profile) ? 1 : canvas.height < 18 ? 4 : MIN(canvas.height * 3 / 10, 12);
+    Canvas detail = canvas_take_bottom(&canvas, MAX(detail_rows, 1));
+    draw_detail(pane, detail, canvas.height);
+    pane->is_in_slowest &= pane->slowest.count > 0;
+    sorter_draw_heading(&pane->sorter, &pane->table, canvas_take_top(&canvas, 1), "function");
+    List *list = &pane->rows.list;
+    list_layout(list, canvas);
+    for (size_t i = list->top; i < list_end(list); i++)
+        draw_row(pane, canvas_row(canvas, (int)(i - list->top)), pane->rows.rows.items[i]);
+    list_draw_cursor(list, canvas, browser_has_focus(pane->browser) && !pane->is_in_slowest);
+}
+
+static bool handle_in_slowest(FunctionsPane *pane, Action action)
+{
+    const FunctionStats *stats = current_stats(pane);
+    if (action == ACTION_OPEN && stats && pane->slowest.cursor < stats->detail->slowest.count)
+        browser_open_call(pane->browser, function_rows_current(&pane->rows),
+                          stats->detail->slowest.items[pane->slowest.cursor]);
+    else if (action == ACTION_LEFT || action == ACTION_BACK)
+        pane->is_in_slowest = false;
+    else
+        return list_handle(&pane->slowest, action);
+    return true;
+}
+
+static bool handle(void *state, Action action)
+{
+    FunctionsPane *pane = state;
+    if (pane->is_in_slowest && handle_in_slowest(pane, action))
+        return true;
+    if (!pane->is_in_slowest)
+        pane->slowest.cursor = 0;
+    if (action == ACTION_RIGHT) {
+        pane->is_in_slowest = pane->slowest.count > 0;
+        return true;
+    }
+    return function_rows_handle(&pane->rows, action) || sorter_handle(&pane->sorter, pane->browser, action);
+}
+
+static bool mouse(void *state, Mouse event)
+{
+    FunctionsPane *pane = state;
+    if (event.kind != MOUSE_CLICK && event.kind != MOUSE_DOUBLE_CLICK)
+        return false;
+    if (event.y == 0) {
+        sorter_click(&pane->sorter, table_column_at(&pane->table, event.x));
+        return true;
+    }
+    pane->is_in_slowest = event.x >= pane->slowest_x && list_click(&pane->slowest, event.y - pane->slowest_y);
+    return !pane->is_in_slowest && !function_rows_click(&pane->rows, event.y - 1);
+}
+
+static const Hint *hints(void *state)
+{
+    static const Hint in_table[] = {{ACTION_OPEN, "callers"}, {ACTION_SLOWEST_CALL, "slowest call"}, {ACTION_SORT, "sort"},
+        {ACTION_FILTER, "filter"}, {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run"}, {ACTION_RIGHT, "other slow calls"},
+        {ACTION_DETAILS, "details"}, {ACTION_EDIT, "edit"}, {0}};
+    static const Hint in_slowest[] = {{ACTION_OPEN, "open in the timeline"}, {ACTION_BACK, "back to the table"}, {0}};
+    static const Hint without_calls[] = {{ACTION_OPEN, "callers"}, {ACTION_SORT, "sort"}, {ACTION_FILTER, "filter"},
+        {ACTION_DETAILS, "details"}, {ACTION_EDIT, "edit"}, {0}};
+    const FunctionsPane *pane = state;
+    return pane->is_in_slowest ? in_slowest : pane->slowest.count ? in_table : without_calls;
+}
+
+static void save(void *state, Place *place)
+{
+    const FunctionsPane *pane = state;
+    *place = (Place){{pane->rows.list.top, pane->is_in_slowest, pane->slowest.cursor}};
+}
+
+static void restore(void *state, const Place *place)
+{
+    FunctionsPane *pane = state;
+    pane->rows.list.top = place->values[0];
+    pane->is_in_slowest = place->values[1];
+    pane->slowest.cursor = place->values[2];
+}
+
+const Pane pane_functions = {
+    .name = "functions", .title = "Functions", .beside = "callers",
+    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
+    .mouse = mouse, .hints = hints, .save = save, .restore = restore,
+};

@@ -1,0 +1,322 @@
+/* The first screen: findings in plain words, the hot path and the hottest functions, each a link. */
+#include "engine/query/findings.h"
+#include "engine/query/shares.h"
+#include "engine/query/tree.h"
+#include "tui/widgets/draw.h"
+#include "tui/widgets/function_facts.h"
+#include "tui/widgets/function_list.h"
+
+enum {
+    HOT_FUNCTIONS = 20,
+    MIN_PATH_ROWS = 4,
+    MIN_FUNCTION_ROWS = 3,
+    NAME_COLUMN = 30
+};
+
+typedef enum {
+    LINE_TITLE,
+    LINE_PLAIN,
+    LINE_FINDING,
+    LINE_MORE_OF_FINDING,
+    LINE_STEP, /* of the hot path */
+    LINE_FUNCTION,
+} LineKind;
+
+typedef struct {
+    LineKind kind;
+    size_t index; /* of its finding, step or function */
+    FunctionId function;
+    char *text;
+} Line;
+
+typedef struct {
+    Browser *browser;
+    const Shared *shared;
+    FindingList findings;
+    ARRAY(TreeNode) path;
+    FunctionList hottest;
+    ShareBasis basis;
+    ARRAY(Line) lines; /* made for the latest size */
+    List list;
+    LineKind cursor_kind; /* the cursor, in a way that outlasts the lines */
+    size_t cursor_index;
+} OverviewPane;
+
+static bool is_link(const Line *line)
+{
+    return line->kind == LINE_FINDING || line->kind == LINE_STEP || line->kind == LINE_FUNCTION;
+}
+
+static void clear_lines(OverviewPane *pane)
+{
+    ARRAY_EACH(line, &pane->lines)
+        free(line->text);
+    ARRAY_FREE(&pane->lines);
+    pane->list.count = 0;
+}
+
+static void clear_figures(OverviewPane *pane)
+{
+    clear_lines(pane);
+    findings_free(&pane->findings);
+    ARRAY_FREE(&pane->path);
+    ARRAY_FREE(&pane->hottest);
+}
+
+static void *create(Browser *browser)
+{
+    OverviewPane *pane = NEW(OverviewPane);
+    pane->browser = browser;
+    pane->shared = browser_shared(browser);
+    return pane;
+}
+
+static void destroy(void *state)
+{
+    clear_figures(state);
+    free(state);
+}
+
+static void find_hot_path(OverviewPane *pane)
+{
+    CallTree tree = query_tree(pane->shared->profile, &(TreeQuery){.fold_recursion = true, .filter = pane->shared->filter});
+    uint32_t node = tree_hot_path_end(&tree, 0);
+    ARRAY_EXTEND(&pane->path, tree.items[node].depth);
+    for (; node; node = tree.items[node].parent)
+        pane->path.items[tree.items[node].depth - 1] = tree.items[node];
+    ARRAY_FREE(&tree);
+}
+
+static void update(void *state, unsigned changes)
+{
+    OverviewPane *pane = state;
+    const Profile *profile = pane->shared->profile;
+    if (!(changes & (CHANGED_PROFILE | CHANGED_FILTER)))
+        return;
+    clear_figures(pane);
+    pane->findings = query_findings(profile);
+    if (profile->info.capabilities & CAN_SHOW_PATHS)
+        find_hot_path(pane);
+    FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter, .limit = HOT_FUNCTIONS};
+    pane->hottest = query_functions(profile, &query);
+    pane->basis = share_basis(profile, query.order);
+}
+
+/* Takes over `text`. */
+static void add_line(OverviewPane *pane, LineKind kind, size_t index, FunctionId function, char *text)
+{
+    ARRAY_PUSH(&pane->lines, (Line){kind, index, function, text});
+}
+
+static void add_title(OverviewPane *pane, const char *title, bool is_airy)
+{
+    if (is_airy && pane->lines.count)
+        add_line(pane, LINE_PLAIN, 0, NO_ID, string_copy(""));
+    add_line(pane, LINE_TITLE, 0, NO_ID, string_copy(title));
+}
+
+static void add_findings(OverviewPane *pane, int width)
+{
+    for (size_t i = 0; i < pane->findings.count; i++) {
+        const Finding *finding = &pane->findings.items[i];
+        const char *name = finding->follows_name ? browser_name(pane->browser, finding->function) : "";
+        char *sentence = string_format("%s%s%s", name, *name ? " " : "", finding->text);
+        for (const char *at = sentence, *rest; *at; at = rest) {
+            size_t length = wrap_line(at, width, &rest);
+            add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i, finding->function,
+                     string_copy_bytes(at, length));
+        }
+        free(sentence);
+    }
+}
+
+/* A long path keeps its first step and its end. */
+static void add_path(OverviewPane *pane, size_t rows)
+{
+    size_t left_out = pane->path.count > rows ? pane->path.count - rows + 1 : 0;
+    for (size_t i = 0; i < pane->path.count; i++) {
+        if (i == 1 && left_out) {
+            add_line(pane, LINE_PLAIN, 0, NO_ID, string_format("⋮ %zu more calls", left_out));
+            i += left_out;
+        }
+        add_line(pane, LINE_STEP, i, pane->path.items[i].function, NULL);
+    }
+}
+
+static void place_cursor(OverviewPane *pane)
+{
+    size_t row = SIZE_MAX;
+    for (size_t i = 0; i < pane->lines.count; i++) {
+        const Line *line = &pane->lines.items[i];
+        if (is_link(line) && (row == SIZE_MAX || (line->kind == pane->cursor_kind && line->index <= pane->cursor_index)))
+            row = i;
+    }
+    list_set_count(&pane->list, pane->lines.count);
+    list_move_to(&pane->list, row);
+}
+
+static void make_lines(OverviewPane *pane, Canvas canvas)
+{
+    clear_lines(pane);
+    if (pane->findings.count)
+        add_title(pane, "Findings", false);
+    add_findings(pane, MAX(canvas.width - 5, 1));
+    int room = canvas.height - (int)pane->lines.count - 2;
+    bool is_airy = room >= MIN_PATH_ROWS + MIN_FUNCTION_ROWS + 4;
+    room -= 2 * is_airy;
+    if (pane->path.count) {
+        add_title(pane, "Hot path", is_airy);
+        add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)));
+    }
+    bool is_sampled = pane->shared->profile->info.mode == MODE_SAMPLED;
+    add_title(pane, is_sampled ? "Most samples" : pane->basis.figure == BY_CPU ? "Most CPU time" : "Most self time", is_airy);
+    size_t rows = MAX(MIN_FUNCTION_ROWS, canvas.height - (int)pane->lines.count);
+    for (size_t i = 0; i < MIN(rows, pane->hottest.count); i++)
+        add_line(pane, LINE_FUNCTION, i, pane->hottest.items[i], NULL);
+    place_cursor(pane);
+}
+
+static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
+{
+    const Finding *finding = &pane->findings.items[line->index];
+    canvas_text(row, 3, 0, ROLE_TEXT, line->text);
+    if (line->kind != LINE_FINDING)
+        return;
+    if (finding->kind == FINDING_HOT_SPOT || finding->kind == FINDING_WAITING)
+        canvas_text(row, 1, 0, ROLE_KEY, "•");
+    else
+        canvas_text(row, 1, 0, finding->kind == FINDING_ENDING ? ROLE_BAD : ROLE_WARNING, "!");
+    const char *name = browser_name(pane->browser, finding->function);
+    if (finding->follows_name && string_starts_with(line->text, name))
+        canvas_text(row, 3, 0, ROLE_STRONG, name);
+}
+
+static void draw_figures(const OverviewPane *pane, Canvas row, double share, Figure weight, uint64_t calls)
+{
+    draw_share(canvas_part(row, 1, 0, 14, 1), share);
+    canvas_text_right(row, 23, 0, ROLE_TEXT, weight.text);
+    if (counts_calls(pane->shared->profile))
+        canvas_textf(row, 23, 0, ROLE_DIM, "%6s×", format_count(calls).text);
+}
+
+static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
+{
+    const Profile *profile = pane->shared->profile;
+    int x = NAME_COLUMN + 2;
+    if (line->kind == LINE_TITLE) {
+        draw_rule(row, line->text);
+    } else if (line->kind == LINE_PLAIN) {
+        canvas_text(row, x, 0, ROLE_DIM, line->text);
+    } else if (line->text) {
+        draw_finding(pane, row, line);
+    } else if (line->kind == LINE_STEP) {
+        const TreeNode *node = &pane->path.items[line->index];
+        draw_figures(pane, row, share_of(node->total_ns, profile->traced_ns),
+                     format_weight(profile, node->total_ns, node->total_samples), node->calls);
+        draw_name_and_note(pane->browser, row, line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function, "");
+    } else {
+        const FunctionStats *stats = profile_function(profile, line->function);
+        draw_figures(pane, row, function_share(stats, pane->basis),
+                     format_weight(profile, function_figure(stats, pane->basis.figure), stats->measures->self_samples), stats->calls);
+        draw_name_and_note(pane->browser, row, x, line->function, function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "");
+    }
+}
+
+/* NULL if there is none. */
+static const Line *current_link(const OverviewPane *pane)
+{
+    const Line *line = pane->list.count ? &pane->lines.items[pane->list.cursor] : NULL;
+    return line && is_link(line) ? line : NULL;
+}
+
+static void select_current(OverviewPane *pane)
+{
+    const Line *line = current_link(pane);
+    if (!line)
+        return;
+    pane->cursor_kind = line->kind;
+    pane->cursor_index = line->index;
+    browser_select_function(pane->browser, line->function);
+}
+
+static void draw(void *state, Canvas canvas)
+{
+    OverviewPane *pane = state;
+    if (!pane->hottest.count) {
+        draw_no_rows(pane->browser, canvas);
+        return;
+    }
+    make_lines(pane, canvas);
+    list_layout(&pane->list, canvas);
+    for (size_t i = pane->list.top; i < list_end(&pane->list); i++)
+        draw_line(pane, canvas_part(canvas, 0, (int)(i - pane->list.top), canvas.width - 1, 1), &pane->lines.items[i]);
+    list_draw_cursor(&pane->list, canvas, true);
+}
+
+/* From a title or a second line to the nearest link, by preference in that direction. */
+static void settle_on_link(OverviewPane *pane, bool downwards)
+{
+    for (int turn = 0; turn < 2; turn++, downwards = !downwards) {
+        for (size_t row = pane->list.cursor; row < pane->list.count; row += downwards ? 1 : SIZE_MAX) {
+            if (is_link(&pane->lines.items[row])) {
+                pane->list.cursor = row;
+                select_current(pane);
+                return;
+            }
+        }
+    }
+}
+
+static void open_link(OverviewPane *pane, const Line *line)
+{
+    const Finding *finding = line->kind == LINE_FINDING ? &pane->findings.items[line->index] : NULL;
+    bool has_timeline = pane->shared->profile->info.capabilities & CAN_SHOW_TIMELINE;
+    if (line->function == NO_ID) {
+        browser_do(pane->browser, ACTION_NOTICES);
+    } else if (finding && finding->call.thread != NO_ID && has_timeline) {
+        browser_open_call(pane->browser, line->function, finding->call);
+    } else {
+        browser_remember(pane->browser);
+        browser_show_pane(pane->browser, line->kind == LINE_STEP ? "tree" : "functions");
+    }
+}
+
+static bool handle(void *state, Action action)
+{
+    OverviewPane *pane = state;
+    size_t before = pane->list.cursor;
+    if (list_handle(&pane->list, action)) {
+        settle_on_link(pane, pane->list.cursor > before);
+        return true;
+    }
+    if (action_uses_selection(action))
+        select_current(pane);
+    if (action == ACTION_HOT_PATH && pane->path.count)
+        browser_select_function(pane->browser, pane->path.items[0].function);
+    if (action == ACTION_OPEN && current_link(pane))
+        open_link(pane, current_link(pane));
+    return action == ACTION_OPEN;
+}
+
+static bool mouse(void *state, Mouse event)
+{
+    OverviewPane *pane = state;
+    if (event.kind == MOUSE_CLICK && list_click(&pane->list, event.y))
+        settle_on_link(pane, pane->lines.items[pane->list.cursor].kind != LINE_MORE_OF_FINDING);
+    return false;
+}
+
+static const Hint *hints(void *state)
+{
+    (void)state;
+    static const Hint all[] = {{ACTION_OPEN, "open"}, {ACTION_SLOWEST_CALL, "slowest call"}, {ACTION_FIND_FUNCTION, "find"},
+        {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run again"}, {ACTION_QUIT, "quit"}, {ACTION_HOT_PATH, "hot path"},
+        {ACTION_THREADS, "threads"}, {ACTION_PALETTE, "commands"}, {0}};
+    return all;
+}
+
+const Pane pane_overview = {
+    .name = "overview", .title = "Overview", .beside = "flame",
+    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
+    .mouse = mouse, .hints = hints,
+};

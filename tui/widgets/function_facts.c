@@ -1,0 +1,184 @@
+#include "tui/widgets/function_facts.h"
+
+#include "engine/query/counters.h"
+#include "engine/query/latency.h"
+#include "tui/widgets/draw.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+Figure format_weight(const Profile *profile, uint64_t ns, uint64_t samples)
+{
+    return profile->info.mode == MODE_SAMPLED ? format_count(samples) : format_duration(ns);
+}
+
+Figure format_amount(double amount)
+{
+    if (amount >= 100 || amount == floor(amount))
+        return format_count((uint64_t)fmin(round(amount), 1e19));
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
+    return figure;
+}
+
+Figure format_time_per_unit(const FunctionStats *stats)
+{
+    double ns = function_ns_per_unit(stats);
+    if (ns >= 100)
+        return format_duration((uint64_t)ns);
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%s ns", format_amount(ns).text);
+    return figure;
+}
+
+Figure format_thread(const Profile *profile, ThreadId thread)
+{
+    const ThreadStats *stats = profile_thread(profile, thread);
+    Figure figure;
+    if (stats && *stats->name)
+        snprintf(figure.text, sizeof figure.text, "%s", stats->name);
+    else
+        snprintf(figure.text, sizeof figure.text, "thread %u", stats ? stats->tid : 0);
+    return figure;
+}
+
+bool counts_calls(const Profile *profile)
+{
+    return profile->info.capabilities & CAN_COUNT_CALLS;
+}
+
+void draw_share(Canvas cell, double share)
+{
+    Role role = share < 0.0005 ? ROLE_DIM : role_of_share(share);
+    Canvas number = canvas_take_left(&cell, 6);
+    canvas_text_right(number, 5, 0, role, format_share(share).text);
+    draw_bar(cell, role == ROLE_TEXT ? ROLE_BAR : role, share);
+}
+
+void draw_name_and_note(const Browser *browser, Canvas cell, int x, FunctionId function,
+                        const char *note)
+{
+    x = browser_draw_name(browser, cell, x, browser_name_style(browser, function), function);
+    if (x + 2 + text_width(note) <= cell.width)
+        canvas_text_right(cell, cell.width, 0, ROLE_DIM, note);
+}
+
+void draw_function_rule(const Browser *browser, Canvas row, FunctionId function)
+{
+    draw_rule(row, NULL);
+    if (function == NO_ID)
+        return;
+    const char *location = catalog_function(browser_shared(browser)->catalog, function)->location;
+    canvas_take_right(&row, 2);
+    canvas_text(row, 1, 0, ROLE_TITLE, " ");
+    int x = browser_draw_name(browser, row, 2, ROLE_TITLE, function);
+    if (*location && row.width - x > 12) {
+        x = canvas_text(row, x, 0, ROLE_TITLE, "  ");
+        x = canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_LOCATION, location);
+    }
+    canvas_text(row, x, 0, ROLE_BORDER, " ");
+}
+
+int draw_percentiles(Canvas row, const FunctionStats *stats)
+{
+    if (!stats->timed_calls)
+        return 0;
+    if (stats->timed_calls == 1)
+        return canvas_textf(row, 0, 0, ROLE_TEXT, "one call of %s", format_duration(stats->max_ns).text);
+    if (row.width < 50)
+        return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,
+                            format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
+    return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  p90 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,
+                        format_duration(stats->p90_ns).text, format_duration(stats->p99_ns).text,
+                        format_duration(stats->max_ns).text);
+}
+
+void draw_latency_histogram(Canvas canvas, const FunctionStats *stats)
+{
+    if (stats->timed_calls < 2)
+        return;
+    double *columns = memory_alloc((size_t)canvas.width + 1, sizeof *columns);
+    latency_columns(stats, columns, canvas.width);
+    draw_columns(canvas, ROLE_BAR, columns, canvas.width);
+    free(columns);
+}
+
+void function_remarks(const Profile *profile, const FunctionStats *stats, StringList *remarks)
+{
+    const Measures *measures = stats->measures;
+    Waiting waiting = measures->incl_waiting;
+    if (measures->value_sum)
+        string_list_addf(remarks, "%s a unit, over %s units",
+format_time_per_unit(stats).text,
+                         format_count(measures->value_sum).text);
+    if (waiting_total(waiting) > stats->incl_ns / 1000)
+        string_list_addf(remarks, "ran %s, blocked %s, preempted %s",
+                         format_share(1 - share_of(MIN(waiting_total(waiting), stats->incl_ns), stats->incl_ns)).text,
+                         format_share(share_of(waiting.blocked_ns, stats->incl_ns)).text,
+                         format_share(share_of(waiting.preempted_ns, stats->incl_ns)).text);
+    if (function_is_mostly_hooks(profile, stats))
+        string_list_addf(remarks, "about %.0f%% of its self time is hook cost",
+                         100 * function_hook_share(profile, stats));
+    if (stats->unfinished)
+        string_list_addf(remarks, "%s of its calls never returned", format_count(stats->unfinished).text);
+}
+
+static void describe_weight(const Profile *profile, const char *label, uint64_t ns, uint64_t samples,
+                            Waiting waiting, Text *text)
+{
+    text_addf(text, "%s\t%s%s, %s", label, format_weight(profile, ns, samples).text,
+              profile->info.mode == MODE_SAMPLED ? " samples" : "",
+              format_share(share_of(ns, profile->traced_ns)).text);
+    if (profile->info.capabilities & CAN_SHOW_WAITING)
+        text_addf(text, " (ran %s, blocked %s, preempted %s)",
+                  format_duration(subtract_or_zero(ns, waiting_total(waiting))).text,
+                  format_duration(waiting.blocked_ns).text, format_duration(waiting.preempted_ns).text);
+    text_add_char(text, '\n');
+}
+
+static void describe_calls(const FunctionStats *stats, Text *text)
+{
+    text_addf(text, "calls\t%" PRIu64 "\n", stats->calls);
+    if (!stats->timed_calls)
+        return;
+    text_addf(text, "a call\tmin %s, mean %s, max %s\n", format_duration(stats->min_ns).text,
+              format_duration(function_figure(stats, BY_MEAN)).text, format_duration(stats->max_ns).text);
+    text_addf(text, "\tp50 %s, p90 %s, p99 %s\n", format_duration(stats->p50_ns).text,
+              format_duration(stats->p90_ns).text, format_duration(stats->p99_ns).text);
+}
+
+void describe_function(const Profile *profile, const FunctionStats *stats, Text *text)
+{
+    const Function *identity = stats->identity;
+    const Measures *measures = stats->measures;
+    text_addf(text, "name\t%s\n", identity->name);
+    if (*identity->location)
+        text_addf(text, "source\t%s\n", identity->location);
+    if (*identity->module)
+        text_addf(text, "binary\t%s\n", identity->module);
+    text_add_char(text, '\n');
+    describe_weight(profile, "self", stats->self_ns, measures->self_samples, measures->self_waiting, text);
+    describe_weight(profile, "total", stats->incl_ns, measures->incl_samples, measures->incl_waiting, text);
+    if (counts_calls(profile))
+        describe_calls(stats, text);
+    for (size_t i = 0; measures->counters.calls && i < profile->info.counter_count; i++)
+        text_addf(text, "%s\t%" PRIu64 " in all, %" PRIu64 " self, %s a call\n", profile->info.counter_names[i],
+                  measures->counters.total[i], measures->counters.self[i], format_amount(counter_per_call(stats, i)).text);
+    StringList remarks = {0};
+    function_remarks(profile, stats, &remarks);
+    ARRAY_EACH(remark, &remarks)
+        text_addf(text, "%s\t%s\n", remark == remarks.items ? "note" : "", *remark);
+    string_list_free(&remarks);
+}
+
+void draw_no_rows(const Browser *browser, Canvas canvas)
+{
+    const Shared *shared = browser_shared(browser);
+    char *cause = *shared->pattern ? string_format("nothing here matches /%s/", shared->pattern)
+                                   : string_copy("nothing ran in this time range and these threads");
+    char *next_step = string_format("press %s to clear the filters", browser_key(browser, ACTION_CLEAR_FILTERS));
+    draw_explanation(canvas, cause, next_step);
+    free(cause);
+    free(next_step);
+}

@@ -1,0 +1,76 @@
+#include "tui/widgets/function_list.h"
+
+#include "tui/dialogs.h"
+
+FunctionId function_rows_current(const FunctionRows *table)
+{
+    return table->rows.count ? table->rows.items[table->list.cursor] : NO_ID;
+}
+
+static void select_current(FunctionRows *table)
+{
+    browser_select_function(table->browser, function_rows_current(table));
+}
+
+void function_rows_replace(FunctionRows *table, FunctionList rows)
+{
+    ARRAY_FREE(&table->rows);
+    table->rows = rows;
+    list_set_count(&table->list, rows.count);
+}
+
+void function_rows_follow(FunctionRows *table, unsigned changes)
+{
+    FunctionId selected = browser_shared(table->browser)->function;
+    for (size_t row = 0; selected != NO_ID && row < table->rows.count; row++) {
+        if (table->rows.items[row] == selected) {
+            list_move_to(&table->list, row);
+            return;
+        }
+    }
+    if (changes & CHANGED_FILTER)
+        list_move_to(&table->list, 0);
+    if (browser_has_focus(table->browser) && table->rows.count &&
+        (selected == NO_ID || !(changes & CHANGED_FOCUS)))
+        select_current(table);
+}
+
+void function_rows_move_to(FunctionRows *table, size_t row)
+{
+    list_move_to(&table->list, row);
+    select_current(table);
+}
+
+void open_callers(Browser *browser)
+{
+    const Shared *shared = browser_shared(browser);
+    Error error;
+    if (shared->function == NO_ID)
+        return;
+    if (!trace_info_require(&shared->profile->info, CAN_SHOW_PATHS, &error)) {
+        browser_say_error(browser, &error);
+        return;
+    }
+    browser_remember(browser);
+    browser_show_pane(browser, "callers");
+}
+
+bool function_rows_handle(FunctionRows *table, Action action)
+{
+    if (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH)
+        action = action == ACTION_NEXT_MATCH ? ACTION_DOWN : ACTION_UP;
+    bool has_moved = list_handle(&table->list, action);
+    if (has_moved || action_uses_selection(action))
+        select_current(table);
+    if (action == ACTION_OPEN)
+        open_callers(table->browser);
+    return has_moved || action == ACTION_OPEN;
+}
+
+bool function_rows_click(FunctionRows *table, int y)
+{
+    if (!list_click(&table->list, y))
+        return false;
+    select_current(table);
+    return true;
+}

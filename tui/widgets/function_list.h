@@ -1,0 +1,31 @@
+/* A list of functions whose cursor is the browser's selected function. Where that function is not
+ * in the list, the selection is left alone until the user does something here. */
+#ifndef TUI_WIDGETS_FUNCTION_LIST_H
+#define TUI_WIDGETS_FUNCTION_LIST_H
+
+#include "engine/query/functions.h"
+#include "tui/browser.h"
+#include "tui/widgets/list.h"
+
+typedef struct {
+    Browser *browser;
+    FunctionList rows; /* a row may be NO_ID */
+    List list;
+} FunctionRows;
+
+/* Takes over `rows`, and leaves the cursor at its row number. */
+void function_rows_replace(FunctionRows *table, FunctionList rows);
+/* From the pane's update: moves the cursor to the selected function. */
+void function_rows_follow(FunctionRows *table, unsigned changes);
+/* Moves the cursor, and selects the function there. */
+void function_rows_move_to(FunctionRows *table, size_t row);
+/* Moving, and OPEN, which goes to the callers. */
+bool function_rows_handle(FunctionRows *table, Action action);
+bool function_rows_click(FunctionRows *table, int y);
+/* NO_ID if there are no rows. */
+FunctionId function_rows_current(const FunctionRows *table);
+
+/* Shows the selected function in the Callers pane, or says why not. */
+void open_callers(Browser *browser);
+
+#endif

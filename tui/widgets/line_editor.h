@@ -1,0 +1,20 @@
+/* One line of typed text, with the usual readline keys. */
+#ifndef TUI_WIDGETS_LINE_EDITOR_H
+#define TUI_WIDGETS_LINE_EDITOR_H
+
+#include "engine/base/text.h"
+#include "tui/input.h"
+
+/* All zeros is empty. Free it with text_free(&editor.text). */
+typedef struct {
+    Text text;
+    size_t cursor; /* in bytes */
+} LineEditor;
+
+void line_editor_set(LineEditor *editor, const char *text);
+/* True if the text changed. */
+bool line_editor_key(LineEditor *editor, Key key);
+/* `example` shows while the line is empty, and may be NULL. */
+void line_editor_draw(const LineEditor *editor, Canvas row, const char *example);
+
+#endif
