@@ -18,6 +18,7 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     COPY_ARRAY(&copy->processes, &info->processes);
     COPY_ARRAY(&copy->threads, &info->threads);
     COPY_ARRAY(&copy->snapshots, &info->snapshots);
+    COPY_ARRAY(&copy->bounds, &info->bounds);
     copy->notices = copy_strings(&info->notices);
     copy->warnings = copy_strings(&info->warnings);
     copy->app_info = copy_strings(&info->app_info);
@@ -28,6 +29,7 @@ void trace_info_free(TraceInfo *info)
     ARRAY_FREE(&info->processes);
     ARRAY_FREE(&info->threads);
     ARRAY_FREE(&info->snapshots);
+    ARRAY_FREE(&info->bounds);
     string_list_free(&info->notices);
     string_list_free(&info->warnings);
     string_list_free(&info->app_info);

@@ -36,7 +36,15 @@ typedef struct {
     const char *ending;  /* "exited with status 7", "was killed by SIGSEGV"; "" if unknown */
     bool ended_badly;    /* by a signal or with a status other than 0 */
     bool is_running;
+    ModuleId program_module; /* NO_ID if the trace has no binary */
 } TraceProcess;
+
+/* A bound that cut a capture. The notices say the same in words. */
+typedef struct {
+    uint32_t process; /* an index into processes */
+    uint32_t code;    /* trace_notice_code, from BUDGET to WRAPPED */
+    uint64_t value;
+} TraceBound;
 
 typedef struct {
     uint32_t process; /* an index into processes */
@@ -70,6 +78,7 @@ typedef struct {
     ARRAY(TraceProcess) processes;
     ARRAY(TraceThread) threads;
     ARRAY(TraceSnapshot) snapshots;
+    ARRAY(TraceBound) bounds;
     StringList notices;  /* bounds reached and events lost: one sentence each */
     StringList warnings; /* files that were skipped or damaged */
     StringList app_info;

@@ -6,18 +6,28 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool trace_output_create(TraceOutput *output, const char *folder, const char *name, Error *error)
+static bool open_output(TraceOutput *output, char *path, int flags, Error *error)
 {
-    char *path = path_join(folder, name);
-    unlink(path);
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int descriptor = open(path, flags | O_WRONLY | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (descriptor < 0) {
-        error_from_errno(error, "cannot create %s", path);
+        error_from_errno(error, "cannot write %s", path);
         free(path);
         return false;
     }
     *output = (TraceOutput){path, descriptor};
     return true;
+}
+
+bool trace_output_create(TraceOutput *output, const char *folder, const char *name, Error *error)
+{
+    char *path = path_join(folder, name);
+    unlink(path);
+    return open_output(output, path, O_CREAT | O_EXCL, error);
+}
+
+bool trace_output_reopen(TraceOutput *output, const char *folder, const char *name, Error *error)
+{
+    return open_output(output, path_join(folder, name), O_APPEND, error);
 }
 
 bool trace_output_append(TraceOutput *output, const void *bytes, size_t size, Error *error)

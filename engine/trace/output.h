@@ -13,6 +13,8 @@ typedef struct {
 
 /* Replaces a file of that name. */
 bool trace_output_create(TraceOutput *output, const char *folder, const char *name, Error *error);
+/* Opens one that was created before, to add to its end. */
+bool trace_output_reopen(TraceOutput *output, const char *folder, const char *name, Error *error);
 bool trace_output_append(TraceOutput *output, const void *bytes, size_t size, Error *error);
 /* Both do nothing if it is not open. */
 void trace_output_close(TraceOutput *output);

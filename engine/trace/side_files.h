@@ -40,7 +40,8 @@ typedef struct {
 _Static_assert(sizeof(EndingRecord) == 24, "EndingRecord");
 
 /* A record of trace.PID.switches: one stretch off the CPU, of any thread of PID or of its
- * descendants. Those of one thread come roughly in order. */
+ * descendants. Those of one thread come roughly in order. One with tid 0 says that waits after
+ * its from_ns may be missing. */
 typedef struct {
     uint64_t from_ns, to_ns;
     uint32_t tid;

@@ -108,7 +108,7 @@ static void take_module(Facts *facts)
     module->fact = fact;
     if (fact.flags & TRACE_MODULE_PROGRAM) {
         facts->image->base.program = intern(facts, module->path);
-        image_resolve_module(facts->reader, facts->image, fact.id);
+        facts->image->base.program_module = image_resolve_module(facts->reader, facts->image, fact.id);
     }
 }
 
@@ -226,10 +226,17 @@ static void take_snapshot(Facts *facts)
     image_snapshot(facts->image, fact.number)->fact = fact;
 }
 
+/* Room that the writer has set aside, and may yet turn into a notice. */
+static void take_nothing(Facts *facts)
+{
+    (void)facts;
+}
+
 static const struct {
     void (*take)(Facts *facts);
     bool changes_in_place;
 } fact_types[] = {
+    [0] = {take_nothing, true},
     [TRACE_FACT_PROCESS] = {take_process, true}, [TRACE_FACT_COMMAND] = {take_command},
     [TRACE_FACT_MODULE] = {take_module},         [TRACE_FACT_SITE] = {take_site},
     [TRACE_FACT_NAMED_SITE] = {take_named_site}, [TRACE_FACT_THREAD] = {take_thread, true},

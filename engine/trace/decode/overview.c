@@ -65,6 +65,8 @@ static void add_process_notices(TraceInfo *info, const Process *process)
         if (notice->code == NOTICE_GAP && gaps_are_explained)
             continue;
         info->is_cut |= notice_cuts_trace(notice);
+        if (notice->code >= TRACE_NOTICE_BUDGET && notice->code <= TRACE_NOTICE_WRAPPED)
+            ARRAY_PUSH(&info->bounds, (TraceBound){process->index, notice->code, notice->value});
         char *sentence = info->notices.count < MAX_NOTICES ? notice_describe(notice) : NULL;
         if (!sentence)
             continue;
@@ -112,15 +114,16 @@ static void update_notices(TraceReader *reader)
 {
     TraceInfo *info = &reader->info;
     string_list_free(&info->notices);
+    info->bounds.count = 0;
     ARRAY_EACH(each, &reader->processes)
         if (process_is_admitted(*each))
             add_process_notices(info, *each);
     add_mix_notices(reader);
     if (reader->waits.are_cut)
         string_list_addf(&info->notices,
-                         "only the first %d context switches are read, so later waiting counts as "
-                         "running; record a shorter run",
-                         MAX_TRACE_WAITS);
+                         "context switches are incomplete from %s on, so some later waiting counts "
+                         "as running; record a shorter run",
+                         format_duration(reader->waits.cut_time).text);
 }
 
 /* While anything runs, a file that is incomplete is most likely being written. */

@@ -2,7 +2,7 @@
 
 void reader_add_process(TraceReader *reader, Process *process, const TraceFile *file)
 {
-    process->index = NO_ID;
+    process->index = process->program_module = NO_ID;
     process->modified_ns = file->modified_ns;
     process->program = process->command = "";
     for (size_t slot = 0; slot < MAX_COUNTERS; slot++)

@@ -20,6 +20,7 @@ typedef struct Process {
     double hook_ns;
     int64_t modified_ns; /* of its first file */
     const char *program, *command;
+    ModuleId program_module;
     uint32_t counter_slots[MAX_COUNTERS]; /* the info's slot for each of its own, or NO_ID */
     NoticeList notices;
     uint64_t dropped_events;

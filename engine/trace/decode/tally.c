@@ -1,9 +1,6 @@
 #include "engine/trace/decode/tally.h"
 
-enum {
-    EXACT_BUCKETS = 8,
-    BUCKETS_PER_DOUBLING = 4
-};
+#include "engine/trace/stored_buckets.h"
 
 FunctionTotals *tally_function(Tally *tally, SiteId site)
 {
@@ -26,15 +23,6 @@ static void add_bucket(Tally *tally, FunctionTotals *function, DurationBucket bu
                (TalliedBucket){(uint32_t)(function - tally->functions.items), bucket});
 }
 
-static uint64_t bucket_start(size_t bucket)
-{
-    if (bucket < EXACT_BUCKETS)
-        return bucket;
-    size_t step = bucket - EXACT_BUCKETS;
-    return (uint64_t)(BUCKETS_PER_DOUBLING + step % BUCKETS_PER_DOUBLING)
-           << (step / BUCKETS_PER_DOUBLING + 1);
-}
-
 void tally_histogram(Tally *tally, FunctionTotals *function, const uint64_t *counts, uint64_t min,
                      uint64_t max)
 {
@@ -44,8 +32,8 @@ void tally_histogram(Tally *tally, FunctionTotals *function, const uint64_t *cou
     for (size_t i = 0; i < TRACE_HISTOGRAM_BUCKETS; i++) {
         if (counts[i] == 0)
             continue;
-        uint64_t low = bucket_start(i);
-        uint64_t high = i + 1 < TRACE_HISTOGRAM_BUCKETS ? bucket_start(i + 1) - 1 : max;
+        uint64_t low = stored_bucket_start(i);
+        uint64_t high = i + 1 < TRACE_HISTOGRAM_BUCKETS ? stored_bucket_start(i + 1) - 1 : max;
         low = MIN(MAX(low, min), max);
         add_bucket(tally, function, (DurationBucket){low, MAX(MIN(high, max), low), counts[i]});
     }

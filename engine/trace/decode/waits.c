@@ -13,12 +13,13 @@ static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
 {
     Wait wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
                  record->was_preempted != 0};
-    if (wait.to <= wait.from)
-        return;
-    if (waits->count == MAX_TRACE_WAITS) {
+    if (record->tid == 0 || waits->count == MAX_TRACE_WAITS) {
+        waits->cut_time = waits->are_cut ? MIN(waits->cut_time, wait.from) : wait.from;
         waits->are_cut = true;
         return;
     }
+    if (wait.to <= wait.from)
+        return;
     uint32_t list = id_map_get(&waits->by_tid, record->tid);
     if (list == NO_ID) {
         list = (uint32_t)waits->lists.count;

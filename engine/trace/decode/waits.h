@@ -18,7 +18,8 @@ typedef struct {
     IdMap by_tid;
     size_t count;
     bool were_recorded;
-    bool are_cut; /* at MAX_TRACE_WAITS */
+    bool are_cut; /* by their recorder, or at MAX_TRACE_WAITS */
+    uint64_t cut_time;
 } Waits;
 
 /* Reads what is new in the folder's switch files. Returns how many waits that was. */

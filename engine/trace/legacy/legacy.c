@@ -39,7 +39,7 @@ static LegacyProcess *add_process(TraceReader *reader, const TraceFile *file,
     reader_add_process(reader, base, file);
     ARRAY_PUSH(&reader->legacy->processes, process);
     process->header = *header;
-    process->module = reader_add_module(reader, &(ModuleIdentity){.is_main_program = true});
+    base->program_module = reader_add_module(reader, &(ModuleIdentity){.is_main_program = true});
     base->is_described = true;
     base->pid = pid;
     base->mode = file->format == FORMAT_LEGACY_SUMMARY ? MODE_SUMMARY : MODE_EVENTS;
@@ -92,8 +92,9 @@ SiteId legacy_site(TraceReader *reader, LegacyProcess *process, uint64_t functio
     uint64_t key = is_distant ? function : id_pair((uint32_t)function, (uint32_t)return_address);
     SiteId site = id_map_get(sites, key);
     if (site == NO_ID) {
-        site = catalog_code_site(reader->catalog, process->module, function,
-                                 return_address ? process->module : NO_ID, return_address);
+        ModuleId program = process->base.program_module;
+        site = catalog_code_site(reader->catalog, program, function,
+                                 return_address ? program : NO_ID, return_address);
         id_map_put(sites, key, site);
     }
     return site;

@@ -8,7 +8,6 @@
 typedef struct {
     Process base;
     LegacyHeader header; /* of its first file; zeros for version 1 events */
-    ModuleId module;
     size_t file_count;
     IdMap threads;              /* by tid */
     IdMap sites, distant_sites; /* the latter for functions outside the program */
