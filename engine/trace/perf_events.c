@@ -54,7 +54,7 @@ static bool parse_numbered(const char *numbers, PerfEvent *event)
     return ok;
 }
 
-bool perf_event_from_name(const char *name, PerfEvent *event)
+static bool perf_event_from_name(const char *name, PerfEvent *event)
 {
     for (size_t i = 0; i < COUNT_OF(named_events); i++) {
         if (string_equal(name, named_events[i].name)) {
@@ -67,4 +67,10 @@ bool perf_event_from_name(const char *name, PerfEvent *event)
         return true;
     }
     return string_starts_with(name, "event:") && parse_numbered(name + strlen("event:"), event);
+}
+
+PerfEvent perf_event_of_report_name(const char *name)
+{
+    PerfEvent event;
+    return perf_event_from_name(name, &event) ? event : (PerfEvent){.type = UINT32_MAX};
 }

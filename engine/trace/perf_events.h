@@ -15,7 +15,7 @@ typedef struct {
 
 /* As in the reports of callsight 0.5: "cycles", "r1a2", and "event:TYPE:CONFIG" for the rest. */
 PerfEventName perf_event_legacy_name(PerfEvent event);
-/* Takes those names, and also "task-clock" and "page-faults". */
-bool perf_event_from_name(const char *name, PerfEvent *event);
+/* Takes those names and the ones of trace.config. Any other gives a type that no kernel has. */
+PerfEvent perf_event_of_report_name(const char *name);
 
 #endif

@@ -313,8 +313,7 @@ static void describe_process(TraceWriter *writer, WriterProcess *process, uint64
         add_fact(writer, process, TRACE_FACT_COMMAND, &command, sizeof command,
                  STRINGS(writer->command));
     for (uint32_t slot = 0; slot < writer->counters.count; slot++) {
-        PerfEvent event = {0};
-        perf_event_from_name(writer->counters.items[slot], &event);
+        PerfEvent event = perf_event_of_report_name(writer->counters.items[slot]);
         struct trace_counter counter = {.slot = slot, .type = event.type, .config = event.config};
         add_fact(writer, process, TRACE_FACT_COUNTER, &counter, sizeof counter,
                  STRINGS(writer->counters.items[slot]));

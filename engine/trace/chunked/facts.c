@@ -108,7 +108,8 @@ static void take_module(Facts *facts)
     module->fact = fact;
     if (fact.flags & TRACE_MODULE_PROGRAM) {
         facts->image->base.program = intern(facts, module->path);
-        facts->image->base.program_module = image_resolve_module(facts->reader, facts->image, fact.id);
+        facts->image->base.program_module =
+            image_resolve_module(facts->reader, facts->image, fact.id);
     }
 }
 
@@ -237,11 +238,16 @@ static const struct {
     bool changes_in_place;
 } fact_types[] = {
     [0] = {take_nothing, true},
-    [TRACE_FACT_PROCESS] = {take_process, true}, [TRACE_FACT_COMMAND] = {take_command},
-    [TRACE_FACT_MODULE] = {take_module},         [TRACE_FACT_SITE] = {take_site},
-    [TRACE_FACT_NAMED_SITE] = {take_named_site}, [TRACE_FACT_THREAD] = {take_thread, true},
-    [TRACE_FACT_NOTICE] = {take_notice, true},   [TRACE_FACT_COUNTER] = {take_counter, true},
-    [TRACE_FACT_SERIES] = {take_series},         [TRACE_FACT_APP_INFO] = {take_app_info},
+    [TRACE_FACT_PROCESS] = {take_process, true},
+    [TRACE_FACT_COMMAND] = {take_command},
+    [TRACE_FACT_MODULE] = {take_module},
+    [TRACE_FACT_SITE] = {take_site},
+    [TRACE_FACT_NAMED_SITE] = {take_named_site},
+    [TRACE_FACT_THREAD] = {take_thread, true},
+    [TRACE_FACT_NOTICE] = {take_notice, true},
+    [TRACE_FACT_COUNTER] = {take_counter, true},
+    [TRACE_FACT_SERIES] = {take_series},
+    [TRACE_FACT_APP_INFO] = {take_app_info},
     [TRACE_FACT_SNAPSHOT] = {take_snapshot},
 };
 

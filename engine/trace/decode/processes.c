@@ -99,7 +99,7 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
     *shown = (TraceProcess){.pid = process->pid,
                             .program = process->program,
                             .command = process->command,
-.program_module = process->program_module,
+                            .program_module = process->program_module,
                             .ending = "",
                             .is_running = process->is_running};
     process->clock.start_time = time_since(reader->info.origin_ns, process->clock.start_ns);
