@@ -4,8 +4,8 @@
 #include "engine/base/hash.h"
 #include "engine/base/string_pool.h"
 #include "engine/trace/decode/bytes.h"
+#include "engine/trace/legacy/counter_names.h"
 #include "engine/trace/output.h"
-#include "engine/trace/perf_events.h"
 #include "engine/trace/staging.h"
 #include "engine/trace/writer_events.h"
 
@@ -313,7 +313,7 @@ static void describe_process(TraceWriter *writer, WriterProcess *process, uint64
         add_fact(writer, process, TRACE_FACT_COMMAND, &command, sizeof command,
                  STRINGS(writer->command));
     for (uint32_t slot = 0; slot < writer->counters.count; slot++) {
-        PerfEvent event = perf_event_of_report_name(writer->counters.items[slot]);
+        PerfEvent event = counter_from_name(writer->counters.items[slot]);
         struct trace_counter counter = {.slot = slot, .type = event.type, .config = event.config};
         add_fact(writer, process, TRACE_FACT_COUNTER, &counter, sizeof counter,
                  STRINGS(writer->counters.items[slot]));

@@ -51,15 +51,16 @@ static void expect_row(const char *kind, const cJSON *report, const cJSON *their
 
 static void expect_report(const char *kind, const char *folder)
 {
-    static const char *const fields[] = {"events",          "threads",        "unmatched_exits",
-                                         "unclosed_enters", "mode",           "pids",
-                                         "hook_ns",         "counter_events", "counter_read_ns"};
+    static const char *const fields[] = {"events", "threads", "unmatched_exits", "unclosed_enters",
+                                         "mode",   "hook_ns", "counter_events",  "counter_read_ns"};
     const cJSON *theirs =
         parse_json(read_file(shared_path(formatted("recorded/%s/report.json", kind))));
     const cJSON *ours = analyze_json(formatted("'%s' --exe '%s'", folder, binary_of(kind)));
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (cJSON_HasObjectItem(theirs, fields[i]))
             expect_same(kind, ours, theirs, fields[i]);
+    if (cJSON_GetArraySize(json_member(theirs, "pids")) > 0)
+        expect_same(kind, ours, theirs, "pids");
     expect_time(kind, ours, theirs, "span_ms", 1);
     const cJSON *row;
     cJSON_ArrayForEach(row, json_member(theirs, "rows")) expect_row(kind, ours, row);

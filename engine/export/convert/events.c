@@ -1,7 +1,7 @@
 /* Calls as version 2 event files, one for each thread. Only what is a call gets an enter record, so
  * that any reader of them finds the true counts. */
 #include "engine/export/convert/converter.h"
-#include "engine/trace/perf_events.h"
+#include "engine/trace/legacy/counter_names.h"
 
 #define FILE_NAME "trace.%u.%u.%u.bin"
 
@@ -26,7 +26,7 @@ static void add_opening_markers(const Target *target)
     Converter *converter = target->converter;
     const TraceInfo *info = &converter->info;
     for (size_t slot = 0; slot < info->counter_count; slot++) {
-        PerfEvent event = perf_event_of_report_name(info->counter_names[slot]);
+        PerfEvent event = counter_from_name(info->counter_names[slot]);
         add_marker(target, MARKER_COUNTER_EVENT, id_pair((uint32_t)slot, event.type), event.config);
     }
     if (info->counter_count)

@@ -1,6 +1,6 @@
 /* Totals as version 2 summary files, one for each thread. */
 #include "engine/export/convert/converter.h"
-#include "engine/trace/perf_events.h"
+#include "engine/trace/legacy/counter_names.h"
 #include "engine/trace/stored_buckets.h"
 
 /* No sequence number tells apart two threads with the same ids, so the later takes a free tid. */
@@ -28,7 +28,7 @@ static void write_header(Converter *converter, const ThreadTotals *totals)
     for (size_t i = 0; i < totals->function_count; i++)
         header.records += totals->functions[i].calls > 0;
     for (size_t slot = 0; slot < info->counter_count; slot++) {
-        PerfEvent event = perf_event_of_report_name(info->counter_names[slot]);
+        PerfEvent event = counter_from_name(info->counter_names[slot]);
         header.counter_types[slot] = event.type;
         header.counter_configs[slot] = event.config;
     }

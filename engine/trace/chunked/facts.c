@@ -1,8 +1,9 @@
 /* The records that say all about a process but its events. A later one replaces an earlier. */
+#include "engine/base/hash.h"
 #include "engine/trace/chunked/image.h"
 #include "engine/trace/chunked/records.h"
 #include "engine/trace/decode/processes.h"
-#include "engine/trace/perf_events.h"
+#include "engine/trace/legacy/counter_names.h"
 
 typedef struct {
     TraceReader *reader;
@@ -187,8 +188,8 @@ static void take_counter(Facts *facts)
     if (!records_unpack(&facts->records, &fact, sizeof fact, "4444 8") || fact.slot >= MAX_COUNTERS)
         return;
     const char *name = records_string(&facts->records);
-    PerfEventName fallback = perf_event_legacy_name((PerfEvent){fact.type, fact.config});
-    name = facts->image->counter_names[fact.slot] = intern(facts, *name ? name : fallback.text);
+    PerfEvent fallback = counter_from_numbers(fact.type, fact.config);
+    name = facts->image->counter_names[fact.slot] = intern(facts, *name ? name : fallback.name);
     reader_add_counter(facts->reader, &facts->image->base, fact.slot, name);
     TraceInfo *info = &facts->reader->info;
     info->counter_read_ns = MAX(info->counter_read_ns, fact.read_ns);
@@ -251,13 +252,20 @@ static const struct {
     [TRACE_FACT_SNAPSHOT] = {take_snapshot},
 };
 
-/* Takes the records from `from` to `to` of the payload. */
+/* Takes the records from `from` to `to` of the payload. A range that was read before, and is as it
+ * was then, is skipped. */
 static void read_range(Facts *facts, const ChunkPlace *place, ChunkMemory *memory, uint32_t from,
                        uint32_t to)
 {
     size_t size = to - from;
     uint64_t offset = place->offset + sizeof(struct trace_chunk) + from;
     const char *bytes = input_load(&facts->reader->folder, place->file, offset, &size);
+    if (to <= memory->parsed) {
+        uint64_t before = memory->signature;
+        memory->signature = hash_bytes(HASH_SEED, bytes, size);
+        if (memory->signature == before)
+            return;
+    }
     Records *records = &facts->records;
     *records = (Records){place->file, bytes, size};
     while (records_next(records)) {

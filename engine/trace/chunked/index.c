@@ -191,10 +191,9 @@ void chunked_examine(TraceReader *reader, TraceFile *file)
     for (uint64_t offset = file->position; find_chunk(reader, file, offset, &header);
          offset += header.size) {
         ChunkPlace place = place_of(file, offset, &header);
-        bool is_whole = !place.may_grow;
-        file->is_cut_off = !is_whole || (is_in_place(file) && offset + header.size > file->size);
+        file->is_cut_off = offset + header.size > file->size;
         take_chunk(reader, &place, &header);
-        if (is_whole && !is_in_place(file))
+        if (!file->is_cut_off && !is_in_place(file))
             file->position = offset + header.size;
     }
 }

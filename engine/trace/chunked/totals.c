@@ -280,7 +280,7 @@ static void end_open_calls(Totals *totals, const ImageThread *last)
         uint64_t end_time = totals->tally.reader->info.threads.items[last->thread].end_ns;
         uint64_t left_ns = subtract_or_zero(end_time, tick_clock_time(clock, totals->head.time));
         double left_ticks = (double)MIN(left_ns, MAX_DURATION_NS) * RATE_ONE / (double)clock->rate;
-        advance_to(totals, totals->head.time + (uint64_t)left_ticks);
+        advance_to(totals, totals->head.time + (uint64_t)round(left_ticks));
     }
     ARRAY_EACH(call, &totals->stack)
         ARRAY_PUSH(&totals->tally.open_stack, call->site);

@@ -6,6 +6,8 @@
 #include "engine/base/memory.h"
 #include "engine/base/units.h"
 
+#include <math.h>
+
 #define MAX_DURATION_NS (UINT64_C(1) << 56)
 #define MAX_START_NS (UINT64_C(1) << 61)
 #define RATE_ONE 4294967296.0
@@ -23,7 +25,7 @@ static inline void tick_clock_set_rate(TickClock *clock, uint64_t ticks, uint64_
     double ns_per_tick = ticks ? (double)ns / (double)ticks : 1;
     if (ns_per_tick < 0.01 || ns_per_tick > 1e6)
         ns_per_tick = 1;
-    clock->rate = (uint64_t)(ns_per_tick * RATE_ONE) + (ns_per_tick != 1);
+    clock->rate = (uint64_t)ceil(ns_per_tick * RATE_ONE);
     clock->max_ticks = (uint64_t)((double)MAX_DURATION_NS / ns_per_tick);
 }
 

@@ -14,11 +14,15 @@ FunctionTotals *tally_function(Tally *tally, SiteId site)
     return &tally->functions.items[index];
 }
 
+static void widen_range(FunctionTotals *function, uint64_t min, uint64_t max)
+{
+    function->min_ns = function->bucket_count ? MIN(function->min_ns, min) : min;
+    function->max_ns = MAX(function->max_ns, max);
+}
+
 static void add_bucket(Tally *tally, FunctionTotals *function, DurationBucket bucket)
 {
-    bool is_first = function->bucket_count++ == 0;
-    function->min_ns = is_first ? bucket.low_ns : MIN(function->min_ns, bucket.low_ns);
-    function->max_ns = MAX(function->max_ns, bucket.high_ns);
+    function->bucket_count++;
     ARRAY_PUSH(&tally->buckets,
                (TalliedBucket){(uint32_t)(function - tally->functions.items), bucket});
 }
@@ -29,6 +33,7 @@ void tally_histogram(Tally *tally, FunctionTotals *function, const uint64_t *cou
     /* A writer may be killed between its updates of the histogram and of these. */
     if (min > max)
         return;
+    widen_range(function, min, max);
     for (size_t i = 0; i < TRACE_HISTOGRAM_BUCKETS; i++) {
         if (counts[i] == 0)
             continue;
@@ -41,6 +46,7 @@ void tally_histogram(Tally *tally, FunctionTotals *function, const uint64_t *cou
 
 void tally_duration(Tally *tally, FunctionTotals *function, uint64_t ticks)
 {
+    widen_range(function, ticks, ticks);
     add_bucket(tally, function, (DurationBucket){ticks, ticks, 1});
 }
 

@@ -1,8 +1,8 @@
 #include "engine/trace/legacy/legacy.h"
 
 #include "engine/base/hash.h"
+#include "engine/trace/legacy/counter_names.h"
 #include "engine/trace/legacy/process.h"
-#include "engine/trace/perf_events.h"
 
 struct LegacyReader {
     ARRAY(LegacyProcess *) processes;
@@ -103,8 +103,7 @@ SiteId legacy_site(TraceReader *reader, LegacyProcess *process, uint64_t functio
 void legacy_add_counter(TraceReader *reader, LegacyProcess *process, uint64_t slot, uint32_t type,
                         uint64_t config)
 {
-    reader_add_counter(reader, &process->base, slot,
-                       perf_event_legacy_name((PerfEvent){type, config}).text);
+    reader_add_counter(reader, &process->base, slot, counter_from_numbers(type, config).name);
 }
 
 static bool is_legacy(const TraceFile *file)
