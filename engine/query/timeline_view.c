@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-    NARROWEST_BLOCK = 2 /* in columns */
+    NARROWEST_BLOCK = 4 /* in columns: an edge and the start of a name */
 };
 
 static double position_of(Viewport view, uint64_t ns)

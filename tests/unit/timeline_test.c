@@ -159,7 +159,7 @@ static void check_view(World *world, const TimelineCall *near, Viewport view)
         count++;
         busy_ns += shown_ns;
         longest_ns = MAX(longest_ns, call_duration(call));
-        wide += shown_ns * view.columns >= view.length_ns * 4;
+        wide += shown_ns * view.columns >= view.length_ns * 5;
     }
     LaneView lane = {0};
     query_lane(world->timeline, near->thread, near->depth, view, &lane);
