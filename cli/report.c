@@ -64,7 +64,9 @@ static const Exporter *exporter_from(const Arguments *arguments)
 
 ModelOptions model_options_from(const Arguments *arguments)
 {
-    return (ModelOptions){.for_browsing = exporter_from(arguments)->needs_detail};
+    const Exporter *exporter = exporter_from(arguments);
+    return (ModelOptions){.for_browsing = exporter->needs_detail,
+                          .with_call_lines = exporter->needs_call_lines};
 }
 
 static FunctionOrder order_from(const Arguments *arguments)
@@ -174,7 +176,7 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     request.progress = path || !isatty(STDOUT_FILENO) ? progress : NULL;
     request.top = (size_t)MIN(argument_count(arguments, "top"), UINT32_MAX);
     request.order = order_from(arguments);
-    bool ranks_waiting = request.order >= BY_CPU && request.order <= BY_PREEMPTED;
+    bool ranks_waiting = function_order_needs_waiting(request.order);
     if (!trace_info_require(&request.profile->info, ranks_waiting ? CAN_SHOW_WAITING : 0, error) ||
         !compile_filter(arguments, &request.filter, error))
         return false;

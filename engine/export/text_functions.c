@@ -58,6 +58,11 @@ static void write_waiting(const Profile *profile, const FunctionStats *stats, si
             ns_to_ms(function_figure(stats, BY_PREEMPTED)));
 }
 
+static bool was_blocked(const FunctionStats *stats)
+{
+    return stats->measures->self_waiting.blocked_ns > 0;
+}
+
 static bool has_counters(const FunctionStats *stats)
 {
     return stats->measures->counters.calls > 0;
@@ -151,10 +156,14 @@ void write_function_tables(const ExportRequest *request, FILE *out)
                 &(Table){"zones with values", "    values           units    ns_per_unit", BY_INCL,
                          has_values, write_values},
                 out);
-    bool ranks_waiting = request->order == BY_BLOCKED || request->order == BY_PREEMPTED;
-    if (profile_has_waited(request->profile) || ranks_waiting)
-        write_table(request,
-                    &(Table){"self time on and off the CPU", "     cpu_ms  blocked_ms preempted_ms",
-                             ranks_waiting ? request->order : BY_CPU, NULL, write_waiting},
-                    out);
+    if (!profile_has_waited(request->profile) && !function_order_needs_waiting(request->order))
+        return;
+    const char *columns = "     cpu_ms  blocked_ms preempted_ms";
+    write_table(request, &(Table){"self time on the CPU", columns, BY_CPU, NULL, write_waiting},
+                out);
+    FunctionOrder order = request->order == BY_PREEMPTED ? BY_PREEMPTED : BY_BLOCKED;
+    write_table(request,
+                &(Table){"self time off the CPU", columns, order,
+                         order == BY_BLOCKED ? was_blocked : NULL, write_waiting},
+                out);
 }

@@ -54,10 +54,17 @@ Profile *profile_load(const ReplayOptions *options, Catalog *catalog, ModelOptio
     if (!replay)
         return NULL;
     Model *model = model_create(replay, catalog, model_options);
+    Marks marks = {0};
+    model->marks = &marks;
     Profile *profile = NULL;
     if (replay_advance(replay, progress, error)) {
         replay_finish(replay);
         profile = model_profile(model);
+        marks_settle(&marks);
+        marks_notices(&marks, &profile->info.notices);
+        profile->marks = marks;
+    } else {
+        marks_free(&marks);
     }
     model_free(model);
     replay_close(replay);

@@ -8,6 +8,7 @@
 
 typedef struct {
     bool for_browsing; /* keeps paths per thread, histograms, and each function's slowest calls */
+    bool with_call_lines; /* resolves the line of each call site; for_browsing does too */
 } ModelOptions;
 
 typedef struct Model Model;

@@ -37,6 +37,7 @@ void profile_free(Profile *profile)
     ARRAY_FREE(&profile->nodes);
     ARRAY_FREE(&profile->call_sites);
     ARRAY_FREE(&profile->threads);
+    marks_free(&profile->marks);
     trace_info_free(&profile->info);
     free(profile);
 }

@@ -3,6 +3,7 @@
 #ifndef ENGINE_MODEL_PROFILE_H
 #define ENGINE_MODEL_PROFILE_H
 
+#include "engine/model/marks.h"
 #include "engine/trace/info.h"
 #include "engine/trace/totals.h"
 
@@ -66,7 +67,7 @@ typedef struct {
 typedef struct {
     FunctionId caller; /* the enclosing traced call; NO_ID for an outermost one */
     FunctionId callee;
-    SourceLine line;
+    SourceLine line; /* empty strings unless ModelOptions asks for it */
     uint64_t calls, incl_ns;
 } CallSiteStats;
 
@@ -96,6 +97,7 @@ typedef struct Profile {
     ARRAY(PathNode) nodes;          /* by NodeId */
     ARRAY(CallSiteStats) call_sites;
     ARRAY(ThreadStats) threads; /* those that did anything, by pid and tid */
+    Marks marks;                /* frames, plots and messages; only from profile_load */
 } Profile;
 
 /* NULL if the id is out of range, or the function has no part in this profile. */

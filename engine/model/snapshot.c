@@ -61,11 +61,13 @@ static void copy_sums(Profile *profile, const Model *model)
     }
 
     ARRAY_RESERVE(&profile->call_sites, model->links.count);
-    ARRAY_EACH(link, &model->links)
+    bool with_lines = model->options.with_call_lines || model->options.for_browsing;
+    ARRAY_EACH(link, &model->links) {
+        SourceLine line =
+            with_lines ? catalog_call_line(model->catalog, link->site) : (SourceLine){"", "", 0};
         ARRAY_PUSH(&profile->call_sites,
-                   (CallSiteStats){link->caller, link->callee,
-                                   catalog_call_line(model->catalog, link->site), link->calls,
-                                   link->incl_ns});
+                   (CallSiteStats){link->caller, link->callee, line, link->calls, link->incl_ns});
+    }
 }
 
 /* Adds the calls of live threads that have not ended; a `sign` of -1 takes them off again. */

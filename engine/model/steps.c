@@ -111,6 +111,8 @@ void model_take_steps(void *context, const StepBatch *batch)
     Model *model = context;
     ThreadSums *thread = model_thread(model, batch->thread);
     model_make_current(model, batch->thread);
+    if (model->marks)
+        marks_add(model->marks, batch);
     for (size_t at = 0; at < batch->count; at++) {
         at += take_plain(model, thread, batch->steps + at, batch->count - at);
         model_place_frames(model, thread);

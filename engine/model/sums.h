@@ -117,6 +117,7 @@ struct Model {
     Replay *replay;
     Catalog *catalog;
     ModelOptions options;
+    Marks *marks; /* or NULL */
     ARRAY(FunctionSums) functions;
     ARRAY(LinkSums) links;
     ARRAY(NodeSums) nodes;

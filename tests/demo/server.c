@@ -1,4 +1,4 @@
-/* A toy search server to explore. Four workers answer batches of requests. It has a hot path
+/* A toy search server to explore. Three threads answer batches of requests. It has a hot path
  * (score_document), a recursion (merge_sort), and one slow request, which reloads the index. */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WORKERS = 4, BATCHES = 30, REQUESTS_A_BATCH = 10, SLOW_REQUEST = 777 };
+enum { WORKERS = 3, BATCHES = 40, REQUESTS_A_BATCH = 10, SLOW_REQUEST = 753 };
 enum { DOCUMENTS = 48, WORDS_A_DOCUMENT = 2048, VOCABULARY = 512, MOST_TERMS = 4 };
 
 typedef struct {
@@ -29,7 +29,6 @@ typedef struct {
 } Worker;
 
 static uint16_t words[DOCUMENTS][WORDS_A_DOCUMENT];
-static pthread_barrier_t batch_edge;
 
 static uint32_t checksum(const char *text, int rounds)
 {
@@ -53,7 +52,7 @@ static void build_index(void)
 
 static void read_from_disk(void)
 {
-    usleep(20000);
+    usleep(50000);
 }
 
 static void reload_index(void)
@@ -127,9 +126,11 @@ static uint32_t handle_request(int id)
     return render_page(hits);
 }
 
-static void wait_for_batch(void)
+static void answer_batch(Worker *worker, int batch)
 {
-    pthread_barrier_wait(&batch_edge);
+    int first = (batch * WORKERS + worker->number) * REQUESTS_A_BATCH;
+    for (int id = first; id < first + REQUESTS_A_BATCH; id++)
+        worker->checksum += handle_request(id);
 }
 
 static void *serve(void *argument)
@@ -138,30 +139,24 @@ static void *serve(void *argument)
     char name[16];
     snprintf(name, sizeof name, "worker-%d", worker->number);
     pthread_setname_np(pthread_self(), name);
-    for (int batch = 0; batch < BATCHES; batch++) {
-        int first = (batch * WORKERS + worker->number) * REQUESTS_A_BATCH;
-        for (int id = first; id < first + REQUESTS_A_BATCH; id++)
-            worker->checksum += handle_request(id);
-        wait_for_batch();
-    }
+    for (int batch = 0; batch < BATCHES; batch++)
+        answer_batch(worker, batch);
     return NULL;
 }
 
 int main(void)
 {
-    Worker workers[WORKERS];
+    Worker workers[WORKERS] = {{0}};
     build_index();
-    pthread_barrier_init(&batch_edge, NULL, WORKERS + 1);
-    for (int i = 0; i < WORKERS; i++) {
-        workers[i] = (Worker){.number = i};
+    for (int i = 1; i < WORKERS; i++) {
+        workers[i].number = i;
         if (pthread_create(&workers[i].thread, NULL, serve, &workers[i]) != 0)
             return 1;
     }
-    for (int batch = 0; batch < BATCHES; batch++)
-        wait_for_batch();
+    serve(&workers[0]);
 
-    uint32_t sum = 0;
-    for (int i = 0; i < WORKERS; i++) {
+    uint32_t sum = workers[0].checksum;
+    for (int i = 1; i < WORKERS; i++) {
         pthread_join(workers[i].thread, NULL);
         sum += workers[i].checksum;
     }

@@ -38,6 +38,7 @@ const Exporter exporter_callers = {
     .name = "callers",
     .summary = "Call sites, heaviest first",
     .needs = CAN_SHOW_PATHS,
+    .needs_call_lines = true,
     .shows_notices = true,
     .write = write_callers,
 };

@@ -1,3 +1,4 @@
+#include "engine/export/marks_summary.h"
 #include "engine/export/text_tables.h"
 
 static bool write_text(const ExportRequest *request, FILE *out, Error *error)
@@ -5,6 +6,7 @@ static bool write_text(const ExportRequest *request, FILE *out, Error *error)
     (void)error;
     write_text_heading(request->profile, out);
     write_function_tables(request, out);
+    marks_write_text(out, &request->profile->marks, &request->profile->info, request->top);
     write_thread_tables(request, out);
     return true;
 }
