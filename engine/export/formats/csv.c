@@ -1,0 +1,136 @@
+/* The table of functions as CSV (RFC 4180), with the column names of the JSON report. */
+#include "engine/base/units.h"
+#include "engine/export/export.h"
+
+#include <inttypes.h>
+
+/* The groups of columns that this capture can fill. */
+typedef struct {
+    bool calls, samples, waiting, values;
+} Columns;
+
+/* A spreadsheet takes a cell that starts with one of these as a formula, quoted or not. */
+static void write_text(FILE *out, const char *text, const char *suffix)
+{
+    char first = text[strspn(text, " ")];
+    fputs(first && strchr("=+-@\t\r", first) ? "\"'" : "\"", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fprintf(out, "%s\"", suffix);
+}
+
+static void write_count(FILE *out, bool is_known, uint64_t count)
+{
+    fputc(',', out);
+    if (is_known)
+        fprintf(out, "%" PRIu64, count);
+}
+
+static void write_milliseconds(FILE *out, uint64_t ns)
+{
+    fprintf(out, ",%" PRIu64 ".%06" PRIu64, ns / NS_PER_MS, ns % NS_PER_MS);
+}
+
+static void write_ratio(FILE *out, uint64_t amount, uint64_t count)
+{
+    fputc(',', out);
+    if (count)
+        fprintf(out, "%.3f", (double)amount / (double)count);
+}
+
+static Columns columns_of(const Profile *profile)
+{
+    Columns columns = {.calls = profile->info.capabilities & CAN_COUNT_CALLS,
+                       .samples = profile->samples > 0,
+                       .waiting = profile->info.capabilities & CAN_SHOW_WAITING};
+    ARRAY_EACH(stats, &profile->functions)
+        columns.values |= stats->identity && stats->measures->value_count;
+    return columns;
+}
+
+static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
+{
+    fputs("function,location", out);
+    fputs(columns.calls ? ",calls,unfinished" : "", out);
+    fputs(",incl_ms,self_ms", out);
+    fputs(columns.calls ? ",min_ns,p50_ns,p90_ns,p99_ns,max_ns" : "", out);
+    fputs(columns.samples ? ",incl_samples,self_samples" : "", out);
+    fputs(columns.waiting ? ",cpu_ms,blocked_ms,preempted_ms" : "", out);
+    fputs(columns.values ? ",value_count,value_sum,ns_per_unit" : "", out);
+    const char *const suffixes[] = {"", "_self", "_per_call"};
+    for (size_t i = 0; i < info->counter_count * COUNT_OF(suffixes); i++) {
+        fputc(',', out);
+        write_text(out, info->counter_names[i / COUNT_OF(suffixes)],
+                   suffixes[i % COUNT_OF(suffixes)]);
+    }
+    fputs("\r\n", out);
+}
+
+static void write_measures(FILE *out, const TraceInfo *info, Columns columns,
+                           const FunctionStats *stats)
+{
+    const Measures *measures = stats->measures;
+    if (columns.samples) {
+        write_count(out, true, measures->incl_samples);
+        write_count(out, true, measures->self_samples);
+    }
+    if (columns.waiting) {
+        write_milliseconds(out, function_figure(stats, BY_CPU));
+        write_milliseconds(out, function_figure(stats, BY_BLOCKED));
+        write_milliseconds(out, function_figure(stats, BY_PREEMPTED));
+    }
+    if (columns.values) {
+        write_count(out, measures->value_count, measures->value_count);
+        write_count(out, measures->value_count, measures->value_sum);
+        write_ratio(out, measures->valued_ns, measures->value_sum);
+    }
+    const CounterTotals *counters = &measures->counters;
+    for (size_t i = 0; i < info->counter_count; i++) {
+        write_count(out, counters->calls, counters->total[i]);
+        write_count(out, counters->calls, counters->self[i]);
+        write_ratio(out, counters->total[i], counters->calls);
+    }
+}
+
+static void write_row(FILE *out, const TraceInfo *info, Columns columns, const FunctionStats *stats)
+{
+    write_text(out, stats->identity->name, "");
+    fputc(',', out);
+    write_text(out, stats->identity->location, "");
+    if (columns.calls) {
+        write_count(out, true, stats->calls);
+        write_count(out, true, stats->unfinished);
+    }
+    write_milliseconds(out, stats->incl_ns);
+    write_milliseconds(out, stats->self_ns);
+    const uint64_t latencies[] = {stats->min_ns, stats->p50_ns, stats->p90_ns, stats->p99_ns,
+                                  stats->max_ns};
+    for (size_t i = 0; columns.calls && i < COUNT_OF(latencies); i++)
+        write_count(out, stats->timed_calls, latencies[i]);
+    write_measures(out, info, columns, stats);
+    fputs("\r\n", out);
+}
+
+static bool write_csv(const ExportRequest *request, FILE *out, Error *error)
+{
+    (void)error;
+    const Profile *profile = request->profile;
+    Columns columns = columns_of(profile);
+    FunctionQuery query = {
+        .order = request->order, .filter = request->filter, .limit = request->top};
+    FunctionList functions = query_functions(profile, &query);
+    write_heading(out, &profile->info, columns);
+    ARRAY_EACH(function, &functions)
+        write_row(out, &profile->info, columns, profile_function(profile, *function));
+    ARRAY_FREE(&functions);
+    return true;
+}
+
+const Exporter exporter_csv = {
+    .name = "csv",
+    .summary = "The table of functions, for a spreadsheet",
+    .write = write_csv,
+};
