@@ -1,0 +1,19 @@
+/* All that `ui` serves: the page at /, and its figures at /data. */
+#ifndef CLI_WEB_ROUTES_H
+#define CLI_WEB_ROUTES_H
+
+#include "cli/web/http.h"
+#include "engine/workflow/session.h"
+
+typedef struct {
+    Session *session;
+    const SessionView *view; /* NULL until the first load */
+    uint64_t version;        /* of that view */
+} Routes;
+
+void routes_open(Routes *routes, const ReplayOptions *options, const SymbolOptions *symbols);
+void routes_close(Routes *routes);
+/* Its context is the Routes. */
+HttpHandler routes_answer;
+
+#endif

@@ -1,0 +1,16 @@
+/* The web page as one file that needs nothing else. */
+#include "engine/export/export.h"
+#include "engine/export/page.h"
+
+static bool write_html(const ExportRequest *request, FILE *out, Error *error)
+{
+    (void)error;
+    page_write(request->profile, request->filter, out);
+    return true;
+}
+
+const Exporter exporter_html = {
+    .name = "html",
+    .summary = "One web page with a sortable table, a zoomable flame graph and callers",
+    .write = write_html,
+};

@@ -1,0 +1,14 @@
+/* The web page of a profile: the files of engine/export/page/, joined into one document. */
+#ifndef ENGINE_EXPORT_PAGE_H
+#define ENGINE_EXPORT_PAGE_H
+
+#include "engine/base/json_writer.h"
+#include "engine/base/regex.h"
+#include "engine/model/profile.h"
+
+/* With the profile inside it. Given NULL, the page asks its server for updates instead. */
+void page_write(const Profile *profile, Regex *filter, FILE *out);
+/* The ProfileReport of page/types.js. */
+void page_write_report(const Profile *profile, Regex *filter, JsonWriter *json, const char *key);
+
+#endif

@@ -1,0 +1,79 @@
+// The selected function: its figures, who calls it and what it calls.
+
+const MAX_SITES_SHOWN = 100;
+
+/**
+ * @param {PageState} state
+ * @param {FunctionRow | undefined} other The function at the far end of the call.
+ * @param {SiteRow} site
+ */
+function siteLine(state, other, [, , location, calls, total]) {
+  const label = other
+    ? element("button", "link", other.shortName ?? other.name)
+    : element("span", "", "(outermost)");
+  if (other) label.onclick = () => state.select(other);
+  const name = element("td", "name", label, element("span", "muted", location));
+  name.title = `${other?.name ?? "No traced caller"}\n${location}`;
+  const count = state.report.calls === undefined ? "" : `${formatCount(calls)}\u00d7`;
+  const time = element("td", "", formatDuration(total));
+  return element("tr", "", name, element("td", "muted", count), time);
+}
+
+/**
+ * @param {PageState} state
+ * @param {FunctionRow} row
+ * @param {"callers" | "callees"} direction
+ */
+function siteSection(state, row, direction) {
+  const near = direction === "callers" ? 1 : 0;
+  const far = direction === "callers" ? 0 : 1;
+  const sites = (state.report.sites ?? []).filter((site) => site[near] === row.id);
+  const lines = sites
+    .slice(0, MAX_SITES_SHOWN)
+    .map((site) => siteLine(state, state.functions.get(site[far]), site));
+  const title = element("h3", "", direction === "callers" ? "Called by" : "Calls");
+  const section = element("section", "", title, element("table", "", ...lines));
+  section.id = direction;
+  const hidden = sites.length - lines.length;
+  const none = state.report.isFiltered ? "None within the filters." : "No traced function.";
+  if (hidden) section.append(element("p", "muted", `And ${formatCount(hidden)} smaller ones.`));
+  if (!sites.length) section.append(element("p", "muted", none));
+  return section;
+}
+
+/** @param {FunctionRow} row */
+function figuresOf(row) {
+  return figureEntries([
+    ["Self", row.self, formatDuration],
+    ["Total", row.total, formatDuration],
+    ["Calls", row.calls, formatCount],
+    ["Samples", row.samples, formatCount],
+    ["p50", row.p50, formatDuration],
+    ["p99", row.p99, formatDuration],
+    ["Max", row.max, formatDuration],
+    ["On the CPU", row.cpu, formatDuration],
+    ["Blocked", row.blocked, formatDuration],
+    ["Preempted", row.preempted, formatDuration],
+    ["Per unit", row.perUnit, formatDuration],
+    ["Unfinished", row.unfinished || undefined, formatCount],
+  ]);
+}
+
+/** @param {PageState} state */
+function drawDetails(state) {
+  const row = state.selected;
+  const panel = byId("details");
+  if (!row) {
+    panel.replaceChildren(element("p", "muted", "No function was recorded."));
+    return;
+  }
+  panel.replaceChildren(
+    element("h2", "", row.name),
+    element("p", "muted", row.isZone ? `Zone at ${row.location}` : row.location),
+    element("dl", "", ...figuresOf(row)),
+  );
+  if (row.mostlyHooks)
+    panel.append(element("p", "notice", "Its self time is mostly the cost of tracing it."));
+  if (state.report.sites)
+    panel.append(siteSection(state, row, "callers"), siteSection(state, row, "callees"));
+}

@@ -1,0 +1,62 @@
+// The data that engine/export/page_report.c and cli/web/routes.c write. Times are nanoseconds.
+// Only the type checker reads this file.
+
+/**
+ * @typedef {object} FunctionRow
+ * @property {number} id
+ * @property {string} name
+ * @property {string} [shortName]
+ * @property {string} location
+ * @property {boolean} [isZone]
+ * @property {boolean} [isFilteredOut] It is here only because a path or a call site names it.
+ * @property {boolean} [mostlyHooks]
+ * @property {number} self
+ * @property {number} total
+ * @property {number} [calls]
+ * @property {number} [unfinished]
+ * @property {number} [p50]
+ * @property {number} [p99]
+ * @property {number} [max]
+ * @property {number} [cpu]
+ * @property {number} [blocked]
+ * @property {number} [preempted]
+ * @property {number} [samples]
+ * @property {number} [perUnit]
+ * @property {number[]} [counters] Each counter's mean a call.
+ */
+
+/**
+ * Paths come depth first. The id of no function is -1.
+ * @typedef {[depth: number, id: number, total: number, self: number, calls: number]} PathRow
+ * @typedef {[caller: number, callee: number, line: string, calls: number, total: number]} SiteRow
+ */
+
+/**
+ * @typedef {object} ProfileReport
+ * @property {string} program
+ * @property {string} command
+ * @property {string} ending
+ * @property {string} mode
+ * @property {boolean} isFiltered
+ * @property {boolean} overheadSubtracted
+ * @property {number} span
+ * @property {number} traced
+ * @property {number} threads
+ * @property {number} [calls]
+ * @property {number} [samples]
+ * @property {string[]} counterNames
+ * @property {string[]} notices
+ * @property {FunctionRow[]} functions
+ * @property {PathRow[]} [paths]
+ * @property {number} [pathsOmitted]
+ * @property {SiteRow[]} [sites]
+ * @property {string} [whyNoPaths]
+ */
+
+/**
+ * @typedef {object} ServerUpdate
+ * @property {number} version
+ * @property {boolean} isLive
+ * @property {string} status
+ * @property {ProfileReport} [report] Absent if the page already has this version.
+ */

@@ -1,0 +1,208 @@
+/* The figures that the page shows. page/types.js describes them. */
+#include "engine/export/page.h"
+
+#include "engine/base/files.h"
+#include "engine/base/units.h"
+#include "engine/query/call_sites.h"
+#include "engine/query/functions.h"
+#include "engine/query/names.h"
+#include "engine/query/tree.h"
+
+/* Keeps the file at a few megabytes, whatever the trace. */
+enum {
+    MAX_PAGE_PATHS = 100000
+};
+
+typedef struct {
+    const Profile *profile;
+    Regex *filter;
+    JsonWriter *json;
+    bool *is_mentioned; /* by FunctionId: on a path or at a call site that was written */
+} PageReport;
+
+static void write_function_id(PageReport *page, FunctionId function)
+{
+    bool is_function = profile_function(page->profile, function);
+    if (is_function)
+        page->is_mentioned[function] = true;
+    json_number(page->json, NULL, is_function ? (double)function : -1);
+}
+
+/* The least time that a path needs in order to be written. */
+static uint64_t path_threshold(const CallTree *tree)
+{
+    for (uint64_t threshold = 0;; threshold = 2 * threshold + 1) {
+        size_t kept = 0;
+        ARRAY_EACH(node, tree)
+            kept += node->total_ns >= threshold;
+        if (kept <= MAX_PAGE_PATHS || threshold == UINT64_MAX)
+            return threshold;
+    }
+}
+
+static void write_paths(PageReport *page)
+{
+    CallTree tree = query_tree(page->profile, &(TreeQuery){.filter = page->filter});
+    uint64_t threshold = path_threshold(&tree);
+    size_t written = 0;
+    bool is_kept = true;
+    json_begin_array(page->json, "paths");
+    for (uint32_t at = 0; at != NO_ID; at = tree_next(&tree, at, 0, is_kept)) {
+        const TreeNode *node = &tree.items[at];
+        is_kept = at == 0 || node->total_ns >= threshold;
+        if (!is_kept)
+            continue;
+        json_begin_array(page->json, NULL);
+        json_integer(page->json, NULL, node->depth);
+        write_function_id(page, node->function);
+        json_integer(page->json, NULL, node->total_ns);
+        json_integer(page->json, NULL, node->self_ns);
+        json_integer(page->json, NULL, node->calls);
+        json_end_array(page->json);
+        written++;
+    }
+    json_end_array(page->json);
+    json_integer(page->json, "pathsOmitted", tree.count - written);
+    ARRAY_FREE(&tree);
+}
+
+static void write_call_sites(PageReport *page)
+{
+    CallSiteList sites = query_call_sites(page->profile, page->filter, 0);
+    json_begin_array(page->json, "sites");
+    ARRAY_EACH(entry, &sites) {
+        const CallSiteStats *site = *entry;
+        json_begin_array(page->json, NULL);
+        write_function_id(page, site->caller);
+        write_function_id(page, site->callee);
+        json_string(page->json, NULL, site->line.location ? site->line.location : "");
+        json_integer(page->json, NULL, site->calls);
+        json_integer(page->json, NULL, site->incl_ns);
+        json_end_array(page->json);
+    }
+    json_end_array(page->json);
+    ARRAY_FREE(&sites);
+}
+
+static void write_measures(const PageReport *page, const FunctionStats *stats)
+{
+    JsonWriter *json = page->json;
+    const TraceInfo *info = &page->profile->info;
+    const Measures *measures = stats->measures;
+    if (info->capabilities & CAN_SHOW_WAITING) {
+        json_integer(json, "cpu", function_figure(stats, BY_CPU));
+        json_integer(json, "blocked", function_figure(stats, BY_BLOCKED));
+        json_integer(json, "preempted", function_figure(stats, BY_PREEMPTED));
+    }
+    if (page->profile->samples)
+        json_integer(json, "samples", measures->self_samples);
+    if (measures->value_sum)
+        json_number(json, "perUnit", share_of(measures->valued_ns, measures->value_sum));
+    if (measures->counters.calls) {
+        json_begin_array(json, "counters");
+        for (size_t i = 0; i < info->counter_count; i++)
+            json_number(json, NULL,
+                        share_of(measures->counters.total[i], measures->counters.calls));
+        json_end_array(json);
+    }
+}
+
+static void write_figures(const PageReport *page, const FunctionStats *stats)
+{
+    JsonWriter *json = page->json;
+    json_integer(json, "self", stats->self_ns);
+    json_integer(json, "total", stats->incl_ns);
+    if (page->profile->info.capabilities & CAN_COUNT_CALLS) {
+        json_integer(json, "calls", stats->calls);
+        json_integer(json, "unfinished", stats->unfinished);
+    }
+    if (stats->timed_calls) {
+        json_integer(json, "p50", stats->p50_ns);
+        json_integer(json, "p99", stats->p99_ns);
+        json_integer(json, "max", stats->max_ns);
+    }
+    if (function_is_mostly_hooks(page->profile, stats))
+        json_bool(json, "mostlyHooks", true);
+    write_measures(page, stats);
+}
+
+static void write_functions(const PageReport *page)
+{
+    JsonWriter *json = page->json;
+    const Profile *profile = page->profile;
+    ShortNames *names = short_names_create(profile);
+    json_begin_array(json, "functions");
+    for (FunctionId id = 0; id < profile->functions.count; id++) {
+        const FunctionStats *stats = profile_function(profile, id);
+        bool is_listed = stats && regex_matches(page->filter, stats->identity->name);
+        if (!stats || (!is_listed && !page->is_mentioned[id]))
+            continue;
+        json_begin_object(json, NULL);
+        json_integer(json, "id", id);
+        json_string(json, "name", stats->identity->name);
+        if (!string_equal(short_name(names, id), stats->identity->name))
+            json_string(json, "shortName", short_name(names, id));
+        json_string(json, "location", stats->identity->location);
+        if (stats->identity->kind == FUNCTION_ZONE)
+            json_bool(json, "isZone", true);
+        if (!is_listed)
+            json_bool(json, "isFilteredOut", true);
+        write_figures(page, stats);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    short_names_free(names);
+}
+
+static void write_notices(JsonWriter *json, const Profile *profile)
+{
+    json_begin_array(json, "notices");
+    ARRAY_EACH(notice, &profile->info.notices)
+        json_string(json, NULL, *notice);
+    ARRAY_EACH(warning, &profile->info.warnings)
+        json_string(json, NULL, *warning);
+    json_end_array(json);
+}
+
+static void write_summary(JsonWriter *json, const Profile *profile, bool is_filtered)
+{
+    const TraceInfo *info = &profile->info;
+    const TraceProcess *process = info->processes.count ? info->processes.items : NULL;
+    json_string(json, "program", process ? path_base_name(process->program) : "");
+    json_string(json, "command", process ? process->command : "");
+    json_string(json, "ending", process ? process->ending : "");
+    json_string(json, "mode", capture_mode_name(info->mode));
+    json_bool(json, "isFiltered", is_filtered);
+    json_bool(json, "overheadSubtracted", profile->overhead_subtracted);
+    json_integer(json, "span", subtract_or_zero(profile->last_ns, profile->first_ns));
+    json_integer(json, "traced", profile->traced_ns);
+    json_integer(json, "threads", profile->threads.count);
+    if (info->capabilities & CAN_COUNT_CALLS)
+        json_integer(json, "calls", profile->calls);
+    if (profile->samples)
+        json_integer(json, "samples", profile->samples);
+    json_begin_array(json, "counterNames");
+    for (size_t i = 0; i < info->counter_count; i++)
+        json_string(json, NULL, info->counter_names[i]);
+    json_end_array(json);
+}
+
+void page_write_report(const Profile *profile, Regex *filter, JsonWriter *json, const char *key)
+{
+    PageReport page = {profile, filter, json, memory_alloc(profile->functions.count, sizeof(bool))};
+    json_begin_object(json, key);
+    write_summary(json, profile, filter || profile->is_filtered);
+    write_notices(json, profile);
+    Error refusal = {0};
+    if (trace_info_require(&profile->info, CAN_SHOW_PATHS, &refusal)) {
+        write_paths(&page);
+        write_call_sites(&page);
+    } else {
+        char *reason = string_format("%s; %s", refusal.message, refusal.hint);
+        json_string(json, "whyNoPaths", reason);
+        free(reason);
+    }
+    write_functions(&page);
+    json_end_object(json);
+    free(page.is_mentioned);
+}

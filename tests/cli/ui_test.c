@@ -1,0 +1,117 @@
+/* `callsight ui`, through a real socket on 127.0.0.1. */
+#include "engine/base/text.h"
+#include "tests/cli/export_fixture.h"
+#include "tests/support/support.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+SANDBOX_SUITE(ui);
+
+#define CURL "curl -s --noproxy '*' --path-as-is "
+
+typedef struct {
+    pid_t pid;
+    const char *url; /* ends in a slash */
+} Server;
+
+static Server start_server(void)
+{
+    pid_t pid = fork();
+    cr_assert_geq(pid, 0);
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed assertion must not leave it running */
+        execlp("sh", "sh", "-c", "exec callsight ui --port 0 >url 2>messages", (char *)NULL);
+        _exit(127);
+    }
+    wait_until("grep -q '^http://127.0.0.1:[0-9]*/$' url");
+    return (Server){pid, must("tr -d '\\n' <url")};
+}
+
+static void stop_server(Server server)
+{
+    int status;
+    kill(server.pid, SIGTERM);
+    cr_assert_eq(waitpid(server.pid, &status, 0), server.pid);
+    cr_assert_eq(status, 0);
+}
+
+static long status_of(Server server, const char *path, const char *options)
+{
+    return strtol(must(CURL "-o body -w '%%{http_code}' %s '%s%s'", options, server.url, path),
+                  NULL, 10);
+}
+
+Test(ui, waits_for_a_trace_and_sends_each_version_once)
+{
+    Server server = start_server();
+    wait_until(CURL "%sdata | grep -q 'Waiting for a trace'", server.url);
+    Error error = {0};
+    cr_assert(export_fixture_write("traces", &error), "%s", error.message);
+    wait_until(CURL "%sdata >update && grep -q '\"calls\":25,' update", server.url);
+    wait_until(CURL "\"%sdata?since=$(" CURL "%sdata | cut -d, -f1 | cut -d: -f2)\" | "
+                    "grep -v report | grep -q version",
+               server.url, server.url);
+    assert_contains(must(CURL "%s", server.url), "<!DOCTYPE html>");
+    stop_server(server);
+}
+
+Test(ui, follows_a_running_program)
+{
+    write_file("steps.c", "#include <unistd.h>\n"
+                          "__attribute__((noinline)) void early_step(void) { usleep(100); }\n"
+                          "__attribute__((noinline)) void late_step(void) { usleep(100); }\n"
+                          "int main(void) {\n"
+                          "    alarm(120);\n"
+                          "    while (access(\"go\", F_OK)) early_step();\n"
+                          "    while (access(\"stop\", F_OK)) late_step();\n"
+                          "}\n");
+    must("callsight cc gcc -g steps.c -o steps");
+    Server server = start_server();
+    must("TRACE_ENABLE=1 ./steps >/dev/null 2>&1 &");
+    wait_until(CURL "%sdata >update && grep early_step update | grep -q '\"isLive\":true'",
+               server.url);
+    assert_lacks(read_file("update"), "late_step");
+    write_file("go", "");
+    wait_until(CURL "%sdata | grep -q late_step", server.url);
+    write_file("stop", "");
+    wait_until(CURL "%sdata | grep -q '\"isLive\":false'", server.url);
+    stop_server(server);
+}
+
+Test(ui, only_reads_and_only_for_its_own_host)
+{
+    Server server = start_server();
+    const char *own[] = {"localhost:9999", "LOCALHOST", "127.0.0.1", "[::1]:80"};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        cr_assert_eq(status_of(server, "", formatted("-H 'Host: %s'", own[i])), 200, "%s", own[i]);
+    const char *foreign[] = {"site.invalid", "localhost.invalid", "localhost:1@site.invalid",
+                             "[::1",         "192.0.2.1",         ""};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        cr_assert_geq(status_of(server, "data", formatted("-H 'Host: %s'", foreign[i])), 400, "%s",
+                      foreign[i]);
+    cr_assert_eq(status_of(server, "data", "-d x=1"), 405);
+    cr_assert_eq(status_of(server, "messages", ""), 404);
+    cr_assert_eq(status_of(server, "traces/../messages", ""), 404);
+    stop_server(server);
+}
+
+Test(ui, explains_a_port_that_it_cannot_have)
+{
+    Server server = start_server();
+    Outcome taken = shell("callsight ui --port $(cut -d: -f3 url | tr -d /)");
+    cr_assert_eq(taken.status, 1);
+    assert_contains(taken.err, "--port");
+    cr_assert_eq(shell("callsight ui --port 70000").status, 2);
+    stop_server(server);
+}
+
+Test(ui, its_library_is_not_loaded_by_other_commands)
+{
+    const char *libraries = must("ldd %s", build_path("callsight"));
+    assert_contains(libraries, "libc.so");
+    assert_lacks(libraries, "microhttpd");
+}
