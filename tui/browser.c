@@ -1,6 +1,7 @@
 /* The browser's life, and the state that its panes share. */
 #include "engine/model/timeline.h"
 #include "engine/query/findings.h"
+#include "engine/workflow/history.h"
 #include "tui/signals.h"
 #include "tui/state.h"
 
@@ -23,8 +24,11 @@ static void replace_string(const char **slot, const char *string)
 static ReplayOptions wanted_replay(const Browser *browser)
 {
     const Shared *shared = &browser->shared;
-    return (ReplayOptions){{shared->folder, browser->snapshot}, shared->from_ns, shared->to_ns,
-                           shared->threads, browser->subtracts_overhead};
+    return (ReplayOptions){{shared->folder, browser->snapshot},
+                           shared->from_ns,
+                           shared->to_ns,
+                           shared->threads,
+                           browser->subtracts_overhead};
 }
 
 static void request_replay(Browser *browser, bool reload)
@@ -106,6 +110,7 @@ void browser_destroy(Browser *browser)
     ARRAY_FREE(&browser->visits);
     ARRAY_FREE(&browser->panes);
     ARRAY_FREE(&browser->watched);
+    ARRAY_FREE(&browser->shown_threads);
     free((char *)browser->shared.folder);
     free((char *)browser->shared.threads);
     free((char *)browser->shared.pattern);
@@ -133,6 +138,28 @@ uint64_t browser_function_key(const Browser *browser, FunctionId function)
     return catalog && function != NO_ID ? function_key(catalog_function(catalog, function)) : 0;
 }
 
+static void note_shown_threads(Browser *browser, const SessionView *view)
+{
+    ARRAY_FREE(&browser->shown_threads);
+    ARRAY_EXTEND(&browser->shown_threads, view->whole->info.threads.count);
+    ARRAY_EACH(thread, &view->profile->threads) {
+        ThreadId id = session_whole_thread(view, thread->id);
+        if (id < browser->shown_threads.count)
+            browser->shown_threads.items[id] = true;
+    }
+}
+
+static uint32_t find_run_number(const Profile *profile)
+{
+    History history = history_list(".");
+    uint32_t number = 0;
+    ARRAY_EACH(run, &history)
+        if (run->origin_ns == profile->info.origin_ns)
+            number = run->number;
+    history_free(&history);
+    return number;
+}
+
 static void adopt_view(Browser *browser, const SessionView *view)
 {
     Shared *shared = &browser->shared;
@@ -142,12 +169,14 @@ static void adopt_view(Browser *browser, const SessionView *view)
         shared->function =
             function_with_key(view->whole, browser_function_key(browser, shared->function));
         shared->has_call = false;
+        browser->run_number = find_run_number(view->whole);
     }
     session_view_release(shared->view);
     shared->view = view;
     shared->profile = view->profile;
     shared->catalog = view->catalog;
     shared->names = view->names;
+    note_shown_threads(browser, view);
     string_list_free(&browser->notices);
     query_notices(view->profile, &browser->notices);
     if (view->indexes[INDEX_TIMELINE])
@@ -164,7 +193,8 @@ void browser_poll_session(Browser *browser)
     if (view)
         adopt_view(browser, view);
     bool has_no_trace = status.error.kind == ERROR_NOT_FOUND;
-    bool is_news = status.error.kind && strcmp(status.error.message, browser->loading.error.message) != 0;
+    bool is_news =
+        status.error.kind && strcmp(status.error.message, browser->loading.error.message) != 0;
     /* A run empties the folder before it fills it: that is nothing to report. */
     if (is_news && browser->shared.view && (view || !has_no_trace))
         browser_say_error(browser, &status.error);
@@ -182,14 +212,8 @@ const Shared *browser_shared(const Browser *browser)
 
 bool browser_shows_thread(const Browser *browser, ThreadId thread)
 {
-    const SessionView *view = browser->shared.view;
-    if (!view || !browser->shared.threads)
-        return true;
-    const ThreadStats *wanted = profile_thread(view->whole, thread);
-    ARRAY_EACH(shown, &view->profile->threads)
-        if (wanted && shown->pid == wanted->pid && shown->tid == wanted->tid)
-            return true;
-    return false;
+    return !browser->shared.threads ||
+           (thread < browser->shown_threads.count && browser->shown_threads.items[thread]);
 }
 
 void browser_select_function(Browser *browser, FunctionId function)

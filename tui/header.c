@@ -7,7 +7,8 @@
 static size_t browser_notice_count(const Browser *browser)
 {
     const Profile *profile = browser->shared.profile;
-    return browser->warnings.count + browser->notices.count + (profile ? profile->info.warnings.count : 0);
+    return browser->warnings.count + browser->notices.count +
+           (profile ? profile->info.warnings.count : 0);
 }
 
 /* The command without the folder of its program. */
@@ -31,6 +32,8 @@ static void list_figures(const Browser *browser, StringList *figures)
         return;
     if (profile->info.mode == MODE_SAMPLED)
         string_list_addf(figures, "sampled: %s samples", format_count(profile->samples).text);
+    if (browser->run_number)
+        string_list_addf(figures, "run %u", browser->run_number);
     if (profile->last_ns > profile->first_ns)
         string_list_add(figures, format_duration(profile->last_ns - profile->first_ns).text);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
@@ -180,7 +183,8 @@ static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
     slot->tab_to = x + tab_width(tab);
     if (tab->pane == browser->front) {
         const char *ends = browser->theme.colors ? "  " : "[]";
-        canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title, ends[1]);
+        canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title,
+                     ends[1]);
         return;
     }
     x = canvas_text(row, x, 0, tab->is_empty ? ROLE_BORDER : ROLE_KEY, tab->number);
@@ -197,7 +201,8 @@ void browser_draw_tabs(Browser *browser, Canvas row)
     shrink_empty_tabs(&tabs, front, row.width);
     bool scrolls = tabs_width(tabs.items, tabs.count, gap) > row.width;
     size_t must_show = MIN(front + 2, tabs.count);
-    while (scrolls && first < front && tabs_width(&tabs.items[first], must_show - first, gap) + 2 > row.width)
+    while (scrolls && first < front &&
+           tabs_width(&tabs.items[first], must_show - first, gap) + 2 > row.width)
         first++;
     int x = 1 + (first ? canvas_text(row, 0, 0, ROLE_KEY, "‹") : 0);
     for (size_t i = first; i < tabs.count; i++) {

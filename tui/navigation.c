@@ -24,7 +24,9 @@ bool pane_can_show(const Browser *browser, size_t index, Error *why)
     }
     if (!trace_info_require(&profile->info, kind->needs, why))
         return false;
-    if (browser->shared.view->whole->function_count)
+    const Profile *whole = browser->shared.view->whole;
+    /* Frames, plots and messages need no calls around them. */
+    if (whole->function_count || (kind->needs & CAN_SHOW_TIMELINE && whole->events))
         return true;
     const StringList *warnings = &profile->info.warnings;
     if (browser->loading.is_live)
@@ -111,8 +113,9 @@ static void restore_selection(Browser *browser, const Visit *visit)
     if (!shared->view)
         return;
     bool is_same_trace = visit->trace_number == shared->view->trace_number;
-    browser_select_function(browser, is_same_trace ? visit->function
-                                : function_with_key(shared->view->whole, visit->function_key));
+    browser_select_function(
+        browser, is_same_trace ? visit->function
+                               : function_with_key(shared->view->whole, visit->function_key));
     shared->has_call = is_same_trace && visit->has_call;
     shared->call = visit->call;
 }

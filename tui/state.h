@@ -17,8 +17,8 @@ enum {
 typedef struct {
     const Pane *kind;
     void *state;
-    unsigned changes;    /* that it has not been told of */
-    Canvas canvas;       /* where it was drawn last; empty if it is hidden */
+    unsigned changes;     /* that it has not been told of */
+    Canvas canvas;        /* where it was drawn last; empty if it is hidden */
     int tab_from, tab_to; /* the columns of its tab */
 } PaneSlot;
 
@@ -51,6 +51,8 @@ struct Browser {
     BrowserOptions options;
     Shared shared; /* owns its strings */
     Session *session;
+    ARRAY(bool) shown_threads; /* by thread id of the timeline */
+    uint32_t run_number;       /* in the project's history; 0 if it is not there */
     SessionStatus loading;
     uint32_t snapshot;
     bool subtracts_overhead;

@@ -74,7 +74,8 @@ bool pass_open_whole(Pass *pass, const ReplayOptions *options, const SymbolOptio
     SharedCatalog *shared = NEW(SharedCatalog);
     shared->catalog = catalog_create(symbols);
     *pass = (Pass){.is_whole = true};
-    ReplayOptions all = {.source = options->source, .subtract_overhead = options->subtract_overhead};
+    ReplayOptions all = {.source = options->source,
+                         .subtract_overhead = options->subtract_overhead};
     return open_pass(pass, shared, &all, error);
 }
 
@@ -153,6 +154,8 @@ void session_view_release(const SessionView *view)
 /* Two passes over a growing folder can meet its threads in different orders. */
 ThreadId session_whole_thread(const SessionView *view, ThreadId thread)
 {
+    if (view->profile == view->whole)
+        return thread;
     const ThreadStats *own = profile_thread(view->profile, thread);
     ThreadId found = thread;
     ARRAY_EACH(other, &view->whole->threads) {

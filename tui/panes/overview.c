@@ -1,7 +1,8 @@
-/* The first screen: findings in plain words, the hot path and the hottest functions, each a link. */
+/* The first screen: findings in plain words, the hot path and the hottest functions, each a link.
+ */
 #include "engine/query/findings.h"
+#include "engine/query/hot_path.h"
 #include "engine/query/shares.h"
-#include "engine/query/tree.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 #include "tui/widgets/function_list.h"
@@ -79,8 +80,9 @@ static void destroy(void *state)
 
 static void find_hot_path(OverviewPane *pane)
 {
-    CallTree tree = query_tree(pane->shared->profile, &(TreeQuery){.fold_recursion = true, .filter = pane->shared->filter});
-    uint32_t node = tree_hot_path_end(&tree, 0);
+    CallTree tree = query_tree(pane->shared->profile, &(TreeQuery){.fold_recursion = true,
+                                                                   .filter = pane->shared->filter});
+    uint32_t node = hot_path_end(pane->shared->profile, &tree, 0, true);
     ARRAY_EXTEND(&pane->path, tree.items[node].depth);
     for (; node; node = tree.items[node].parent)
         pane->path.items[tree.items[node].depth - 1] = tree.items[node];
@@ -97,13 +99,15 @@ static void update(void *state, unsigned changes)
     pane->findings = query_findings(profile);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
         find_hot_path(pane);
-    FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter, .limit = HOT_FUNCTIONS};
+    FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter,
+                           .limit = HOT_FUNCTIONS};
     pane->hottest = query_functions(profile, &query);
     pane->basis = share_basis(profile, query.order);
 }
 
 /* Takes over `text`. */
-static void add_line(OverviewPane *pane, LineKind kind, size_t index, FunctionId function, char *text)
+static void add_line(OverviewPane *pane, LineKind kind, size_t index, FunctionId function,
+                     char *text)
 {
     ARRAY_PUSH(&pane->lines, (Line){kind, index, function, text});
 }
@@ -119,12 +123,13 @@ static void add_findings(OverviewPane *pane, int width)
 {
     for (size_t i = 0; i < pane->findings.count; i++) {
         const Finding *finding = &pane->findings.items[i];
-        const char *name = finding->follows_name ? browser_name(pane->browser, finding->function) : "";
+        const char *name =
+            finding->follows_name ? browser_name(pane->browser, finding->function) : "";
         char *sentence = string_format("%s%s%s", name, *name ? " " : "", finding->text);
         for (const char *at = sentence, *rest; *at; at = rest) {
             size_t length = wrap_line(at, width, &rest);
-            add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i, finding->function,
-                     string_copy_bytes(at, length));
+            add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i,
+                     finding->function, string_copy_bytes(at, length));
         }
         free(sentence);
     }
@@ -148,7 +153,8 @@ static void place_cursor(OverviewPane *pane)
     size_t row = SIZE_MAX;
     for (size_t i = 0; i < pane->lines.count; i++) {
         const Line *line = &pane->lines.items[i];
-        if (is_link(line) && (row == SIZE_MAX || (line->kind == pane->cursor_kind && line->index <= pane->cursor_index)))
+        if (is_link(line) && (row == SIZE_MAX || (line->kind == pane->cursor_kind &&
+                                                  line->index <= pane->cursor_index)))
             row = i;
     }
     list_set_count(&pane->list, pane->lines.count);
@@ -165,11 +171,17 @@ static void make_lines(OverviewPane *pane, Canvas canvas)
     bool is_airy = room >= MIN_PATH_ROWS + MIN_FUNCTION_ROWS + 4;
     room -= 2 * is_airy;
     if (pane->path.count) {
-        add_title(pane, "Hot path", is_airy);
+        add_title(pane,
+                  pane->basis.figure == BY_CPU ? "Hot path, where the CPU time goes" : "Hot path",
+                  is_airy);
         add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)));
     }
     bool is_sampled = pane->shared->profile->info.mode == MODE_SAMPLED;
-    add_title(pane, is_sampled ? "Most samples" : pane->basis.figure == BY_CPU ? "Most CPU time" : "Most self time", is_airy);
+    add_title(pane,
+              is_sampled                     ? "Most samples"
+              : pane->basis.figure == BY_CPU ? "Most CPU time"
+                                             : "Most self time",
+              is_airy);
     size_t rows = MAX(MIN_FUNCTION_ROWS, canvas.height - (int)pane->lines.count);
     for (size_t i = 0; i < MIN(rows, pane->hottest.count); i++)
         add_line(pane, LINE_FUNCTION, i, pane->hottest.items[i], NULL);
@@ -191,7 +203,8 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
         canvas_text(row, 3, 0, ROLE_STRONG, name);
 }
 
-static void draw_figures(const OverviewPane *pane, Canvas row, double share, Figure weight, uint64_t calls)
+static void draw_figures(const OverviewPane *pane, Canvas row, double share, Figure weight,
+                         uint64_t calls)
 {
     draw_share(canvas_part(row, 1, 0, 14, 1), share);
     canvas_text_right(row, 23, 0, ROLE_TEXT, weight.text);
@@ -213,12 +226,17 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         const TreeNode *node = &pane->path.items[line->index];
         draw_figures(pane, row, share_of(node->total_ns, profile->traced_ns),
                      format_weight(profile, node->total_ns, node->total_samples), node->calls);
-        draw_name_and_note(pane->browser, row, line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function, "");
+        draw_name_and_note(pane->browser, row,
+                           line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function,
+                           "");
     } else {
         const FunctionStats *stats = profile_function(profile, line->function);
         draw_figures(pane, row, function_share(stats, pane->basis),
-                     format_weight(profile, function_figure(stats, pane->basis.figure), stats->measures->self_samples), stats->calls);
-        draw_name_and_note(pane->browser, row, x, line->function, function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "");
+                     format_weight(profile, function_figure(stats, pane->basis.figure),
+                                   stats->measures->self_samples),
+                     stats->calls);
+        draw_name_and_note(pane->browser, row, x, line->function,
+                           function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "");
     }
 }
 
@@ -249,7 +267,8 @@ static void draw(void *state, Canvas canvas)
     make_lines(pane, canvas);
     list_layout(&pane->list, canvas);
     for (size_t i = pane->list.top; i < list_end(&pane->list); i++)
-        draw_line(pane, canvas_part(canvas, 0, (int)(i - pane->list.top), canvas.width - 1, 1), &pane->lines.items[i]);
+        draw_line(pane, canvas_part(canvas, 0, (int)(i - pane->list.top), canvas.width - 1, 1),
+                  &pane->lines.items[i]);
     list_draw_cursor(&pane->list, canvas, true);
 }
 
@@ -257,7 +276,8 @@ static void draw(void *state, Canvas canvas)
 static void settle_on_link(OverviewPane *pane, bool downwards)
 {
     for (int turn = 0; turn < 2; turn++, downwards = !downwards) {
-        for (size_t row = pane->list.cursor; row < pane->list.count; row += downwards ? 1 : SIZE_MAX) {
+        for (size_t row = pane->list.cursor; row < pane->list.count;
+             row += downwards ? 1 : SIZE_MAX) {
             if (is_link(&pane->lines.items[row])) {
                 pane->list.cursor = row;
                 select_current(pane);
@@ -309,14 +329,24 @@ static bool mouse(void *state, Mouse event)
 static const Hint *hints(void *state)
 {
     (void)state;
-    static const Hint all[] = {{ACTION_OPEN, "open"}, {ACTION_SLOWEST_CALL, "slowest call"}, {ACTION_FIND_FUNCTION, "find"},
-        {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run again"}, {ACTION_QUIT, "quit"}, {ACTION_HOT_PATH, "hot path"},
-        {ACTION_THREADS, "threads"}, {ACTION_PALETTE, "commands"}, {0}};
+    static const Hint all[] = {
+        {ACTION_OPEN, "open"},          {ACTION_SLOWEST_CALL, "slowest call"},
+        {ACTION_FIND_FUNCTION, "find"}, {ACTION_EXCLUDE, "exclude"},
+        {ACTION_RUN, "run again"},      {ACTION_QUIT, "quit"},
+        {ACTION_HOT_PATH, "hot path"},  {ACTION_THREADS, "threads"},
+        {ACTION_PALETTE, "commands"},   {0}};
     return all;
 }
 
 const Pane pane_overview = {
-    .name = "overview", .title = "Overview", .beside = "flame",
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints,
+    .name = "overview",
+    .title = "Overview",
+    .beside = "flame",
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
 };

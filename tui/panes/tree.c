@@ -1,4 +1,5 @@
 /* The call tree as an outline that folds. */
+#include "engine/query/hot_path.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 #include "tui/widgets/function_list.h"
@@ -92,7 +93,7 @@ static void update(void *state, unsigned changes)
         cursor->query.filter = pane->shared->filter;
         tree_cursor_rebuild(cursor);
         if (!pane->was_used)
-            reveal(pane, tree_hot_path_end(&cursor->tree, 0));
+            reveal(pane, hot_path_end(pane->shared->profile, &cursor->tree, 0, true));
         list_rows(pane);
     }
     if (tree_cursor_follow(cursor, changes))
@@ -133,7 +134,8 @@ static void draw_name(const TreePane *pane, Canvas cell, uint32_t index)
     }
     const Browser *browser = pane->cursor.browser;
     Canvas room = canvas_part(cell, 0, 0, cell.width - 2 * node->is_recursive, 1);
-    x = browser_draw_name(browser, room, x, browser_name_style(browser, node->function), node->function);
+    x = browser_draw_name(browser, room, x, browser_name_style(browser, node->function),
+                          node->function);
     if (node->is_recursive)
         canvas_text(cell, x + 1, 0, ROLE_KEY, "↻");
 }
@@ -145,12 +147,15 @@ static void draw_row(const TreePane *pane, Canvas row, uint32_t index)
     const FunctionStats *stats = profile_function(profile, node->function);
     const Table *table = &pane->table;
     draw_share(table_cell(table, row, COLUMN_SHARE), share_of(node->total_ns, profile->traced_ns));
-    table_draw_cell(table, row, COLUMN_TIME, ROLE_TEXT, format_weight(profile, node->total_ns, node->total_samples).text);
+    table_draw_cell(table, row, COLUMN_TIME, ROLE_TEXT,
+                    format_weight(profile, node->total_ns, node->total_samples).text);
     if (stats) {
         double self = share_of(node->self_ns, profile->traced_ns);
-        table_draw_cell(table, row, COLUMN_SELF, self < 0.0005 ? ROLE_DIM : role_of_share(self), format_share(self).text);
+        table_draw_cell(table, row, COLUMN_SELF, self < 0.0005 ? ROLE_DIM : role_of_share(self),
+                        format_share(self).text);
         table_draw_cell(table, row, COLUMN_CALLS, ROLE_TEXT, format_count(node->calls).text);
-        table_draw_cell(table, row, COLUMN_P99, ROLE_TEXT, stats->timed_calls ? format_duration(stats->p99_ns).text : "-");
+        table_draw_cell(table, row, COLUMN_P99, ROLE_TEXT,
+                        stats->timed_calls ? format_duration(stats->p99_ns).text : "-");
     }
     draw_name(pane, table_name_cell(table, row), index);
 }
@@ -167,8 +172,12 @@ static void draw_heading(TreePane *pane, Canvas row)
         {"p99", 7, counts_calls(profile) && row.width >= 110 ? 5 : 0},
     };
     table_layout(&pane->table, columns, COLUMN_COUNT, row.width);
-    char *title = string_format("%s%s%s", query->bottom_up ? "function, then its callers" : query->per_thread ? "thread, then its calls" : "function",
-                                pane->cursor.top ? " · zoomed" : "", query->fold_recursion ? "" : " · recursion unfolded");
+    char *title = string_format("%s%s%s",
+                                query->bottom_up    ? "function, then its callers"
+                                : query->per_thread ? "thread, then its calls"
+                                                    : "function",
+                                pane->cursor.top ? " · zoomed" : "",
+                                query->fold_recursion ? "" : " · recursion unfolded");
     table_draw_heading(&pane->table, row, title, -1, false);
     free(title);
 }
@@ -264,11 +273,24 @@ static bool mouse(void *state, Mouse event)
 
 static const Hint *hints(void *state)
 {
-    static const Hint top_down[] = {{ACTION_OPEN, "callers"}, {ACTION_HOT_PATH, "hot path"}, {ACTION_SLOWEST_CALL, "slowest"},
-        {ACTION_BOTTOM_UP, "bottom-up"}, {ACTION_ZOOM_SELECTION, "zoom"}, {ACTION_FILTER, "filter"},
-        {ACTION_PER_THREAD, "threads"}, {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run"}, {ACTION_EDIT, "edit"}, {0}};
-    static const Hint bottom_up[] = {{ACTION_RIGHT, "its callers"}, {ACTION_BOTTOM_UP, "top-down"},
-        {ACTION_SLOWEST_CALL, "slowest"}, {ACTION_FILTER, "filter"}, {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run"}, {0}};
+    static const Hint top_down[] = {{ACTION_OPEN, "callers"},
+                                    {ACTION_HOT_PATH, "hot path"},
+                                    {ACTION_SLOWEST_CALL, "slowest"},
+                                    {ACTION_BOTTOM_UP, "bottom-up"},
+                                    {ACTION_ZOOM_SELECTION, "zoom"},
+                                    {ACTION_FILTER, "filter"},
+                                    {ACTION_PER_THREAD, "threads"},
+                                    {ACTION_EXCLUDE, "exclude"},
+                                    {ACTION_RUN, "run"},
+                                    {ACTION_EDIT, "edit"},
+                                    {0}};
+    static const Hint bottom_up[] = {{ACTION_RIGHT, "its callers"},
+                                     {ACTION_BOTTOM_UP, "top-down"},
+                                     {ACTION_SLOWEST_CALL, "slowest"},
+                                     {ACTION_FILTER, "filter"},
+                                     {ACTION_EXCLUDE, "exclude"},
+                                     {ACTION_RUN, "run"},
+                                     {0}};
     return ((TreePane *)state)->cursor.query.bottom_up ? bottom_up : top_down;
 }
 
@@ -288,7 +310,17 @@ static void restore(void *state, const Place *place)
 }
 
 const Pane pane_tree = {
-    .name = "tree", .title = "Tree", .needs = CAN_SHOW_PATHS, .beside = "callers",
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints, .save = save, .restore = restore,
+    .name = "tree",
+    .title = "Tree",
+    .needs = CAN_SHOW_PATHS,
+    .beside = "callers",
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
+    .save = save,
+    .restore = restore,
 };

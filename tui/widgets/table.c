@@ -65,9 +65,9 @@ void table_draw_heading(const Table *table, Canvas row, const char *name_title, 
             continue;
         int end = table->x[i] + table->columns[i].width;
         Role role = i == sorted ? ROLE_SORTED : ROLE_HEADING;
-        canvas_text_right(row, end, 0, role, table->columns[i].title);
+        int start = canvas_text_right(row, end, 0, role, table->columns[i].title);
         if (i == sorted)
-            canvas_text(row, end, 0, role, arrow);
+            canvas_text(row, start - 1, 0, role, arrow);
     }
     bool by_name = sorted == table->count;
     canvas_textf(table_name_cell(table, row), 0, 0, by_name ? ROLE_SORTED : ROLE_HEADING, "%s%s",

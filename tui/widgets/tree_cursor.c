@@ -1,6 +1,7 @@
 #include "tui/widgets/tree_cursor.h"
 
 #include "engine/base/hash.h"
+#include "engine/query/hot_path.h"
 #include "tui/dialogs.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
@@ -18,11 +19,14 @@ static void compute_keys(TreeCursor *cursor)
     uint64_t *function_keys = memory_alloc(profile->functions.count + 1, sizeof(uint64_t));
     cursor->keys.count = 0;
     ARRAY_EACH(node, &cursor->tree) {
-        const ThreadStats *thread = node->thread == NO_ID ? NULL : profile_thread(profile, node->thread);
+        const ThreadStats *thread =
+            node->thread == NO_ID ? NULL : profile_thread(profile, node->thread);
         const FunctionStats *stats = profile_function(profile, node->function);
         if (stats && !function_keys[node->function])
             function_keys[node->function] = function_key(stats->identity);
-        uint64_t own = stats ? function_keys[node->function] : thread ? thread->tid : cursor->query.bottom_up;
+        uint64_t own = stats    ? function_keys[node->function]
+                       : thread ? thread->tid
+                                : cursor->query.bottom_up;
         uint64_t above = node->parent == NO_ID ? HASH_SEED : cursor->keys.items[node->parent];
         ARRAY_PUSH(&cursor->keys, hash_number(hash_number(above) + own));
     }
@@ -87,7 +91,8 @@ void tree_cursor_select(const TreeCursor *cursor)
 
 static bool is_match(const TreeCursor *cursor, uint32_t node)
 {
-    return style_role(browser_name_style(cursor->browser, node_at(cursor, node)->function)) == ROLE_MATCH;
+    return style_role(browser_name_style(cursor->browser, node_at(cursor, node)->function)) ==
+           ROLE_MATCH;
 }
 
 static uint32_t heaviest_match(const TreeCursor *cursor)
@@ -105,7 +110,8 @@ bool tree_cursor_follow(TreeCursor *cursor, unsigned changes)
     const Shared *shared = browser_shared(cursor->browser);
     bool has_focus = browser_has_focus(cursor->browser);
     uint32_t before = cursor->node;
-    if (changes & CHANGED_FILTER && shared->filter && has_focus && !(changes & (CHANGED_FOCUS | CHANGED_SELECTION))) {
+    if (changes & CHANGED_FILTER && shared->filter && has_focus &&
+        !(changes & (CHANGED_FOCUS | CHANGED_SELECTION))) {
         tree_cursor_move(cursor, heaviest_match(cursor));
         tree_cursor_select(cursor);
     } else if (shared->function != NO_ID && shared->function != node_at(cursor, before)->function) {
@@ -120,7 +126,8 @@ bool tree_cursor_follow(TreeCursor *cursor, unsigned changes)
 static void go_to_match(TreeCursor *cursor, bool forward)
 {
     if (!browser_shared(cursor->browser)->filter) {
-        browser_say(cursor->browser, "press %s to search first", browser_key(cursor->browser, ACTION_FILTER));
+        browser_say(cursor->browser, "press %s to search first",
+                    browser_key(cursor->browser, ACTION_FILTER));
         return;
     }
     uint32_t found = NO_ID, node = cursor->node;
@@ -138,9 +145,11 @@ static void go_to_match(TreeCursor *cursor, bool forward)
 /* Each press goes on from where the last one stopped. */
 static void follow_hot_path(TreeCursor *cursor)
 {
-    uint32_t end = tree_hot_path_end(&cursor->tree, cursor->node);
-    uint32_t child = node_at(cursor, end)->first_child;
-    tree_cursor_move(cursor, end == cursor->node && child != NO_ID ? tree_hot_path_end(&cursor->tree, child) : end);
+    const Profile *profile = browser_shared(cursor->browser)->profile;
+    if (cursor->query.bottom_up)
+        tree_cursor_move(cursor, tree_hot_path_end(&cursor->tree, cursor->node));
+    else
+        tree_cursor_move(cursor, hot_path_end(profile, &cursor->tree, cursor->node, true));
 }
 
 static void switch_query(TreeCursor *cursor, bool *setting)
@@ -149,7 +158,8 @@ static void switch_query(TreeCursor *cursor, bool *setting)
     browser_remember(cursor->browser);
     *setting = !*setting;
     if (cursor->query.bottom_up && cursor->query.per_thread)
-        *(setting == &cursor->query.bottom_up ? &cursor->query.per_thread : &cursor->query.bottom_up) = false;
+        *(setting == &cursor->query.bottom_up ? &cursor->query.per_thread
+                                              : &cursor->query.bottom_up) = false;
     tree_cursor_rebuild(cursor);
     if (function != NO_ID && function != node_at(cursor, cursor->node)->function)
         tree_cursor_move(cursor, tree_heaviest_node(&cursor->tree, function));
@@ -212,14 +222,17 @@ static uint64_t query_bits(const TreeQuery *query)
 
 void tree_cursor_save(const TreeCursor *cursor, Place *place)
 {
-    *place = (Place){{cursor->keys.items[cursor->node], cursor->keys.items[cursor->top], query_bits(&cursor->query)}};
+    *place = (Place){{cursor->keys.items[cursor->node], cursor->keys.items[cursor->top],
+                      query_bits(&cursor->query)}};
 }
 
 void tree_cursor_restore(TreeCursor *cursor, const Place *place)
 {
     uint64_t bits = place->values[2];
     if (bits != query_bits(&cursor->query)) {
-        cursor->query = (TreeQuery){.bottom_up = bits & 1, .per_thread = bits & 2, .fold_recursion = bits & 4,
+        cursor->query = (TreeQuery){.bottom_up = bits & 1,
+                                    .per_thread = bits & 2,
+                                    .fold_recursion = bits & 4,
                                     .filter = cursor->query.filter};
         tree_cursor_rebuild(cursor);
     }
