@@ -50,7 +50,7 @@ typedef struct {
     uint64_t time;
     uint32_t order, series;
     MarkKind kind;
-} FrameMark;
+} HeldFrameMark;
 
 typedef struct {
     const ExportRequest *request;
@@ -64,7 +64,7 @@ typedef struct {
     IdMap series_by_name;
     /* Threads are replayed one after another, and any of them may end a frame, so the marks are
      * held until they can be put in order. */
-    ARRAY(FrameMark) frame_marks;
+    ARRAY(HeldFrameMark) frame_marks;
 } Tracks;
 
 static void find_shared_names(Tracks *tracks)
@@ -278,7 +278,7 @@ static const SeriesTrack *announced(const Tracks *tracks, Series *series)
 
 static int compare_frame_marks(const void *left, const void *right)
 {
-    const FrameMark *a = left, *b = right;
+    const HeldFrameMark *a = left, *b = right;
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
 }
 
@@ -299,8 +299,8 @@ static void write_frames(Tracks *tracks)
 
 static void hold_frame_mark(Tracks *tracks, const Thread *thread, uint64_t time, const Mark *mark)
 {
-    FrameMark held = {time, (uint32_t)tracks->frame_marks.count,
-                      series_of(tracks, thread, mark, false)->track.id, mark->kind};
+    HeldFrameMark held = {time, (uint32_t)tracks->frame_marks.count,
+                          series_of(tracks, thread, mark, false)->track.id, mark->kind};
     ARRAY_PUSH(&tracks->frame_marks, held);
     if (tracks->frame_marks.count == MAX_HELD_FRAME_MARKS)
         write_frames(tracks);
