@@ -47,7 +47,8 @@ static bool rule_says(const Rule *rule, RuleKind kind, const char *value)
     return is_same;
 }
 
-bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *error)
+static bool add_rule(const char *path, RuleKind kind, const char *value, const char *depth,
+                     Error *error)
 {
     Config config;
     bool ok = config_load_if_present(&config, path, error), is_there = false;
@@ -55,14 +56,25 @@ bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *
         is_there = is_there || rule_says(rule, kind, value);
     if (ok && !is_there) {
         Text edited = {0};
-        char *line = config_line_for(kind, value);
+        char *start = config_line_for(kind, value), *line = string_format("%s%s", start, depth);
         text_add(&edited, text_string(&config.text));
         add_line(&edited, &config, line);
         free(line);
+        free(start);
         ok = save(&config, &edited, error);
     }
     config_free(&config);
     return ok;
+}
+
+bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *error)
+{
+    return add_rule(path, kind, value, "", error);
+}
+
+bool config_add_function_alone(const char *path, const char *name, Error *error)
+{
+    return add_rule(path, RULE_INCLUDE_FUNC, name, " 0", error);
 }
 
 static void add_comment_of(Text *edited, const char *at, size_t length, const char *next)
@@ -86,7 +98,8 @@ bool config_remove_rule(const char *path, RuleKind kind, const char *value, Erro
     uint32_t number = 1;
     for (const char *at = text_string(&config.text), *next; *at; at = next, number++) {
         size_t length = config_text_line(at, &next);
-        bool has_rule = next_rule < config.rules.count && config.rules.items[next_rule].line == number;
+        bool has_rule =
+            next_rule < config.rules.count && config.rules.items[next_rule].line == number;
         if (has_rule && rule_says(&config.rules.items[next_rule], kind, value))
             add_comment_of(&edited, at, length, next);
         else
@@ -144,7 +157,8 @@ static bool replace_block(const Config *config, const char *name, const StringLi
 {
     Block block = find_block(config, name);
     if (block.begin && !block.end) {
-        error_set(error, ERROR_BAD_INPUT, "%s:%u: this block has no end", config->path, block.begin);
+        error_set(error, ERROR_BAD_INPUT, "%s:%u: this block has no end", config->path,
+                  block.begin);
         return error_hint(error, "add '# END callsight %s' after its last line", name);
     }
     Text edited = {0};

@@ -7,6 +7,8 @@
 
 /* Appends the directive, unless the file has it. `value` is taken literally. */
 bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *error);
+/* Appends `include-func NAME 0`. */
+bool config_add_function_alone(const char *path, const char *name, Error *error);
 /* Removes every line with that directive and value. A comment on such a line stays. */
 bool config_remove_rule(const char *path, RuleKind kind, const char *value, Error *error);
 

@@ -160,8 +160,8 @@ static void add_sources_line(Text *lines, const char *root, const StringList *pa
     }
     bool is_short = names.count && names.count <= MOST_SOURCES_SPELLED;
     char *list = string_list_join(is_short ? &names : &globs, " ");
-    text_addf(lines, "# The sources of one program:\nSRCS ?= %s%s%s\n", is_short ? "" : "$(wildcard ",
-              list[0] ? list : "*.c", is_short ? "" : ")");
+    text_addf(lines, "# The sources of one program:\nSRCS ?= %s%s%s\n",
+              is_short ? "" : "$(wildcard ", list[0] ? list : "*.c", is_short ? "" : ")");
     free(list);
     string_list_free(&globs);
     string_list_free(&names);
@@ -191,7 +191,7 @@ static char *make_lines(const char *folder)
 {
     char *makefile = read_build_file(folder, makefile_name(folder)), *root = path_absolute(folder);
     StringList paths = {0};
-    source_files_find(root, &paths, NULL);
+    source_files_find(root, NULL, &paths, NULL);
     bool has_cxx = false;
     ARRAY_EACH(path, &paths)
         has_cxx = has_cxx || (path_is_source(*path) && !string_ends_with(*path, ".c"));
@@ -200,7 +200,8 @@ static char *make_lines(const char *folder)
         add_sources_line(&lines, root, &paths);
     const char *name = path_base_name(root);
     if (makefile[0] && !sets_variable(makefile, "TARGET"))
-        text_addf(&lines, "TARGET ?= %s\n", name[0] && !name[plain_word_length(name)] ? name : "app");
+        text_addf(&lines, "TARGET ?= %s\n",
+                  name[0] && !name[plain_word_length(name)] ? name : "app");
     add_make_rules(&lines, has_cxx);
     string_list_free(&paths);
     free(root);
@@ -216,10 +217,11 @@ static char *cmake_lines(const char *folder)
     target += strspn(target, " \t\r\n(");
     size_t length = string_starts_with(target, "${PROJECT_NAME}") ? strlen("${PROJECT_NAME}")
                                                                   : plain_word_length(target);
-    char *lines = string_format("list(APPEND CMAKE_MODULE_PATH \"${CMAKE_CURRENT_SOURCE_DIR}/callsight\")\n"
-                                "include(CallSight)\n"
-                                "callsight_instrument(%.*s)\n",
-                                length ? (int)length : -1, length ? target : "YOUR_TARGET");
+    char *lines =
+        string_format("list(APPEND CMAKE_MODULE_PATH \"${CMAKE_CURRENT_SOURCE_DIR}/callsight\")\n"
+                      "include(CallSight)\n"
+                      "callsight_instrument(%.*s)\n",
+                      length ? (int)length : -1, length ? target : "YOUR_TARGET");
     free(text);
     return lines;
 }

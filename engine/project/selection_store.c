@@ -81,7 +81,7 @@ static char *cache_header(const Config *config, const char *root)
 {
     uint64_t hash = hash_string(hash_string(HASH_SEED, config->path), text_string(&config->text));
     StringList paths = {0};
-    source_files_find(root, &paths, NULL);
+    source_files_find(root, NULL, &paths, NULL);
     ARRAY_EACH(path, &paths) {
         struct stat status = {0};
         stat(*path, &status);

@@ -36,8 +36,8 @@ bool path_is_header(const char *path)
 
 static bool is_generated_folder(const char *path, const StringList *names)
 {
-    bool is_our_copy = string_list_has(names, "Makefile.callsight") ||
-                       string_list_has(names, "CallSight.cmake");
+    bool is_our_copy =
+        string_list_has(names, "Makefile.callsight") || string_list_has(names, "CallSight.cmake");
     return (is_our_copy && string_list_has(names, "trace.c")) ||
            string_list_has(names, "CMakeCache.txt") || string_list_has(names, "meson-private") ||
            strcmp(path_base_name(path), "CMakeFiles") == 0;
@@ -49,17 +49,20 @@ static bool is_regular_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool walk(const char *folder, bool is_root, StringList *paths, Error *error)
+/* A folder below the root that cannot be opened holds nothing that we could build. */
+static bool walk(const char *folder, bool is_root, const Progress *progress, StringList *paths,
+                 Error *error)
 {
     StringList names = {0};
-    bool ok = folder_list(folder, &names, error);
+    bool ok = (folder_list(folder, &names, is_root ? error : NULL) || !is_root) &&
+              progress_report(progress, 0, 0, error);
     size_t count = is_root || !is_generated_folder(folder, &names) ? names.count : 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; ok && i < count; i++) {
         char *path = path_join(folder, names.items[i]);
         struct stat status;
         if (names.items[i][0] != '.' && lstat(path, &status) == 0) {
             if (S_ISDIR(status.st_mode))
-                walk(path, false, paths, NULL); /* a closed folder holds nothing we could build */
+                ok = walk(path, false, progress, paths, error);
             else if ((path_is_source(path) || path_is_header(path)) && is_regular_file(path))
                 string_list_add(paths, path);
         }
@@ -121,10 +124,10 @@ static void add_noted(const char *root, StringList *paths)
     string_list_free(&sources);
 }
 
-bool source_files_find(const char *root, StringList *paths, Error *error)
+bool source_files_find(const char *root, const Progress *progress, StringList *paths, Error *error)
 {
     char *absolute = path_absolute(root);
-    bool ok = walk(absolute, true, paths, error);
+    bool ok = walk(absolute, true, progress, paths, error);
     string_list_sort(paths);
     add_noted(absolute, paths);
     free(absolute);

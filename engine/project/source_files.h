@@ -2,14 +2,16 @@
 #ifndef ENGINE_PROJECT_SOURCE_FILES_H
 #define ENGINE_PROJECT_SOURCE_FILES_H
 
+#include "engine/base/progress.h"
 #include "engine/base/text.h"
 
 bool path_is_source(const char *path); /* a file that is compiled */
 bool path_is_header(const char *path);
 
 /* Adds the absolute paths of the sources and headers under `root`, sorted, then those noted
- * below. Hidden folders, links to folders, build folders and the copy of the runtime are left out. */
-bool source_files_find(const char *root, StringList *paths, Error *error);
+ * below. Hidden folders, links to folders, build folders and the copy of the runtime are left out.
+ */
+bool source_files_find(const char *root, const Progress *progress, StringList *paths, Error *error);
 
 /* Remembers, under $CALLSIGHT_HOME, that the project compiles a source from outside its folder,
  * so that later scans include it and the headers beside it. Cheap, and safe in parallel. */

@@ -8,7 +8,8 @@
 #include "engine/project/source_files.h"
 
 enum {
-    SOURCE_SIZE_LIMIT = 256 << 20
+    SOURCE_SIZE_LIMIT = 256 << 20,
+    FILES_A_CTAGS_RUN = 200 /* a scan can be cancelled between runs */
 };
 
 typedef struct {
@@ -54,7 +55,8 @@ static void add_uses(Indexer *indexer, SourceFunction *user, const Token *first,
                        kind_of_use(at, end, first)};
         uint32_t earlier = id_map_get(&indexer->last_use, id_pair(use.name, use.kind));
         if (earlier == NO_ID || earlier < user->first_use) {
-            id_map_put(&indexer->last_use, id_pair(use.name, use.kind), (uint32_t)index->uses.count);
+            id_map_put(&indexer->last_use, id_pair(use.name, use.kind),
+                       (uint32_t)index->uses.count);
             ARRAY_PUSH(&index->uses, use);
         }
         at = end;
@@ -110,7 +112,8 @@ static int compare_definitions(const void *left, const void *right)
     return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->first, b->first);
 }
 
-static void merge_tags(Indexer *indexer, uint32_t file, const TokenList *code, DefinitionList *found)
+static void merge_tags(Indexer *indexer, uint32_t file, const TokenList *code,
+                       DefinitionList *found)
 {
     size_t scanned = found->count, passed = 0;
     for (; indexer->next_tag < indexer->tags.count; indexer->next_tag++) {
@@ -146,7 +149,8 @@ static void index_file(Indexer *indexer, uint32_t id)
     file->function_count = (uint32_t)found.count;
     ARRAY_EACH(definition, &found) {
         SourceFunction function = {string_pool_add(&index->names, definition->name), id,
-                                   definition->line, .is_static = definition->is_static, .is_template = definition->is_template};
+                                   definition->line, .is_static = definition->is_static,
+                                   .is_template = definition->is_template};
         add_uses(indexer, &function, definition->first, definition->last);
         ARRAY_PUSH(&index->functions, function);
     }
@@ -156,29 +160,35 @@ static void index_file(Indexer *indexer, uint32_t id)
     text_free(&source);
 }
 
-static void list_with_ctags(Indexer *indexer)
+/* For the files from `first` to before `end`. */
+static void list_with_ctags(Indexer *indexer, uint32_t first, uint32_t end)
 {
     SourceIndex *index = indexer->index;
     StringList paths = {0};
-    ARRAY_EACH(file, &index->files)
-        string_list_add(&paths, file->path);
-    index->ctags = paths.count ? ctags_find() : NULL;
+    for (uint32_t id = first; id < end; id++)
+        string_list_add(&paths, index->files.items[id].path);
+    tags_free(&indexer->tags);
+    indexer->next_tag = 0;
     Error error;
-    if (index->ctags && !ctags_list(index->ctags, &paths, &indexer->tags, &error)) {
+    if (!ctags_list(index->ctags, &paths, &indexer->tags, &error)) {
         string_list_addf(&index->warnings, "%s; using the built-in scanner", error.message);
         free(index->ctags);
         index->ctags = NULL;
     }
+    ARRAY_EACH(tag, &indexer->tags)
+        tag->file += first;
     string_list_free(&paths);
 }
 
 static bool index_functions(SourceIndex *index, ScanOptions options, Error *error)
 {
     Indexer indexer = {.index = index};
-    if (!options.without_ctags)
-        list_with_ctags(&indexer);
+    index->ctags = options.without_ctags || !index->files.count ? NULL : ctags_find();
     bool ok = true;
     for (uint32_t id = 0; ok && id < index->files.count; id++) {
+        if (index->ctags && id % FILES_A_CTAGS_RUN == 0)
+            list_with_ctags(&indexer, id,
+                            (uint32_t)MIN(id + FILES_A_CTAGS_RUN, index->files.count));
         index_file(&indexer, id);
         ok = progress_report(options.progress, id + 1, index->files.count, error);
     }
@@ -204,7 +214,7 @@ SourceIndex *source_index_read(const char *root, ScanOptions options, Error *err
     SourceIndex *index = NEW(SourceIndex);
     index->root = path_absolute(root);
     StringList paths = {0};
-    bool ok = source_files_find(root, &paths, error);
+    bool ok = source_files_find(root, options.progress, &paths, error);
     for (size_t i = 0; options.sources && i < options.sources->count; i++)
         add_file(index, options.sources->items[i], true);
     ARRAY_EACH(path, &paths)

@@ -1,0 +1,339 @@
+/* The Project pane's frame: the steps, moving between them, and the keys that work in any pane. */
+#include "tui/panes/project/project.h"
+
+#include "engine/base/files.h"
+#include "engine/project/checklist.h"
+#include "engine/project/init.h"
+#include "engine/workflow/loop.h"
+
+enum {
+    TITLE_WIDTH = 11,
+    MIN_WIDTH_SIDE_BY_SIDE = 130,
+    MENU_WIDTH = 58,
+    MIN_HEIGHT_FOR_BOTH = 19
+};
+
+static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build, &step_run,
+                                              &step_output, &step_history,   &step_doctor};
+
+static void *create(Browser *browser)
+{
+    Project *project = NEW(Project);
+    project->browser = browser;
+    project->root = path_absolute(".");
+    project->menu.count = STEP_COUNT;
+    log_init(&project->jobs.build_log);
+    log_init(&project->jobs.output);
+    return project;
+}
+
+static void forget_folder(Project *project)
+{
+    free(project->build_command);
+    string_list_free(&project->programs);
+    history_free(&project->history);
+}
+
+static void destroy(void *pane)
+{
+    Project *project = pane;
+    forget_folder(project);
+    run_plan_free(&project->plan);
+    jobs_free(&project->jobs);
+    checklist_free(&project->checklist);
+    doctor_report_free(&project->checkup.report);
+    free(project->root);
+    free(project);
+}
+
+void project_look(Project *project)
+{
+    forget_folder(project);
+    project->has_looked = true;
+    project->system = build_system_detect(".");
+    project->wired_file = project_wired_file(".");
+    project->build_command = loop_recall_build_command(".");
+    project->history = history_list(".");
+    build_list_programs(".", &project->programs);
+    RunPlan remembered = {0};
+    if (history_recall_plan(".", &remembered, NULL)) {
+        run_plan_free(&project->plan);
+        project->plan = remembered;
+    }
+}
+
+static void look_once(Project *project)
+{
+    if (!project->has_looked)
+        project_look(project);
+}
+
+static void update(void *pane, unsigned changes)
+{
+    Project *project = pane;
+    if (changes & CHANGED_TRACE) /* the run may have been typed in another terminal */
+        project->has_looked = false;
+    if (changes & CHANGED_FILTER)
+        checklist_list_entries(project);
+}
+
+bool project_is_in_front(const Project *project)
+{
+    return strcmp(browser_pane(project->browser), "project") == 0;
+}
+
+bool project_can_build(const Project *project)
+{
+    return project->system != BUILD_SYSTEM_NONE || project->build_command;
+}
+
+static const Step *current_step(const Project *project)
+{
+    return steps[project->menu.cursor];
+}
+
+static List *current_rows(Project *project)
+{
+    List *list = &project->lists[project->menu.cursor];
+    bool stays_at_end = current_step(project)->follows_end && list->cursor + 1 >= list->count;
+    list_set_count(list, current_step(project)->count(project));
+    if (stays_at_end)
+        list_move_to(list, list->count);
+    return list;
+}
+
+void project_go_to(Project *project, StepId step, bool inside)
+{
+    list_move_to(&project->menu, step);
+    project->is_inside = inside;
+    current_rows(project);
+}
+
+void project_draw_footnote(Canvas *canvas, int rows, Style style, const char *text)
+{
+    if (canvas->height < 2 * rows + 1)
+        return;
+    Canvas area = canvas_take_bottom(canvas, rows + 1);
+    draw_rule(canvas_take_top(&area, 1), NULL);
+    draw_paragraph(canvas_inset(area, 2), 0, style, text);
+}
+
+static void draw_next_step(const Project *project, Canvas row)
+{
+    Browser *browser = project->browser;
+    Hint next = {ACTION_RUN, project_can_build(project) ? "builds and runs it" : "runs it"};
+    if (jobs_activity(&project->jobs))
+        next = (Hint){ACTION_STOP, "stops it"};
+    else if (project->jobs.build_error.kind && project->jobs.build.first_error.file &&
+             project->menu.cursor == STEP_BUILD)
+        next = (Hint){ACTION_EDIT, "opens the first error"};
+    else if (browser_shared(browser)->profile && !project->jobs.build_error.kind)
+        next = (Hint){ACTION_PANE_1, "explores the trace"};
+    else if (!project_can_build(project) && !project->plan.command.count)
+        next = (Hint){ACTION_BUILD, "asks how to build it"};
+    int x = canvas_text_right(row, row.width - 1, 0, ROLE_TEXT, next.label);
+    x = canvas_text_right(row, x - 1, 0, ROLE_KEY, browser_key(browser, next.action));
+    x = canvas_text_right(row, x - 1, 0, ROLE_DIM, "Next:");
+    canvas_text_squeezed(row, 2, 0, x - 4, ROLE_TITLE, path_base_name(project->root));
+}
+
+static void draw_menu(Project *project, Canvas canvas)
+{
+    list_layout(&project->menu, canvas);
+    for (size_t i = project->menu.top; i < list_end(&project->menu); i++) {
+        Canvas row = canvas_inset(canvas_row(canvas, (int)(i - project->menu.top)), 2);
+        Text status = {0};
+        Role role = steps[i]->status(project, &status);
+        canvas_text(row, 0, 0, ROLE_STRONG, steps[i]->title);
+        canvas_text(row, TITLE_WIDTH, 0, role, text_string(&status));
+        text_free(&status);
+    }
+    list_draw_cursor(&project->menu, canvas, !project->is_inside);
+}
+
+static Canvas draw_step(Project *project, Canvas canvas)
+{
+    const Step *step = current_step(project);
+    draw_rule(canvas_take_top(&canvas, 1), step->title);
+    List *list = current_rows(project);
+    if (step->draw_around)
+        step->draw_around(project, &canvas);
+    list_layout(list, canvas);
+    for (size_t i = list->top; i < list_end(list); i++)
+        step->draw_row(project, i, canvas_inset(canvas_row(canvas, (int)(i - list->top)), 2));
+    if (project->is_inside)
+        list_draw_cursor(list, canvas, true);
+    return canvas;
+}
+
+static Canvas relative_to(Canvas part, Canvas whole)
+{
+    return (Canvas){NULL, part.left - whole.left, part.top - whole.top, part.width, part.height};
+}
+
+static void draw(void *pane, Canvas canvas)
+{
+    Project *project = pane;
+    look_once(project);
+    /* A folder with no build may be a home folder, which is not scanned unasked. */
+    if (project_can_build(project) || project->menu.cursor == STEP_SELECTION)
+        checklist_keep_current(project);
+    if (jobs_activity(&project->jobs))
+        browser_wake_after(project->browser, NS_PER_S / 2); /* its clock ticks */
+    Canvas rest = canvas, menu = {0};
+    if (canvas.width >= MIN_WIDTH_SIDE_BY_SIDE) {
+        menu = canvas_take_left(&rest, MENU_WIDTH);
+        canvas_fill(canvas_take_left(&rest, 1), ROLE_BORDER, "│");
+        draw_next_step(project, canvas_take_top(&menu, 2));
+    } else if (!project->is_inside || canvas.height >= MIN_HEIGHT_FOR_BOTH) {
+        draw_next_step(project, canvas_take_top(&rest, 1));
+        menu = canvas_take_top(&rest, STEP_COUNT);
+    }
+    project->rows_area = relative_to(draw_step(project, rest), canvas);
+    project->menu_area = relative_to(menu, canvas);
+    if (menu.height)
+        draw_menu(project, menu);
+}
+
+static bool handle_in_step(Project *project, Action action)
+{
+    const Step *step = current_step(project);
+    List *list = current_rows(project);
+    if (list_handle(list, action) ||
+        (list->count && step->handle && step->handle(project, list->cursor, action)))
+        return true;
+    if (action != ACTION_BACK && action != ACTION_LEFT)
+        return false;
+    project->is_inside = false;
+    return true;
+}
+
+static bool handle(void *pane, Action action)
+{
+    Project *project = pane;
+    look_once(project);
+    if (project->is_inside)
+        return handle_in_step(project, action);
+    if (action != ACTION_OPEN && action != ACTION_RIGHT && action != ACTION_TOGGLE)
+        return list_handle(&project->menu, action);
+    project->is_inside = current_rows(project)->count > 0;
+    if (!project->is_inside && action == ACTION_OPEN && project->menu.cursor == STEP_BUILD)
+        jobs_build(project, false);
+    return true;
+}
+
+static bool contains(Canvas area, Mouse mouse)
+{
+    return mouse.x >= area.left && mouse.x < area.left + area.width && mouse.y >= area.top &&
+           mouse.y < area.top + area.height;
+}
+
+static bool handle_mouse(void *pane, Mouse mouse)
+{
+    Project *project = pane;
+    bool is_on_rows = contains(project->rows_area, mouse) && current_rows(project)->count;
+    if (!is_on_rows && !contains(project->menu_area, mouse))
+        return true;
+    project->is_inside = is_on_rows;
+    if (mouse.kind == MOUSE_CLICK && is_on_rows)
+        list_click(current_rows(project), mouse.y - project->rows_area.top);
+    else if (mouse.kind == MOUSE_CLICK)
+        list_click(&project->menu, mouse.y - project->menu_area.top);
+    return false;
+}
+
+static const Hint *hints(void *pane)
+{
+    static const Hint idle[] = {{ACTION_RUN, "build and run"}, {ACTION_BUILD, "build"},
+                                {ACTION_OPEN, "open"},         {ACTION_EDIT, "edit"},
+                                {ACTION_QUIT, "quit"},         {0}};
+    static const Hint busy[] = {
+        {ACTION_STOP, "stop"}, {ACTION_OPEN, "open"}, {ACTION_QUIT, "quit"}, {0}};
+    Project *project = pane;
+    if (project->is_inside)
+        return current_step(project)->hints;
+    return jobs_activity(&project->jobs) ? busy : idle;
+}
+
+static void target(void *pane, Target *target)
+{
+    Project *project = pane;
+    List *list = current_rows(project);
+    *target = (Target){CONFIG_FILE_NAME, 1, project->root};
+    bool is_on_a_row = project->is_inside || project->menu.cursor == STEP_BUILD;
+    if (is_on_a_row && list->count && current_step(project)->target)
+        current_step(project)->target(project, list->cursor, target);
+}
+
+static void save(void *pane, Place *place)
+{
+    const Project *project = pane;
+    *place = (Place){{project->menu.cursor, project->is_inside}};
+}
+
+static void restore(void *pane, const Place *place)
+{
+    project_go_to(pane, (StepId)place->values[0], place->values[1]);
+}
+
+static void exclude_selected_function(Project *project)
+{
+    Browser *browser = project->browser;
+    const Shared *shared = browser_shared(browser);
+    if (!shared->catalog || shared->function == NO_ID || project_is_in_front(project)) {
+        browser_say(browser, "select a function first, in another pane or under Selection");
+        return;
+    }
+    const Function *function = catalog_function(shared->catalog, shared->function);
+    const char *name = browser_name(browser, shared->function);
+    bool is_excluded;
+    Error error;
+    if (function->kind != FUNCTION_CODE || strstr(function->name, "+0x"))
+        browser_say(browser, "%s has no symbol, so it cannot be excluded", name);
+    else if (!checklist_toggle_symbol(CONFIG_FILE_NAME, function->name, &is_excluded, &error))
+        browser_say_error(browser, &error);
+    else if (is_excluded)
+        browser_say(browser, "excluded %s; %s builds and runs again, %s undoes it", name,
+                    browser_key(browser, ACTION_RUN), browser_key(browser, ACTION_EXCLUDE));
+    else
+        browser_say(browser, "%s is no longer excluded", name);
+}
+
+static bool handle_anywhere(void *pane, Action action)
+{
+    Project *project = pane;
+    if (action == ACTION_EXCLUDE)
+        exclude_selected_function(project);
+    else if (action == ACTION_BUILD)
+        jobs_build(project, false);
+    else if (action == ACTION_RUN)
+        jobs_build_and_run(project);
+    else if (action == ACTION_STOP)
+        jobs_stop(project);
+    else
+        return false;
+    return true;
+}
+
+static const char *activity(void *pane)
+{
+    return jobs_activity(&((Project *)pane)->jobs);
+}
+
+const Pane pane_project = {
+    .name = "project",
+    .title = "Project",
+    .works_without_trace = true,
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = handle_mouse,
+    .hints = hints,
+    .target = target,
+    .save = save,
+    .restore = restore,
+    .handle_anywhere = handle_anywhere,
+    .activity = activity,
+};

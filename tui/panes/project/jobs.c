@@ -1,0 +1,281 @@
+/* The loop: build, run, keep the report, load the trace. Each is a task whose end starts the next.
+ * The pane in front stays there, unless the build fails. */
+#include "tui/panes/project/project.h"
+
+#include "engine/base/files.h"
+#include "engine/workflow/loop.h"
+
+const char *jobs_activity(const Jobs *jobs)
+{
+    static const char *const names[] = {NULL, "building", "running", "analyzing"};
+    return jobs->phase != PHASE_IDLE && jobs->is_stopping ? "stopping" : names[jobs->phase];
+}
+
+static Project *project_of(void *jobs)
+{
+    return (Project *)((char *)jobs - offsetof(Project, jobs));
+}
+
+static void begin(Jobs *jobs, Phase phase)
+{
+    jobs->phase = phase;
+    jobs->is_stopping = false;
+    jobs->started_ns = clock_now_ns();
+}
+
+static bool refuse_while_busy(Project *project)
+{
+    const char *activity = jobs_activity(&project->jobs);
+    if (activity)
+        browser_say(project->browser, "still %s; %s stops it", activity,
+                    browser_key(project->browser, ACTION_STOP));
+    return activity;
+}
+
+/* Only someone who watches the list of steps is taken along. */
+static void follow(Project *project, StepId step)
+{
+    if (project_is_in_front(project))
+        project_go_to(project, step, false);
+    project->lists[step] = (List){0};
+}
+
+static void note_error(Log *log, const Error *error)
+{
+    log_note(log, "%s", error->message);
+    if (error->hint[0])
+        log_note(log, "%s", error->hint);
+}
+
+static bool keep_report(void *context, const Progress *progress, Error *error)
+{
+    Jobs *jobs = context;
+    return loop_keep_run(".", jobs->folder, &jobs->plan, &jobs->result, progress, error);
+}
+
+static void report_kept(void *context, const Error *error)
+{
+    Jobs *jobs = context;
+    Project *project = project_of(jobs);
+    jobs->phase = PHASE_IDLE;
+    if (error)
+        log_note(&jobs->output, "the run is not in the history: %s", error->message);
+    project_look(project);
+    browser_load(project->browser, NULL, 0);
+    char *ending = run_describe_ending(&jobs->result);
+    browser_say(project->browser, "the program %s", ending);
+    free(ending);
+}
+
+static void take_output(void *context, const char *bytes, size_t length)
+{
+    Jobs *jobs = context;
+    log_write(&jobs->output, bytes, length);
+    browser_wake(project_of(jobs)->browser);
+}
+
+static void take_note(void *context, const char *note)
+{
+    Jobs *jobs = context;
+    log_note(&jobs->output, "%s", note);
+    browser_wake(project_of(jobs)->browser);
+}
+
+static bool record(void *context, const Progress *progress, Error *error)
+{
+    Jobs *jobs = context;
+    RunOptions options = {.plan = &jobs->plan,
+                          .folder = jobs->folder,
+                          .config = path_exists(CONFIG_FILE_NAME) ? CONFIG_FILE_NAME : NULL,
+                          .context = jobs,
+                          .on_output = take_output,
+                          .on_note = take_note};
+    return run_record(&options, progress, &jobs->result, error);
+}
+
+static void recorded(void *context, const Error *error)
+{
+    Jobs *jobs = context;
+    Browser *browser = project_of(jobs)->browser;
+    jobs->phase = PHASE_IDLE;
+    jobs->has_run = true;
+    jobs->run_error = error ? *error : (Error){0};
+    if (jobs->result.received_signal) {
+        browser_do(browser, ACTION_QUIT);
+    } else if (error) {
+        note_error(&jobs->output, error);
+        browser_say_error(browser, error);
+    } else {
+        begin(jobs, PHASE_KEEPING);
+        browser_start_task(browser, &(Task){"analyzing", jobs, keep_report, report_kept});
+    }
+}
+
+static void record_on_terminal(void *context)
+{
+    Jobs *jobs = context;
+    if (record(jobs, NULL, &jobs->run_error))
+        jobs->run_error.kind = ERROR_NONE;
+}
+
+static void run_on_terminal(Project *project)
+{
+    Jobs *jobs = &project->jobs;
+    log_note(&jobs->output, "the program had the terminal, so its output is not here");
+    if (browser_lend_terminal(project->browser, record_on_terminal, jobs, true))
+        recorded(jobs, jobs->run_error.kind ? &jobs->run_error : NULL);
+    else
+        jobs->phase = PHASE_IDLE;
+}
+
+void jobs_run(Project *project)
+{
+    Jobs *jobs = &project->jobs;
+    if (refuse_while_busy(project))
+        return;
+    log_clear(&jobs->output);
+    if (loop_aim_at_build(&project->plan, &project->programs)) {
+        log_note(&jobs->output, "running the instrumented copy, %s",
+                 project->plan.command.items[0]);
+        project_save_plan(project);
+    }
+    run_plan_free(&jobs->plan);
+    run_plan_copy(&jobs->plan, &project->plan);
+    free(jobs->folder);
+    jobs->folder = string_copy(browser_shared(project->browser)->folder);
+    begin(jobs, PHASE_RUNNING);
+    follow(project, STEP_OUTPUT);
+    if (jobs->plan.needs_terminal)
+        run_on_terminal(project);
+    else
+        browser_start_task(project->browser, &(Task){"running", jobs, record, recorded});
+}
+
+static void run_or_ask(Project *project)
+{
+    if (project->plan.command.count)
+        jobs_run(project);
+    else
+        project_ask_command(project, NULL, true);
+}
+
+static void take_build_line(void *context, const char *line)
+{
+    Jobs *jobs = context;
+    log_write(&jobs->build_log, line, strlen(line));
+    log_write(&jobs->build_log, "\n", 1);
+    browser_wake(project_of(jobs)->browser);
+}
+
+static bool build(void *context, const Progress *progress, Error *error)
+{
+    Jobs *jobs = context;
+    return build_run(&jobs->build_options, progress, &jobs->build, error);
+}
+
+static void show_failure(Project *project, const Error *error)
+{
+    Jobs *jobs = &project->jobs;
+    note_error(&jobs->build_log, error);
+    if (error->kind == ERROR_CANCELLED) {
+        browser_say(project->browser, "the build was stopped");
+        return;
+    }
+    if (!project_is_in_front(project)) {
+        browser_remember(project->browser);
+        browser_show_pane(project->browser, "project");
+    }
+    project_go_to(project, STEP_BUILD, false);
+    if (jobs->build.first_error.message)
+        list_move_to(&project->lists[STEP_BUILD],
+                     log_row_of(&jobs->build_log, jobs->build.first_error.output_line));
+}
+
+static void built(void *context, const Error *error)
+{
+    Jobs *jobs = context;
+    Project *project = project_of(jobs);
+    bool then_runs = jobs->then_runs && !jobs->is_stopping;
+    jobs->phase = PHASE_IDLE;
+    jobs->has_built = true;
+    jobs->build_error = error ? *error : (Error){0};
+    project->checklist.is_current = project->checkup.is_current = false;
+    project_look(project);
+    ARRAY_EACH(warning, &jobs->build.warnings)
+        log_note(&jobs->build_log, "warning: %s", *warning);
+    if (error) {
+        show_failure(project, error);
+        return;
+    }
+    ARRAY_EACH(program, &jobs->build.programs)
+        log_note(&jobs->build_log, "instrumented %s", path_below(project->root, *program));
+    if (then_runs)
+        run_or_ask(project);
+    else
+        browser_say(project->browser, "%s; %s runs it",
+                    jobs->build.was_up_to_date ? "up to date" : "built",
+                    browser_key(project->browser, ACTION_RUN));
+}
+
+static void start_build(Project *project, bool clean, bool then_runs)
+{
+    Jobs *jobs = &project->jobs;
+    string_list_free(&jobs->build_argv);
+    if (project->build_command) {
+        string_list_split(&jobs->build_argv, "sh -c", " ");
+        string_list_add(&jobs->build_argv, project->build_command);
+    }
+    jobs->build_options = (BuildOptions){.command = jobs->build_argv.items,
+                                         .clean = clean,
+                                         .on_line = take_build_line,
+                                         .context = jobs};
+    build_result_free(&jobs->build);
+    jobs->build_error = (Error){0};
+    jobs->then_runs = then_runs;
+    log_clear(&jobs->build_log);
+    begin(jobs, PHASE_BUILDING);
+    follow(project, STEP_BUILD);
+    browser_start_task(project->browser, &(Task){"building", jobs, build, built});
+}
+
+void jobs_build(Project *project, bool clean)
+{
+    if (refuse_while_busy(project))
+        return;
+    project_look(project);
+    if (project_can_build(project))
+        start_build(project, clean, false);
+    else
+        project_ask_build_command(project);
+}
+
+void jobs_build_and_run(Project *project)
+{
+    if (refuse_while_busy(project))
+        return;
+    project_look(project);
+    if (project_can_build(project))
+        start_build(project, false, true);
+    else
+        run_or_ask(project);
+}
+
+void jobs_stop(Project *project)
+{
+    if (project->jobs.phase == PHASE_IDLE) {
+        browser_say(project->browser, "nothing is building or running");
+        return;
+    }
+    project->jobs.is_stopping = true;
+    browser_cancel_tasks(project->browser, &project->jobs);
+}
+
+void jobs_free(Jobs *jobs)
+{
+    log_destroy(&jobs->build_log);
+    log_destroy(&jobs->output);
+    string_list_free(&jobs->build_argv);
+    build_result_free(&jobs->build);
+    run_plan_free(&jobs->plan);
+    free(jobs->folder);
+}

@@ -1,0 +1,154 @@
+/* The Project pane: a short list of steps, and beside or below it the rows of one step.
+ * A step is a `const Step` and a row of `steps` in ../project.c. The project is the current folder.
+ */
+#ifndef TUI_PANES_PROJECT_PROJECT_H
+#define TUI_PANES_PROJECT_PROJECT_H
+
+#include "engine/project/doctor.h"
+#include "engine/workflow/build.h"
+#include "engine/workflow/history.h"
+#include "tui/background.h"
+#include "tui/browser.h"
+#include "tui/dialogs.h"
+#include "tui/panes/project/log.h"
+#include "tui/widgets/draw.h"
+#include "tui/widgets/list.h"
+
+typedef enum {
+    STEP_SET_UP,
+    STEP_SELECTION,
+    STEP_BUILD,
+    STEP_RUN,
+    STEP_OUTPUT,
+    STEP_HISTORY,
+    STEP_DOCTOR,
+    STEP_COUNT
+} StepId;
+
+typedef enum {
+    PHASE_IDLE,
+    PHASE_BUILDING,
+    PHASE_RUNNING,
+    PHASE_KEEPING, /* the run's report goes into the history */
+} Phase;
+
+/* The build and the run. While one goes on, its worker owns the fields marked so. */
+typedef struct {
+    Phase phase;
+    bool then_runs, is_stopping;
+    uint64_t started_ns;
+    Log build_log, output;
+
+    BuildOptions build_options; /* the worker's */
+    StringList build_argv;      /* the worker's */
+    BuildResult build;          /* the worker's */
+    bool has_built;             /* or tried to, since the browser started */
+    Error build_error;
+
+    RunPlan plan;     /* the worker's copy */
+    char *folder;     /* the worker's */
+    JobResult result; /* the worker's */
+    bool has_run;
+    Error run_error;
+} Jobs;
+
+typedef enum {
+    ENTRY_FILE,
+    ENTRY_FUNCTION,
+    ENTRY_HEADING,
+    ENTRY_RULE,
+    ENTRY_WARNING,
+} EntryKind;
+
+typedef struct {
+    EntryKind kind;
+    uint32_t id;
+} ChecklistEntry;
+
+typedef struct {
+    Survey survey;  /* its index is NULL until a scan has succeeded */
+    Survey scanned; /* the worker's */
+    Error error;    /* of the scan or of the config */
+    bool is_scanning, is_current;
+    uint64_t config_stamp;
+    StringList open_files;
+    ARRAY(ChecklistEntry) entries;
+} Checklist;
+
+typedef struct {
+    DoctorReport report;
+    DoctorReport checked; /* the worker's */
+    char *folder;         /* the worker's */
+    bool is_checking, is_current;
+} Checkup;
+
+typedef struct {
+    Browser *browser;
+    char *root;
+    bool has_looked; /* at the folder, which waits until the pane is needed */
+    BuildSystem system;
+    const char *wired_file;
+    char *build_command; /* NULL: the build system's */
+    StringList programs;
+    RunPlan plan;
+    History history;
+    Jobs jobs;
+    Checklist checklist;
+    Checkup checkup;
+
+    List menu, lists[STEP_COUNT];
+    bool is_inside;              /* the cursor is in the step's rows */
+    Canvas menu_area, rows_area; /* relative to the pane; only their places are used */
+} Project;
+
+typedef struct {
+    const char *title;
+    /* A few words for the list of steps, and how they look. */
+    Role (*status)(Project *project, Text *text);
+    size_t (*count)(Project *project);
+    void (*draw_row)(Project *project, size_t row, Canvas canvas);
+    const Hint *hints;
+    bool follows_end; /* a cursor on the last row stays on the last row */
+    /* These may be NULL. The first draws what is not a row, and cuts its space off `canvas`. */
+    void (*draw_around)(Project *project, Canvas *canvas);
+    bool (*handle)(Project *project, size_t row, Action action);
+    void (*target)(Project *project, size_t row, Target *target);
+} Step;
+
+extern const Step step_set_up, step_selection, step_build, step_run, step_output, step_history,
+    step_doctor;
+
+/* project.c */
+/* Reads what the folder holds and remembers, afresh. */
+void project_look(Project *project);
+void project_go_to(Project *project, StepId step, bool inside);
+bool project_is_in_front(const Project *project);
+bool project_can_build(const Project *project);
+/* Wraps `text` at the bottom of the canvas, below a rule, and cuts that space off. */
+void project_draw_footnote(Canvas *canvas, int rows, Style style, const char *text);
+
+/* jobs.c */
+void jobs_build(Project *project, bool clean);
+void jobs_build_and_run(Project *project);
+/* Without building. There must be a command. */
+void jobs_run(Project *project);
+void jobs_stop(Project *project);
+/* "building", or NULL while there is no job. */
+const char *jobs_activity(const Jobs *jobs);
+void jobs_free(Jobs *jobs);
+
+/* run_options.c */
+/* Starts from `text`, or if that is NULL from the command so far or a program that was built. */
+void project_ask_command(Project *project, const char *text, bool then_runs);
+void project_save_plan(Project *project);
+
+/* checklist.c */
+/* Scans, or reads the config again, if what it shows is out of date. */
+void checklist_keep_current(Project *project);
+void checklist_list_entries(Project *project);
+void checklist_free(Checklist *checklist);
+
+/* set_up.c */
+void project_ask_build_command(Project *project);
+
+#endif

@@ -1,0 +1,255 @@
+/* The Run step: the command and how it is recorded. Every change is remembered at once. */
+#include "engine/workflow/loop.h"
+#include "tui/panes/project/setting.h"
+
+void project_save_plan(Project *project)
+{
+    Error error;
+    if (!history_remember_plan(".", &project->plan, &error))
+        browser_say_error(project->browser, &error);
+}
+
+static void ask(Project *project, const char *label, const char *text, const char *example,
+                bool (*accept)(void *context, const char *text, Error *error))
+{
+    browser_prompt(project->browser, &(Prompt){label, text, example, project, accept});
+}
+
+static bool accept_command(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    if (!run_plan_set_command_line(&project->plan, text, error))
+        return false;
+    project_save_plan(project);
+    if (project->jobs.then_runs && project->jobs.phase == PHASE_IDLE)
+        jobs_run(project);
+    return true;
+}
+
+static void ask_with_program(void *context, size_t index)
+{
+    Project *project = context;
+    Text line = {0};
+    if (index < project->programs.count) {
+        char *word = loop_program_word(project->programs.items[index]);
+        text_add_shell_word(&line, word);
+        text_add_char(&line, ' ');
+        free(word);
+    }
+    ask(project, "run", line.data, "./app --its-arguments", accept_command);
+    text_free(&line);
+}
+
+static void pick_program(Project *project)
+{
+    ARRAY(Choice) choices = {0};
+    ARRAY_EACH(program, &project->programs)
+        ARRAY_PUSH(&choices, (Choice){path_below(project->root, *program)});
+    browser_pick(project->browser, &(Picker){.title = "The program to run",
+                                             .choices = choices.items,
+                                             .count = choices.count,
+                                             .context = project,
+                                             .pick = ask_with_program});
+    ARRAY_FREE(&choices);
+}
+
+void project_ask_command(Project *project, const char *text, bool then_runs)
+{
+    if (project->jobs.phase == PHASE_IDLE)
+        project->jobs.then_runs = then_runs;
+    char *line = run_plan_command_line(&project->plan);
+    if (text || line[0])
+        ask(project, "run", text ? text : line, NULL, accept_command);
+    else if (project->programs.count > 1)
+        pick_program(project);
+    else
+        ask_with_program(project, 0);
+    free(line);
+}
+
+static bool describe_command(const Project *project, Text *text)
+{
+    char *line = run_plan_command_line(&project->plan);
+    text_add(text, line[0] ? line : "no command yet");
+    free(line);
+    return project->plan.command.count;
+}
+
+static void choose_command(Project *project)
+{
+    project_ask_command(project, NULL, false);
+}
+
+static bool describe_timeout(const Project *project, Text *text)
+{
+    uint64_t ns = project->plan.timeout_ns;
+    text_add(text, ns ? format_duration(ns).text : "none");
+    return ns;
+}
+
+static bool accept_timeout(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    uint64_t ns = 0;
+    if (text[0] && !parse_duration(text, &ns)) {
+        error_set(error, ERROR_USAGE, "'%s' is not a time", text);
+        return error_hint(error, "give seconds, or a number with ms, s or m");
+    }
+    project->plan.timeout_ns = ns;
+    project_save_plan(project);
+    return true;
+}
+
+static void choose_timeout(Project *project)
+{
+    ask(project, "timeout", NULL, "10s, or nothing for none", accept_timeout);
+}
+
+static bool describe_variable(const Project *project, const char *name, const char *fallback,
+                              Text *text)
+{
+    const char *value = run_plan_get(&project->plan, name);
+    text_add(text, value ? value : fallback);
+    return value;
+}
+
+static bool describe_mode(const Project *project, Text *text)
+{
+    return describe_variable(project, "TRACE_MODE", "events", text);
+}
+
+static const Choice modes[] = {{"events", "every call, with the timeline"},
+                               {"tree", "totals per call path, for long runs"},
+                               {"summary", "totals per function"}};
+
+static void use_mode(void *context, size_t index)
+{
+    Project *project = context;
+    run_plan_set(&project->plan, "TRACE_MODE", modes[index].label);
+    project_save_plan(project);
+}
+
+static void choose_mode(Project *project)
+{
+    browser_pick(project->browser, &(Picker){.title = "What to record",
+                                             .choices = modes,
+                                             .count = COUNT_OF(modes),
+                                             .context = project,
+                                             .pick = use_mode});
+}
+
+static bool describe_budget(const Project *project, Text *text)
+{
+    bool is_set = describe_variable(project, "TRACE_MAX_MB", "512", text);
+    text_add(text, string_equal(run_plan_get(&project->plan, "TRACE_MAX_MB"), "0") ? " (unlimited)"
+                                                                                   : " MB");
+    return is_set;
+}
+
+static bool accept_budget(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    uint64_t megabytes;
+    if (text[0] && !parse_count(text, &megabytes))
+        return error_set(error, ERROR_USAGE, "'%s' is not a whole number of megabytes", text);
+    run_plan_set(&project->plan, "TRACE_MAX_MB", text[0] ? text : NULL);
+    project_save_plan(project);
+    return true;
+}
+
+static void choose_budget(Project *project)
+{
+    ask(project, "megabytes", NULL, "512; 0 is unlimited", accept_budget);
+}
+
+static bool describe_terminal(const Project *project, Text *text)
+{
+    text_add(text, project->plan.needs_terminal ? "[x] given to the program"
+                                                : "[ ] kept; the output is shown here");
+    return project->plan.needs_terminal;
+}
+
+static void toggle_terminal(Project *project)
+{
+    project->plan.needs_terminal = !project->plan.needs_terminal;
+    project_save_plan(project);
+}
+
+/* What `callsight run` was last given, beyond the settings above. */
+static bool is_other_setting(const char *setting)
+{
+    return !string_starts_with(setting, "TRACE_MODE=") &&
+           !string_starts_with(setting, "TRACE_MAX_MB=");
+}
+
+static bool describe_others(const Project *project, Text *text)
+{
+    ARRAY_EACH(name, &project->plan.only)
+        text_addf(text, "--only %s ", *name);
+    ARRAY_EACH(name, &project->plan.skip)
+        text_addf(text, "--skip %s ", *name);
+    ARRAY_EACH(setting, &project->plan.settings)
+        if (is_other_setting(*setting))
+            text_addf(text, "%s ", *setting);
+    bool has_any = text->length;
+    text_add(text, has_any ? "" : "none");
+    return has_any;
+}
+
+static void clear_others(Project *project)
+{
+    StringList kept = {0};
+    ARRAY_EACH(setting, &project->plan.settings)
+        if (!is_other_setting(*setting))
+            string_list_add(&kept, *setting);
+    string_list_free(&project->plan.settings);
+    project->plan.settings = kept;
+    string_list_free(&project->plan.only);
+    string_list_free(&project->plan.skip);
+    project_save_plan(project);
+}
+
+static const Setting settings[] = {
+    {"Command", "As in a shell. A program of the project stands for its instrumented copy.",
+     describe_command, choose_command},
+    {"Timeout", "Stops the program then: SIGTERM, and SIGKILL 5 s later. The trace is kept.",
+     describe_timeout, choose_timeout},
+    {"Mode", "Every call, or only totals, which fit a run of any length.", describe_mode,
+     choose_mode},
+    {"Disk budget", "Recording stops there, and the program runs on.", describe_budget,
+     choose_budget},
+    {"Terminal", "For a program that reads keys or draws. The browser returns when it ends.",
+     describe_terminal, toggle_terminal},
+    {"Other options", "Those of the last `callsight run` in a shell. Choosing this clears them.",
+     describe_others, clear_others},
+};
+
+static Role status(Project *project, Text *text)
+{
+    return describe_command(project, text) ? ROLE_TEXT : ROLE_DIM;
+}
+
+static size_t count(Project *project)
+{
+    (void)project;
+    return COUNT_OF(settings);
+}
+
+static void draw_row(Project *project, size_t row, Canvas canvas)
+{
+    setting_draw(&settings[row], project, canvas);
+}
+
+static void draw_help(Project *project, Canvas *canvas)
+{
+    if (project->is_inside)
+        project_draw_footnote(canvas, 2, ROLE_DIM, settings[project->lists[STEP_RUN].cursor].help);
+}
+
+static bool handle(Project *project, size_t row, Action action)
+{
+    return setting_handle(&settings[row], project, action);
+}
+
+const Step step_run = {
+    "Run", status, count, draw_row, setting_hints, .draw_around = draw_help, .handle = handle};
