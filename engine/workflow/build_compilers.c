@@ -8,16 +8,45 @@
 
 #include <unistd.h>
 
-/* gcc, clang++-14, aarch64-linux-gnu-g++-12 and so on. */
-static bool is_compiler_name(const char *name)
+/* For "gcc", also gcc-12 and aarch64-linux-gnu-gcc-12. */
+static bool is_tool_name(const char *name, const char *tools)
 {
     char *stem = string_copy(name), *dash = strrchr(stem, '-');
     if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
         *dash = '\0';
     dash = strrchr(stem, '-');
-    bool is_compiler = word_is_among(dash ? dash + 1 : stem, "cc c++ gcc g++ clang clang++");
+    bool is_one = word_is_among(dash ? dash + 1 : stem, tools);
     free(stem);
-    return is_compiler;
+    return is_one;
+}
+
+static bool is_compiler_name(const char *name)
+{
+    return is_tool_name(name, "cc c++ gcc g++ clang clang++");
+}
+
+/* Frees the script. */
+static bool install_script(const Build *build, const char *name, Text *script, Error *error)
+{
+    char *path = string_format("%s/" STATE_COMPILERS "/%s", build->state, name);
+    bool ok = file_write_if_changed(path, script->data, script->length, error) &&
+              (chmod(path, 0755) == 0 || error_from_errno(error, "cannot write %s", path));
+    free(path);
+    text_free(script);
+    return ok;
+}
+
+/* Reports need the symbols, so nothing is stripped in place. */
+static bool write_strip_stand_in(const Build *build, const char *folder, const char *name,
+                                 Error *error)
+{
+    char *strip = path_join(folder, name);
+    Text script = {0};
+    text_add(&script, "#!/bin/sh\nfor word; do case $word in -o* | -V | --version | --help) exec ");
+    text_add_shell_word(&script, strip);
+    text_add(&script, " \"$@\" ;; esac; done\n");
+    free(strip);
+    return install_script(build, name, &script, error);
 }
 
 static void add_export(Text *script, const char *name, const char *value)
@@ -47,12 +76,7 @@ static bool write_stand_in(const Build *build, const char *name, const char *com
                   build->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
     text_add_shell_word(&script, compiler);
     text_add(&script, " \"$@\"\n");
-    char *path = string_format("%s/" STATE_COMPILERS "/%s", build->state, name);
-    bool ok = file_write_if_changed(path, script.data, script.length, error) &&
-              (chmod(path, 0755) == 0 || error_from_errno(error, "cannot write %s", path));
-    free(path);
-    text_free(&script);
-    return ok;
+    return install_script(build, name, &script, error);
 }
 
 static bool add_stand_in_for(const Build *build, const char *compiler, Text *result, Error *error)
@@ -95,12 +119,15 @@ static bool stand_in_for_path(const Build *build, const char *search, Error *err
     bool ok = true;
     ARRAY_EACH(folder, &folders) {
         StringList names = {0};
-        folder_list(*folder, &names, NULL);
+        if (!path_within(*folder, build->state))
+            folder_list(*folder, &names, NULL);
         ARRAY_EACH(name, &names) {
-            if (!ok || !is_compiler_name(*name) || string_list_has(&done, *name))
+            bool is_strip = is_tool_name(*name, "strip");
+            if (!ok || !(is_strip || is_compiler_name(*name)) || string_list_has(&done, *name))
                 continue;
             string_list_add(&done, *name);
-            ok = write_stand_in(build, *name, *name, error);
+            ok = is_strip ? write_strip_stand_in(build, *folder, *name, error)
+                          : write_stand_in(build, *name, *name, error);
         }
         string_list_free(&names);
     }

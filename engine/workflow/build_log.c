@@ -79,6 +79,12 @@ static void note_error(Build *build, const char *line, const char *file, const c
     static const char *const marks[] = {
         "error: ", "Error: ", "ERROR: ", "*** ", "CMake Error", "undefined reference"};
     BuildError *first = &build->result->first_error;
+    /* CMake says where on one line, and what on the next. */
+    if (first->file && first->output_line + 1 == build->log.line_count &&
+        string_starts_with(first->message, "CMake Error")) {
+        free(first->message);
+        first->message = string_copy(line + strspn(line, " "));
+    }
     bool is_better = !first->message || (file && !first->file);
     if (!is_better || !mentions_any(line, marks, COUNT_OF(marks)))
         return;

@@ -132,6 +132,17 @@ Test(build, hard_coded_paths_neighbours_and_shipped_binaries)
     cr_assert_not(path_exists("src/work.o"));
 }
 
+Test(build, generated_sources_have_a_location_and_nothing_is_stripped)
+{
+    write_sources();
+    must("mv src/work.c work.template");
+    write_file("Makefile", "app: main.o work.o\n\t$(CC) -o $@ $^\n\tstrip $@\n"
+                           "work.c: work.template\n\tcp $< $@\n");
+    const cJSON *row = find_row(build_and_trace("callsight build"), "work");
+    cr_assert_not_null(row);
+    assert_contains(string_in(row, "location"), ".callsight/build/work.c:1");
+}
+
 Test(build, any_command_in_place)
 {
     write_sources();
@@ -156,7 +167,7 @@ Test(build, names_the_first_error_in_the_real_file)
     assert_contains(failed.err, "the first error is at src/work.c:3");
     write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nnonsense()\n");
     assert_contains(shell("callsight build --arg -GNinja").err,
-                    "the first error is at CMakeLists.txt:2");
+                    "the first error is at CMakeLists.txt:2: Unknown CMake command");
 }
 
 Test(build, refuses_what_it_cannot_build)

@@ -110,7 +110,7 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
     ARRAY_EACH(word, &compiler->command)
         string_list_add(&command, *word);
     string_list_split(&command, runtime_flags, " ");
-    if (kind == RUNTIME_FOR_BINARY_HOOKS)
+    if (kind == RUNTIME_FOR_CLANG_BINARY_HOOKS)
         string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
     string_list_split(&command, "-x c -o", " ");
     string_list_add(&command, draft);
@@ -151,7 +151,7 @@ static bool compile_once(const Compiler *compiler, RuntimeKind kind, const char 
 
 char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error)
 {
-    static const char *const names[] = {"source", "binary", "inert"};
+    static const char *const names[] = {"runtime", "runtime-binary", "inert"};
     char *folder = unpack("runtime", is_runtime_file, error);
     if (!folder)
         return NULL;

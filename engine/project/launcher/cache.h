@@ -6,9 +6,9 @@
 #include "engine/project/launcher/compiler.h"
 
 typedef enum {
-    RUNTIME_FOR_SOURCE_HOOKS,
-    RUNTIME_FOR_BINARY_HOOKS,
-    RUNTIME_INERT, /* hooks that do nothing, for a program that has no C library */
+    RUNTIME_USUAL,
+    RUNTIME_FOR_CLANG_BINARY_HOOKS, /* they have the names of source hooks, so it must be told */
+    RUNTIME_INERT,                  /* hooks that do nothing, for a program that has no C library */
 } RuntimeKind;
 
 /* $CALLSIGHT_HOME/cache, created if need be. */

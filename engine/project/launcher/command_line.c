@@ -120,6 +120,20 @@ static void add_prefix_maps(const Launch *launch, StringList *command)
     free(here);
 }
 
+/* A source that the build generated has no original. */
+static void keep_generated_sources_in_copy(const Launch *launch, StringList *command)
+{
+    ARRAY_EACH(word, &launch->invocation.words) {
+        if (word->role != WORD_SOURCE)
+            continue;
+        char *real = launch_real_path(launch, word->text), *copy = path_absolute(word->text);
+        if (!path_exists(real) && path_exists(copy))
+            string_list_addf(command, "-fdebug-prefix-map=%s=%s", word->text, copy);
+        free(copy);
+        free(real);
+    }
+}
+
 bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
 {
     char *headers = cache_public_headers(error);
@@ -131,8 +145,10 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
         return true;
     if (!launch->invocation.has_debug_info)
         string_list_add(command, "-g");
-    if (launch->copy_folder)
+    if (launch->copy_folder) {
         add_prefix_maps(launch, command);
+        keep_generated_sources_in_copy(launch, command);
+    }
     add_hook_flags(launch, command);
     return true;
 }
@@ -192,8 +208,9 @@ bool launch_source_command(const Launch *launch, const Word *source, const char 
 static char *runtime_for(const Launch *launch, Error *error)
 {
     const Invocation *invocation = &launch->invocation;
+    bool is_clang = launch->compiler.family == COMPILER_CLANG;
     RuntimeKind kind =
-        launch->has_binary_hooks ? RUNTIME_FOR_BINARY_HOOKS : RUNTIME_FOR_SOURCE_HOOKS;
+        is_clang && launch->has_binary_hooks ? RUNTIME_FOR_CLANG_BINARY_HOOKS : RUNTIME_USUAL;
     if (!invocation->has_default_libraries && !invocation->names_libc && !invocation->is_shared)
         kind = RUNTIME_INERT;
     return cache_runtime_object(&launch->compiler, kind, error);

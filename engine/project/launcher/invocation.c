@@ -23,7 +23,7 @@ static const char target_options[] =
     "-m16 -m31 -m32 -m64 -mx32 -marm -mthumb -mabi=* -march=* -mcpu=* -mfpu=* -mfloat-abi=* "
     "-msoft-float -mhard-float -mbig* -mlittle* -EB -EL -mips* -mcmodel=* -mbranch-protection=* "
     "-fcf-protection* -target --target=* --sysroot* -isysroot* -B* -specs* --specs=* "
-    "-gcc-toolchain --gcc-toolchain=* --gcc-install-dir=* --config --config=*";
+    "-gcc-toolchain --gcc-toolchain=* --gcc-install-dir=* --config --config=* -stdlib=*";
 static const char dependency_options[] =
     "-MD -MMD -MP -MG -MF* -MT* -MQ* -MJ* -Wp,-MD,* -Wp,-MMD,*";
 static const char source_languages[] = "c c++ cpp-output c++-cpp-output objective-c objective-c++";
