@@ -43,7 +43,7 @@ const Command command_cc = {
     .summary = "Run a compiler with hooks and the runtime added",
     .operands = "COMPILER ARGS...",
     .description = "A launcher, like ccache: make CC='callsight cc gcc'. It adds hooks and -g when "
-                   "compiling, and the runtime when linking. Give it the same options for both.",
+                   "compiling, and the runtime when linking. Give it the same --hooks for both.",
     .options = {options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,

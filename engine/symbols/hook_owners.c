@@ -6,6 +6,8 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 enum {
     MAX_NESTING = 2000,
@@ -72,8 +74,11 @@ static uint32_t owner_of(Walk *walk, Dwarf_Die *die)
     HookOwner owner = {.name = string_pool_add(&walk->found->strings, name ? name : ""),
                        .file = defining_file(walk, die)};
     if (dwarf_diecu(&origin, &unit, NULL, NULL) &&
-        !string_equal(dwarf_diename(&unit), "<artificial>"))
+        !string_equal(dwarf_diename(&unit), "<artificial>")) {
         owner.unit = path_in_unit(walk, &unit, dwarf_diename(&unit));
+        owner.producer =
+            string_pool_add(&walk->found->strings, text_attribute(&unit, DW_AT_producer));
+    }
     id = (uint32_t)walk->found->owners.count;
     ARRAY_PUSH(&walk->found->owners, owner);
     id_map_put(&walk->owner_by_origin, (uintptr_t)origin.addr, id);
@@ -139,6 +144,39 @@ static void visit_children(Walk *walk, Dwarf_Die *parent, bool is_live, int dept
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
+/* Steps `*unit` on, and gives its root: for split debug info, the one in the other file. */
+static bool next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *root)
+{
+    Dwarf_Die split;
+    uint8_t type;
+    if (dwarf_get_units(dwarf, *unit, unit, NULL, &type, root, &split) != 0)
+        return false;
+    if (type == DW_UT_skeleton && split.addr)
+        *root = split;
+    return true;
+}
+
+static bool producer_holds(Dwarf_Die *root, const char *text)
+{
+    const char *producer = text_attribute(root, DW_AT_producer);
+    return producer && strstr(producer, text);
+}
+
+bool hook_sites_have_flag(const char *path, const char *text)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
+    Dwarf_Die root;
+    bool is_found = false;
+    for (Dwarf_CU *unit = NULL; dwarf && !is_found && next_unit(dwarf, &unit, &root);)
+        is_found = producer_holds(&root, text);
+    dwarf_end(dwarf);
+    close(fd);
+    return is_found;
+}
+
 void hook_sites_attribute(HookSites *found, Elf *elf)
 {
     Dwarf *dwarf = found->calls.count ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
@@ -147,15 +185,10 @@ void hook_sites_attribute(HookSites *found, Elf *elf)
     Walk walk = {.found = found};
     for (uint32_t i = 0; i < found->functions.count; i++)
         id_map_put(&walk.function_by_address, found->functions.items[i].address, i);
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die outer, split;
-    uint8_t type;
-    while (dwarf_get_units(dwarf, unit, &unit, NULL, &type, &outer, &split) == 0) {
-        Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : &outer;
-        const char *producer = text_attribute(root, DW_AT_producer);
-        if (!producer || !strstr(producer, "clang"))
-            visit_children(&walk, root, false, 0);
-    }
+    Dwarf_Die root;
+    for (Dwarf_CU *unit = NULL; next_unit(dwarf, &unit, &root);)
+        if (!producer_holds(&root, "clang version"))
+            visit_children(&walk, &root, false, 0);
     id_map_free(&walk.owner_by_origin);
     id_map_free(&walk.function_by_address);
     dwarf_end(dwarf);

@@ -9,6 +9,7 @@
 typedef struct {
     const char *name;        /* its symbol, where it has one */
     const char *file, *unit; /* NULL if unknown */
+    const char *producer;    /* the compiler and its flags, or NULL */
 } HookOwner;
 
 typedef struct {
@@ -35,6 +36,9 @@ typedef struct {
  * without symbols. A file that is not ELF has no calls. Free the result either way. */
 bool hook_sites_find(HookSites *found, const char *path, Error *error);
 void hook_sites_free(HookSites *found);
+
+/* Whether some unit of the binary was compiled with a flag that holds `text`. Quick. */
+bool hook_sites_have_flag(const char *path, const char *text);
 
 /* The second half of hook_sites_find: gives the calls their owners from the debug info. */
 struct Elf;

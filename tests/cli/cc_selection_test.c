@@ -108,6 +108,19 @@ Test(cc_selection, an_unselected_function_has_the_code_of_a_plain_build)
                          must("%s -O2 -c main.c && %s", builds[i][0], size));
 }
 
+Test(cc_selection, holds_when_only_the_compile_was_given_the_config)
+{
+    write_program();
+    write_file("mine.config", "exclude-symbol sort\n");
+    for (int lto = 0; lto < 2; lto++) {
+        must("callsight cc --config mine.config gcc -O2 %s -c main.c", lto ? "-flto" : "");
+        must("rm -rf traces && callsight cc gcc main.o lib/other.c && TRACE_ENABLE=1 ./a.out");
+        const cJSON *report = analyze_json("traces");
+        cr_assert(!find_row(report, "sort") && find_row(report, "sort_all") &&
+                  find_row(report, "other"));
+    }
+}
+
 Test(cc_selection, cpp_names_in_a_shared_library)
 {
     write_file("lib.cpp", "namespace { struct Box { int pop(int x) { return x; } int pop_all() { "

@@ -3,6 +3,7 @@
 
 #include "engine/base/files.h"
 #include "engine/project/launcher/cache.h"
+#include "engine/project/launcher/unhook.h"
 
 /* -fprofile is -pg without its start-up file, which would write gmon.out. A function that GCC has
  * split in two would be counted twice, and two that it has merged would be counted as one. */
@@ -150,7 +151,10 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
         keep_generated_sources_in_copy(launch, command);
     }
     add_hook_flags(launch, command);
-    return true;
+    bool is_left_to_the_link =
+        launch->compiler.family == COMPILER_GCC && !selection_is_everything(launch->selection);
+    return !is_left_to_the_link || launch->state_folder ||
+           unhook_add_reminder(launch->selection, command, error);
 }
 
 /* Under -flto the code is generated now, and GCC forgets these flags unless they are repeated. */

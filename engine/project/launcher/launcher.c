@@ -165,18 +165,17 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
     LaunchResult *result = launch->result;
     bool makes_binary =
         launch->invocation.stage == STAGE_LINK && !launch->invocation.is_relocatable;
-    bool must_unhook = makes_binary && !selection_is_everything(launch->selection);
     bool may_explain = makes_binary && !launch->has_binary_hooks;
     if (!launch_command_line(launch, replacements, &result->command, error))
         return false;
-    if (!replacements && !must_unhook && !may_explain)
+    if (!replacements && !makes_binary)
         return true;
     bool ok = compiler_run(&result->command, may_explain ? &result->diagnostics : NULL,
                            &result->status, error);
     string_list_free(&result->command);
     if (ok && result->status != 0)
         explain_failed_link(launch);
-    return ok && (result->status != 0 || !must_unhook || apply_selection(launch, error));
+    return ok && (result->status != 0 || !makes_binary || apply_selection(launch, error));
 }
 
 /* Clang has no list of system headers to leave out, so its source hooks always need the filter. */

@@ -6,6 +6,11 @@
 
 #include "engine/project/selection.h"
 
+/* Keeps the selection in the cache, and adds a flag that names it. The flag does nothing, but GCC
+ * records it in the object, so that a link which has no selection of its own can follow this one.
+ */
+bool unhook_add_reminder(const Selection *selection, StringList *command, Error *error);
+
 /* Fails with ERROR_UNSUPPORTED, changing nothing, where the calls cannot be found. */
 bool unhook_binary(const char *path, const Selection *selection, Error *error);
 
