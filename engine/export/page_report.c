@@ -8,9 +8,9 @@
 #include "engine/query/names.h"
 #include "engine/query/tree.h"
 
-/* Keeps the file at a few megabytes, whatever the trace. */
 enum {
-    MAX_PAGE_PATHS = 100000
+    MAX_PAGE_PATHS = 100000, /* keeps the file at a few megabytes, whatever the trace */
+    LONGEST_WHOLE_NAME = 64, /* in the table and the graph; the details show any name whole */
 };
 
 typedef struct {
@@ -140,7 +140,7 @@ static void write_functions(const PageReport *page)
         json_begin_object(json, NULL);
         json_integer(json, "id", id);
         json_string(json, "name", stats->identity->name);
-        if (!string_equal(short_name(names, id), stats->identity->name))
+        if (strlen(stats->identity->name) > LONGEST_WHOLE_NAME)
             json_string(json, "shortName", short_name(names, id));
         json_string(json, "location", stats->identity->location);
         if (stats->identity->kind == FUNCTION_ZONE)
