@@ -31,7 +31,7 @@ measure keys 1
 
 delays() {
     figure "$2" "${measured[keys.$1_p99]} ms" \
-        "p99 of ${measured[keys.$1_count]}; p50 ${measured[keys.$1_p50]}, max ${measured[keys.$1_max]}; goal 16"
+        "p99 of ${measured[keys.$1_count]}; p50 ${measured[keys.$1_p50]}, p99 of CPU time ${measured[keys.$1_cpu]}; goal 16"
 }
 
 figure "events" "$(callsight analyze traces --format json | sed -n 's/^ *"events": \([0-9]*\).*/\1/p' | sed -n 1p)"
@@ -44,6 +44,7 @@ delays key "any key, until drawn"
 delays zoom "timeline zoom or pan"
 delays range "keys while a new time range is read"
 figure "peak memory" "${measured[keys.peak_mb]} MB" "goal 300"
-figure "moving the cursor one row" "${measured[keys.row_bytes]} B" "the most; goal 1024"
+figure "moving the cursor one row, 80x24" "${measured[keys.row_bytes_80]} B" "the most; goal 1024"
+figure "the same at 160x48, with a second pane" "${measured[keys.row_bytes_160]} B"
 figure "idle for 3 s: output" "${measured[keys.idle_bytes]} B" "goal 0"
 figure "idle for 3 s: CPU" "${measured[keys.idle_cpu_ms]} ms" "goal 0"

@@ -137,7 +137,6 @@ static const Frame *frame_at(const FramesPane *pane, int x)
 
 static void draw_chart(FramesPane *pane, Canvas canvas)
 {
-    static const char *const tops[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     Canvas scale = canvas_take_left(&canvas, SCALE_WIDTH);
     Canvas marker = canvas_take_bottom(&canvas, 1);
     canvas_text_right(scale, SCALE_WIDTH - 2, 0, ROLE_DIM,
@@ -147,12 +146,8 @@ static void draw_chart(FramesPane *pane, Canvas canvas)
     pane->chart_width = (int)MIN((size_t)MAX(canvas.width - 1, 0), pane->frames.count * WIDEST_BAR);
     for (int x = 0; x < pane->chart_width; x++) {
         uint64_t duration_ns = frame_at(pane, x)->duration_ns;
-        Role role = role_of_frame(pane, duration_ns, ROLE_BAR);
-        int eighths =
-            (int)(share_of(duration_ns, pane->stats.max_ns) * MAX(canvas.height * 8 - 1, 0));
-        int y = canvas.height - 1 - eighths / 8;
-        canvas_fill(canvas_part(canvas, x, y, 1, canvas.height), role, "█");
-        canvas_text(canvas, x, y, role, tops[eighths % 8]);
+        timeline_draw_level(canvas, x, role_of_frame(pane, duration_ns, ROLE_BAR),
+                            share_of(duration_ns, pane->stats.max_ns), true);
     }
     size_t index = selected_number(pane) - pane->frames.items[0].number;
     size_t column = ((index + 1) * (size_t)pane->chart_width - 1) / pane->frames.count;

@@ -93,6 +93,8 @@ void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band);
 void timeline_draw_axis(const TimelinePane *pane, Canvas row);
 void timeline_draw_tracks(const TimelinePane *pane, Canvas *canvas);
 void timeline_choose_plots(TimelinePane *pane);
+/* One column of a chart, at `share` (0 to 1) of its height. */
+void timeline_draw_level(Canvas chart, int x, Style style, double share, bool is_filled);
 
 /* timeline_detail.c */
 const CallStudy *timeline_study(TimelinePane *pane);

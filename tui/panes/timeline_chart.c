@@ -71,7 +71,7 @@ static void label_block(Canvas cell, Style style, const char *const *wordings, s
 {
     for (size_t i = 0; i < count; i++) {
         int width = text_width(wordings[i]);
-        if (width + 2 <= cell.width) {
+        if (width + 4 <= cell.width) {
             canvas_text(cell, (cell.width - width) / 2, 0, style, wordings[i]);
             return;
         }

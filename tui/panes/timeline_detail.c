@@ -66,8 +66,10 @@ static void draw_figures(const CallStudy *study, Canvas row)
     if (call_condition(study->call.flags))
         x = canvas_text(row, x + 2, 0, ROLE_WARNING, call_condition(study->call.flags));
     if (typical_ns && duration_ns / typical_ns >= UNUSUAL_FACTOR) {
-        x = canvas_textf(row, x + 2, 0, ROLE_HOT, "%s× the typical %s",
-                         format_count(duration_ns / typical_ns).text,
+        Figure factor = format_count(duration_ns / typical_ns);
+        if (duration_ns / typical_ns < 10)
+            snprintf(factor.text, sizeof factor.text, "%.1f", share_of(duration_ns, typical_ns));
+        x = canvas_textf(row, x + 2, 0, ROLE_HOT, "%s× the typical %s", factor.text,
                          format_duration(typical_ns).text);
     } else if (study->has_typical) {
         x = draw_figure(row, x, ROLE_TEXT, "typical", typical_ns);
@@ -183,9 +185,8 @@ static void draw_subtree(const TimelinePane *pane, const CallStudy *study, Canva
 {
     const CallTree *tree = &study->subtree;
     uint32_t node = tree_next(tree, 0, 0, true);
-    if (node != NO_ID)
-        canvas_text(canvas, TALLY_WIDTH + 2, 0, ROLE_HEADING,
-                    study->subtree_is_cut ? "subtree (upper levels)" : "subtree");
+    canvas_text(canvas, TALLY_WIDTH + 2, 0, ROLE_HEADING,
+                study->subtree_is_cut ? "subtree (upper levels)" : "subtree");
     for (int y = 1; y < canvas.height && node != NO_ID;
          y++, node = tree_next(tree, node, 0, true)) {
         const TreeNode *at = &tree->items[node];
@@ -193,6 +194,11 @@ static void draw_subtree(const TimelinePane *pane, const CallStudy *study, Canva
         timeline_draw_name(pane, canvas_row(canvas, y), TALLY_WIDTH + 1 + (int)at->depth, ROLE_TEXT,
                            at->function);
     }
+}
+
+static void draw_divider(Canvas *canvas)
+{
+    canvas_fill(canvas_inset(canvas_take_left(canvas, 3), 1), ROLE_BORDER, "│");
 }
 
 static int detail_rows(const TimelinePane *pane, int height)
@@ -219,7 +225,10 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     }
     int width = detail.width;
     draw_stack(pane, study, canvas_take_left(&detail, width / 4));
-    canvas_take_left(&detail, 1);
+    draw_divider(&detail);
     draw_children(pane, study, canvas_take_left(&detail, width * 2 / 5));
-    draw_subtree(pane, study, detail);
+    if (study->subtree.count > 1) {
+        draw_divider(&detail);
+        draw_subtree(pane, study, detail);
+    }
 }

@@ -5,7 +5,8 @@
 #include "engine/base/units.h"
 
 enum {
-    GLIMPSE_ROWS = 3,  /* of a thread that is not selected, while rows are scarce */
+    GLIMPSE_ROWS = 3, /* of a thread that is not selected, while rows are scarce */
+    LEAST_SELECTED_ROWS = 6,
     CALLERS_SHOWN = 2, /* above a call that was jumped to */
 };
 
@@ -76,7 +77,7 @@ void timeline_lay_out(TimelinePane *pane, int top, int rows)
     if (!pane->threads.count || rows <= 0)
         return;
     Band selected = band_of(pane, pane->thread);
-    selected.rows = MIN(wanted_rows(&selected), MAX(rows * 3 / 5, 1));
+    selected.rows = MIN(wanted_rows(&selected), MAX(rows * 2 / 3, MIN(rows, LEAST_SELECTED_ROWS)));
     ARRAY_PUSH(&pane->bands, selected);
 
     size_t old_top = pane->top_thread;

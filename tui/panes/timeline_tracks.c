@@ -10,7 +10,7 @@
 
 enum {
     COLUMNS_A_GUIDE = 8, /* frames that are narrower get no line through the chart */
-    ROWS_A_FRAME_SET = 8,
+    ROWS_A_FRAME_SET = 14,
     TALL_CHART = 28,
 };
 
@@ -136,7 +136,7 @@ static void draw_frames(Viewport view, Canvas row, const FrameSet *set)
         const char *glyph = mark->kind == MARK_FRAME_BEGIN ? "├"
                             : mark->kind == MARK_FRAME_END ? "┤"
                                                            : "┼";
-        canvas_text(row, x, 0, ROLE_DIM, next > i + 1 ? "░" : glyph);
+        canvas_text(row, x, 0, ROLE_DIM, next > i + 1 ? "╫" : glyph);
         i = next;
     }
 }
@@ -169,15 +169,15 @@ static void draw_messages(Viewport view, Canvas row, const Marks *marks)
     }
 }
 
-static void draw_plot_column(Canvas track, int x, const Plot *plot, double share)
+void timeline_draw_level(Canvas chart, int x, Style style, double share, bool is_filled)
 {
     static const char *const tops[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    Style style = style_tinted(ROLE_BAR, plot->color);
-    int eighths = (int)lround(fmin(fmax(share, 0), 1) * (track.height * 8 - 1));
-    int y = track.height - 1 - eighths / 8;
-    if (plot->style.fill)
-        canvas_fill(canvas_part(track, x, y, 1, track.height), style, "█");
-    canvas_text(track, x, y, style, tops[eighths % 8]);
+    static const char *const lines[] = {"⣀", "⠤", "⠒", "⠉"};
+    int eighths = (int)lround(fmin(fmax(share, 0), 1) * MAX(chart.height * 8 - 1, 0));
+    int y = chart.height - 1 - eighths / 8;
+    if (is_filled)
+        canvas_fill(canvas_part(chart, x, y, 1, chart.height), style, "█");
+    canvas_text(chart, x, y, style, is_filled ? tops[eighths % 8] : lines[eighths % 8 / 2]);
 }
 
 /* Scaled to what is on screen. Below its name stands the top of that scale. */
@@ -187,14 +187,16 @@ static void draw_plot(const TimelinePane *pane, Canvas *canvas, int rows, const 
     Canvas track = take_track(pane, canvas, rows, plot->name);
     double *values = memory_alloc((size_t)pane->view.columns, sizeof *values);
     query_plot_columns(plot, pane->view, values);
-    double low = 0, high = -INFINITY;
+    double low = plot->style.fill ? 0 : INFINITY, high = -INFINITY;
     for (int x = 0; x < pane->view.columns; x++) {
         low = fmin(low, values[x]);
         high = fmax(high, values[x]);
     }
     for (int x = 0; x < pane->view.columns; x++)
         if (!isnan(values[x]))
-            draw_plot_column(track, x, plot, high > low ? (values[x] - low) / (high - low) : 0);
+            timeline_draw_level(track, x, style_tinted(ROLE_BAR, plot->color),
+                                high > low ? (values[x] - low) / (high - low) : 0,
+                                plot->style.fill);
     free(values);
     if (isfinite(high))
         canvas_textf(gutter, 1, 1, ROLE_TEXT, "↑%s",

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -32,7 +33,7 @@ typedef struct {
 } Browser;
 
 typedef struct {
-    double ms[MAX_KEYS];
+    double ms[MAX_KEYS], cpu_ms[MAX_KEYS];
     size_t count;
 } Delays;
 
@@ -124,19 +125,30 @@ static double cpu_ms(const Browser *browser)
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
+/* Of the thread that answers keys. Unlike the clock, it leaves out a busy machine's delays. */
+static double answering_ms(const Browser *browser)
+{
+    char path[64], line[128];
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)browser->pid);
+    read_line(path, line, sizeof line);
+    return strtod(line, NULL) / 1e6;
+}
+
 /* Times a key up to the last byte of its frame. One that changes nothing is left out. */
 static void press(Browser *browser, char key, Delays *delays)
 {
     while (receive(browser, 0)) {
     }
-    double pressed_ms = now_ms(), drawn_ms = 0;
+    double before_ms = answering_ms(browser), pressed_ms = now_ms(), drawn_ms = 0;
     type(browser, (char[]){key, '\0'});
     for (int silences = 0; silences < (drawn_ms ? 1 : 8) || !is_asleep(browser); silences++) {
         for (; receive(browser, QUIET_MS); silences = 0)
             drawn_ms = now_ms();
     }
-    if (drawn_ms && delays && delays->count < MAX_KEYS)
+    if (drawn_ms && delays && delays->count < MAX_KEYS) {
+        delays->cpu_ms[delays->count] = answering_ms(browser) - before_ms;
         delays->ms[delays->count++] = drawn_ms - pressed_ms;
+    }
 }
 
 static void press_all(Browser *browser, const char *keys, Delays *delays)
@@ -160,10 +172,11 @@ static void print_delays(const Browser *browser, const char *name, Delays *delay
 {
     if (!delays->count)
         fail(browser, "no key was answered");
-    qsort(delays->ms, delays->count, sizeof *delays->ms, compare_delays);
-    printf("%s_count=%zu\n%s_p50=%.1f\n%s_p99=%.1f\n%s_max=%.1f\n", name, delays->count, name,
-           delays->ms[delays->count / 2], name, delays->ms[(delays->count * 99 + 99) / 100 - 1],
-           name, delays->ms[delays->count - 1]);
+    size_t count = delays->count, p99 = (count * 99 + 99) / 100 - 1;
+    qsort(delays->ms, count, sizeof *delays->ms, compare_delays);
+    qsort(delays->cpu_ms, count, sizeof *delays->cpu_ms, compare_delays);
+    printf("%s_count=%zu\n%s_p50=%.1f\n", name, count, name, delays->ms[count / 2]);
+    printf("%s_p99=%.1f\n%s_cpu=%.1f\n", name, delays->ms[p99], name, delays->cpu_ms[p99]);
 }
 
 static void measure_keys(Browser *browser)
@@ -182,6 +195,7 @@ static void measure_keys(Browser *browser)
         press_all(browser, "jjl].[]", &all);
     }
     memcpy(all.ms + all.count, zooms.ms, zooms.count * sizeof *zooms.ms);
+    memcpy(all.cpu_ms + all.count, zooms.cpu_ms, zooms.count * sizeof *zooms.cpu_ms);
     all.count += zooms.count;
     print_delays(browser, "key", &all);
     print_delays(browser, "zoom", &zooms);
@@ -191,8 +205,11 @@ static void measure_keys(Browser *browser)
     settle(browser);
 }
 
-static void measure_traffic(Browser *browser)
+static void measure_row(Browser *browser, struct winsize size)
 {
+    if (ioctl(browser->terminal, TIOCSWINSZ, &size) != 0)
+        fail(browser, "cannot resize the terminal");
+    settle(browser);
     size_t most = 0;
     for (const char *pane = "23"; *pane; pane++) {
         press_all(browser, (char[]){*pane, 'g', '\0'}, NULL);
@@ -202,7 +219,11 @@ static void measure_traffic(Browser *browser)
             most = browser->received - before > most ? browser->received - before : most;
         }
     }
-    printf("row_bytes=%zu\n", most);
+    printf("row_bytes_%d=%zu\n", size.ws_col, most);
+}
+
+static void measure_idling(Browser *browser)
+{
     settle(browser);
     size_t before = browser->received;
     double before_ms = cpu_ms(browser);
@@ -240,8 +261,9 @@ int main(int count, char **arguments)
     else
         printf("ready_ms=%.1f\n", wait_for(&browser, arguments[2]));
     if (strcmp(arguments[1], "keys") == 0) {
-        settle(&browser);
-        measure_traffic(&browser);
+        measure_row(&browser, (struct winsize){24, 80});
+        measure_row(&browser, (struct winsize){48, 160});
+        measure_idling(&browser);
         measure_keys(&browser);
     }
     quit(&browser);
