@@ -62,6 +62,7 @@
 #include "hooks.h"
 
 #include "calibrate.h"
+#include "jumps.h"
 #include "lifetime.h"
 
 #if defined(__x86_64__) && defined(__clang__)

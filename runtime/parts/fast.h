@@ -9,7 +9,8 @@
 
 /* Totals take a longer pause than this on the slow path, which looks after the clock anchors. */
 enum {
-    FAST_PAUSE = 1 << 20
+    FAST_PAUSE = 1 << 20,
+    FAST_NEAR = 256
 };
 
 /* The calling thread, marked busy, or NULL. */
@@ -99,10 +100,20 @@ HOT bool fast_pop(struct thread *thread, enum trace_mode mode)
     return true;
 }
 
+/* A call from far below may come through code without hooks, which ran after a jump. */
 HOT bool fast_is_under_top(const struct thread *thread, uintptr_t key)
 {
-    return LIKELY(key < thread->top->key) && LIKELY(key >= thread->floor) &&
-           LIKELY(frame_slot_is_intact(thread->top));
+    const struct frame *frame = thread->top;
+    if (UNLIKELY(key < thread->floor))
+        return false;
+    if (LIKELY(frame->key - key - 1 < FAST_NEAR))
+        return LIKELY(frame_slot_is_intact(frame));
+    if (key >= frame->key)
+        return false;
+    for (; thread->top - frame < FRAMES_CHECKED && !frame_is_base(frame); frame--)
+        if (!frame_slot_is_intact(frame))
+            return false;
+    return true;
 }
 
 HOT bool fast_source_enter(struct thread *thread, uintptr_t function, uintptr_t call,

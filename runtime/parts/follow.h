@@ -67,14 +67,15 @@ INTERNAL bool place_is_top(const struct thread *thread, struct place place)
     return place.stack == thread->stack && place.frame == thread->top;
 }
 
-/* Nothing says when a jump happened, so dead frames end at the last sign of their life. */
+/* Dead frames end at the last sign of their life. */
 INTERNAL void follow_to(struct thread *thread, struct place place, struct event *event)
 {
     struct stack *left = thread->stack;
+    uint64_t jumped = thread->jump_time <= event_time(event) ? thread->jump_time : 0;
     record_switch(thread, place.stack, event_time(event));
     if (left != place.stack && left != &thread->own && left->top == left->frames)
         coroutine_remove(thread, left);
-    record_abandon(thread, place.frame, record_last_time(thread));
+    record_abandon(thread, place.frame, record_time(thread, jumped));
 }
 
 /* A new stack in the place of an old one shows that the old coroutine is gone. */
@@ -108,7 +109,10 @@ INTERNAL struct site *site_of_event(struct thread *thread, const struct event *e
 {
     struct stack *stack = stack_at(thread, event->sp, event);
     struct frame *top = stack ? stack_top(thread, stack) : thread->own.frames;
-    return site_create(event, frame_enclosing(thread, top, event->sp));
+    struct frame *enclosing = frame_enclosing(thread, top, event->sp);
+    if (enclosing != top && enclosing->sp == event->sp)
+        enclosing = skip_inlined_at_landing(thread, enclosing);
+    return site_create(event, enclosing);
 }
 
 /* Sets the site, key and slot. */
@@ -195,8 +199,11 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
 
 INTERNAL bool follow(struct thread *thread, struct event *event, bool guarded)
 {
-    return event->is_exit ? follow_exit(thread, event, guarded)
-                          : follow_enter(thread, event, guarded);
+    if (!(event->is_exit ? follow_exit : follow_enter)(thread, event, guarded))
+        return false;
+    if ((thread->detour & DETOUR_JUMPED) && !event->replayed)
+        thread->detour &= ~(uintptr_t)DETOUR_JUMPED;
+    return true;
 }
 
 #endif

@@ -5,6 +5,11 @@
 
 #include "calibrate.h"
 
+/* pthread_atfork would need the __dso_handle of the start files, which a library may lack. */
+extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *owner);
+extern void __cxa_finalize(void *owner);
+
 static bool copy_is_ending;
 
 INTERNAL bool copy_is_recording(void)
@@ -136,8 +141,10 @@ INTERNAL bool tracing_is_enabled(void)
 INTERNAL void copy_begin_recording(void)
 {
     struct thread *thread;
+#ifndef __GLIBC__
     pthread_atfork(NULL, NULL, on_fork_in_child);
-#ifdef __GLIBC__
+#else
+    __register_atfork(NULL, NULL, on_fork_in_child, &callsight_copy);
     if (copy_is_in_program())
         on_exit(on_process_exit, NULL);
 #endif
@@ -191,6 +198,8 @@ INTERNAL void copy_destruct(void)
             process_note_end();
     }
     unlock();
+    if (!copy_is_in_program())
+        __cxa_finalize(&callsight_copy); /* forgets the fork handler */
     guard_leave(&guard);
 }
 

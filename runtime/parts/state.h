@@ -125,7 +125,8 @@ enum detour {
     DETOUR_PENDING = 1, /* a signal handler has left events */
     DETOUR_FORKED = 2,  /* its state is that of the parent process */
     DETOUR_CAREFUL = 4, /* a filter, a cap or a slow clock needs to see each event */
-    DETOUR_CLOSED = 8   /* it has recorded nothing yet, and has nowhere to */
+    DETOUR_CLOSED = 8,  /* it has recorded nothing yet, and has nowhere to */
+    DETOUR_JUMPED = 16  /* it has called longjmp since its last event */
 };
 
 struct thread {
@@ -147,6 +148,7 @@ struct thread {
     struct stack *spare_stacks;
     uint32_t stack_count;
     bool own_is_measured;
+    uint64_t jump_time;        /* of its last longjmp or throw, where that is known */
     struct range signal_stack; /* only while a frame is on it */
 
     struct trace_chunk *pending;

@@ -9,6 +9,7 @@
 enum {
     CALLERS_TRIED = 256,
     FRAMES_CHECKED = 4,
+    FRAMES_CHECKED_AFTER_JUMP = 1024,
     EXITS_TRIED = 64
 };
 
@@ -118,10 +119,11 @@ INTERNAL void event_find_key(const struct thread *thread, struct event *event)
 
 /* Code without hooks may run deeper than the dead frames before it calls back. It overwrites
  * their return addresses on the way. */
-INTERNAL struct frame *skip_overwritten(struct frame *top)
+INTERNAL struct frame *skip_overwritten(const struct thread *thread, struct frame *top)
 {
+    ptrdiff_t most = thread->detour & DETOUR_JUMPED ? FRAMES_CHECKED_AFTER_JUMP : FRAMES_CHECKED;
     struct frame *alive = top, *frame = top;
-    while (alive - frame < FRAMES_CHECKED && !frame_is_base(frame)) {
+    while (alive - frame < most && !frame_is_base(frame)) {
         if (!frame_slot_is_intact(frame))
             alive = frame - 1;
         frame--;
@@ -138,10 +140,10 @@ extern void __gxx_personality_v0(void) __attribute__((weak));
 
 /* A function that calls setjmp is never inlined, so a jump into a machine frame also leaves all
  * that was inlined there. An inlined function may well catch an exception, though. */
-INTERNAL struct frame *skip_inlined_at_landing(struct frame *landing)
+INTERNAL struct frame *skip_inlined_at_landing(const struct thread *thread, struct frame *landing)
 {
     bool made_the_dead_call = landing[1].key + WORD + 64 >= landing->sp;
-    if (made_the_dead_call && !EXCEPTIONS_SKIP_HOOKS)
+    if (made_the_dead_call && (!EXCEPTIONS_SKIP_HOOKS || (thread->detour & DETOUR_JUMPED)))
         while (frame_is_inlined(landing))
             landing--;
     return landing;
@@ -178,9 +180,9 @@ INTERNAL struct place place_enter(struct thread *thread, struct event *event)
     }
     place.frame = frame_enclosing(thread, top, event->key + 1);
     if (!event->replayed && !on_signal_stack(thread, event->key))
-        place.frame = skip_overwritten(place.frame);
+        place.frame = skip_overwritten(thread, place.frame);
     if (place.frame != top)
-        place.frame = skip_inlined_at_landing(place.frame);
+        place.frame = skip_inlined_at_landing(thread, place.frame);
     return place;
 }
 
