@@ -1,0 +1,174 @@
+/* Each pane on the fixed trace, and the ways from one to another. */
+#include "tests/screens/screens_support.h"
+
+#include "engine/trace/writer.h"
+
+static void enter_with_trace(void)
+{
+    screens_enter();
+    write_fixed_trace("traces", false);
+}
+
+TestSuite(panes, .init = enter_with_trace, .fini = screens_leave, .timeout = 300);
+
+static const char *screen(const char *keys)
+{
+    return screen_after(keys, "");
+}
+
+static void write_earlier_report(void)
+{
+    write_fixed_trace("earlier", true);
+    must("callsight analyze earlier --format json --top 0 --out before.json");
+}
+
+Test(panes, match_their_saved_screens)
+{
+    assert_saved_screens("overview", "");
+    assert_saved_screens("functions", "2");
+    assert_saved_screens("tree", "3 j");
+    assert_saved_screens("tree-bottom-up", "3 u g jj l");
+    assert_saved_screens("callers", "f handle_r enter 4");
+    assert_saved_screens("flame", "6 jj");
+    assert_saved_screens("counters", "7");
+    assert_saved_screens("help", "3 ?");
+    write_earlier_report();
+    assert_saved_screens("diff", "8 c before.json enter");
+}
+
+Test(panes, keep_the_selected_function)
+{
+    static const char *const keys[] = {"2", "3", "4", "6", "7", "1 2", "6 8 3"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        assert_contains(cursor_row(screen(formatted("f post enter %s", keys[i]))), "<Post>");
+}
+
+Test(panes, go_back_to_where_you_were)
+{
+    static const char *const detours[] = {"enter esc",  "enter k enter esc esc",
+                                          "5 esc",      "/escape enter esc",
+                                          "/esca esc",  "u esc",
+                                          "z esc",      "tab tab tab backspace",
+                                          "o esc",      "T 1ms..5ms enter esc",
+                                          "t enter esc"};
+    const char *before = screen("3 j j");
+    for (size_t i = 0; i < sizeof detours / sizeof *detours; i++)
+        cr_assert_str_eq(screen(formatted("3 j j %s", detours[i])), before, "after %s", detours[i]);
+}
+
+Test(panes, keep_the_selection_through_a_resize)
+{
+    assert_contains(screen("2 jjj <size:59x16>"), "needs 60x16");
+    cr_assert_str_eq(screen("2 jjj <size:20x5> <size:200x60> <size:80x24>"), screen("2 jjj"));
+}
+
+Test(panes, share_the_filters)
+{
+    const char *filtered = screen("/^PARSE|^walk enter 2");
+    assert_contains(filtered, "/^PARSE|^walk");
+    assert_contains(filtered, "walk_template");
+    assert_lacks(filtered, "parse_headers");
+    assert_contains(screen("3 /^escape enter"), "handle_request");
+    assert_contains(screen("2 /( enter"), "missing closing parenthesis");
+    assert_contains(screen("2 /nothing enter"), "Nothing here matches /nothing/");
+
+    const char *one_thread = screen("t worker-1 enter f handle_r enter");
+    assert_contains(one_thread, "1 of 3 threads");
+    assert_contains(cursor_row(one_thread), " 100 ");
+    assert_contains(cursor_row(screen("t worker-1 enter C f handle_r enter")), " 200 ");
+
+    const char *early = screen("2 T ..500us enter");
+    assert_contains(early, "load_config");
+    assert_lacks(early, "parse_headers");
+    assert_contains(screen("T 5ms..1ms enter"), "ends before it starts");
+}
+
+Test(panes, sort_by_any_column)
+{
+    assert_contains(cursor_row(screen("2")), "parse_headers");
+    assert_contains(cursor_row(screen("2 s blocked enter")), "supervise");
+    assert_contains(cursor_row(screen("2 s total enter")), "serve");
+    assert_contains(cursor_row(screen("2 s name enter S")), "翻訳する");
+}
+
+Test(panes, answer_the_mouse)
+{
+    cr_assert_str_eq(screen("<click:14,1> <click:50,5>"), screen("2 jj"));
+    cr_assert_str_eq(screen("2 <wheel-down:50,5>"), screen("2 jjj"));
+    cr_assert_str_eq(screen("2 <click:50,4> <double-click:50,4>"), screen("2 j enter"));
+}
+
+Test(panes, show_waiting_and_time_per_unit)
+{
+    assert_contains(screen("f read_from enter i"), "blocked 20.0 ms");
+    assert_contains(screen("f render enter"), "ns a unit, over 20.6k units");
+}
+
+Test(panes, show_the_full_name_on_one_key)
+{
+    assert_contains(screen("f post enter i"), "bool http::Router::match<http::Post>(");
+}
+
+Test(panes, run_any_action_from_the_palette)
+{
+    cr_assert_str_eq(screen("3 :bottom enter"), screen("3 u"));
+    cr_assert_str_eq(screen(":flame enter"), screen("6"));
+}
+
+Test(panes, tell_called_more_from_slower)
+{
+    assert_contains(screen("8"), "no earlier run");
+    write_earlier_report();
+    assert_contains(cursor_row(screen("8 c before.json enter /parse enter")), "slower per call");
+    assert_contains(cursor_row(screen("8 c before.json enter /escape enter")), "called more");
+    assert_contains(screen("8 c absent.json enter"), "No such file");
+}
+
+Test(panes, are_ascii_outside_utf8)
+{
+    must("for key in 1 2 3 4 5 6 7 8 9 '?' :; do LC_ALL=C callsight browse --screenshot --keys "
+         "\"$key\" >screen"
+         " && ! LC_ALL=C grep '[^ -~]' screen || exit 1; done");
+}
+
+Test(panes, show_a_sampled_profile_as_such)
+{
+    Error error;
+    TraceWriter *writer = trace_writer_open("traces", MODE_SAMPLED, &error);
+    WriterThread *thread = trace_writer_thread(writer, 1, 1, "main");
+    trace_write_inherit(thread, 0, trace_writer_function(writer, &(Function){.name = "spin"}));
+    trace_write_mark(thread, 1000, &(Mark){MARK_SAMPLE, .amount = 37});
+    trace_write_exit(thread, 1000);
+    cr_assert(trace_writer_finish(writer, &error));
+    for (const char *key = "23"; *key; key++) {
+        const char *shown = screen(formatted("%c", *key));
+        assert_contains(shown, "sampled: 37 samples");
+        assert_contains(cursor_row(shown), " 37 ");
+        assert_lacks(shown, "calls");
+        assert_lacks(shown, "p99");
+    }
+}
+
+Test(panes, explain_what_a_capture_cannot_show)
+{
+    const char *options = formatted("'%s' --exe '%s'", shared_path("recorded/summary2-x86_64"),
+                                    shared_path("recorded/bin/x86_64"));
+    assert_contains(screen_after("3", options), "no call paths");
+    assert_contains(screen_after("7", options), "No counters were recorded");
+}
+
+Test(panes, explain_a_damaged_trace)
+{
+    must("rm traces/*; echo rubbish that is long enough for a header >traces/trace.1.1.0.bin");
+    assert_contains(screen("2"), "trace.1.1.0.bin");
+}
+
+Test(panes, open_the_rare_slow_call_within_five_keys)
+{
+    must("callsight cc gcc -O1 -o probe '%s' && callsight run -- ./probe",
+         shared_path("probes/rare_slow.c"));
+    const char *timeline = screen("enter");
+    assert_contains(timeline, "[5 Timeline]");
+    assert_contains(timeline, "request");
+    assert_contains(timeline, "slow_path");
+}

@@ -1,0 +1,11 @@
+# What is made from the browser itself: the saved screens, the key reference and the README's picture.
+.PHONY: save-screens screenshot
+save-screens:
+	@CALLSIGHT_TEST_SAVE_SCREENS=1 $(MAKE) test-screens ONLY='$(or $(ONLY),*/*saved*)'
+
+docs/keys.md: all
+	@$(BUILD)/callsight browse --list-keys --keymap keymaps/default >$@
+
+screenshot: demo-trace
+	@$(IN_DEMO) callsight browse --screenshot --format svg --size 140x32 --theme dark --keymap default \
+	    --keys '3 H' >'$(CURDIR)/docs/screenshot.svg'
