@@ -17,7 +17,8 @@ static const char *title_of(const Browser *browser)
     const Profile *profile = browser->shared.profile;
     const TraceProcess *first = profile ? profile->info.processes.items : NULL;
     if (!first || !profile->info.processes.count || !(*first->command || *first->program))
-        return browser->shared.folder;
+        return *path_base_name(browser->shared.folder) ? path_base_name(browser->shared.folder)
+                                                       : browser->shared.folder;
     if (!*first->command)
         return path_base_name(first->program);
     const char *slash = memrchr(first->command, '/', strcspn(first->command, " "));

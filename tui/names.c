@@ -3,6 +3,10 @@
 
 #include "engine/base/utf8.h"
 
+enum {
+    MIN_ROOM_TO_TELL_APART = 12
+};
+
 const char *browser_name(const Browser *browser, FunctionId function)
 {
     const Shared *shared = browser_shared(browser);
@@ -47,18 +51,28 @@ static const char *tail_within(const char *name, int width)
     return text_width(tail) > width ? tail + head_within(tail, 2) : tail;
 }
 
+static const char *without_scope(const char *name)
+{
+    for (const char *scope; (scope = strstr(name, "::"));)
+        name = scope + 2;
+    return name;
+}
+
 static int draw_cut(Canvas row, int x, Style style, const char *name, int head_width,
                     const char *tail)
 {
-    return canvas_textf(row, x, 0, style, "%.*s…%s", (int)head_within(name, head_width), name, tail);
+    return canvas_textf(row, x, 0, style, "%.*s…%s", (int)head_within(name, head_width), name,
+                        tail);
 }
 
 int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function)
 {
     const char *name = browser_name(browser, function);
     int room = row.width - x - 1; /* beside the ellipsis */
-    if (room < 8 || text_width(name) <= room + 1)
+    if (text_width(name) <= room + 1)
         return canvas_text(row, x, 0, style, name);
+    if (room < MIN_ROOM_TO_TELL_APART)
+        return canvas_text(row, x, 0, style, without_scope(name));
     DistinctParts parts = short_name_distinct_parts(browser_shared(browser)->names, function);
     const char *tail = tail_within(name, room), *scope = strstr(tail, "::");
     if (scope && strlen(scope) >= parts.tail && text_width(scope) >= room / 2)

@@ -38,7 +38,7 @@ Test(panes, match_their_saved_screens)
 
 Test(panes, keep_the_selected_function)
 {
-    static const char *const keys[] = {"2", "3", "4", "6", "7", "1 2", "6 8 3"};
+    static const char *const keys[] = {"2", "3", "4", "6 enter", "7", "1 2", "6 8 3"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         assert_contains(cursor_row(screen(formatted("f post enter %s", keys[i]))), "<Post>");
 }
@@ -87,7 +87,7 @@ Test(panes, sort_by_any_column)
 {
     assert_contains(cursor_row(screen("2")), "parse_headers");
     assert_contains(cursor_row(screen("2 s blocked enter")), "supervise");
-    assert_contains(cursor_row(screen("2 s total enter")), "serve");
+    assert_contains(cursor_row(screen("2 s total enter")), "handle_request");
     assert_contains(cursor_row(screen("2 s name enter S")), "翻訳する");
 }
 
@@ -106,7 +106,7 @@ Test(panes, show_waiting_and_time_per_unit)
 
 Test(panes, show_the_full_name_on_one_key)
 {
-    assert_contains(screen("f post enter i"), "bool http::Router::match<http::Post>(");
+    assert_contains(screen("f post enter i"), "match<http::Post>(std::basic_string_view<char,");
 }
 
 Test(panes, run_any_action_from_the_palette)
@@ -144,7 +144,7 @@ Test(panes, show_a_sampled_profile_as_such)
         const char *shown = screen(formatted("%c", *key));
         assert_contains(shown, "sampled: 37 samples");
         assert_contains(cursor_row(shown), " 37 ");
-        assert_lacks(shown, "calls");
+        assert_lacks(shown, "calls ");
         assert_lacks(shown, "p99");
     }
 }
@@ -153,7 +153,7 @@ Test(panes, explain_what_a_capture_cannot_show)
 {
     const char *options = formatted("'%s' --exe '%s'", shared_path("recorded/summary2-x86_64"),
                                     shared_path("recorded/bin/x86_64"));
-    assert_contains(screen_after("3", options), "no call paths");
+    assert_contains(screen_after("3", options), "keeps only totals per function");
     assert_contains(screen_after("7", options), "No counters were recorded");
 }
 

@@ -28,11 +28,11 @@ static const struct {
     unsigned needs;
 } specs[COLUMN_COUNT + 1] = {
     {{"", 11, 1}, BY_SELF},
-    {{"self", 7, 3, "time in its own code"}, BY_SELF},
+    {{"self", 7, 4, "time in its own code"}, BY_SELF},
     {{"cpu", 7, 6, "self time on the CPU"}, BY_CPU, CAN_SHOW_WAITING},
     {{"blocked", 7, 8, "self time asleep or waiting"}, BY_BLOCKED, CAN_SHOW_WAITING},
     {{"preempt", 7, 12, "self time waiting for a CPU"}, BY_PREEMPTED, CAN_SHOW_WAITING},
-    {{"total", 7, 4, "time with all that it calls"}, BY_INCL},
+    {{"total", 7, 3, "time with all that it calls"}, BY_INCL},
     {{"calls", 5, 2, "how often it was called"}, BY_CALLS, CAN_COUNT_CALLS},
     {{"mean", 7, 11, "total time a call"}, BY_MEAN, CAN_COUNT_CALLS},
     {{"p50", 7, 9, "the median call"}, BY_P50, CAN_COUNT_CALLS},
@@ -43,8 +43,8 @@ static const struct {
 };
 
 static const char *const share_titles[] = {
-    [BY_SELF] = "% self     ", [BY_INCL] = "% total    ", [BY_CALLS] = "% calls    ",
-    [BY_CPU] = "% cpu      ", [BY_BLOCKED] = "% blocked  ", [BY_PREEMPTED] = "% preempted"};
+    [BY_SELF] = "% self     ", [BY_INCL] = "% total    ",    [BY_CALLS] = "% calls    ",
+    [BY_CPU] = "% cpu      ",  [BY_BLOCKED] = "% blocked  ", [BY_PREEMPTED] = "% preempted"};
 
 typedef struct {
     Browser *browser;
@@ -66,7 +66,8 @@ static const FunctionStats *current_stats(const FunctionsPane *pane)
 
 static void query_rows(FunctionsPane *pane)
 {
-    FunctionQuery query = {specs[pane->sorter.column].order, pane->sorter.reversed, pane->shared->filter};
+    FunctionQuery query = {specs[pane->sorter.column].order, pane->sorter.reversed,
+                           pane->shared->filter};
     function_rows_replace(&pane->rows, query_functions(pane->shared->profile, &query));
     pane->basis = share_basis(pane->shared->profile, query.order);
     pane->sorter.columns[COLUMN_SHARE].title = share_titles[pane->basis.figure];
@@ -117,7 +118,7 @@ static void choose_columns(FunctionsPane *pane)
     if (!has_zone_values(profile))
         columns[COLUMN_PER_UNIT].rank = 0;
     if (profile->info.mode == MODE_SAMPLED) {
-        columns[COLUMN_SELF] = (Column){"samples", 7, 3, "samples in its own code"};
+        columns[COLUMN_SELF] = (Column){"samples", 7, 4, "samples in its own code"};
         columns[COLUMN_TOTAL].meaning = "samples with all that it calls";
     }
     if (!pane->was_sorted_by_user || !sorter_can_choose(&pane->sorter, pane->sorter.column))
@@ -157,10 +158,10 @@ static void draw_row(const FunctionsPane *pane, Canvas row, FunctionId function)
 {
     const Profile *profile = pane->shared->profile;
     const FunctionStats *stats = profile_function(profile, function);
-    draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
-               function_share(stats, pane->basis));
+    draw_share(table_cell(&pane->table, row, COLUMN_SHARE), function_share(stats, pane->basis));
     for (int column = COLUMN_SELF; column < COLUMN_COUNT; column++)
-        table_draw_cell(&pane->table, row, column, ROLE_TEXT, cell_text(profile, stats, column).text);
+        table_draw_cell(&pane->table, row, column, ROLE_TEXT,
+                        cell_text(profile, stats, column).text);
     const char *note = function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "";
     draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function, note);
 }
@@ -172,8 +173,9 @@ static void draw_slowest(FunctionsPane *pane, Canvas canvas, const FunctionStats
     list_layout(&pane->slowest, canvas);
     for (size_t i = pane->slowest.top; i < list_end(&pane->slowest); i++) {
         const CallRef *call = &stats->detail->slowest.items[i];
-        canvas_textf(canvas_inset(canvas, 1), 0, (int)(i - pane->slowest.top), ROLE_TEXT, "%7s  %7s  %s",
-                     format_duration(call->duration_ns).text, format_duration(call->start_ns).text,
+        canvas_textf(canvas_inset(canvas, 1), 0, (int)(i - pane->slowest.top), ROLE_TEXT,
+                     "%7s  %7s  %s", format_duration(call->duration_ns).text,
+                     format_duration(call->start_ns).text,
                      format_thread(pane->shared->profile, call->thread).text);
     }
     if (pane->is_in_slowest)
@@ -201,7 +203,8 @@ static void draw_spread(const FunctionsPane *pane, Canvas canvas, const Function
 static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
 {
     const FunctionStats *stats = current_stats(pane);
-    draw_function_rule(pane->browser, canvas_take_top(&canvas, 1), function_rows_current(&pane->rows));
+    draw_function_rule(pane->browser, canvas_take_top(&canvas, 1),
+                       function_rows_current(&pane->rows));
     if (stats->detail->slowest.count) {
         Canvas right = canvas_take_right(&canvas, MIN(SLOWEST_WIDTH, canvas.width * 2 / 5));
         pane->slowest_x = canvas.width;
@@ -219,7 +222,9 @@ static void draw(void *state, Canvas canvas)
         draw_no_rows(pane->browser, canvas);
         return;
     }
-    int detail_rows = !counts_calls(pane->shared->profile) ? 1 : canvas.height < 18 ? 4 : MIN(canvas.height * 3 / 10, 12);
+    int detail_rows = !counts_calls(pane->shared->profile) ? 1
+                      : canvas.height < 18                 ? 4
+                                                           : MIN(canvas.height * 3 / 10, 12);
     Canvas detail = canvas_take_bottom(&canvas, MAX(detail_rows, 1));
     draw_detail(pane, detail, canvas.height);
     pane->is_in_slowest &= pane->slowest.count > 0;
@@ -255,7 +260,8 @@ static bool handle(void *state, Action action)
         pane->is_in_slowest = pane->slowest.count > 0;
         return true;
     }
-    return function_rows_handle(&pane->rows, action) || sorter_handle(&pane->sorter, pane->browser, action);
+    return function_rows_handle(&pane->rows, action) ||
+           sorter_handle(&pane->sorter, pane->browser, action);
 }
 
 static bool mouse(void *state, Mouse event)
@@ -267,18 +273,28 @@ static bool mouse(void *state, Mouse event)
         sorter_click(&pane->sorter, table_column_at(&pane->table, event.x));
         return true;
     }
-    pane->is_in_slowest = event.x >= pane->slowest_x && list_click(&pane->slowest, event.y - pane->slowest_y);
+    pane->is_in_slowest =
+        event.x >= pane->slowest_x && list_click(&pane->slowest, event.y - pane->slowest_y);
     return !pane->is_in_slowest && !function_rows_click(&pane->rows, event.y - 1);
 }
 
 static const Hint *hints(void *state)
 {
-    static const Hint in_table[] = {{ACTION_OPEN, "callers"}, {ACTION_SLOWEST_CALL, "slowest call"}, {ACTION_SORT, "sort"},
-        {ACTION_FILTER, "filter"}, {ACTION_EXCLUDE, "exclude"}, {ACTION_RUN, "run"}, {ACTION_RIGHT, "other slow calls"},
-        {ACTION_DETAILS, "details"}, {ACTION_EDIT, "edit"}, {0}};
-    static const Hint in_slowest[] = {{ACTION_OPEN, "open in the timeline"}, {ACTION_BACK, "back to the table"}, {0}};
-    static const Hint without_calls[] = {{ACTION_OPEN, "callers"}, {ACTION_SORT, "sort"}, {ACTION_FILTER, "filter"},
-        {ACTION_DETAILS, "details"}, {ACTION_EDIT, "edit"}, {0}};
+    static const Hint in_table[] = {{ACTION_OPEN, "callers"},
+                                    {ACTION_SLOWEST_CALL, "slowest call"},
+                                    {ACTION_SORT, "sort"},
+                                    {ACTION_FILTER, "filter"},
+                                    {ACTION_EXCLUDE, "exclude"},
+                                    {ACTION_RUN, "run"},
+                                    {ACTION_RIGHT, "other slow calls"},
+                                    {ACTION_DETAILS, "details"},
+                                    {ACTION_EDIT, "edit"},
+                                    {0}};
+    static const Hint in_slowest[] = {
+        {ACTION_OPEN, "open in the timeline"}, {ACTION_BACK, "back to the table"}, {0}};
+    static const Hint without_calls[] = {{ACTION_OPEN, "callers"},  {ACTION_SORT, "sort"},
+                                         {ACTION_FILTER, "filter"}, {ACTION_DETAILS, "details"},
+                                         {ACTION_EDIT, "edit"},     {0}};
     const FunctionsPane *pane = state;
     return pane->is_in_slowest ? in_slowest : pane->slowest.count ? in_table : without_calls;
 }
@@ -298,7 +314,16 @@ static void restore(void *state, const Place *place)
 }
 
 const Pane pane_functions = {
-    .name = "functions", .title = "Functions", .beside = "callers",
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints, .save = save, .restore = restore,
+    .name = "functions",
+    .title = "Functions",
+    .beside = "callers",
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
+    .save = save,
+    .restore = restore,
 };

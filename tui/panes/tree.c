@@ -19,8 +19,8 @@ enum {
 typedef struct {
     TreeCursor cursor;
     const Shared *shared;
-    IdMap unfolded; /* by key: 1 or 0 */
-    bool was_used;  /* until then, the hot path is unfolded again as figures come in */
+    IdMap unfolded[2]; /* by key, 1 or 0; the second is for the filtered tree */
+    bool was_used;     /* until then, the hot path is unfolded again as figures come in */
     ARRAY(uint32_t) rows;
     uint32_t deepest; /* of the rows */
     List list;
@@ -35,12 +35,14 @@ static const TreeNode *node_at(const TreePane *pane, uint32_t node)
 
 static bool is_unfolded(const TreePane *pane, uint32_t node)
 {
-    return node == 0 || id_map_get(&pane->unfolded, pane->cursor.keys.items[node]) == 1;
+    return node == 0 || id_map_get(&pane->unfolded[pane->shared->filter != NULL],
+                                   pane->cursor.keys.items[node]) == 1;
 }
 
 static void set_unfolded(TreePane *pane, uint32_t node, bool unfolded)
 {
-    id_map_put(&pane->unfolded, pane->cursor.keys.items[node], unfolded);
+    id_map_put(&pane->unfolded[pane->shared->filter != NULL], pane->cursor.keys.items[node],
+               unfolded);
 }
 
 static void reveal(TreePane *pane, uint32_t node)
@@ -80,7 +82,8 @@ static void destroy(void *state)
 {
     TreePane *pane = state;
     tree_cursor_free(&pane->cursor);
-    id_map_free(&pane->unfolded);
+    id_map_free(&pane->unfolded[0]);
+    id_map_free(&pane->unfolded[1]);
     ARRAY_FREE(&pane->rows);
     free(pane);
 }
@@ -89,6 +92,8 @@ static void update(void *state, unsigned changes)
 {
     TreePane *pane = state;
     TreeCursor *cursor = &pane->cursor;
+    if (changes & CHANGED_FILTER)
+        id_map_free(&pane->unfolded[1]);
     if (changes & (CHANGED_PROFILE | CHANGED_FILTER)) {
         cursor->query.filter = pane->shared->filter;
         tree_cursor_rebuild(cursor);
