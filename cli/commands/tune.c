@@ -1,16 +1,17 @@
 /* callsight tune: the functions to exclude so that tracing stays within a budget. */
+#include "engine/project/tune.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/base/units.h"
 #include "engine/model/model.h"
 #include "engine/project/config.h"
-#include "engine/project/tune.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static const Option options[] = {
-    {"budget", OPTION_DECIMAL, "PCT", "How much slower the traced program may be, in percent", "10"},
+    {"budget", OPTION_DECIMAL, "PCT", "How much slower the traced program may be, in percent",
+     "10"},
     {"write", OPTION_FLAG, NULL, "Keep the exclusions in a marked block of the config"},
     {"config", OPTION_PATH, "FILE", "The config to write", CONFIG_FILE_NAME},
     {0},
@@ -19,10 +20,12 @@ static const Option options[] = {
 static void print_plan(const TunePlan *plan, const Profile *profile, double budget)
 {
     printf("%s calls at about %.0f ns a hook; untraced, the run takes about %s.\n",
-           format_count(profile->calls).text, plan->hook_ns, format_duration(plan->untraced_ns).text);
+           format_count(profile->calls).text, plan->hook_ns,
+           format_duration(plan->untraced_ns).text);
     if (plan->excluded.count) {
         printf("\nExclude %zu of %zu functions:\n\n%12s %9s  %s\n", plan->excluded.count,
-               plan->excluded.count + plan->kept_count, "calls", "slowdown", "function (file:line)");
+               plan->excluded.count + plan->kept_count, "calls", "slowdown",
+               "function (file:line)");
         ARRAY_EACH(choice, &plan->excluded)
             printf("%12" PRIu64 " %8.2fx  %s (%s)\n", choice->calls, choice->slowdown, choice->name,
                    choice->location);
@@ -76,8 +79,8 @@ static int run(const Arguments *arguments)
     Catalog *catalog = catalog_create(&symbols);
     ProgressLine line;
     Error error;
-    Profile *profile =
-        profile_load(&replay, catalog, (ModelOptions){0}, progress_line_start(&line, "reading"), &error);
+    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0},
+                                    progress_line_start(&line, "reading"), &error);
     progress_line_clear(&line);
     bool ok = profile && tune(arguments, profile, &error);
     profile_free(profile);

@@ -7,6 +7,8 @@
 static const double cost_in_place = 2;
 /* Up to so many times the timed cost, a function's time per hook may be the hooks' alone. */
 static const double doubtful_cost = 5;
+/* The same for one whose calls are nearly all that short: the rest were likely preempted. */
+static const double doubtful_cost_if_preempted = 50;
 /* Hooks differ: those of a large function cost up to so many times those of the cheapest. */
 static const double spread_of_cost = 2;
 /* The least work of a call: one that the compiler could have inlined may be nearly none. */
@@ -32,6 +34,13 @@ static double running_ns(const FunctionStats *stats)
     return (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
 }
 
+static bool may_be_only_hooks(const FunctionStats *stats, double hook_ns)
+{
+    bool is_short = stats->timed_calls && (double)stats->p99_ns < 2 * hook_ns * doubtful_cost;
+    return running_ns(stats) <
+           hooks_within(stats) * hook_ns * (is_short ? doubtful_cost_if_preempted : doubtful_cost);
+}
+
 static int by_cost(const void *left, const void *right)
 {
     return COMPARE(((const Sample *)left)->ns_per_hook, ((const Sample *)right)->ns_per_hook);
@@ -44,7 +53,7 @@ static double observed_hook_ns(const Profile *profile)
     double total = 0, observed = profile->info.hook_ns;
     ARRAY_EACH(stats, &profile->functions) {
         double hooks = stats->identity ? hooks_within(stats) : 0;
-        if (hooks > 0 && running_ns(stats) < hooks * profile->info.hook_ns * doubtful_cost) {
+        if (hooks > 0 && may_be_only_hooks(stats, profile->info.hook_ns)) {
             ARRAY_PUSH(&samples, (Sample){running_ns(stats) / hooks, hooks});
             total += hooks;
         }
@@ -85,6 +94,8 @@ uint64_t estimate_untraced_ns(const Profile *profile)
                          (double)stats->calls * least);
     /* This also bounds old summaries, which do not say how many calls a function made. */
     total = MIN(total, (double)profile->traced_ns - 2 * (double)profile->calls * observed);
-    total = MAX(total - bystanders_ns(profile), (double)profile->calls * least);
+    /* A busy machine that stretched the hooks has stretched the rest alike. */
+    double stretch = MAX(1, observed / (estimate_hook_ns(profile) * spread_of_cost));
+    total = MAX((total - bystanders_ns(profile)) / stretch, (double)profile->calls * least);
     return (uint64_t)MAX(total, 1);
 }

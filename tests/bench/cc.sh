@@ -6,8 +6,12 @@
 echo 'int main(void) { return 0; }' >main.c
 callsight cc gcc main.c
 
+# In turns, so that a busy spell of the machine meets both alike.
 added_ms() {
-    calculate "($(best_seconds 60 callsight cc gcc "$@") - $(best_seconds 60 gcc "$@")) * 1000" 1
+    for _ in $(seq 40); do
+        echo "$(best_seconds 1 callsight cc gcc "$@") $(best_seconds 1 gcc "$@")"
+    done | awk 'NR == 1 || $1 < ours { ours = $1 } NR == 1 || $2 < plain { plain = $2 }
+                END { printf "%.1f", (ours - plain) * 1000 }'
 }
 
 figure "callsight cc adds to a compile" "$(added_ms -g -c main.c) ms" "goal under 5 ms"

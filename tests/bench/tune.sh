@@ -33,7 +33,7 @@ tuned=$(cut -d' ' -f2 "$SCRATCH/times" | sort -g | sed -n 1p)
 read -r predicted predicted_untuned < <(
     sed -n 's/^Predicted slowdown: \([0-9.]*\)x, from \([0-9.]*\)x.*/\1 \2/p' "$SCRATCH/plan")
 callsight analyze "$SCRATCH/traces" --sort incl --filter '^duk_bi_' --top 1 >"$SCRATCH/report"
-largest=$(grep -o -m 1 'duk_bi_[a-z_]*' "$SCRATCH/report")
+largest=$(awk 'match($0, /duk_bi_[a-z_]*/) { print substr($0, RSTART, RLENGTH); exit }' "$SCRATCH/report")
 
 figure "jsrun work.js 25, plain" "$(calculate "$plain * 1000" 0) ms"
 figure "traced, every function / plain" "$(calculate "$untuned / $plain")" "estimated $predicted_untuned"
