@@ -70,7 +70,7 @@ static void swap(uint64_t *a, uint64_t *b)
 /* The value that sorting would put at `rank`. A million frames take too long to sort on a key. */
 static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
 {
-    for (size_t low = 0, high = count;;) {
+    for (size_t low = 0, high = count; low + 1 < high;) {
         uint64_t pivot = values[low + hash_number(low + high) % (high - low)];
         size_t below = low, above = high;
         for (size_t i = low; i < above;) {
@@ -86,8 +86,9 @@ static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
         else if (rank >= above)
             low = above;
         else
-            return pivot;
+            break;
     }
+    return values[rank];
 }
 
 static uint64_t *durations_of(const FrameList *frames)

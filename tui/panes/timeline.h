@@ -57,7 +57,7 @@ void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
 bool timeline_pane_has_marks(const Browser *browser, bool (*test)(const Marks *marks));
 /* The time range that the user has set; ALL_TIME if none. */
 TimeSpan timeline_pane_range(const Shared *shared);
-/* Its name, else its id. */
+/* Its name, else its id, which is left in `buffer` either way. */
 const char *timeline_thread_label(const ThreadStats *thread, char buffer[16]);
 
 /* timeline_moves.c */

@@ -3,8 +3,6 @@
 
 #include "tui/widgets/draw.h"
 
-#include <inttypes.h>
-
 enum {
     FAINT_BELOW = 8, /* one part in this many */
     SHADED_FROM = 4, /* likewise, for short waits */
@@ -173,14 +171,18 @@ static void draw_gutter(const TimelinePane *pane, Canvas gutter, const Band *ban
     canvas_fill(edge, ROLE_BORDER, "│");
     if (!band->has_rule)
         canvas_text(edge, 0, 0, ROLE_BORDER, "┬");
-    char buffer[16];
+    char tid[16];
+    const char *label = timeline_thread_label(thread, tid);
+    /* Threads inherit their name, so on a single row only the id tells them apart. */
+    if (band->rows == 1 && band->thread &&
+        string_equal(label, pane->threads.items[band->thread - 1]->name))
+        label = tid;
     canvas_text_squeezed(gutter, 1, 0, gutter.width - 1,
-                         band->thread == pane->thread ? ROLE_TITLE : ROLE_TEXT,
-                         timeline_thread_label(thread, buffer));
+                         band->thread == pane->thread ? ROLE_TITLE : ROLE_TEXT, label);
     uint64_t below = subtract_or_zero(band->depth, band->first_depth + (uint32_t)band->rows);
     int y = 1, notes = (band->first_depth > 0) + (below > 0);
     if (*thread->name && band->rows > 1 + notes)
-        canvas_textf(gutter, 1, y++, ROLE_DIM, "%" PRIu32, thread->tid);
+        canvas_text(gutter, 1, y++, ROLE_DIM, tid);
     if (band->first_depth)
         canvas_textf(gutter, 1, y++, ROLE_DIM, "↑ %s", format_count(band->first_depth).text);
     if (below)
