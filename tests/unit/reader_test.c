@@ -177,14 +177,14 @@ Test(reader, follows_a_file_that_grows_a_byte_at_a_time)
     EVENTS(&whole, 0, RESTART, 1000, ENTER(1, 0), OP(VALUE, 2, 1), 5, 0, ENTER(2, 1));
     EVENTS(&whole, 1, 0, 1002, LEAVE(1), LEAVE(1));
 
-    Reading reading = {0};
+    Raw facts = with_facts(TRACE_ENDING_UNKNOWN);
+    raw_save(&facts, "trace.stream.7.0.bin");
+    Reading reading = reading_open(0);
     StringList parts = {0};
     for (size_t size = facts_size; size <= whole.bytes.length; size++) {
         Raw part = {0};
         text_add_bytes(&part.bytes, whole.bytes.data, size);
         raw_save(&part, "trace.stream.7.0.bin");
-        if (!reading.reader)
-            reading = reading_open(0);
         TraceChange change = trace_reader_refresh(reading.reader);
         const char *delivered = reading_next(&reading);
         cr_assert(change == TRACE_GREW || (change == TRACE_UNCHANGED && !*delivered));

@@ -257,10 +257,10 @@ static void take_pending(Totals *totals, const ImageThread *thread, IdMap *outer
         advance_to(totals, event->ticks);
         if (event->site != NO_ID) {
             enter_pending(totals, event->site, outermost);
-            continue;
+        } else if (totals->stack.count) {
+            tally_function(&totals->tally, ARRAY_LAST(&totals->stack)->site)->unfinished--;
+            end_innermost(totals, outermost);
         }
-        tally_function(&totals->tally, ARRAY_LAST(&totals->stack)->site)->unfinished--;
-        end_innermost(totals, outermost);
     }
     totals->tally.thread.events += pending.count;
     ARRAY_FREE(&pending);

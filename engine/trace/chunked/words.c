@@ -31,38 +31,41 @@ typedef struct {
     size_t count;
 } Operands;
 
-/* Returns how many words it took. */
+/* Returns how many words it took. Times are those of tick_clock_time, but counted from the start of
+ * this run of words, so that one 64-bit product gives each. */
 static size_t decode_short_events(Decoder *decoder, const uint32_t *words, size_t count)
 {
     Batch *batch = decoder->batch;
     const TickClock *clock = &decoder->image->base.clock;
-    uint64_t elapsed = decoder->cursor->ticks - clock->start_ticks;
+    const uint64_t elapsed = decoder->cursor->ticks - clock->start_ticks, rate = clock->rate;
     if (decoder->cursor->ticks < clock->start_ticks || elapsed > clock->max_ticks)
+        return 0;
+    const uint64_t start = clock->start_time + scale_ticks(elapsed, rate);
+    const uint64_t fraction = (uint32_t)(elapsed * rate);
+    /* A rate that was measured anew can put the next event before the last. */
+    if (start < batch->now)
         return 0;
 
     const ShortEvent *known = decoder->image->short_events.items;
     const size_t known_count = decoder->image->short_events.count;
-    const uint64_t rate = clock->rate, start_time = clock->start_time;
-    /* A rate that was measured anew can put the next event before the last. */
-    if (start_time + scale_ticks(elapsed, rate) < batch->now)
-        return 0;
-
-    TraceEvent *events = batch->events + batch->count;
-    size_t taken = 0;
     count = MIN(count, MAX_BATCH_EVENTS - batch->count);
-    for (; taken < count; taken++) {
-        size_t site = words[taken] >> TRACE_DELTA_BITS;
+    count = MIN(count, clock->max_short_ticks >> TRACE_DELTA_BITS);
+    TraceEvent *first = batch->events + batch->count, *event = first;
+    uint64_t ticks = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, event++) {
+        uint32_t word = words[i], site = word >> TRACE_DELTA_BITS;
         if (site >= known_count || known[site].kind == UNRESOLVED_KIND)
             break;
-        elapsed += words[taken] & TRACE_DELTA_MASK;
-        events[taken].time = start_time + scale_ticks(elapsed, rate);
-        memcpy((char *)&events[taken] + offsetof(TraceEvent, id), &known[site], sizeof *known);
+        ticks += word & TRACE_DELTA_MASK;
+        memcpy((char *)event + offsetof(TraceEvent, id), &known[site], sizeof *known);
+        event->time = start + ((fraction + ticks * rate) >> 32);
     }
-    if (taken) {
-        batch->count += taken;
-        batch->now = events[taken - 1].time;
-        decoder->cursor->ticks = clock->start_ticks + elapsed;
-    }
+    size_t taken = (size_t)(event - first);
+    if (taken)
+        batch->now = event[-1].time;
+    batch->count += taken;
+    decoder->cursor->ticks += ticks;
     return taken;
 }
 

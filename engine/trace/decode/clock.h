@@ -17,6 +17,7 @@ typedef struct {
     uint64_t start_time;            /* that instant as a time of the trace */
     uint64_t rate;                  /* ns a tick, with 32 bits of fraction */
     uint64_t max_ticks;             /* in MAX_DURATION_NS */
+    uint64_t max_short_ticks;       /* whose product with the rate fits 63 bits */
 } TickClock;
 
 /* `ticks` take `ns`. A rate that no clock has counts as 1. */
@@ -26,6 +27,7 @@ static inline void tick_clock_set_rate(TickClock *clock, uint64_t ticks, uint64_
     if (ns_per_tick < 0.01 || ns_per_tick > 1e6)
         ns_per_tick = 1;
     clock->rate = (uint64_t)ceil(ns_per_tick * RATE_ONE);
+    clock->max_short_ticks = INT64_MAX / clock->rate;
     clock->max_ticks = (uint64_t)((double)MAX_DURATION_NS / ns_per_tick);
 }
 
