@@ -4,6 +4,7 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/call_sites.h"
+#include "engine/query/findings.h"
 #include "engine/query/functions.h"
 #include "engine/query/names.h"
 #include "engine/query/tree.h"
@@ -156,12 +157,33 @@ static void write_functions(const PageReport *page)
 
 static void write_notices(JsonWriter *json, const Profile *profile)
 {
+    StringList notices = {0};
+    query_notices(profile, &notices);
     json_begin_array(json, "notices");
-    ARRAY_EACH(notice, &profile->info.notices)
+    ARRAY_EACH(notice, &notices)
         json_string(json, NULL, *notice);
     ARRAY_EACH(warning, &profile->info.warnings)
         json_string(json, NULL, *warning);
     json_end_array(json);
+    string_list_free(&notices);
+}
+
+/* Those about one function; the rest are among the notices. */
+static void write_findings(PageReport *page)
+{
+    FindingList findings = query_findings(page->profile);
+    json_begin_array(page->json, "findings");
+    ARRAY_EACH(finding, &findings) {
+        const FunctionStats *stats = profile_function(page->profile, finding->function);
+        if (!finding->follows_name || !stats || !regex_matches(page->filter, stats->identity->name))
+            continue;
+        json_begin_array(page->json, NULL);
+        write_function_id(page, finding->function);
+        json_string(page->json, NULL, finding->text);
+        json_end_array(page->json);
+    }
+    json_end_array(page->json);
+    findings_free(&findings);
 }
 
 static void write_summary(JsonWriter *json, const Profile *profile, bool is_filtered)
@@ -193,6 +215,7 @@ void page_write_report(const Profile *profile, Regex *filter, JsonWriter *json, 
     json_begin_object(json, key);
     write_summary(json, profile, filter || profile->is_filtered);
     write_notices(json, profile);
+    write_findings(&page);
     Error refusal = {0};
     if (trace_info_require(&profile->info, CAN_SHOW_PATHS, &refusal)) {
         write_paths(&page);

@@ -34,27 +34,25 @@ UNTRACED void work(uint64_t microseconds)
 
 TRACED void parse(void)
 {
-    work(5000);
+    work(25000);
 }
 
 TRACED void render(uint64_t slowdown)
 {
-    work(3000 + 30 * slowdown);
+    work(15000 + 150 * slowdown);
 }
 
 TRACED void store(void)
 {
-    work(2000);
+    work(10000);
 }
 
 int main(int argc, char **argv)
 {
     const char *slowdown = getenv("SLOWDOWN");
     spins = argc > 1 && strcmp(argv[1], "spin") == 0;
-    for (int i = 0; i < 5; i++) {
-        parse();
-        render(slowdown ? strtoull(slowdown, NULL, 10) : 0);
-        store();
-    }
+    parse();
+    render(slowdown ? strtoull(slowdown, NULL, 10) : 0);
+    store();
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/export/export.h"
+#include "engine/query/findings.h"
 #include "engine/query/tree.h"
 
 #include <inttypes.h>
@@ -144,12 +145,16 @@ static void write_header(FILE *out, const ExportRequest *request, const Layout *
     if (layout->is_too_deep)
         fprintf(out, " Only the outer %d levels are drawn.", MAX_ROWS);
     fputs("</text>\n", out);
-    for (size_t i = 0; i < info->notices.count; i++) {
+}
+
+static void write_notices(FILE *out, const StringList *notices)
+{
+    for (size_t i = 0; i < notices->count; i++) {
         fprintf(out, "<text x=\"%d\" y=\"%zu\" fill=\"#9a4a00\"><title>", MARGIN,
                 HEADER_HEIGHT + 8 + i * ROW_HEIGHT);
-        write_escaped(out, info->notices.items[i], SIZE_MAX);
+        write_escaped(out, notices->items[i], SIZE_MAX);
         fputs("</title>! ", out);
-        write_fitted(out, info->notices.items[i], GRAPH_WIDTH - 2 * CHARACTER_WIDTH);
+        write_fitted(out, notices->items[i], GRAPH_WIDTH - 2 * CHARACTER_WIDTH);
         fputs("</text>\n", out);
     }
 }
@@ -160,7 +165,9 @@ static bool write_svg(const ExportRequest *request, FILE *out, Error *error)
     const Profile *profile = request->profile;
     CallTree tree = query_tree(profile, &(TreeQuery){.filter = request->filter});
     Layout layout = lay_out(&tree);
-    size_t bottom = HEADER_HEIGHT + (profile->info.notices.count + layout.rows) * ROW_HEIGHT;
+    StringList notices = {0};
+    query_notices(profile, &notices);
+    size_t bottom = HEADER_HEIGHT + (notices.count + layout.rows) * ROW_HEIGHT;
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
@@ -169,6 +176,8 @@ static bool write_svg(const ExportRequest *request, FILE *out, Error *error)
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
             IMAGE_WIDTH, bottom + MARGIN, IMAGE_WIDTH, bottom + MARGIN);
     write_header(out, request, &layout, tree.items[0].total_ns);
+    write_notices(out, &notices);
+    string_list_free(&notices);
     ARRAY_EACH(box, &layout.boxes)
         write_box(out, profile, *box, bottom);
     fputs("</svg>\n", out);

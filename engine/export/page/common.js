@@ -84,6 +84,17 @@ function matchesSearch({ search }, row) {
 }
 
 /**
+ * A function's name, which selects it when clicked.
+ * @param {PageState} state
+ * @param {FunctionRow} row
+ */
+function functionLink(state, row) {
+  const link = element("button", "link", row.shortName ?? row.name);
+  link.onclick = () => state.select(row);
+  return link;
+}
+
+/**
  * The entries of a description list, without those that have no value.
  * @param {[string, number | undefined, (value: number) => string][]} figures
  */

@@ -8,10 +8,7 @@ const MAX_SITES_SHOWN = 100;
  * @param {SiteRow} site
  */
 function siteLine(state, other, [, , location, calls, total]) {
-  const label = other
-    ? element("button", "link", other.shortName ?? other.name)
-    : element("span", "", "(outermost)");
-  if (other) label.onclick = () => state.select(other);
+  const label = other ? functionLink(state, other) : element("span", "", "(thread start)");
   const name = element("td", "name", label, element("span", "muted", location));
   name.title = `${other?.name ?? "No traced caller"}\n${location}`;
   const count = state.report.calls === undefined ? "" : `${formatCount(calls)}\u00d7`;

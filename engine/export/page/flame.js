@@ -76,7 +76,14 @@ class FlameView {
     this.graph = byId("flame");
     this.graph.onmouseleave = () => this.describe(this.zoomed);
     byId("flame-reset").onclick = () => this.zoomTo(this.root);
+    byId("flame-expand").onclick = () => this.toggleExpanded();
     addEventListener("resize", () => this.draw());
+  }
+
+  toggleExpanded() {
+    const isExpanded = byId("report-view").classList.toggle("expanded");
+    byId("flame-expand").textContent = isExpanded ? "Show the table" : "Expand";
+    this.draw();
   }
 
   /** Takes the state's new report, and keeps the zoom. */
@@ -164,6 +171,7 @@ class FlameView {
   draw() {
     const { zoomed } = this;
     byId("flame-note").textContent = this.note();
+    byId("flame-expand").hidden = !zoomed;
     byId("flame-reset").hidden = zoomed === this.root;
     this.describe(zoomed);
     this.pixels = this.graph.clientWidth;

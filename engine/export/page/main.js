@@ -31,6 +31,15 @@ function drawHeader(report, isLive) {
   byId("notices").replaceChildren(...report.notices.map((notice) => element("li", "", notice)));
 }
 
+/** @param {PageState} state */
+function drawFindings(state) {
+  const items = state.report.findings.flatMap(([id, words]) => {
+    const row = state.functions.get(id);
+    return row ? [element("li", "", functionLink(state, row), ` ${words}`)] : [];
+  });
+  byId("findings").replaceChildren(...items);
+}
+
 /**
  * A regular expression that ignores case unless it has a capital. One that is not valid, as
  * "push(" is not, is taken as plain text.
@@ -81,6 +90,7 @@ class ReportPage {
       report.functions.find((row) => functionKey(row) === selectedKey) ??
       this.table.sortedRows(tableColumns(report)).at(0);
     this.flame.load();
+    drawFindings(this);
     this.draw();
   }
 

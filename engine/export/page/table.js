@@ -12,7 +12,7 @@ const ROWS_A_STEP = 200;
 const NAME_TITLE = "Function";
 
 /**
- * The columns that this report can fill.
+ * The columns in which this report has anything to show.
  * @param {ProfileReport} report
  * @returns {TableColumn[]}
  */
@@ -35,7 +35,7 @@ function tableColumns(report) {
   });
   return all
     .map(([title, help, value, format]) => ({ title, help, value, format }))
-    .filter((column) => report.functions.some((row) => column.value(row) !== undefined));
+    .filter((column) => report.functions.some((row) => column.value(row)));
 }
 
 class TableView {
