@@ -237,6 +237,16 @@ static DiffReport *report_from_json(const cJSON *json, const char *path, const c
     return NULL;
 }
 
+static void explain_bad_json(const char *path, const Text *text, const char *fault, Error *error)
+{
+    size_t line = 1;
+    for (const char *at = text_string(text); text->length && at < fault; at++)
+        line += *at == '\n';
+    char *why = string_format("line %zu is not valid JSON", line);
+    not_a_report(path, text->length ? why : "it is empty", error);
+    free(why);
+}
+
 DiffReport *diff_report_load(const char *path, const char *key, Error *error)
 {
     if (path_is_folder(path)) {
@@ -246,11 +256,12 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
     Text text = {0};
     DiffReport *report = NULL;
     if (file_read(path, MAX_REPORT_BYTES, &text, error)) {
-        cJSON *json = cJSON_ParseWithLengthOpts(text_string(&text), text.length + 1, NULL, true);
+        const char *end = NULL;
+        cJSON *json = cJSON_ParseWithLengthOpts(text_string(&text), text.length + 1, &end, true);
         if (json)
             report = report_from_json(json, path, key, error);
         else
-            not_a_report(path, text.length ? "it is not valid JSON" : "it is empty", error);
+            explain_bad_json(path, &text, end, error);
         cJSON_Delete(json);
     }
     text_free(&text);

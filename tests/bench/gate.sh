@@ -38,3 +38,5 @@ for kind in spin cpu-bound; do
     figure "$kind: a slowdown of 30% fails" "$(count regression slower.verdicts) of $TRIALS" \
         "$(count inconclusive slower.verdicts) more inconclusive"
 done
+figure "load average" "$(cut -d ' ' -f 1 /proc/loadavg)" \
+    "on $(nproc) cores; beyond that, expect \"inconclusive\""

@@ -126,6 +126,26 @@ Test(diff, repeated_runs_fail_only_beyond_the_noise)
     assert_contains(failed.out, "+30.0%  +28.0% to +32.0%");
 }
 
+Test(diff, gates_on_the_runs_of_a_real_program)
+{
+    write_file("app.c", "#include <unistd.h>\n"
+                        "void step(void) { usleep(2000); }\n"
+                        "int main(void) { for (int i = 0; i < STEPS; i++) step(); }\n");
+    const char *record = "callsight run --repeat 4 --format json --top 1 --out";
+    must("callsight cc gcc -g -DSTEPS=4 app.c -o app && %s base.json -- ./app", record);
+    must("sed -i '1s/^/\\n\\n/' app.c");
+    must("callsight cc gcc -g -DSTEPS=6 app.c -o app && %s new.json -- ./app", record);
+    Outcome outcome =
+        shell("callsight diff base.json new.json --key calls --fail-over 10 --format json");
+    cr_assert_eq(outcome.status, 1);
+    cr_assert_str_empty(outcome.err);
+    const cJSON *diff = parse_json(outcome.out);
+    cr_assert_eq(number_in(diff, "new_runs"), 4);
+    cr_assert_eq(row_number(diff, "step", "low_percent"), 50);
+    cr_assert_eq(row_number(diff, "main", "percent"), 0);
+    cr_assert_str_eq(cause_in(diff, "step"), "called more");
+}
+
 Test(diff, bad_files_and_keys_exit_2)
 {
     write_report("base.json", "", row("f", "a.c:1", 1, 1));
@@ -144,6 +164,8 @@ Test(diff, bad_files_and_keys_exit_2)
         cr_assert_eq(outcome.status, 2, "%s", bad[i]);
         assert_contains(outcome.err, "new.json");
     }
+    write_file("new.json", "{\n\"rows\": [\n,]}");
+    assert_contains(shell("callsight diff base.json new.json").err, "line 3 is not valid JSON");
     cr_assert_eq(shell("callsight diff base.json absent.json").status, 2);
     cr_assert_eq(shell("callsight diff base.json .").status, 2);
     cr_assert_eq(shell("callsight diff base.json base.json --key function").status, 2);
