@@ -119,6 +119,7 @@ void browser_destroy(Browser *browser)
     string_list_free(&browser->warnings);
     text_free(&browser->message);
     grid_free(&browser->grid);
+    grid_free(&browser->second_pane_picture);
     signals_restore(); /* only now, since stopping a job can take its grace period */
     close(browser->wake);
     free(browser);
@@ -166,10 +167,16 @@ static void adopt_view(Browser *browser, const SessionView *view)
     unsigned changes = CHANGED_PROFILE;
     if (!shared->view || shared->view->trace_number != view->trace_number) {
         changes |= CHANGED_TRACE;
-        shared->function =
-            function_with_key(view->whole, browser_function_key(browser, shared->function));
+        if (!browser->awaited_key)
+            browser->awaited_key = browser_function_key(browser, shared->function);
+        shared->function = NO_ID;
         shared->has_call = false;
         browser->run_number = find_run_number(view->whole);
+    }
+    FunctionId awaited = function_with_key(view->whole, browser->awaited_key);
+    if (awaited != NO_ID) {
+        browser_select_function(browser, awaited);
+        browser->awaited_key = 0;
     }
     session_view_release(shared->view);
     shared->view = view;

@@ -231,3 +231,9 @@ void canvas_highlight(Canvas canvas, Role overlay)
         }
     }
 }
+
+void canvas_paste(Canvas canvas, const Grid *grid)
+{
+    for (int y = 0; y < canvas.height; y++)
+        memcpy(cell_at(canvas, 0, y), &grid->cells[y * grid->width], canvas.width * sizeof(Cell));
+}

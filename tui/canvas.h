@@ -61,6 +61,9 @@ void canvas_fill(Canvas canvas, Style style, const char *glyph);
 /* Puts `overlay` on what is drawn already: canvas_highlight(canvas_row(...), ROLE_SELECTED). */
 void canvas_highlight(Canvas canvas, Role overlay);
 
+/* `grid` has the size of the canvas. */
+void canvas_paste(Canvas canvas, const Grid *grid);
+
 /* The columns that canvas_text would take. */
 int text_width(const char *text);
 

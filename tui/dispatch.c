@@ -18,7 +18,8 @@ static bool offer_to_all(Browser *browser, Action action)
 {
     bool is_taken = false;
     for (size_t i = 0; i < browser->panes.count && !is_taken; i++) {
-        PaneSlot *slot = browser->panes.items[i].kind->handle_anywhere ? pane_enter(browser, i) : NULL;
+        PaneSlot *slot =
+            browser->panes.items[i].kind->handle_anywhere ? pane_enter(browser, i) : NULL;
         is_taken = slot && slot->kind->handle_anywhere(slot->state, action);
         browser->acting = NO_PANE;
     }
@@ -91,8 +92,8 @@ static void take_mouse(Browser *browser, Mouse mouse)
     for (size_t i = 0; i < browser->panes.count; i++) {
         const PaneSlot *slot = &browser->panes.items[i];
         Mouse own = {mouse.kind, mouse.x - slot->canvas.left, mouse.y - slot->canvas.top};
-        bool is_inside = own.x >= 0 && own.y >= 0 && own.x < slot->canvas.width &&
-                         own.y < slot->canvas.height;
+        bool is_inside =
+            own.x >= 0 && own.y >= 0 && own.x < slot->canvas.width && own.y < slot->canvas.height;
         bool is_on_tab = mouse.y == TABS_ROW && mouse.x >= slot->tab_from && mouse.x < slot->tab_to;
         if (is_inside && i == browser->front) {
             pass_mouse(browser, own);
@@ -113,6 +114,8 @@ void browser_take_input(Browser *browser, Input input)
         return;
     }
     text_truncate(&browser->message, 0);
+    browser->awaited_key = 0;
+    browser->last_input_ns = clock_now_ns();
     if (input.kind == INPUT_IS_KEY)
         take_key(browser, input.key);
     else

@@ -6,6 +6,7 @@ enum {
     MIN_WIDTH = 60,
     MIN_HEIGHT = 16,
     MAX_MESSAGE_ROWS = 4,
+    SECOND_PANE_DELAY_MS = 120,
 };
 
 static void draw_loading(const Browser *browser, Canvas canvas)
@@ -46,15 +47,36 @@ static size_t second_pane(const Browser *browser, int width)
     return fits ? index : NO_PANE;
 }
 
+/* It changes all over with each move of the cursor, so on a terminal it waits for the keys to rest:
+ * a held key then sends only the rows that it passes. */
+static void draw_second_pane(Browser *browser, size_t index, Canvas canvas)
+{
+    Grid *picture = &browser->second_pane_picture;
+    uint64_t wait_ns =
+        subtract_or_zero(browser->last_input_ns + SECOND_PANE_DELAY_MS * NS_PER_MS, clock_now_ns());
+    if (browser->terminal && wait_ns && browser->pictured_beside == browser->front &&
+        picture->width == canvas.width && picture->height == canvas.height) {
+        browser_wake_after(browser, wait_ns);
+    } else {
+        grid_reset(picture, canvas.width, canvas.height);
+        draw_pane(browser, index, canvas_of(picture));
+        browser->pictured_beside = browser->front;
+    }
+    canvas_paste(canvas, picture);
+    browser->panes.items[index].canvas = canvas;
+}
+
 static void draw_panes(Browser *browser, Canvas canvas)
 {
     size_t second = second_pane(browser, canvas.width);
     Canvas side = canvas_take_right(&canvas, second == NO_PANE ? 0 : canvas.width * 2 / 5);
     draw_pane(browser, browser->front, canvas);
-    if (second == NO_PANE)
+    if (second == NO_PANE) {
+        browser->pictured_beside = NO_PANE;
         return;
+    }
     canvas_fill(canvas_take_left(&side, 1), ROLE_BORDER, "│");
-    draw_pane(browser, second, side);
+    draw_second_pane(browser, second, side);
 }
 
 static void draw_hint(const Browser *browser, Canvas *row, Hint hint)
@@ -69,8 +91,8 @@ static void draw_hint(const Browser *browser, Canvas *row, Hint hint)
 
 static void draw_hints(Browser *browser, Canvas row)
 {
-    static const Hint without_pane[] = {{ACTION_RUN, "build and run"}, {ACTION_NEXT_PANE, "next pane"},
-                                        {ACTION_QUIT, "quit"}, {0}};
+    static const Hint without_pane[] = {
+        {ACTION_RUN, "build and run"}, {ACTION_NEXT_PANE, "next pane"}, {ACTION_QUIT, "quit"}, {0}};
     static const Hint while_loading[] = {{ACTION_QUIT, "quit"}, {0}};
     Canvas corner = canvas_take_right(&row, text_width(browser_key(browser, ACTION_HELP)) + 5);
     draw_hint(browser, &corner, (Hint){ACTION_HELP, "help"});
@@ -97,9 +119,10 @@ static void draw_message(const Browser *browser, Canvas screen)
 
 static void draw_too_small(const Browser *browser, Canvas screen)
 {
-    char *text = string_format("callsight needs %dx%d; this terminal is %dx%d. Enlarge it, or press "
-                               "%s to quit.", MIN_WIDTH, MIN_HEIGHT, screen.width, screen.height,
-                               browser_key(browser, ACTION_QUIT));
+    char *text = string_format(
+        "callsight needs %dx%d; this terminal is %dx%d. Enlarge it, or press "
+        "%s to quit.",
+        MIN_WIDTH, MIN_HEIGHT, screen.width, screen.height, browser_key(browser, ACTION_QUIT));
     draw_paragraph(screen, 0, ROLE_TEXT, text);
     free(text);
 }

@@ -65,15 +65,25 @@ static int draw_cut(Canvas row, int x, Style style, const char *name, int head_w
                         tail);
 }
 
+/* One end only: the last, where the first is a prefix that others have too. */
+static int draw_narrow(Canvas row, int x, Style style, const char *name, DistinctParts parts)
+{
+    int room = row.width - x - 1;
+    if (room > 1 && without_scope(name) == name && head_within(name, room) < parts.head)
+        return draw_cut(row, x, style, name, 0, tail_within(name, room));
+    return canvas_text(row, x, 0, style, without_scope(name));
+}
+
 int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function)
 {
     const char *name = browser_name(browser, function);
     int room = row.width - x - 1; /* beside the ellipsis */
     if (text_width(name) <= room + 1)
         return canvas_text(row, x, 0, style, name);
-    if (room < MIN_ROOM_TO_TELL_APART)
-        return canvas_text(row, x, 0, style, without_scope(name));
+
     DistinctParts parts = short_name_distinct_parts(browser_shared(browser)->names, function);
+    if (room < MIN_ROOM_TO_TELL_APART)
+        return draw_narrow(row, x, style, name, parts);
     const char *tail = tail_within(name, room), *scope = strstr(tail, "::");
     if (scope && strlen(scope) >= parts.tail && text_width(scope) >= room / 2)
         return draw_cut(row, x, style, name, 0, scope);

@@ -2,7 +2,7 @@
 
 #include "engine/base/text.h"
 
-#define PANE(name) extern const Pane pane_##name __attribute__((weak));
+#define PANE(name) extern const Pane pane_##name;
 #include "tui/panes.def"
 #undef PANE
 
@@ -14,18 +14,12 @@ static const Pane *const panes[] = {
 
 size_t pane_count(void)
 {
-    size_t count = 0;
-    while (pane_at(count))
-        count++;
-    return count;
+    return COUNT_OF(panes);
 }
 
 const Pane *pane_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(panes); i++)
-        if (panes[i] && !index--)
-            return panes[i];
-    return NULL;
+    return index < COUNT_OF(panes) ? panes[index] : NULL;
 }
 
 size_t pane_index(const char *name)

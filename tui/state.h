@@ -51,6 +51,8 @@ struct Browser {
     BrowserOptions options;
     Shared shared; /* owns its strings */
     Session *session;
+    uint64_t
+        awaited_key; /* the selected function, until it turns up in a new run or a key is pressed */
     ARRAY(bool) shown_threads; /* by thread id of the timeline */
     uint32_t run_number;       /* in the project's history; 0 if it is not there */
     SessionStatus loading;
@@ -62,6 +64,9 @@ struct Browser {
     size_t front;
     size_t acting; /* the pane whose function is running, or NO_PANE */
     bool hides_second_pane;
+    Grid second_pane_picture; /* as drawn last, beside the pane `pictured_beside` */
+    size_t pictured_beside;
+    uint64_t last_input_ns;
     ARRAY(Visit) visits;
     Action last_action;
 

@@ -4,11 +4,17 @@
 
 ShareBasis share_basis(const Profile *profile, FunctionOrder order)
 {
-    if (order != BY_CALLS && order != BY_CPU && order != BY_BLOCKED && order != BY_PREEMPTED)
-        return (ShareBasis){order == BY_INCL ? BY_INCL : BY_SELF, profile->traced_ns};
-    ShareBasis basis = {order, 0};
-    ARRAY_EACH(stats, &profile->functions)
-        basis.whole += stats->identity ? function_figure(stats, order) : 0;
+    bool adds_up =
+        order == BY_CALLS || order == BY_CPU || order == BY_BLOCKED || order == BY_PREEMPTED;
+    ShareBasis basis = {adds_up || order == BY_INCL ? order : BY_SELF};
+    uint64_t sum = 0, largest = 0;
+    ARRAY_EACH(stats, &profile->functions) {
+        uint64_t figure = stats->identity ? function_figure(stats, basis.figure) : 0;
+        sum += figure;
+        largest = MAX(largest, figure);
+    }
+    basis.whole = adds_up ? sum : profile->traced_ns;
+    basis.largest = share_of(largest, basis.whole);
     return basis;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     FunctionOrder figure; /* the ranking's own if it adds up; else self time */
     uint64_t whole;
+    double largest; /* share */
 } ShareBasis;
 
 ShareBasis share_basis(const Profile *profile, FunctionOrder order);

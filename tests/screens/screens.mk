@@ -4,7 +4,7 @@ save-screens:
 	@CALLSIGHT_TEST_SAVE_SCREENS=1 $(MAKE) test-screens ONLY='$(or $(ONLY),*/*saved*)'
 
 docs/keys.md: all
-	@$(BUILD)/callsight browse --list-keys --keymap keymaps/default >$@
+	@$(BUILD)/callsight browse --list-keys --keymap default >$@
 
 screenshot: demo-trace
 	@$(IN_DEMO) callsight browse --screenshot --format svg --size 140x32 --theme dark --keymap default \

@@ -158,7 +158,8 @@ static void draw_row(const FunctionsPane *pane, Canvas row, FunctionId function)
 {
     const Profile *profile = pane->shared->profile;
     const FunctionStats *stats = profile_function(profile, function);
-    draw_share(table_cell(&pane->table, row, COLUMN_SHARE), function_share(stats, pane->basis));
+    draw_share_beside(table_cell(&pane->table, row, COLUMN_SHARE),
+                      function_share(stats, pane->basis), pane->basis.largest);
     for (int column = COLUMN_SELF; column < COLUMN_COUNT; column++)
         table_draw_cell(&pane->table, row, column, ROLE_TEXT,
                         cell_text(profile, stats, column).text);

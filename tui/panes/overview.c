@@ -11,7 +11,7 @@ enum {
     HOT_FUNCTIONS = 20,
     MIN_PATH_ROWS = 4,
     MIN_FUNCTION_ROWS = 3,
-    NAME_COLUMN = 30
+    NAME_COLUMN = 32
 };
 
 typedef enum {
@@ -203,10 +203,9 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
         canvas_text(row, 3, 0, ROLE_STRONG, name);
 }
 
-static void draw_figures(const OverviewPane *pane, Canvas row, double share, Figure weight,
-                         uint64_t calls)
+static void draw_figures(const OverviewPane *pane, Canvas row, Figure weight, uint64_t calls)
 {
-    draw_share(canvas_part(row, 1, 0, 14, 1), share);
+
     canvas_text_right(row, 23, 0, ROLE_TEXT, weight.text);
     if (counts_calls(pane->shared->profile))
         canvas_textf(row, 23, 0, ROLE_DIM, "%6s×", format_count(calls).text);
@@ -215,7 +214,8 @@ static void draw_figures(const OverviewPane *pane, Canvas row, double share, Fig
 static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
 {
     const Profile *profile = pane->shared->profile;
-    int x = NAME_COLUMN + 2;
+    Canvas share_cell = canvas_part(row, 1, 0, 14, 1);
+    int x = NAME_COLUMN;
     if (line->kind == LINE_TITLE) {
         draw_rule(row, line->text);
     } else if (line->kind == LINE_PLAIN) {
@@ -224,14 +224,16 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         draw_finding(pane, row, line);
     } else if (line->kind == LINE_STEP) {
         const TreeNode *node = &pane->path.items[line->index];
-        draw_figures(pane, row, share_of(node->total_ns, profile->traced_ns),
-                     format_weight(profile, node->total_ns, node->total_samples), node->calls);
+        draw_share(share_cell, share_of(node->total_ns, profile->traced_ns));
+        draw_figures(pane, row, format_weight(profile, node->total_ns, node->total_samples),
+                     node->calls);
         draw_name_and_note(pane->browser, row,
                            line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function,
                            "");
     } else {
         const FunctionStats *stats = profile_function(profile, line->function);
-        draw_figures(pane, row, function_share(stats, pane->basis),
+        draw_share_beside(share_cell, function_share(stats, pane->basis), pane->basis.largest);
+        draw_figures(pane, row,
                      format_weight(profile, function_figure(stats, pane->basis.figure),
                                    stats->measures->self_samples),
                      stats->calls);

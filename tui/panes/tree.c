@@ -14,6 +14,7 @@ enum {
     COLUMN_P99,
     COLUMN_COUNT,
     ROOM_FOR_A_NAME = 26,
+    ROOM_FOR_A_LONG_NAME = 32,
 };
 
 typedef struct {
@@ -112,7 +113,7 @@ static void choose_indent(TreePane *pane, int name_width)
     int room = MAX(name_width - ROOM_FOR_A_NAME, 6);
     int level = (int)node_at(pane, pane->cursor.node)->depth - first;
     int all = (int)pane->deepest - first;
-    pane->indent = all * 2 <= room ? 2 : 1;
+    pane->indent = all * 2 <= name_width - ROOM_FOR_A_LONG_NAME ? 2 : 1;
     if (level < pane->hidden_levels || level > pane->hidden_levels + room)
         pane->hidden_levels = level - room / 2;
     pane->hidden_levels = MAX(0, MIN(pane->hidden_levels, all - room));

@@ -50,10 +50,15 @@ bool counts_calls(const Profile *profile)
 
 void draw_share(Canvas cell, double share)
 {
+    draw_share_beside(cell, share, 1);
+}
+
+void draw_share_beside(Canvas cell, double share, double largest)
+{
     Role role = share < 0.0005 ? ROLE_DIM : role_of_share(share);
     Canvas number = canvas_take_left(&cell, 6);
     canvas_text_right(number, 5, 0, role, format_share(share).text);
-    draw_bar(cell, role == ROLE_TEXT ? ROLE_BAR : role, share);
+    draw_bar(cell, role == ROLE_TEXT ? ROLE_BAR : role, largest > 0 ? share / largest : 0);
 }
 
 void draw_name_and_note(const Browser *browser, Canvas cell, int x, FunctionId function,
@@ -85,13 +90,15 @@ int draw_percentiles(Canvas row, const FunctionStats *stats)
     if (!stats->timed_calls)
         return 0;
     if (stats->timed_calls == 1)
-        return canvas_textf(row, 0, 0, ROLE_TEXT, "one call of %s", format_duration(stats->max_ns).text);
+        return canvas_textf(row, 0, 0, ROLE_TEXT, "one call of %s",
+                            format_duration(stats->max_ns).text);
     if (row.width < 50)
-        return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,
-                            format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
-    return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  p90 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,
-                        format_duration(stats->p90_ns).text, format_duration(stats->p99_ns).text,
-                        format_duration(stats->max_ns).text);
+        return canvas_textf(
+            row, 0, 0, ROLE_TEXT, "p50 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,
+            format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
+    return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  p90 %s  p99 %s  max %s",
+                        format_duration(stats->p50_ns).text, format_duration(stats->p90_ns).text,
+                        format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
 }
 
 void draw_latency_histogram(Canvas canvas, const FunctionStats *stats)
@@ -109,23 +116,25 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
     const Measures *measures = stats->measures;
     Waiting waiting = measures->incl_waiting;
     if (measures->value_sum)
-        string_list_addf(remarks, "%s a unit, over %s units",
-format_time_per_unit(stats).text,
+        string_list_addf(remarks, "%s a unit, over %s units", format_time_per_unit(stats).text,
                          format_count(measures->value_sum).text);
     if (waiting_total(waiting) > stats->incl_ns / 1000)
-        string_list_addf(remarks, "ran %s, blocked %s, preempted %s",
-                         format_share(1 - share_of(MIN(waiting_total(waiting), stats->incl_ns), stats->incl_ns)).text,
-                         format_share(share_of(waiting.blocked_ns, stats->incl_ns)).text,
-                         format_share(share_of(waiting.preempted_ns, stats->incl_ns)).text);
+        string_list_addf(
+            remarks, "ran %s, blocked %s, preempted %s",
+            format_share(1 - share_of(MIN(waiting_total(waiting), stats->incl_ns), stats->incl_ns))
+                .text,
+            format_share(share_of(waiting.blocked_ns, stats->incl_ns)).text,
+            format_share(share_of(waiting.preempted_ns, stats->incl_ns)).text);
     if (function_is_mostly_hooks(profile, stats))
         string_list_addf(remarks, "about %.0f%% of its self time is hook cost",
                          100 * function_hook_share(profile, stats));
     if (stats->unfinished)
-        string_list_addf(remarks, "%s of its calls never returned", format_count(stats->unfinished).text);
+        string_list_addf(remarks, "%s of its calls never returned",
+                         format_count(stats->unfinished).text);
 }
 
-static void describe_weight(const Profile *profile, const char *label, uint64_t ns, uint64_t samples,
-                            Waiting waiting, Text *text)
+static void describe_weight(const Profile *profile, const char *label, uint64_t ns,
+                            uint64_t samples, Waiting waiting, Text *text)
 {
     text_addf(text, "%s\t%s%s, %s", label, format_weight(profile, ns, samples).text,
               profile->info.mode == MODE_SAMPLED ? " samples" : "",
@@ -133,7 +142,8 @@ static void describe_weight(const Profile *profile, const char *label, uint64_t 
     if (profile->info.capabilities & CAN_SHOW_WAITING)
         text_addf(text, " (ran %s, blocked %s, preempted %s)",
                   format_duration(subtract_or_zero(ns, waiting_total(waiting))).text,
-                  format_duration(waiting.blocked_ns).text, format_duration(waiting.preempted_ns).text);
+                  format_duration(waiting.blocked_ns).text,
+                  format_duration(waiting.preempted_ns).text);
     text_add_char(text, '\n');
 }
 
@@ -143,7 +153,8 @@ static void describe_calls(const FunctionStats *stats, Text *text)
     if (!stats->timed_calls)
         return;
     text_addf(text, "a call\tmin %s, mean %s, max %s\n", format_duration(stats->min_ns).text,
-              format_duration(function_figure(stats, BY_MEAN)).text, format_duration(stats->max_ns).text);
+              format_duration(function_figure(stats, BY_MEAN)).text,
+              format_duration(stats->max_ns).text);
     text_addf(text, "\tp50 %s, p90 %s, p99 %s\n", format_duration(stats->p50_ns).text,
               format_duration(stats->p90_ns).text, format_duration(stats->p99_ns).text);
 }
@@ -158,13 +169,16 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
     if (*identity->module)
         text_addf(text, "binary\t%s\n", identity->module);
     text_add_char(text, '\n');
-    describe_weight(profile, "self", stats->self_ns, measures->self_samples, measures->self_waiting, text);
-    describe_weight(profile, "total", stats->incl_ns, measures->incl_samples, measures->incl_waiting, text);
+    describe_weight(profile, "self", stats->self_ns, measures->self_samples, measures->self_waiting,
+                    text);
+    describe_weight(profile, "total", stats->incl_ns, measures->incl_samples,
+                    measures->incl_waiting, text);
     if (counts_calls(profile))
         describe_calls(stats, text);
     for (size_t i = 0; measures->counters.calls && i < profile->info.counter_count; i++)
-        text_addf(text, "%s\t%" PRIu64 " in all, %" PRIu64 " self, %s a call\n", profile->info.counter_names[i],
-                  measures->counters.total[i], measures->counters.self[i], format_amount(counter_per_call(stats, i)).text);
+        text_addf(text, "%s\t%" PRIu64 " in all, %" PRIu64 " self, %s a call\n",
+                  profile->info.counter_names[i], measures->counters.total[i],
+                  measures->counters.self[i], format_amount(counter_per_call(stats, i)).text);
     StringList remarks = {0};
     function_remarks(profile, stats, &remarks);
     ARRAY_EACH(remark, &remarks)
@@ -175,9 +189,11 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
 void draw_no_rows(const Browser *browser, Canvas canvas)
 {
     const Shared *shared = browser_shared(browser);
-    char *cause = *shared->pattern ? string_format("nothing here matches /%s/", shared->pattern)
-                                   : string_copy("nothing ran in this time range and these threads");
-    char *next_step = string_format("press %s to clear the filters", browser_key(browser, ACTION_CLEAR_FILTERS));
+    char *cause = *shared->pattern
+                      ? string_format("nothing here matches /%s/", shared->pattern)
+                      : string_copy("nothing ran in this time range and these threads");
+    char *next_step =
+        string_format("press %s to clear the filters", browser_key(browser, ACTION_CLEAR_FILTERS));
     draw_explanation(canvas, cause, next_step);
     free(cause);
     free(next_step);

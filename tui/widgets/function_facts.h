@@ -17,6 +17,8 @@ bool counts_calls(const Profile *profile);
 
 /* A percentage, and a bar in the rest of the cell. */
 void draw_share(Canvas cell, double share);
+/* For rankings, where all shares may be small: the largest has the full bar. */
+void draw_share_beside(Canvas cell, double share, double largest);
 /* The name from column `x`, and a dim note on the right if there is room for both. */
 void draw_name_and_note(const Browser *browser, Canvas cell, int x, FunctionId function,
                         const char *note);

@@ -9,6 +9,8 @@ FunctionId function_rows_current(const FunctionRows *table)
 
 static void select_current(FunctionRows *table)
 {
+    table->chosen_row = table->list.cursor;
+    table->is_on_chosen_function = true;
     browser_select_function(table->browser, function_rows_current(table));
 }
 
@@ -19,20 +21,27 @@ void function_rows_replace(FunctionRows *table, FunctionList rows)
     list_set_count(&table->list, rows.count);
 }
 
+static size_t row_of(const FunctionRows *table, FunctionId function)
+{
+    for (size_t row = 0; function != NO_ID && row < table->rows.count; row++)
+        if (table->rows.items[row] == function)
+            return row;
+    return SIZE_MAX;
+}
+
 void function_rows_follow(FunctionRows *table, unsigned changes)
 {
     FunctionId selected = browser_shared(table->browser)->function;
-    for (size_t row = 0; selected != NO_ID && row < table->rows.count; row++) {
-        if (table->rows.items[row] == selected) {
-            list_move_to(&table->list, row);
-            return;
-        }
-    }
-    if (changes & CHANGED_FILTER)
-        list_move_to(&table->list, 0);
+    size_t row = row_of(table, selected);
+    table->is_on_chosen_function =
+        row != SIZE_MAX &&
+        (table->is_on_chosen_function || changes & (CHANGED_SELECTION | CHANGED_FOCUS));
+    if (table->is_on_chosen_function || changes & CHANGED_FILTER)
+        table->chosen_row = table->is_on_chosen_function ? row : 0;
+    list_move_to(&table->list, table->chosen_row);
     if (browser_has_focus(table->browser) && table->rows.count &&
         (selected == NO_ID || !(changes & CHANGED_FOCUS)))
-        select_current(table);
+        browser_select_function(table->browser, function_rows_current(table));
 }
 
 void function_rows_move_to(FunctionRows *table, size_t row)

@@ -11,6 +11,9 @@ typedef struct {
     Browser *browser;
     FunctionList rows; /* a row may be NO_ID */
     List list;
+    size_t
+        chosen_row; /* where the cursor stays as figures change, until it is on a chosen function */
+    bool is_on_chosen_function;
 } FunctionRows;
 
 /* Takes over `rows`, and leaves the cursor at its row number. */
