@@ -97,6 +97,8 @@ static Glyph next_glyph(const char **text)
     if (character == '\t')
         return (Glyph){' ', 1};
     int width = utf8_is_control(character) ? -1 : wcwidth((wchar_t)character);
+    if (width < 0 && MB_CUR_MAX == 1 && !utf8_is_control(character))
+        width = 1; /* the locale knows no such character, so an ASCII stand-in will show */
     return width < 0 ? (Glyph){UTF8_REPLACEMENT, 1} : (Glyph){character, width};
 }
 

@@ -129,6 +129,8 @@ Test(panes, are_ascii_outside_utf8)
     must("for key in 1 2 3 4 5 6 7 8 9 '?' :; do LC_ALL=C callsight browse --screenshot --keys "
          "\"$key\" >screen"
          " && ! LC_ALL=C grep '[^ -~]' screen || exit 1; done");
+    assert_contains(must("LC_ALL=C callsight browse --screenshot --keys 3"),
+                    ">60.1% ####|   91.6 ms  0.0%     2  v serve");
 }
 
 Test(panes, show_a_sampled_profile_as_such)

@@ -29,7 +29,7 @@ Test(settings, of_a_keymap_list_only_what_differs)
     cr_assert_str_eq(screen_after("2 x ctrl-n", "| head -n 23"), expected);
     assert_contains(screen_after("2 j", ""), "j does nothing here");
     assert_contains(screen_after("2", ""), "f2 slowest call");
-    assert_contains(screen_after("? pgdn", ""), "x ctrl-n");
+    assert_contains(screen_after("?", ""), "x ctrl-n");
     assert_contains(must("callsight browse --list-keys"), "| | `exclude` |");
 }
 

@@ -100,10 +100,11 @@ static void update(void *state, unsigned changes)
         tree_cursor_rebuild(cursor);
         if (!pane->was_used)
             reveal(pane, hot_path_end(pane->shared->profile, &cursor->tree, 0, true));
-        list_rows(pane);
+        if (!cursor->node)
+            tree_cursor_move(cursor, node_at(pane, 0)->first_child);
     }
-    if (tree_cursor_follow(cursor, changes))
-        list_rows(pane);
+    tree_cursor_follow(cursor, changes);
+    list_rows(pane);
 }
 
 /* A deep tree is indented less, and slides left so that the cursor's name has room. */

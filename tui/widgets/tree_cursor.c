@@ -105,21 +105,21 @@ static uint32_t heaviest_match(const TreeCursor *cursor)
     return best;
 }
 
-bool tree_cursor_follow(TreeCursor *cursor, unsigned changes)
+void tree_cursor_follow(TreeCursor *cursor, unsigned changes)
 {
     const Shared *shared = browser_shared(cursor->browser);
     bool has_focus = browser_has_focus(cursor->browser);
-    uint32_t before = cursor->node;
+
     if (changes & CHANGED_FILTER && shared->filter && has_focus &&
         !(changes & (CHANGED_FOCUS | CHANGED_SELECTION))) {
         tree_cursor_move(cursor, heaviest_match(cursor));
         tree_cursor_select(cursor);
-    } else if (shared->function != NO_ID && shared->function != node_at(cursor, before)->function) {
+    } else if (shared->function != NO_ID &&
+               shared->function != node_at(cursor, cursor->node)->function) {
         tree_cursor_move(cursor, tree_heaviest_node(&cursor->tree, shared->function));
     } else if (has_focus) {
         tree_cursor_select(cursor);
     }
-    return cursor->node != before;
 }
 
 /* In depth-first order, and around the ends. */

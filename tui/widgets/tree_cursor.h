@@ -25,9 +25,8 @@ void tree_cursor_free(TreeCursor *cursor);
 void tree_cursor_move(TreeCursor *cursor, uint32_t node);
 /* Makes the cursor's function the selected one. */
 void tree_cursor_select(const TreeCursor *cursor);
-/* From the pane's update: goes to the filter's heaviest match, or to the selected function.
- * True if the cursor moved. */
-bool tree_cursor_follow(TreeCursor *cursor, unsigned changes);
+/* From the pane's update: goes to the filter's heaviest match, or to the selected function. */
+void tree_cursor_follow(TreeCursor *cursor, unsigned changes);
 /* Zooming, the hot path, matches, and the ways of building the tree. */
 bool tree_cursor_handle(TreeCursor *cursor, Action action);
 
