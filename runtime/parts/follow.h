@@ -169,6 +169,9 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     if (!(flags & FRAME_SILENT)) {
         if ((!guarded && !follow_is_ready(thread, event, event->site)) || !cap_admits(guarded))
             return false;
+        /* The time that it takes to empty a buffer is no part of a call that has yet to begin. */
+        if (guarded && thread_is_open(thread) && !thread->totals)
+            events_reserve(thread, EVENT_MOST_WORDS);
         event_time(event);
     }
     frame_fill(thread, event, flags);

@@ -228,7 +228,7 @@ struct image {
     struct totals *spare_totals;
     struct thread *threads, *ended_threads;
     struct site *newest_site;
-    uint32_t site_count, module_count, thread_count, retired_totals;
+    uint32_t site_count, module_count, thread_count;
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full;

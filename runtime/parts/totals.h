@@ -10,10 +10,13 @@
 #define PATH_OF_FUNCTION 0xFFFFFFFFU
 #define PATH_UNRECORDED 0xFFFFFFFEU
 
+/* Ended threads keep their own figures until the process file has this size. */
+#define TOTALS_KEPT_APART (16 * MEGABYTE)
+
 enum {
     TOTALS_FIRST_TALLIES = 16,
     TOTALS_FIRST_FRAMES = 16,
-    TOTALS_KEPT_APART = 256,
+
     HISTOGRAM_EXACT_CALLS = 4096,
     SHORT_DURATIONS = 1024
 };
@@ -396,8 +399,8 @@ INTERNAL struct totals *totals_open(uint32_t thread)
 /* The first threads to end keep their own figures, and the rest hand theirs on. Needs the lock. */
 INTERNAL void totals_close(struct totals *totals)
 {
-    if (IMAGE->retired_totals < TOTALS_KEPT_APART) {
-        IMAGE->retired_totals++;
+    uint64_t size = IMAGE->store.size;
+    if (size < TOTALS_KEPT_APART && (!SETTINGS->budget || size < SETTINGS->budget / 4)) {
         memory_give(totals->tallies, ((size_t)totals->mask + 1) * sizeof *totals->tallies);
         memory_give(totals, sizeof *totals);
         return;

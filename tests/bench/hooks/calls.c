@@ -7,7 +7,11 @@
 #define UNTRACED __attribute__((no_instrument_function))
 #define KEPT __attribute__((noinline))
 
-enum { ROUNDS = 32, EVENTS = 1 << 18, EVENTS_PER_TURN = 8 };
+enum {
+    ROUNDS = 32,
+    EVENTS = 1 << 18,
+    EVENTS_PER_TURN = 8
+};
 
 static KEPT void left(void)
 {

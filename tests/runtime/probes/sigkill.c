@@ -1,0 +1,33 @@
+/* Makes 5000 calls, then sends itself SIGKILL two frames down. */
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((noinline))
+
+static volatile int total;
+
+static NOINLINE void work(void)
+{
+    total++;
+}
+
+static NOINLINE void die(void)
+{
+    kill(getpid(), SIGKILL);
+}
+
+static NOINLINE void outer(void)
+{
+    die();
+}
+
+int main(void)
+{
+    for (int i = 0; i < 5000; i++)
+        work();
+    puts("ok");
+    fflush(stdout);
+    outer();
+    return 1;
+}

@@ -1,0 +1,322 @@
+/* The probes, under both compilers, both kinds of hook and all three modes: each behaves as it does
+ * untraced, has the counts of its .expect file, and shows what its row in the README says. */
+#include "tests/runtime/tracing_support.h"
+
+#include <signal.h>
+
+SANDBOX_SUITE(probes);
+
+#define MS UINT64_C(1000000)
+
+typedef struct {
+    const char *name;
+    int status;
+    const char *paths; /* all of them; NULL where they are too many */
+    void (*check)(const Profile *profile);
+} Probe;
+
+static void check_basic(const Profile *profile)
+{
+    cr_assert_leq(llabs((long long)(stats_of(profile, "main")->incl_ns - profile->traced_ns)), 10);
+}
+
+static void check_recursion(const Profile *profile)
+{
+    const char *chains[] = {"descend", "is_even", "is_odd"};
+    for (size_t i = 0; i < COUNT_OF(chains); i++) {
+        cr_assert_geq(stats_of(profile, chains[i])->incl_ns, 20 * MS);
+        cr_assert_leq(stats_of(profile, chains[i])->incl_ns + 20 * MS,
+                      stats_of(profile, "main")->incl_ns);
+    }
+}
+
+static void check_deep_recursion(const Profile *profile)
+{
+    cr_assert_leq(stats_of(profile, "dive")->incl_ns, stats_of(profile, "diver")->incl_ns);
+    cr_assert_eq(stats_of(profile, "diver")->child_calls, 11);
+}
+
+static void check_sleep_after(const Profile *profile, const char *parentheses)
+{
+    const FunctionStats *after = stats_of(profile, formatted("after%s", parentheses));
+    cr_assert_geq(after->self_ns, 50 * MS);
+    cr_assert_leq(stats_of(profile, formatted("level1%s", parentheses))->incl_ns + after->self_ns,
+                  stats_of(profile, formatted("driver%s", parentheses))->incl_ns + 10);
+}
+
+static void check_longjmp(const Profile *profile)
+{
+    check_sleep_after(profile, "");
+    cr_assert_eq(stats_of(profile, "level3")->unfinished, 100);
+    cr_assert_eq(profile->unfinished, 300);
+}
+
+static void check_exception(const Profile *profile)
+{
+    check_sleep_after(profile, "()");
+}
+
+static void check_named_threads(const Profile *profile)
+{
+    size_t workers = 0;
+    cr_assert_eq(profile->threads.count, 9);
+    ARRAY_EACH(thread, &profile->threads) {
+        if (!string_starts_with(thread->name, "worker-"))
+            continue;
+        cr_assert_eq(thread->events, 2 * (1 + 1000 * (uint64_t)(thread->name[7] - '0' + 1)));
+        workers++;
+    }
+    cr_assert_eq(workers, 8);
+}
+
+static void check_many_threads(const Profile *profile)
+{
+    cr_assert_eq(profile->threads.count, 2001);
+    cr_assert_lt(atoi(must("du -sk traces")), profile->info.mode == MODE_EVENTS ? 1000 : 12000);
+}
+
+static void check_threads_at_exit(const Profile *profile)
+{
+    cr_assert_eq(stats_of(profile, "worker")->unfinished, 4);
+    cr_assert_eq(stats_of(profile, "main")->unfinished, 1);
+}
+
+static void check_thread_cancel(const Profile *profile)
+{
+    cr_assert_eq(profile->unfinished, 5);
+    cr_assert_eq(profile->open_calls, 0);
+}
+
+static void check_fork(const Profile *profile)
+{
+    cr_assert_eq(profile->threads.count, 2);
+    cr_assert_neq(profile->threads.items[0].pid, profile->threads.items[1].pid);
+}
+
+static void check_three_images(const Profile *profile)
+{
+    cr_assert_eq(profile->info.processes.count, 3);
+}
+
+static void check_death(const Profile *profile)
+{
+    cr_assert_str_eq(deepest_open_stack(profile), "main;outer;die");
+}
+
+static void check_overflow(const Profile *profile)
+{
+    cr_assert_geq(stats_of(profile, "runaway")->unfinished, 2000);
+    cr_assert(string_starts_with(deepest_open_stack(profile), "main;outer;runaway;runaway;"));
+}
+
+static void check_endless(const Profile *profile)
+{
+    cr_assert(string_starts_with(deepest_open_stack(profile), "main;outer;serve"));
+    cr_assert_geq(stats_of(profile, "serve")->incl_ns, (calls_of(profile, "tick") - 1) * MS);
+}
+
+static void check_signal_storm(const Profile *profile)
+{
+    cr_assert_eq(stats_of(profile, "on_alarm")->child_calls, 1000);
+    cr_assert_eq(profile->unfinished, 0);
+}
+
+static void check_rare_slow(const Profile *profile)
+{
+    cr_assert_geq(stats_of(profile, "request")->max_ns, 20 * MS);
+    cr_assert_lt(stats_of(profile, "request")->p99_ns, MS);
+}
+
+#define DEATH " > main 1\n > main;work 5000\n > main;outer 1\n > main;outer;die 1\n"
+#define SERVING                                                                                    \
+    " > main 1\n > main;work 5000\n > main;outer 1\n > main;outer;serve 1\n"                       \
+    " > main;outer;serve;tick *\n"
+
+static const Probe probes[] = {
+    {"basic", 0,
+     " > main 1\n > main;outer 10\n > main;outer;middle 100\n > main;outer;middle;leaf 1000\n",
+     check_basic},
+    {"recursion", 0, NULL, check_recursion},
+    {"deep_recursion", 0, NULL, check_deep_recursion},
+    {"inline_tail"},
+    {"longjmp", 0,
+     " > main 1\n > main;driver 1\n > main;driver;level1 100\n > main;driver;level1;level2 100\n"
+     " > main;driver;level1;level2;level3 100\n > main;driver;recover 100\n"
+     " > main;driver;after 1\n",
+     check_longjmp},
+    {"exception", 0,
+     " > main 1\n > main;driver() 1\n > main;driver();level1() 100\n"
+     " > main;driver();level1();level2() 100\n > main;driver();level1();level2();level3() 100\n"
+     " > main;driver();level1();level2();Guard::~Guard() 100\n"
+     " > main;driver();level1();level2();Guard::~Guard();cleanup() 100\n"
+     " > main;driver();recover() 100\n > main;driver();after() 1\n",
+     check_exception},
+    {"cpp_names"},
+    {"named_threads", 0, " > main 1\n > worker 8\n > worker;work 36000\n", check_named_threads},
+    {"many_threads", 0, " > main 1\n > task 2000\n > task;work 10000\n", check_many_threads},
+    {"threads_at_exit", 0, " > main 1\n > worker 4\n > worker;work 4000\n > worker;spin *\n",
+     check_threads_at_exit},
+    {"thread_cancel", 0, NULL, check_thread_cancel},
+    {"fork", 0,
+     " > main 1\n > main;before 100\n > main;split 1\n > main;both 100\n > main;parent_work 200\n"
+     " > main;child_work 300\n",
+     check_fork},
+    {"fork_exec", 0,
+     " > main 2\n > main;parent_work 100\n > main;before_exec 200\n > main;after_exec 300\n",
+     check_three_images},
+    {"spawn", 0,
+     " > main 3\n > main;by_vfork 1\n > main;by_vfork;exec_child 1\n > main;by_spawn 1\n"
+     " > main;by_system 1\n > main;child_work 200\n > main;parent_work 50\n",
+     check_three_images},
+    {"raw_exit", 7, DEATH, check_death},
+    {"abort", 128 + SIGABRT, DEATH, check_death},
+    {"segv", 128 + SIGSEGV, DEATH, check_death},
+    {"stack_overflow", 128 + SIGSEGV, NULL, check_overflow},
+    {"sigkill", 128 + SIGKILL, DEATH, check_death},
+    {"endless", 128 + SIGTERM, SERVING, check_endless},
+    {"ignore_term", 128 + SIGKILL, SERVING, check_endless},
+    {"signal_storm", 0,
+     " > main 1\n > main;work 500000\n > main;on_alarm *\n > main;on_alarm;count_tick *\n"
+     " > main;work;on_alarm *\n > main;work;on_alarm;count_tick *\n",
+     check_signal_storm},
+    {"coroutines", 0,
+     " > main 1\n > main;create 2\n > main;resume 202\n > main;resume;producer 1\n"
+     " > main;resume;producer;produce 100\n > main;resume;producer;produce;yield 100\n"
+     " > main;resume;consumer 1\n > main;resume;consumer;consume 100\n"
+     " > main;resume;consumer;consume;yield 100\n"},
+    {"shared_lib", 0,
+     " > lib_init 1\n > main 1\n > main;lib_entry 100\n > main;lib_entry;lib_inner 300\n"
+     " > main;lib_entry;lib_inner;callback 300\n"},
+    {"dlopen_plugins", 0,
+     " > main 1\n > main;run_plugin 3\n > main;run_plugin;alpha_run 2\n"
+     " > main;run_plugin;alpha_run;alpha_step 110\n > main;run_plugin;beta_run 1\n"
+     " > main;run_plugin;beta_run;beta_step 250\n"},
+    {"close_fds", 0, " > main 1\n > main;before 20000\n > main;detach 1\n > main;after 30000\n"},
+    {"errno"},
+    {"own_malloc"},
+    {"ctor_dtor"},
+    {"same_name", 0,
+     " > main 1\n > main;run_left 1\n > main;run_left;step 300\n > main;run_right 1\n"
+     " > main;run_right;step 700\n"},
+    {"rare_slow", 0,
+     " > main 1\n > main;request 10000\n > main;request;fast_path 9999\n"
+     " > main;request;slow_path 1\n",
+     check_rare_slow},
+};
+
+static void build_library(const Toolchain *toolchain, const char *folder, const char *name)
+{
+    build_traced(toolchain, formatted("-fPIC -shared %s/lib%s.c -o lib%s.so", folder, name, name));
+}
+
+static void build_probe(const Toolchain *toolchain, const char *name)
+{
+    const char *path = probe_path(name), *sources = formatted("%s.c*", path);
+    if (string_equal(name, "shared_lib")) {
+        build_library(toolchain, path, "work");
+        sources = formatted("%s/main.c -L. -lwork -Wl,-rpath,'$ORIGIN'", path);
+    } else if (string_equal(name, "dlopen_plugins")) {
+        build_library(toolchain, path, "alpha");
+        build_library(toolchain, path, "beta");
+        sources = formatted("%s/main.c", path);
+    } else if (string_equal(name, "same_name")) {
+        sources = formatted("%s/*.c", path);
+    } else if (string_equal(name, "exception") || string_equal(name, "cpp_names")) {
+        sources = formatted("%s.cpp", path);
+    }
+    build_traced(toolchain, formatted("-fno-builtin %s -o probe", sources));
+}
+
+/* The endless probes get their signals once a live analysis shows that they are serving. */
+static const char *command_for(const Probe *probe)
+{
+    if (probe->check != check_endless)
+        return "./probe; exit $?";
+    return formatted("./probe & until callsight analyze 2>&1 | grep -q tick; do :; done; "
+                     "kill $!; %s wait $!",
+                     probe->status == 128 + SIGKILL ? "kill -0 $! && kill -9 $!;" : "");
+}
+
+/* What no hook can see after inlining: functions that were inlined, and calls that are dropped
+ * because they do nothing. Clang also names lambdas in its own way. */
+static const char *functions_that_differ(const Toolchain *toolchain, const char *name)
+{
+    if (string_equal(name, "inline_tail") && toolchain->is_binary)
+        return "small_inline forced_inline";
+    if (string_equal(name, "own_malloc") && toolchain->is_binary)
+        return "free";
+    return "spin tick runaway";
+}
+
+static const char *expected_counts(const Toolchain *toolchain, const char *name)
+{
+    const char *path = probe_path(formatted("%s.expect", name));
+    if (!string_equal(toolchain->cc, "clang") || !string_equal(name, "cpp_names"))
+        return read_file(path);
+    return must("sed 's/{lambda(int)#1}/$_0/; s/{lambda(int)#2}/$_1/' %s", path);
+}
+
+static void check_probe(const Toolchain *toolchain, const Probe *probe, const char *mode)
+{
+    Outcome outcome = run_traced(formatted("TRACE_MODE=%s", mode), command_for(probe));
+    cr_assert_str_eq(outcome.out, "ok\n", "%s: %s", mode, outcome.err);
+    cr_assert_eq(outcome.status, probe->status, "%s: status %d", mode, outcome.status);
+    assert_lacks(outcome.err, "callsight");
+    const Profile *profile = load_profile();
+    cr_assert_str_eq(hook_kinds_name(profile->info.hooks),
+                     toolchain->is_binary ? "binary" : "source");
+    assert_counts(profile, expected_counts(toolchain, probe->name),
+                  functions_that_differ(toolchain, probe->name));
+    if (probe->paths && !string_equal(mode, "summary"))
+        assert_paths(profile, probe->paths);
+    if (probe->check)
+        probe->check(profile);
+}
+
+/* The modes share all but the last step, so one kind of hook of each compiler tries them all. */
+static void test_probe(const Toolchain *toolchain, const char *name)
+{
+    const Probe *probe = probes;
+    while (!string_equal(probe->name, name))
+        probe++;
+    build_probe(toolchain, name);
+    check_probe(toolchain, probe, "events");
+    if (toolchain == &gcc_source || toolchain == &clang_binary)
+        check_probe(toolchain, probe, "tree");
+    if (toolchain == &gcc_binary)
+        check_probe(toolchain, probe, "summary");
+}
+
+#define PROBE(name) TEST_EACH_TOOLCHAIN(probes, name, test_probe, #name)
+
+PROBE(abort)
+PROBE(basic)
+PROBE(close_fds)
+PROBE(coroutines)
+PROBE(cpp_names)
+PROBE(ctor_dtor)
+PROBE(deep_recursion)
+PROBE(dlopen_plugins)
+PROBE(endless)
+TEST_EACH_TOOLCHAIN(probes, keeps_errno, test_probe, "errno")
+PROBE(exception)
+PROBE(fork)
+PROBE(fork_exec)
+PROBE(ignore_term)
+PROBE(inline_tail)
+PROBE(longjmp)
+PROBE(many_threads)
+PROBE(named_threads)
+PROBE(own_malloc)
+PROBE(rare_slow)
+PROBE(raw_exit)
+PROBE(recursion)
+PROBE(same_name)
+PROBE(segv)
+PROBE(shared_lib)
+PROBE(sigkill)
+PROBE(signal_storm)
+PROBE(spawn)
+PROBE(stack_overflow)
+PROBE(thread_cancel)
+PROBE(threads_at_exit)
