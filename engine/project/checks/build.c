@@ -78,7 +78,8 @@ static void examine_folder(Doctor *doctor, const char *name, size_t *plain_count
 
 static void check_have_hooks(Doctor *doctor)
 {
-    static const char *const folders[] = {"", "bin/", "build/", "build-instr/"};
+    static const char *const folders[] = {"", "bin/", "build/", "build-instr/",
+                                          ".callsight/build/"};
     size_t plain_count = 0;
     if (doctor->options.exe) {
         Error error;
