@@ -27,7 +27,8 @@ static void print_outcome(const ProvisionResult *result)
 
 static int run_provision(const Arguments *arguments)
 {
-    ProvisionOptions options = {argument_given(arguments, "force"), argument_text(arguments, "from"),
+    ProvisionOptions options = {argument_given(arguments, "force"),
+                                argument_text(arguments, "from"),
                                 argument_text(arguments, "sha256")};
     ProvisionResult result;
     Error error;

@@ -67,8 +67,8 @@ static void print_config(const StringList *lines, const char *threads)
     text_free(&word);
 }
 
-static bool print_selection(const Arguments *arguments, const SourceIndex *index, const Profile *run,
-                            Error *error)
+static bool print_selection(const Arguments *arguments, const SourceIndex *index,
+                            const Profile *run, Error *error)
 {
     uint32_t depth = argument_given(arguments, "depth")
                          ? (uint32_t)MIN(argument_count(arguments, "depth"), WHOLE_SUBTREE)
@@ -141,7 +141,8 @@ static int run_select(const Arguments *arguments)
 static const Option options[] = {
     {"function", OPTION_TEXT, "NAME", "A function to start from; may be repeated", NULL, 'f'},
     {"depth", OPTION_COUNT, "N", "How many calls down to go; by default all the way", NULL, 'd'},
-    {"threads", OPTION_TEXT, "GLOB", "Also print the line that keeps only these threads", NULL, 't'},
+    {"threads", OPTION_TEXT, "GLOB", "Also print the line that keeps only these threads", NULL,
+     't'},
     {"list", OPTION_FLAG, NULL, "Print every function with its file", NULL, 'l'},
     {"from-trace", OPTION_PATH, "DIR", "Also follow the calls seen in this run"},
     {"exe", OPTION_PATH, "BIN", "The traced program, if that run does not name it"},

@@ -76,7 +76,8 @@ static uint32_t node_for_seen(CallGraph *graph, SeenFunction seen)
     uint32_t best = NO_ID;
     for (uint32_t id = first_namesake(graph, name); id != NO_ID;) {
         const Node *node = &graph->nodes.items[id];
-        const char *file = node->source ? graph->index->files.items[node->source->file].shown : NULL;
+        const char *file =
+            node->source ? graph->index->files.items[node->source->file].shown : NULL;
         bool is_in_file = file && seen.file && string_ends_with(seen.file, file);
         if (!node->is_macro && (is_in_file ? plain_name_ends_with(name, node->name)
                                            : best == NO_ID && strcmp(name, node->name) == 0))
@@ -121,8 +122,8 @@ static int fit_of(const CallGraph *graph, const Node *node, const SourceFunction
         return scope > 0 && plain_name_ends_with(node->name, name);
     if (scope && is_constructor_of(node->name, name))
         return 3;
-    if (kind == USE_MENTION ||
-        !(plain_name_ends_with(node->name, name) || (scope && plain_name_ends_with(name, node->name))))
+    if (kind == USE_MENTION || !(plain_name_ends_with(node->name, name) ||
+                                 (scope && plain_name_ends_with(name, node->name))))
         return 0;
     bool is_near = node->source->file == caller->file;
     if (node->source->is_static)
@@ -219,7 +220,8 @@ void call_graph_reach(CallGraph *graph, const Pattern *root, uint32_t depth, Rea
             pattern_names_function(root, graph->nodes.items[id].name))
             reach_node(&search, id, NO_ID, false);
     NodeList callees = {0};
-    for (uint32_t next = 0; next < search.nodes.count && reached->items[next].depth < depth; next++) {
+    for (uint32_t next = 0; next < search.nodes.count && reached->items[next].depth < depth;
+         next++) {
         const Node *node = &graph->nodes.items[search.nodes.items[next]];
         callees.count = 0;
         if (node->source)

@@ -54,8 +54,8 @@ size_t config_text_line(const char *at, const char **next)
 /* Besides the ASCII ones: what editors and web pages leave behind unseen. */
 static size_t blank_length(const char *at)
 {
-    static const char *const blanks[] = {" ",        "\t",           "\f",          "\v", "\x1a",
-                                         "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b"};
+    static const char *const blanks[] = {" ",    "\t",       "\f",           "\v",
+                                         "\x1a", "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b"};
     for (size_t i = 0; i < COUNT_OF(blanks); i++)
         if (string_starts_with(at, blanks[i]))
             return strlen(blanks[i]);

@@ -89,14 +89,15 @@ static void add_path_rule(Planner *planner, const Rule *rule)
     const char *text = rule->pattern.text;
     text += strspn(text, "*");
     size_t length = strcspn(text, "*?[");
-    bool is_starred_folder = length > 1 && text[length - 1] == '/' &&
-                             text[length + strspn(text + length, "*")] == '\0';
+    bool is_starred_folder =
+        length > 1 && text[length - 1] == '/' && text[length + strspn(text + length, "*")] == '\0';
     if (rule->pattern.regex || length == 0 || (text[length] && !is_starred_folder))
         return;
     ARRAY_EACH(file, &planner->survey->index->files)
         if (string_ends_with(file->path, text))
             return;
-    bool lacks_slash = !is_starred_folder && (!strchr(path_base_name(text), '.') || path_is_folder(text));
+    bool lacks_slash =
+        !is_starred_folder && (!strchr(path_base_name(text), '.') || path_is_folder(text));
     char *entry = string_format("%.*s%s", (int)length, text, lacks_slash ? "/" : "");
     add_if_safe(&planner->lists->files, &planner->kept_files, entry);
     free(entry);
@@ -135,7 +136,8 @@ static void silence_name(Planner *planner, const char *name, const char *entry)
 
 static void silence_functions_in(Planner *planner, const SourceFile *file)
 {
-    for (uint32_t id = file->first_function; id < file->first_function + file->function_count; id++) {
+    for (uint32_t id = file->first_function; id < file->first_function + file->function_count;
+         id++) {
         const SourceFunction *function = &planner->survey->index->functions.items[id];
         if (is_function_kept(planner, id) || is_covered(&planner->lists->functions, function->name))
             continue;
@@ -179,7 +181,8 @@ void exclude_lists_make(ExcludeLists *lists, const Survey *survey)
         add_if_safe(&lists->files, &planner.kept_files, "/usr/include/");
     for (size_t id = 0; id < survey->index->files.count; id++) {
         const SourceFile *file = &survey->index->files.items[id];
-        bool has_nothing = file->is_header && !file->function_count && !survey->files.items[id].is_excluded;
+        bool has_nothing =
+            file->is_header && !file->function_count && !survey->files.items[id].is_excluded;
         if (!has_nothing && !(is_silenced(&planner, id) && silence_file(&planner, file)))
             silence_functions_in(&planner, file);
     }

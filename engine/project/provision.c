@@ -50,7 +50,8 @@ static bool install(const char *source, const Text *bytes, Error *error)
 {
     char *path = ctags_provisioned_path(), *folder = path_folder(path);
     char *trial = string_format("%s/.ctags-%d", folder, getpid());
-    bool ok = folder_create(folder, error) && file_write(trial, bytes->data, bytes->length, error) &&
+    bool ok = folder_create(folder, error) &&
+              file_write(trial, bytes->data, bytes->length, error) &&
               (chmod(trial, 0755) == 0 || error_from_errno(error, "cannot write %s", trial));
     Error cause;
     if (ok && !ctags_works(trial, &cause)) {
@@ -79,7 +80,8 @@ static bool install_bundle(const char *bundle, Error *error)
 {
     char *path = string_format("%s.sha256", bundle);
     Text sum = {0};
-    bool ok = file_read(path, SUM_FILE_SIZE_LIMIT, &sum, error) && install_checked(bundle, sum.data, error);
+    bool ok = file_read(path, SUM_FILE_SIZE_LIMIT, &sum, error) &&
+              install_checked(bundle, sum.data, error);
     text_free(&sum);
     free(path);
     return ok;

@@ -179,7 +179,8 @@ static const Rule *find_exclusion(const Selection *selection, FunctionPlace func
     const Rule *found =
         find_path_rule(selection, RULE_EXCLUDE, function.file ? function.file : function.unit);
     ARRAY_EACH(rule, &selection->config.rules)
-        if (!found && name && (rule->kind == RULE_EXCLUDE_FUNC || rule->kind == RULE_EXCLUDE_SYMBOL) &&
+        if (!found && name &&
+            (rule->kind == RULE_EXCLUDE_FUNC || rule->kind == RULE_EXCLUDE_SYMBOL) &&
             rule_matches_name(rule, name))
             found = rule;
     return found;

@@ -17,7 +17,8 @@ static void add_seen_calls(CallGraph *graph, const Profile *run)
 {
     IdMap added = {0};
     ARRAY_EACH(node, &run->nodes) {
-        FunctionId from = node == run->nodes.items ? NO_ID : run->nodes.items[node->parent].function;
+        FunctionId from =
+            node == run->nodes.items ? NO_ID : run->nodes.items[node->parent].function;
         SeenFunction caller, callee;
         if (id_map_get(&added, id_pair(from, node->function)) == NO_ID &&
             describe_seen(run, from, &caller) && describe_seen(run, node->function, &callee)) {
@@ -42,8 +43,8 @@ static void add_line(Subtree *subtree, const Pattern *name, uint32_t depth)
 static void add_lines_for_seen(Subtree *subtree, const IdMap *in_sources, uint32_t depth)
 {
     ARRAY_EACH(function, &subtree->functions) {
-        bool is_selected = depth == WHOLE_SUBTREE &&
-                           id_map_get(in_sources, (uintptr_t)function->source) != NO_ID;
+        bool is_selected =
+            depth == WHOLE_SUBTREE && id_map_get(in_sources, (uintptr_t)function->source) != NO_ID;
         if (function->needs_trace && !is_selected)
             add_line(subtree, &(Pattern){(char *)function->name},
                      depth == WHOLE_SUBTREE ? depth : depth - function->depth);

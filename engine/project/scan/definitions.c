@@ -156,7 +156,8 @@ static const Token *read_parenthesis(Declaration *declaration, const Token *at)
         return at; /* void (*name(int))(void): the name is inside */
     } else if (at > declaration->start) {
         const Token *name = before_angles(at - 1, declaration->start);
-        bool is_class_attribute = declaration->scope_keyword == name - 1 && close[1].kind == TOKEN_WORD;
+        bool is_class_attribute =
+            declaration->scope_keyword == name - 1 && close[1].kind == TOKEN_WORD;
         if (name->kind == TOKEN_WORD && !is_class_attribute)
             offer_name(declaration, name, at);
     }
