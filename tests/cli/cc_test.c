@@ -151,6 +151,17 @@ Test(cc, a_tail_call_stays_inside_its_caller_unless_asked_for)
                     "main;work ");
 }
 
+Test(cc, time_after_a_jump_is_not_the_abandoned_calls)
+{
+    write_file("a.c", "#include <setjmp.h>\n#include <unistd.h>\njmp_buf back;\n"
+                      "void fail(void) { usleep(20000); longjmp(back, 1); }\n"
+                      "int main(void) { if (!setjmp(back)) fail(); return usleep(20000); }\n");
+    must("callsight cc gcc a.c");
+    const cJSON *report = trace("./a.out");
+    cr_assert_geq(row_number(report, "fail", "self_ms"), 19);
+    cr_assert_geq(row_number(report, "main", "self_ms"), 19);
+}
+
 Test(cc, source_hooks_leave_system_headers_out)
 {
     write_file("a.cpp", "#include <utility>\n"

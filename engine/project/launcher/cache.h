@@ -5,6 +5,11 @@
 
 #include "engine/project/launcher/compiler.h"
 
+/* The runtime, unless inert, must be linked with this. It then sees the moment of each jump. */
+#define RUNTIME_LINK_FLAG                                                                          \
+    "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,--wrap=__cxa_"      \
+    "allocate_exception"
+
 typedef enum {
     RUNTIME_USUAL,
     RUNTIME_FOR_CLANG_BINARY_HOOKS, /* they have the names of source hooks, so it must be told */

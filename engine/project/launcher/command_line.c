@@ -157,6 +157,11 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
            unhook_add_reminder(launch->selection, command, error);
 }
 
+static bool links_without_libc(const Invocation *invocation)
+{
+    return !invocation->has_default_libraries && !invocation->names_libc && !invocation->is_shared;
+}
+
 /* Under -flto the code is generated now, and GCC forgets these flags unless they are repeated. */
 static void add_link_flags(const Launch *launch, StringList *command)
 {
@@ -168,6 +173,8 @@ static void add_link_flags(const Launch *launch, StringList *command)
         string_list_add(command, "-lpthread");
     if (!launch->invocation.has_default_libraries && launch->invocation.is_shared)
         string_list_add(command, "-lc");
+    if (!launch->invocation.is_relocatable && !links_without_libc(&launch->invocation))
+        string_list_add(command, RUNTIME_LINK_FLAG);
 }
 
 static void add_linker_options(const char *word, StringList *command)
@@ -215,7 +222,7 @@ static char *runtime_for(const Launch *launch, Error *error)
     bool is_clang = launch->compiler.family == COMPILER_CLANG;
     RuntimeKind kind =
         is_clang && launch->has_binary_hooks ? RUNTIME_FOR_CLANG_BINARY_HOOKS : RUNTIME_USUAL;
-    if (!invocation->has_default_libraries && !invocation->names_libc && !invocation->is_shared)
+    if (links_without_libc(invocation))
         kind = RUNTIME_INERT;
     return cache_runtime_object(&launch->compiler, kind, error);
 }
