@@ -17,9 +17,6 @@ gcc "$CACHE"/source-hooks-*.o -lm -o theirs
 record() {
     TRACE_ENABLE=1 TRACE_MAX_MB=0 TRACE_DIR=$1 ./ours "$workload/work.js" "$2" >/dev/null
 }
-events_in() {
-    callsight analyze "$1" | sed -n '1s/^events=\([0-9]*\).*/\1/p'
-}
 record short 1
 record long 5
 # With library calls left out, uftrace loses its stack at each longjmp and drops calls.

@@ -45,3 +45,8 @@ calculate() {
 figure() {
     printf '%-52s %14s  %s\n' "$1" "$2" "${3:-}"
 }
+
+# events_in FOLDER
+events_in() {
+    callsight analyze "$1" | sed -n '1s/^events=\([0-9]*\).*/\1/p'
+}
