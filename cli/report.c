@@ -180,7 +180,8 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     if (!trace_info_require(&request.profile->info, ranks_waiting ? CAN_SHOW_WAITING : 0, error) ||
         !compile_filter(arguments, &request.filter, error))
         return false;
-    say_what_is_missing(&request, exporter);
+    if (trace_info_require(&request.profile->info, exporter->needs, NULL))
+        say_what_is_missing(&request, exporter);
     bool ok = write_report(exporter, &request, path, error);
     progress_line_clear(&line);
     regex_free(request.filter);

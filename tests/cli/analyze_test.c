@@ -23,10 +23,10 @@ Test(analyze, every_text_format_tells_the_same_calls)
     record_probe("basic");
     const char *text = must("callsight analyze");
     assert_contains(text, "events=2222 threads=1 functions=4 span=");
-    must("callsight analyze | grep -E '^ +1000 .* leaf \\(.*basic.c:8\\)'");
+    must("callsight analyze | grep -E '^ +1000 .* leaf \\(.*basic.c:9\\)'");
     cr_assert_str_eq(must("callsight analyze --format folded | cut -d' ' -f1"),
                      "main\nmain;outer\nmain;outer;middle\nmain;outer;middle;leaf\n");
-    must("callsight analyze --format callers | grep -E '^ +100 .* middle <- outer \\(.*:19\\)'");
+    must("callsight analyze --format callers | grep -E '^ +100 .* middle <- outer \\(.*:22\\)'");
     must("callsight analyze --format tree | grep -E ' 1000 {8}leaf$'");
 }
 
