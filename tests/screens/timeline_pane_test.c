@@ -167,6 +167,7 @@ Test(timeline_pane, zooms_from_the_run_to_one_call_and_back)
     assert_contains(timeline_after("j wwwww"), "load_texture 25.0 ms");
     assert_contains(timeline_after("j j j enter"), "blocked 18.0 ms ··");
     assert_contains(timeline_after("j enter esc"), "120 × tick");
+    assert_contains(timeline_after("j enter f5"), "▸tick 34.6 ms");
     assert_contains(timeline_after("j wwww dd ssss"), "120 × tick");
 }
 

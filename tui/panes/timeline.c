@@ -1,6 +1,7 @@
 /* The Timeline pane: a flame chart for each thread. This file keeps it in step with the browser. */
 #include "tui/panes/timeline.h"
 
+#include "engine/base/hash.h"
 #include "engine/query/marks.h"
 #include "tui/dialogs.h"
 #include "tui/widgets/draw.h"
@@ -9,7 +10,6 @@
 
 enum {
     NARROWEST_GUTTER = 8,
-    CALLS_AROUND_MOMENT = 3,
 };
 
 void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
@@ -73,6 +73,15 @@ static void take_threads(TimelinePane *pane)
     pane->thread = 0;
 }
 
+/* The same when a run is read afresh, as at its end, so that the view stays where it is. */
+static uint64_t run_key(const Profile *profile)
+{
+    const TraceInfo *info = &profile->info;
+    uint64_t facts[] = {info->origin_ns, info->processes.count ? info->processes.items[0].pid : 0,
+                        info->snapshots.count ? profile->last_ns : 0};
+    return hash_bytes(HASH_SEED, facts, sizeof facts);
+}
+
 static void take_trace(TimelinePane *pane, bool is_another)
 {
     pane->timeline = pane->shared->view->indexes[INDEX_TIMELINE];
@@ -104,93 +113,6 @@ static void take_range(TimelinePane *pane)
         timeline_show_span(pane, range);
 }
 
-/* The outermost call that lies within `span`, else the innermost that holds it. */
-static bool call_for_span(TimelinePane *pane, ThreadId thread, TimeSpan span, TimelineCall *call)
-{
-    uint32_t depths = query_depth_in(pane->timeline, thread, span);
-    bool has_found = false;
-    for (uint32_t depth = 0; depth < depths; depth++) {
-        has_found |= query_longest_call(pane->timeline, thread, depth, span, call);
-        if (has_found && call->start_ns >= span.from_ns && call->end_ns <= span.to_ns)
-            break;
-    }
-    return has_found;
-}
-
-static void show_span(TimelinePane *pane, ThreadId thread, TimeSpan span)
-{
-    TimelineCall call;
-    timeline_zoom_to(pane, span);
-    if (call_for_span(pane, thread, span, &call))
-        timeline_place_cursor(pane, &call);
-}
-
-static void show_moment(TimelinePane *pane, ThreadId thread, uint64_t ns)
-{
-    TimelineCall call;
-    uint64_t length_ns = pane->view.length_ns;
-    if (query_innermost_call(pane->timeline, thread, ns, &call) ||
-        query_nearest_call(pane->timeline, thread, 0, ns, &call)) {
-        timeline_place_cursor(pane, &call);
-        length_ns = (MAX(call.end_ns, ns) - MIN(call.start_ns, ns)) * CALLS_AROUND_MOMENT;
-    }
-    timeline_set_view(pane, subtract_or_zero(ns, length_ns / 2), length_ns);
-    pane->has_moment = true;
-    pane->moment_ns = ns;
-}
-
-static bool show_reference(TimelinePane *pane, CallRef reference)
-{
-    TimelineCall call;
-    pane->has_moment = false;
-    pane->wants_children_shown = true;
-    if (reference.depth == NO_ID && reference.duration_ns)
-        show_span(pane, reference.thread,
-                  (TimeSpan){reference.start_ns, reference.start_ns + reference.duration_ns});
-    else if (reference.depth == NO_ID)
-        show_moment(pane, reference.thread, reference.start_ns);
-    else if (query_referenced_call(pane->timeline, reference, &call) &&
-             call.function == pane->shared->function && timeline_place_cursor(pane, &call))
-        timeline_zoom_to(pane, call_span(&call));
-    else
-        return false;
-    return true;
-}
-
-static bool show_trigger(TimelinePane *pane)
-{
-    ARRAY_EACH(snapshot, &pane->shared->view->whole->info.snapshots) {
-        uint64_t start_ns = subtract_or_zero(snapshot->trigger_ns, snapshot->duration_ns);
-        if (snapshot->thread != NO_ID && snapshot->trigger_ns >= pane->whole.from_ns &&
-            snapshot->trigger_ns <= pane->whole.to_ns)
-            return show_reference(
-                pane, (CallRef){start_ns, snapshot->duration_ns, snapshot->thread, NO_ID});
-    }
-    return false;
-}
-
-/* The selected function follows the user here as its slowest call. */
-static void follow_function(TimelinePane *pane)
-{
-    const Shared *shared = pane->shared;
-    const FunctionStats *stats = profile_function(shared->profile, shared->function);
-    if (!stats || (pane->has_call && pane->call.function == shared->function))
-        return;
-    TimelineCall call;
-    if (stats->detail->slowest.count) {
-        CallRef slowest = stats->detail->slowest.items[0];
-        slowest.thread = session_whole_thread(shared->view, slowest.thread);
-        if (!query_referenced_call(pane->timeline, slowest, &call))
-            return;
-    } else if (!query_next_call(pane->timeline, NULL, &(CallSearch){&shared->function, 1}, &call)) {
-        return;
-    }
-    if (timeline_place_cursor(pane, &call)) {
-        pane->wants_children_shown = true;
-        timeline_reveal(pane);
-    }
-}
-
 static void select_any_call(TimelinePane *pane)
 {
     TimelineCall call;
@@ -203,14 +125,16 @@ static void update(void *context, unsigned changes)
 {
     TimelinePane *pane = context;
     const Shared *shared = pane->shared;
+    bool is_another = changes & CHANGED_TRACE && run_key(shared->view->whole) != pane->run_key;
+    pane->run_key = run_key(shared->view->whole);
     if (changes & CHANGED_PROFILE)
-        take_trace(pane, changes & CHANGED_TRACE);
+        take_trace(pane, is_another);
     take_range(pane);
-    bool is_placed =
-        (changes & CHANGED_CALL && shared->has_call && show_reference(pane, shared->call)) ||
-        (changes & CHANGED_TRACE && show_trigger(pane));
-    if (!is_placed && changes & (CHANGED_SELECTION | CHANGED_TRACE))
-        follow_function(pane);
+    bool is_placed = (changes & CHANGED_CALL && shared->has_call &&
+                      timeline_show_reference(pane, shared->call)) ||
+                     (is_another && timeline_show_trigger(pane));
+    if (!is_placed && (changes & CHANGED_SELECTION || is_another))
+        timeline_follow_function(pane);
     if (!pane->has_call)
         select_any_call(pane);
 }
@@ -304,6 +228,8 @@ static bool handle(void *context, Action action)
     TimelinePane *pane = context;
     if (action == ACTION_RANGE_FROM_VIEW)
         limit_to_view(pane);
+    else if (action == ACTION_SNAPSHOTS)
+        timeline_choose_snapshot(pane);
     else if (action == ACTION_PLOTS)
         timeline_choose_plots(pane);
     else
@@ -339,7 +265,7 @@ static void target(void *context, Target *chosen)
 }
 
 typedef struct {
-    uint64_t trace_number, from_ns, length_ns;
+    uint64_t run_key, from_ns, length_ns;
     CallRef call;
     uint32_t first_depth;
     bool has_call, shows_whole;
@@ -350,13 +276,9 @@ _Static_assert(sizeof(SavedPlace) <= sizeof(Place), "a Place must hold it");
 static void save(void *context, Place *place)
 {
     const TimelinePane *pane = context;
-    SavedPlace saved = {pane->shared->view->trace_number,
-                        pane->view.from_ns,
-                        pane->view.length_ns,
-                        call_reference(&pane->call),
-                        pane->first_depth,
-                        pane->has_call,
-                        pane->shows_whole};
+    SavedPlace saved = {
+        pane->run_key,     pane->view.from_ns, pane->view.length_ns, call_reference(&pane->call),
+        pane->first_depth, pane->has_call,     pane->shows_whole};
     memcpy(place, &saved, sizeof saved);
 }
 
@@ -365,7 +287,7 @@ static void restore(void *context, const Place *place)
     TimelinePane *pane = context;
     SavedPlace saved;
     memcpy(&saved, place, sizeof saved);
-    if (saved.trace_number != pane->shared->view->trace_number)
+    if (saved.run_key != pane->run_key)
         return;
     TimelineCall call;
     if (saved.has_call && query_referenced_call(pane->timeline, saved.call, &call))

@@ -21,6 +21,7 @@ typedef struct {
     Browser *browser;
     const Shared *shared;
     Timeline *timeline;
+    uint64_t run_key;
     ARRAY(const ThreadStats *) threads; /* those of the thread set that have calls */
     TimeSpan whole, range;              /* the run, and the part that the time range leaves */
 
@@ -59,6 +60,13 @@ bool timeline_pane_has_marks(const Browser *browser, bool (*test)(const Marks *m
 TimeSpan timeline_pane_range(const Shared *shared);
 /* Its name, else its id, which is left in `buffer` either way. */
 const char *timeline_thread_label(const ThreadStats *thread, char buffer[16]);
+
+/* timeline_arrival.c. A reference with NO_ID as its depth is a stretch or a moment. */
+bool timeline_show_reference(TimelinePane *pane, CallRef reference);
+bool timeline_show_trigger(TimelinePane *pane);
+void timeline_choose_snapshot(TimelinePane *pane);
+/* Selects the slowest call of the selected function. */
+void timeline_follow_function(TimelinePane *pane);
 
 /* timeline_moves.c */
 void timeline_set_view(TimelinePane *pane, uint64_t from_ns, uint64_t length_ns);
