@@ -179,7 +179,7 @@ INTERNAL struct place place_enter(struct thread *thread, struct event *event)
         return place;
     }
     place.frame = frame_enclosing(thread, top, event->key + 1);
-    if (!event->replayed && !on_signal_stack(thread, event->key))
+    if (!event->replayed)
         place.frame = skip_overwritten(thread, place.frame);
     if (place.frame != top)
         place.frame = skip_inlined_at_landing(thread, place.frame);

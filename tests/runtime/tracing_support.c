@@ -162,6 +162,8 @@ const char *deepest_open_stack(const Profile *profile)
 {
     const ThreadStats *deepest = profile->threads.items;
     Text text = {0};
+    if (!deepest)
+        return "";
     ARRAY_EACH(thread, &profile->threads)
         if (thread->open_stack.count > deepest->open_stack.count)
             deepest = thread;
