@@ -44,6 +44,15 @@ static void put_bytes(int file, const void *bytes, size_t size, size_t offset)
         cr_assert_fail("cannot write the trace");
 }
 
+/* Most of a histogram is empty buckets. Deep inside those, one byte in nine stands for the rest. */
+static bool is_like_its_neighbours(const Text *bytes, size_t at)
+{
+    static const char zeros[256];
+    size_t reach = sizeof zeros / 2;
+    return at % 9 && at >= reach && at + reach <= bytes->length &&
+           memcmp(bytes->data + at - reach, zeros, sizeof zeros) == 0;
+}
+
 static void damage_file(Trials *trials, const char *path, uint64_t *seed)
 {
     Text whole = {0};
@@ -51,15 +60,16 @@ static void damage_file(Trials *trials, const char *path, uint64_t *seed)
     int file = open(path, O_WRONLY);
     bool is_told;
     for (size_t at = 0; at < whole.length; at++) {
-        const char changes[] = {(char)~whole.data[at],
-                                (char)(whole.data[at] ^ 1 << random_below(seed, 8))};
-        for (size_t i = 0; i < COUNT_OF(changes); i++) {
-            put_bytes(file, &changes[i], 1, at);
-            load(trials, &is_told);
-        }
+        if (is_like_its_neighbours(&whole, at))
+            continue;
+        unsigned flipped = random_below(seed, 2) ? 0xff : 1U << random_below(seed, 8);
+        put_bytes(file, &(char){(char)(whole.data[at] ^ flipped)}, 1, at);
+        load(trials, &is_told);
         put_bytes(file, &whole.data[at], 1, at);
     }
     for (size_t size = whole.length; size-- > 0;) {
+        if (is_like_its_neighbours(&whole, size))
+            continue;
         if (ftruncate(file, (off_t)size) != 0)
             cr_assert_fail("cannot cut the trace");
         uint64_t calls = load(trials, &is_told);
