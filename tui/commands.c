@@ -39,14 +39,16 @@ static void go_back(Browser *browser)
     if (*shared->pattern)
         browser_set_pattern(browser, "", NULL);
     else
-        browser_say(browser, "this is where you started; %s quits", browser_key(browser, ACTION_QUIT));
+        browser_say(browser, "this is where you started; %s quits",
+                    browser_key(browser, ACTION_QUIT));
 }
 
 /* NULL, with a message, if there is none. */
 static const FunctionStats *selected_stats(Browser *browser)
 {
     const Shared *shared = &browser->shared;
-    const FunctionStats *stats = shared->profile ? profile_function(shared->profile, shared->function) : NULL;
+    const FunctionStats *stats =
+        shared->profile ? profile_function(shared->profile, shared->function) : NULL;
     if (!stats)
         browser_say(browser, "select a function first");
     return stats;
@@ -58,7 +60,8 @@ static void open_slowest_call(Browser *browser)
     Error error;
     if (!stats)
         return;
-    if (!trace_info_require(&browser->shared.profile->info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, &error))
+    if (!trace_info_require(&browser->shared.profile->info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS,
+                            &error))
         browser_say_error(browser, &error);
     else if (!stats->detail->slowest.count)
         browser_say(browser, "no call of %s both began and ended here",
@@ -107,12 +110,18 @@ static void find_function(Browser *browser)
     ARRAY(Choice) choices = {0};
     browser_clear_offer(browser);
     ARRAY_EACH(id, &functions) {
-        string_list_add(&browser->offered_names, format_duration(profile_function(profile, *id)->incl_ns).text);
-        ARRAY_PUSH(&choices, (Choice){browser_name(browser, *id), *ARRAY_LAST(&browser->offered_names)});
+        const FunctionStats *stats = profile_function(profile, *id);
+        string_list_addf(
+            &browser->offered_names, "%7s",
+            format_weight(profile, stats->incl_ns, stats->measures->incl_samples).text);
+        ARRAY_PUSH(&choices,
+                   (Choice){browser_name(browser, *id), *ARRAY_LAST(&browser->offered_names)});
         ARRAY_PUSH(&browser->offered, browser_function_key(browser, *id));
     }
-    browser_pick(browser, &(Picker){.title = "Find a function", .choices = choices.items,
-                                    .count = choices.count, .context = browser,
+    browser_pick(browser, &(Picker){.title = "Find a function",
+                                    .choices = choices.items,
+                                    .count = choices.count,
+                                    .context = browser,
                                     .pick = select_offered_function});
     ARRAY_FREE(&choices);
     ARRAY_FREE(&functions);
@@ -195,17 +204,24 @@ static void open_palette(Browser *browser)
     ARRAY(Choice) choices = {0};
     browser_clear_offer(browser);
     for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
-        bool acts_here = !*action_panes(action) || action_is_for_pane(action, browser_pane(browser));
+        bool acts_here =
+            !*action_panes(action) || action_is_for_pane(action, browser_pane(browser));
         if (!acts_here || action == ACTION_PALETTE)
             continue;
         const Pane *pane = action <= ACTION_PANE_9 ? pane_at(action - ACTION_PANE_1) : NULL;
-        const char *key = browser->keymap.bindings[action].count ? browser_key(browser, action) : "";
-        string_list_addf(&browser->offered_names, "%s  %9s", pane ? "Go to this pane" : action_help(action), key);
-        ARRAY_PUSH(&choices, (Choice){pane ? pane->name : action_name(action), *ARRAY_LAST(&browser->offered_names)});
+        const char *key =
+            browser->keymap.bindings[action].count ? browser_key(browser, action) : "";
+        string_list_addf(&browser->offered_names, "%-9s %s", key,
+                         pane ? "Go to this pane" : action_help(action));
+        ARRAY_PUSH(&choices, (Choice){pane ? pane->name : action_name(action),
+                                      *ARRAY_LAST(&browser->offered_names)});
         ARRAY_PUSH(&browser->offered, action);
     }
-    browser_pick(browser, &(Picker){.title = "Commands", .choices = choices.items, .count = choices.count,
-                                    .context = browser, .pick = do_offered_action});
+    browser_pick(browser, &(Picker){.title = "Commands",
+                                    .choices = choices.items,
+                                    .count = choices.count,
+                                    .context = browser,
+                                    .pick = do_offered_action});
     ARRAY_FREE(&choices);
 }
 
@@ -213,7 +229,8 @@ static void use_offered_theme(void *context, size_t index)
 {
     Browser *browser = context;
     Error error;
-    if (!theme_load(&browser->theme, browser->offered_names.items[index], browser->theme.colors, &error))
+    if (!theme_load(&browser->theme, browser->offered_names.items[index], browser->theme.colors,
+                    &error))
         browser_say_error(browser, &error);
 }
 
@@ -224,8 +241,11 @@ static void choose_theme(Browser *browser)
     settings_names("theme", &browser->offered_names);
     ARRAY_EACH(name, &browser->offered_names)
         ARRAY_PUSH(&choices, (Choice){*name});
-    browser_pick(browser, &(Picker){.title = "Theme", .choices = choices.items, .count = choices.count,
-                                    .context = browser, .pick = use_offered_theme});
+    browser_pick(browser, &(Picker){.title = "Theme",
+                                    .choices = choices.items,
+                                    .count = choices.count,
+                                    .context = browser,
+                                    .pick = use_offered_theme});
     ARRAY_FREE(&choices);
 }
 
@@ -261,22 +281,14 @@ static void quit(Browser *browser)
 bool browser_command(Browser *browser, Action action)
 {
     static void (*const commands[ACTION_COUNT])(Browser *) = {
-        [ACTION_SPLIT] = toggle_second_pane,
-        [ACTION_BACK] = go_back,
-        [ACTION_HOT_PATH] = follow_hot_path,
-        [ACTION_SLOWEST_CALL] = open_slowest_call,
-        [ACTION_DETAILS] = show_details,
-        [ACTION_FIND_FUNCTION] = find_function,
-        [ACTION_EDIT] = edit_target,
-        [ACTION_COPY] = copy_target,
-        [ACTION_NOTICES] = show_notices,
-        [ACTION_RELOAD] = reload,
-        [ACTION_THEME] = choose_theme,
-        [ACTION_PALETTE] = open_palette,
-        [ACTION_HELP] = show_help,
-        [ACTION_REDRAW] = redraw,
-        [ACTION_SUSPEND] = suspend,
-        [ACTION_QUIT] = quit,
+        [ACTION_SPLIT] = toggle_second_pane, [ACTION_BACK] = go_back,
+        [ACTION_HOT_PATH] = follow_hot_path, [ACTION_SLOWEST_CALL] = open_slowest_call,
+        [ACTION_DETAILS] = show_details,     [ACTION_FIND_FUNCTION] = find_function,
+        [ACTION_EDIT] = edit_target,         [ACTION_COPY] = copy_target,
+        [ACTION_NOTICES] = show_notices,     [ACTION_RELOAD] = reload,
+        [ACTION_THEME] = choose_theme,       [ACTION_PALETTE] = open_palette,
+        [ACTION_HELP] = show_help,           [ACTION_REDRAW] = redraw,
+        [ACTION_SUSPEND] = suspend,          [ACTION_QUIT] = quit,
     };
     if (action >= ACTION_PANE_1 && action <= ACTION_PANE_9)
         go_to_pane(browser, action - ACTION_PANE_1);

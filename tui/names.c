@@ -74,20 +74,21 @@ static int draw_narrow(Canvas row, int x, Style style, const char *name, Distinc
     return canvas_text(row, x, 0, style, without_scope(name));
 }
 
-int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function)
+/* With the function's number, where no cut of the name would tell it apart. */
+static int draw_numbered(Canvas row, int x, Style style, const char *name, FunctionId function)
 {
-    const char *name = browser_name(browser, function);
-    int room = row.width - x - 1; /* beside the ellipsis */
-    if (text_width(name) <= room + 1)
-        return canvas_text(row, x, 0, style, name);
+    char number[16];
+    int digits = snprintf(number, sizeof number, " #%u", function);
+    Canvas before = canvas_part(row, 0, 0, row.width - digits, 1);
+    x = canvas_text_squeezed(before, x, 0, before.width - x, style, name);
+    return canvas_text(row, x, 0, style, number);
+}
 
-    DistinctParts parts = short_name_distinct_parts(browser_shared(browser)->names, function);
-    if (room < MIN_ROOM_TO_TELL_APART)
-        return draw_narrow(row, x, style, name, parts);
-    const char *tail = tail_within(name, room), *scope = strstr(tail, "::");
-    if (scope && strlen(scope) >= parts.tail && text_width(scope) >= room / 2)
-        return draw_cut(row, x, style, name, 0, scope);
-    /* Keep both ends if either tells it apart, and else more and more of one of them. */
+/* Both ends if either tells it apart, and else more and more of one of them. */
+static int draw_both_ends(Canvas row, int x, Style style, const char *name, DistinctParts parts,
+                          FunctionId function)
+{
+    int room = row.width - x - 1;
     for (int shift = 0; shift <= room; shift++) {
         int fewer = MAX(room * 2 / 5 - shift, 0), more = MIN(room * 2 / 5 + shift, room);
         if (strlen(tail_within(name, room - fewer)) >= parts.tail)
@@ -95,8 +96,41 @@ int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, Fu
         if (head_within(name, more) >= parts.head)
             return draw_cut(row, x, style, name, more, tail_within(name, room - more));
     }
-    char number[16];
-    int digits = snprintf(number, sizeof number, " #%u", function);
-    x = draw_cut(row, x, style, name, 0, tail_within(name, MAX(room - digits, 0)));
-    return canvas_text(row, x, 0, style, number);
+    return draw_numbered(row, x, style, name, function);
+}
+
+/* Scopes go first, and then what follows the function's own name, so that this always shows. */
+static int draw_cxx_name(Canvas row, int x, Style style, const char *name, const char *full_name,
+                         DistinctParts parts, FunctionId function)
+{
+    int room = row.width - x - 1;
+    char *bare = name_shortened(full_name);
+    const char *own = without_scope(bare), *tail = tail_within(name, room),
+               *scope = strstr(tail, "::");
+    char *word = string_copy_bytes(own, strcspn(own, "<"));
+    if (scope && strstr(scope, word) && strlen(scope) >= parts.tail &&
+        text_width(scope) >= room * 2 / 3)
+        tail = scope;
+    if (strstr(tail, word) && strlen(tail) >= parts.tail)
+        x = draw_cut(row, x, style, name, 0, tail);
+    else
+        x = draw_numbered(row, x, style, word, function);
+    free(word);
+    free(bare);
+    return x;
+}
+
+int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function)
+{
+    const char *name = browser_name(browser, function);
+    if (x + text_width(name) <= row.width)
+        return canvas_text(row, x, 0, style, name);
+    const Shared *shared = browser_shared(browser);
+    DistinctParts parts = short_name_distinct_parts(shared->names, function);
+    if (row.width - x <= MIN_ROOM_TO_TELL_APART)
+        return draw_narrow(row, x, style, name, parts);
+    const Function *identity = catalog_function(shared->catalog, function);
+    if (identity->kind == FUNCTION_CODE && strpbrk(identity->name, ":<("))
+        return draw_cxx_name(row, x, style, name, identity->name, parts, function);
+    return draw_both_ends(row, x, style, name, parts, function);
 }

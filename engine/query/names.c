@@ -12,8 +12,8 @@ enum {
 /* The ways to write a name, from the shortest. Each function takes the first that is its alone. */
 typedef enum {
     FORM_BARE,
-    FORM_PARAMETERS,
     FORM_TEMPLATE,
+    FORM_PARAMETERS,
     FORM_BOTH,
     FORM_DEEP_TEMPLATE,
     FORM_DEEP_BOTH,
@@ -50,9 +50,11 @@ static char *name_in_form(const Function *function, FunctionId id, Form form)
     if (form == FORM_NUMBER)
         name = string_format("%s #%u", bare, id);
     else if (form == FORM_FILE || form == FORM_LINE)
-        name = string_format("%s (%.*s)", bare, (int)strcspn(place, form == FORM_FILE ? ":" : ""), place);
+        name = string_format("%s (%.*s)", bare, (int)strcspn(place, form == FORM_FILE ? ":" : ""),
+                             place);
     else
-        name = abridged(function, (int)form / 2, form % 2);
+        name = abridged(function, form >= FORM_DEEP_TEMPLATE ? 2 : form != FORM_PARAMETERS,
+                        form != FORM_TEMPLATE && form != FORM_DEEP_TEMPLATE);
     if (strlen(name) > strlen(bare) + MAX_ADDED_BYTES) {
         free(name);
         return bare;

@@ -18,7 +18,7 @@ typedef struct {
     char *title;
     StringList labels, notes;
     bool *ticked;
-    int width;
+    int label_width, note_width;
     LineEditor query;
     ARRAY(Match) matches;
     List list;
@@ -74,8 +74,8 @@ static void draw_choice(const OpenPicker *open, Canvas row, size_t choice)
     int x = 1;
     if (open->picker.pick_many)
         x = canvas_text(row, x, 0, ROLE_KEY, open->ticked[choice] ? "[x] " : "[ ] ");
-    int room = MAX(row.width - x - text_width(label) - 2, row.width / 3);
-    Canvas right = canvas_take_right(&row, MIN(text_width(note), room));
+    int room = MAX(row.width - x - open->label_width - 2, row.width / 3);
+    Canvas right = canvas_take_right(&row, MIN(open->note_width, room));
     canvas_text(right, 0, 0, ROLE_DIM, note);
     canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_TEXT, label);
 }
@@ -84,7 +84,9 @@ static void draw(Dialog *dialog, Canvas screen)
 {
     OpenPicker *open = (OpenPicker *)dialog;
     int rows = (int)MIN(MAX(open->labels.count, 1), 24);
-    Canvas inside = dialog_frame(screen, MIN(open->width, 100), rows + 2, open->title);
+    int width =
+        MAX(MAX(40, text_width(open->title) + 6), open->label_width + open->note_width + 10);
+    Canvas inside = dialog_frame(screen, MIN(width, 100), rows + 2, open->title);
     Canvas query = canvas_take_top(&inside, 1);
     canvas_take_left(&query, canvas_text(query, 1, 0, ROLE_KEY, "› "));
     line_editor_draw(&open->query, query, "type to narrow");
@@ -145,7 +147,9 @@ static Action movement_of(Key key)
         return ACTION_UP;
     if (key == INPUT_DOWN || key == INPUT_TAB || key == CONTROL('n'))
         return ACTION_DOWN;
-    return key == INPUT_PAGE_UP ? ACTION_PAGE_UP : key == INPUT_PAGE_DOWN ? ACTION_PAGE_DOWN : ACTION_NONE;
+    return key == INPUT_PAGE_UP     ? ACTION_PAGE_UP
+           : key == INPUT_PAGE_DOWN ? ACTION_PAGE_DOWN
+                                    : ACTION_NONE;
 }
 
 static void take_key(Dialog *dialog, Key key)
@@ -183,14 +187,15 @@ void browser_pick(Browser *browser, const Picker *picker)
     open->picker = *picker;
     open->title = string_copy(picker->title);
     open->ticked = memory_alloc(picker->count + 1, sizeof(bool));
-    open->width = MAX(40, text_width(picker->title) + 6);
+
     for (size_t i = 0; i < picker->count; i++) {
         const Choice *choice = &picker->choices[i];
         const char *note = choice->note ? choice->note : "";
         string_list_add(&open->labels, choice->label);
         string_list_add(&open->notes, note);
         open->ticked[i] = choice->is_ticked;
-        open->width = MAX(open->width, text_width(choice->label) + text_width(note) + 10);
+        open->label_width = MAX(open->label_width, text_width(choice->label));
+        open->note_width = MAX(open->note_width, text_width(note));
     }
     find_matches(open);
     list_move_to(&open->list, picker->initial);

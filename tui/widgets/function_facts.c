@@ -1,5 +1,6 @@
 #include "tui/widgets/function_facts.h"
 
+#include "engine/base/files.h"
 #include "engine/query/counters.h"
 #include "engine/query/latency.h"
 #include "tui/widgets/draw.h"
@@ -78,6 +79,8 @@ void draw_function_rule(const Browser *browser, Canvas row, FunctionId function)
     canvas_take_right(&row, 2);
     canvas_text(row, 1, 0, ROLE_TITLE, " ");
     int x = browser_draw_name(browser, row, 2, ROLE_TITLE, function);
+    if (text_width(location) > row.width - x - 3)
+        location = path_base_name(location);
     if (*location && row.width - x > 12) {
         x = canvas_text(row, x, 0, ROLE_TITLE, "  ");
         x = canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_LOCATION, location);

@@ -49,7 +49,9 @@ static void draw_line(const SourceView *view, Canvas row, size_t index, bool is_
         while (*at == '\t' && text.length % TAB_WIDTH);
     }
     int x = canvas_textf(row, 0, 0, ROLE_DIM, "%6zu %s ", index + 1, is_marked ? "›" : " ");
-    canvas_text(row, x, 0, is_marked ? ROLE_STRONG : ROLE_DIM, text_string(&text));
+    canvas_text(row, x, 0, is_marked ? ROLE_STRONG : ROLE_TEXT, text_string(&text));
+    if (is_marked)
+        canvas_highlight(canvas_inset(row, 1), ROLE_MARKED);
     text_free(&text);
 }
 
@@ -60,7 +62,8 @@ void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_
         return;
     }
     if (!load(view, path) || line > view->line_starts.count) {
-        canvas_textf(canvas, 1, 0, ROLE_DIM, "%s has changed, or is not on this machine.", path_base_name(path));
+        canvas_textf(canvas, 1, 0, ROLE_DIM, "%s has changed, or is not on this machine.",
+                     path_base_name(path));
         return;
     }
     size_t first = subtract_or_zero(line - 1, (uint64_t)MAX(canvas.height - 1, 0) / 2);
