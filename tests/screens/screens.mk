@@ -7,5 +7,5 @@ docs/keys.md: all
 	@$(BUILD)/callsight browse --list-keys --keymap default >$@
 
 screenshot: demo-trace
-	@$(IN_DEMO) callsight browse --screenshot --format svg --size 140x32 --theme dark --keymap default \
-	    --keys '3 H' >'$(CURDIR)/docs/screenshot.svg'
+	@$(IN_DEMO) callsight browse --screenshot --format svg --size 140x26 --theme dark --keymap default \
+	    --keys 2 >'$(CURDIR)/docs/screenshot.svg'

@@ -16,6 +16,7 @@ enum {
     COLUMN_CALLS,
     COLUMN_COUNT,
     HEADING_ROWS = 2,
+    COUNTER_WIDTH = 6,
 };
 
 typedef struct {
@@ -42,7 +43,9 @@ static CounterFigure figure_of(int column)
 {
     if (is_counter_column(column))
         return (CounterFigure)((column - FIRST_COUNTER_COLUMN) % COLUMNS_A_COUNTER);
-    return column == COLUMN_IPC ? COUNTER_IPC : column == COLUMN_CALLS ? COUNTER_CALLS : COUNTER_NAME;
+    return column == COLUMN_IPC     ? COUNTER_IPC
+           : column == COLUMN_CALLS ? COUNTER_CALLS
+                                    : COUNTER_NAME;
 }
 
 static int column_of(size_t counter, CounterFigure figure)
@@ -58,10 +61,14 @@ static void choose_columns(CountersPane *pane)
     columns[COLUMN_SHARE] = (Column){"% self     ", 11, 4};
     for (int column = FIRST_COUNTER_COLUMN; column < COLUMN_IPC; column++) {
         size_t counter = counter_of(column);
-        int rank = counter >= info->counter_count ? 0 : counter == pane->counter ? 2 : 6 + (int)counter;
-        columns[column] = (Column){titles[figure_of(column)], 6, rank, info->counter_names[counter]};
+        int rank = counter >= info->counter_count ? 0
+                   : counter == pane->counter     ? 2
+                                                  : 6 + (int)counter;
+        columns[column] =
+            (Column){titles[figure_of(column)], COUNTER_WIDTH, rank, info->counter_names[counter]};
     }
-    columns[COLUMN_IPC] = (Column){"IPC", 4, profile_has_ipc(pane->shared->profile) ? 3 : 0, "instructions a cycle"};
+    columns[COLUMN_IPC] =
+        (Column){"IPC", 4, profile_has_ipc(pane->shared->profile) ? 3 : 0, "instructions a cycle"};
     columns[COLUMN_CALLS] = (Column){"calls", 5, 3, "calls that were counted"};
 }
 
@@ -75,7 +82,8 @@ static void query_rows(CountersPane *pane)
         pane->sorter.column = column_of(0, COUNTER_SELF);
     }
     choose_columns(pane);
-    CounterQuery query = {pane->counter, figure_of(pane->sorter.column), pane->sorter.reversed, pane->shared->filter};
+    CounterQuery query = {pane->counter, figure_of(pane->sorter.column), pane->sorter.reversed,
+                          pane->shared->filter};
     function_rows_replace(&pane->rows, query_counted_functions(profile, &query));
     pane->self_sum = counter_self_sum(profile, pane->counter);
 }
@@ -91,7 +99,10 @@ static void *create(Browser *browser)
     CountersPane *pane = NEW(CountersPane);
     pane->browser = pane->rows.browser = browser;
     pane->shared = browser_shared(browser);
-    pane->sorter = (Sorter){.count = COLUMN_COUNT, .column = column_of(0, COUNTER_SELF), .changed = sort_again, .context = pane};
+    pane->sorter = (Sorter){.count = COLUMN_COUNT,
+                            .column = column_of(0, COUNTER_SELF),
+                            .changed = sort_again,
+                            .context = pane};
     return pane;
 }
 
@@ -111,7 +122,8 @@ static void update(void *state, unsigned changes)
 
 static Figure cell_text(const CountersPane *pane, const FunctionStats *stats, int column)
 {
-    double figure = counter_figure(pane->shared->profile, stats, counter_of(column), figure_of(column));
+    double figure =
+        counter_figure(pane->shared->profile, stats, counter_of(column), figure_of(column));
     Figure text = format_amount(figure);
     if (column == COLUMN_IPC)
         snprintf(text.text, sizeof text.text, "%.2f", figure);
@@ -121,7 +133,8 @@ static Figure cell_text(const CountersPane *pane, const FunctionStats *stats, in
 static void draw_row(const CountersPane *pane, Canvas row, FunctionId function)
 {
     const FunctionStats *stats = profile_function(pane->shared->profile, function);
-    draw_share(table_cell(&pane->table, row, COLUMN_SHARE), share_of(stats->measures->counters.self[pane->counter], pane->self_sum));
+    draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
+               share_of(stats->measures->counters.self[pane->counter], pane->self_sum));
     for (int column = FIRST_COUNTER_COLUMN; column < COLUMN_COUNT; column++)
         table_draw_cell(&pane->table, row, column, ROLE_TEXT, cell_text(pane, stats, column).text);
     draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function, "");
@@ -132,11 +145,11 @@ static void draw_event_names(const CountersPane *pane, Canvas row)
 {
     const TraceInfo *info = &pane->shared->profile->info;
     for (size_t counter = 0; counter < info->counter_count; counter++) {
-        int left = pane->table.x[column_of(counter, COUNTER_TOTAL)], width = -1;
+        int left = pane->table.x[column_of(counter, COUNTER_TOTAL)], end = left;
         for (CounterFigure figure = COUNTER_TOTAL; figure <= COUNTER_PER_CALL; figure++)
-            width += pane->table.x[column_of(counter, figure)] < 0 ? 0 : 7;
+            end = MAX(end, pane->table.x[column_of(counter, figure)] + COUNTER_WIDTH);
         if (left >= 0)
-            draw_rule(canvas_part(row, left, 0, width, 1), info->counter_names[counter]);
+            draw_rule(canvas_part(row, left, 0, end - left, 1), info->counter_names[counter]);
     }
 }
 
@@ -147,7 +160,8 @@ static void draw_detail(const CountersPane *pane, Canvas canvas)
     const FunctionStats *stats = profile_function(profile, function);
     draw_function_rule(pane->browser, canvas_take_top(&canvas, 1), function);
     for (size_t i = 0; i < profile->info.counter_count; i++) {
-        canvas_text(canvas_part(canvas, 1, (int)i, 22, 1), 0, 0, ROLE_HEADING, profile->info.counter_names[i]);
+        canvas_text(canvas_part(canvas, 1, (int)i, 22, 1), 0, 0, ROLE_HEADING,
+                    profile->info.counter_names[i]);
         canvas_textf(canvas, 24, (int)i, ROLE_TEXT, "%6s total  %6s self  %6s a call",
                      cell_text(pane, stats, column_of(i, COUNTER_TOTAL)).text,
                      cell_text(pane, stats, column_of(i, COUNTER_SELF)).text,
@@ -168,7 +182,8 @@ static void draw(void *state, Canvas canvas)
         draw_no_rows(pane->browser, canvas);
         return;
     }
-    draw_detail(pane, canvas_take_bottom(&canvas, 1 + (int)pane->shared->profile->info.counter_count));
+    draw_detail(pane,
+                canvas_take_bottom(&canvas, 1 + (int)pane->shared->profile->info.counter_count));
     Canvas heading = canvas_take_top(&canvas, HEADING_ROWS);
     sorter_draw_heading(&pane->sorter, &pane->table, canvas_row(heading, 1), "function");
     draw_event_names(pane, heading);
@@ -183,11 +198,15 @@ static bool handle(void *state, Action action)
     CountersPane *pane = state;
     size_t count = pane->shared->profile->info.counter_count;
     if ((action == ACTION_LEFT || action == ACTION_RIGHT) && count > 1) {
-        CounterFigure figure = is_counter_column(pane->sorter.column) ? figure_of(pane->sorter.column) : COUNTER_SELF;
-        sorter_click(&pane->sorter, column_of((pane->counter + (action == ACTION_RIGHT ? 1 : count - 1)) % count, figure));
+        CounterFigure figure =
+            is_counter_column(pane->sorter.column) ? figure_of(pane->sorter.column) : COUNTER_SELF;
+        sorter_click(
+            &pane->sorter,
+            column_of((pane->counter + (action == ACTION_RIGHT ? 1 : count - 1)) % count, figure));
         return true;
     }
-    return function_rows_handle(&pane->rows, action) || sorter_handle(&pane->sorter, pane->browser, action);
+    return function_rows_handle(&pane->rows, action) ||
+           sorter_handle(&pane->sorter, pane->browser, action);
 }
 
 static bool mouse(void *state, Mouse event)
@@ -202,13 +221,25 @@ static bool mouse(void *state, Mouse event)
 
 static const Hint *hints(void *state)
 {
-    static const Hint all[] = {{ACTION_RIGHT, "next event"}, {ACTION_OPEN, "callers"}, {ACTION_SORT, "sort"},
-                               {ACTION_FILTER, "filter"}, {ACTION_DETAILS, "details"}, {ACTION_EDIT, "edit"}, {0}};
+    static const Hint all[] = {{ACTION_RIGHT, "next event"},
+                               {ACTION_OPEN, "callers"},
+                               {ACTION_SORT, "sort"},
+                               {ACTION_FILTER, "filter"},
+                               {ACTION_DETAILS, "details"},
+                               {ACTION_EDIT, "edit"},
+                               {0}};
     return all + (((CountersPane *)state)->shared->profile->info.counter_count < 2);
 }
 
 const Pane pane_counters = {
-    .name = "counters", .title = "Counters", .needs = CAN_SHOW_COUNTERS,
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints,
+    .name = "counters",
+    .title = "Counters",
+    .needs = CAN_SHOW_COUNTERS,
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
 };

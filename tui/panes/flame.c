@@ -1,4 +1,5 @@
-/* The call tree as an icicle graph: each call below its caller, as wide as its share of the time. */
+/* The call tree as an icicle graph: each call below its caller, as wide as its share of the time.
+ */
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 #include "tui/widgets/tree_cursor.h"
@@ -139,16 +140,20 @@ static void draw_heading(const FlamePane *pane, Canvas row, bool is_cursor_hidde
 {
     const TreeCursor *cursor = &pane->cursor;
     Text text = {0};
-    text_add(&text, cursor->query.bottom_up ? "self time, above its callers" : "callers above their calls");
+    text_add(&text, cursor->query.bottom_up ? "self time, above its callers"
+                                            : "callers above their calls");
     if (cursor->top)
         text_addf(&text, " · zoomed %u deep", node_at(pane, cursor->top)->depth);
     if (pane->first_level)
         text_addf(&text, " · ↑ %d more", pane->first_level);
     Canvas left = row;
     if (is_cursor_hidden)
-        left.width = canvas_text_right(row, row.width, 0, ROLE_WARNING, "  the selection is too narrow to see");
+        left.width = canvas_text_right(row, row.width, 0, ROLE_WARNING,
+                                       "  the selection is too narrow to see");
     else if (pane->shared->filter)
-        left.width = canvas_text_right(row, canvas_text_right(row, row.width, 0, ROLE_MATCH, format_share(pane->matched_share).text),
+        left.width = canvas_text_right(row,
+                                       canvas_text_right(row, row.width, 0, ROLE_MATCH,
+                                                         format_share(pane->matched_share).text),
                                        0, ROLE_MATCH, "  * matches take ");
     canvas_text(left, 0, 0, ROLE_HEADING, text_string(&text));
     text_free(&text);
@@ -170,11 +175,13 @@ static void draw(void *state, Canvas canvas)
     draw_heading(pane, heading, shown != pane->cursor.node);
     lay_out(pane, canvas.width);
     ARRAY_EACH(block, &pane->blocks) {
-        Canvas cell = canvas_part(canvas, block->from, block->level - pane->first_level, block->to - block->from, 1);
+        Canvas cell = canvas_part(canvas, block->from, block->level - pane->first_level,
+                                  block->to - block->from, 1);
         if (block->node == NO_ID)
             canvas_fill(cell, ROLE_DIM, "░");
         else
-            draw_block(pane, cell, block->node, block->node == shown);
+            draw_block(pane, cell, block->node,
+                       block->node == shown && (shown || browser_has_focus(pane->cursor.browser)));
     }
 }
 
@@ -247,7 +254,8 @@ static bool mouse(void *state, Mouse event)
     if (event.kind != MOUSE_CLICK)
         return false;
     ARRAY_EACH(block, &pane->blocks) {
-        if (block->level - pane->first_level == event.y - 1 && event.x > block->from && event.x <= block->to) {
+        if (block->level - pane->first_level == event.y - 1 && event.x > block->from &&
+            event.x <= block->to) {
             tree_cursor_move(&pane->cursor, block->node);
             tree_cursor_select(&pane->cursor);
         }
@@ -258,9 +266,15 @@ static bool mouse(void *state, Mouse event)
 static const Hint *hints(void *state)
 {
     (void)state;
-    static const Hint all[] = {{ACTION_OPEN, "zoom in"}, {ACTION_ZOOM_ALL, "all"}, {ACTION_FILTER, "search"},
-        {ACTION_NEXT_MATCH, "next"}, {ACTION_HOT_PATH, "hot path"}, {ACTION_SLOWEST_CALL, "slowest call"},
-        {ACTION_BOTTOM_UP, "bottom-up"}, {ACTION_PER_THREAD, "threads"}, {0}};
+    static const Hint all[] = {{ACTION_OPEN, "zoom in"},
+                               {ACTION_ZOOM_ALL, "all"},
+                               {ACTION_FILTER, "search"},
+                               {ACTION_NEXT_MATCH, "next"},
+                               {ACTION_HOT_PATH, "hot path"},
+                               {ACTION_SLOWEST_CALL, "slowest call"},
+                               {ACTION_BOTTOM_UP, "bottom-up"},
+                               {ACTION_PER_THREAD, "threads"},
+                               {0}};
     return all;
 }
 
@@ -275,7 +289,16 @@ static void restore(void *state, const Place *place)
 }
 
 const Pane pane_flame = {
-    .name = "flame", .title = "Flame", .needs = CAN_SHOW_PATHS,
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints, .save = save, .restore = restore,
+    .name = "flame",
+    .title = "Flame",
+    .needs = CAN_SHOW_PATHS,
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
+    .save = save,
+    .restore = restore,
 };

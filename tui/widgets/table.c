@@ -3,16 +3,16 @@
 #include "engine/base/memory.h"
 
 /* Places the columns that are not dropped. */
-static void place_columns(Table *table)
+static void place_columns(Table *table, int gap)
 {
     int x = 1;
     for (int i = 0; i < table->count; i++) {
         if (table->x[i] < 0)
             continue;
         table->x[i] = x;
-        x += table->columns[i].width + 1;
+        x += table->columns[i].width + gap;
     }
-    table->name_x = x + (x > 1);
+    table->name_x = x > 1 ? x + 2 - gap : x;
 }
 
 static bool drop_column(Table *table)
@@ -34,8 +34,11 @@ void table_layout(Table *table, const Column *columns, int count, int width)
         table->x[i] = columns[i].rank ? 0 : -1;
     }
     int name_width = width < 80 ? width * 2 / 5 : MIN(width / 2, 40 + (width - 80) / 8);
+    place_columns(table, 2);
+    if (width - 1 - table->name_x >= name_width)
+        return;
     do
-        place_columns(table);
+        place_columns(table, 1);
     while (width - 1 - table->name_x < name_width && drop_column(table));
 }
 
