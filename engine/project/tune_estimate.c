@@ -7,12 +7,16 @@
 static const double cost_in_place = 2;
 /* Up to so many times the timed cost, a function's time per hook may be the hooks' alone. */
 static const double doubtful_cost = 5;
-/* The same for one whose calls are nearly all that short: the rest were likely preempted. */
-static const double doubtful_cost_if_preempted = 50;
 /* Hooks differ: those of a large function cost up to so many times those of the cheapest. */
 static const double spread_of_cost = 2;
+/* Beyond this, slow calls are more likely the program's own than a busy machine's. */
+static const double greatest_stretch = 10;
 /* The least work of a call: one that the compiler could have inlined may be nearly none. */
 static const double least_binary_call_ns = 3, least_source_call_ns = 1;
+
+enum {
+    HOT_CALLS = 1000
+};
 
 typedef struct {
     double ns_per_hook, hooks;
@@ -29,16 +33,25 @@ static double hooks_within(const FunctionStats *stats)
     return (double)stats->calls + (double)stats->child_calls;
 }
 
-static double running_ns(const FunctionStats *stats)
+static double running_ns(const FunctionStats *stats, double stretch)
 {
-    return (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
+    return (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting)) /
+           stretch;
 }
 
-static bool may_be_only_hooks(const FunctionStats *stats, double hook_ns)
+/* A busy machine preempts a few calls for long, and so stretches all times. It shows in hot leaves
+ * that are nearly always short: they take more than their usual calls add up to. */
+static double stretch_of(const Profile *profile)
 {
-    bool is_short = stats->timed_calls && (double)stats->p99_ns < 2 * hook_ns * doubtful_cost;
-    return running_ns(stats) <
-           hooks_within(stats) * hook_ns * (is_short ? doubtful_cost_if_preempted : doubtful_cost);
+    double taken = 0, usual = 0;
+    ARRAY_EACH(stats, &profile->functions) {
+        if (!stats->identity || stats->child_calls || stats->timed_calls < HOT_CALLS ||
+            (double)stats->p90_ns > profile->info.hook_ns * doubtful_cost)
+            continue;
+        taken += running_ns(stats, 1);
+        usual += (double)stats->calls * (double)stats->p50_ns;
+    }
+    return usual > 0 ? MIN(MAX(taken / usual, 1), greatest_stretch) : 1;
 }
 
 static int by_cost(const void *left, const void *right)
@@ -46,15 +59,16 @@ static int by_cost(const void *left, const void *right)
     return COMPARE(((const Sample *)left)->ns_per_hook, ((const Sample *)right)->ns_per_hook);
 }
 
-/* What the cheapest quarter of the hooks took in this very run, however busy the machine was. */
-static double observed_hook_ns(const Profile *profile)
+/* What the cheapest quarter of the hooks took in this very run. */
+static double observed_hook_ns(const Profile *profile, double stretch)
 {
     ARRAY(Sample) samples = {0};
     double total = 0, observed = profile->info.hook_ns;
     ARRAY_EACH(stats, &profile->functions) {
         double hooks = stats->identity ? hooks_within(stats) : 0;
-        if (hooks > 0 && may_be_only_hooks(stats, profile->info.hook_ns)) {
-            ARRAY_PUSH(&samples, (Sample){running_ns(stats) / hooks, hooks});
+        if (hooks > 0 &&
+            running_ns(stats, stretch) < hooks * profile->info.hook_ns * doubtful_cost) {
+            ARRAY_PUSH(&samples, (Sample){running_ns(stats, stretch) / hooks, hooks});
             total += hooks;
         }
     }
@@ -84,18 +98,18 @@ static double bystanders_ns(const Profile *profile)
 
 uint64_t estimate_untraced_ns(const Profile *profile)
 {
-    double observed = observed_hook_ns(profile);
+    double stretch = stretch_of(profile), observed = observed_hook_ns(profile, stretch);
     double least =
         profile->info.hooks == HOOKS_BINARY ? least_binary_call_ns : least_source_call_ns;
     double total = 0;
     ARRAY_EACH(stats, &profile->functions)
         if (stats->identity)
-            total += MAX(running_ns(stats) - hooks_within(stats) * observed * spread_of_cost,
-                         (double)stats->calls * least);
+            total +=
+                MAX(running_ns(stats, stretch) - hooks_within(stats) * observed * spread_of_cost,
+                    (double)stats->calls * least);
     /* This also bounds old summaries, which do not say how many calls a function made. */
-    total = MIN(total, (double)profile->traced_ns - 2 * (double)profile->calls * observed);
-    /* A busy machine that stretched the hooks has stretched the rest alike. */
-    double stretch = MAX(1, observed / (estimate_hook_ns(profile) * spread_of_cost));
-    total = MAX((total - bystanders_ns(profile)) / stretch, (double)profile->calls * least);
+    total =
+        MIN(total, (double)profile->traced_ns / stretch - 2 * (double)profile->calls * observed);
+    total = MAX(total - bystanders_ns(profile) / stretch, (double)profile->calls * least);
     return (uint64_t)MAX(total, 1);
 }
