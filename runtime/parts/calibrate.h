@@ -6,7 +6,7 @@
 
 enum {
     CALIBRATION_CALLS = 128,
-    CALIBRATION_ROUNDS = 6
+    CALIBRATION_ROUNDS = 48
 };
 
 /* A thread, a site and a machine stack for calls that never happened. */
