@@ -22,10 +22,13 @@ static void cancel_pattern(void *context)
 static void ask_for_pattern(Browser *browser)
 {
     browser_remember(browser);
-    browser_prompt(browser, &(Prompt){.label = "Filter", .text = browser->shared.pattern,
+    browser_prompt(browser, &(Prompt){.label = "Filter",
+                                      .text = browser->shared.pattern,
                                       .example = "a regular expression, such as parse|^json_",
-                                      .context = browser, .accept = accept_pattern,
-                                      .preview = preview_pattern, .cancel = cancel_pattern});
+                                      .context = browser,
+                                      .accept = accept_pattern,
+                                      .preview = preview_pattern,
+                                      .cancel = cancel_pattern});
 }
 
 /* An empty end is 0. */
@@ -75,9 +78,11 @@ static void ask_for_range(Browser *browser)
         text_addf(&now, "%.12gms..", ns_to_ms(shared->from_ns));
     if (shared->to_ns)
         text_addf(&now, "%.12gms", ns_to_ms(shared->to_ns));
-    browser_prompt(browser, &(Prompt){.label = "Time range", .text = text_string(&now),
+    browser_prompt(browser, &(Prompt){.label = "Time range",
+                                      .text = text_string(&now),
                                       .example = "such as 200ms..1.5s; empty is the whole run",
-                                      .context = browser, .accept = accept_range});
+                                      .context = browser,
+                                      .accept = accept_range});
     text_free(&now);
 }
 
@@ -119,12 +124,16 @@ static void ask_for_threads(Browser *browser)
         string_list_addf(&texts, "%s%s%u", thread->name, *thread->name ? " " : "", thread->tid);
         string_list_addf(&texts, "%8s", format_duration(thread->traced_ns).text);
         bool is_chosen = browser->shared.threads && browser_shows_thread(browser, thread->id);
-        ARRAY_PUSH(&choices, (Choice){texts.items[texts.count - 2], texts.items[texts.count - 1], is_chosen});
+        ARRAY_PUSH(&choices,
+                   (Choice){texts.items[texts.count - 2], texts.items[texts.count - 1], is_chosen});
         ARRAY_PUSH(&browser->offered, thread->tid);
         string_list_add(&browser->offered_names, thread->name);
     }
-    browser_pick(browser, &(Picker){.title = "Threads", .choices = choices.items, .count = choices.count,
-                                    .context = browser, .pick_many = accept_threads});
+    browser_pick(browser, &(Picker){.title = "Threads",
+                                    .choices = choices.items,
+                                    .count = choices.count,
+                                    .context = browser,
+                                    .pick_many = accept_threads});
     ARRAY_FREE(&choices);
     string_list_free(&texts);
 }
@@ -139,6 +148,10 @@ static void clear_filters(Browser *browser)
 
 bool browser_filter_command(Browser *browser, Action action)
 {
+    if (action == ACTION_FILTER) {
+        ask_for_pattern(browser);
+        return true;
+    }
     if (action == ACTION_CLEAR_FILTERS) {
         clear_filters(browser);
         return true;
@@ -146,9 +159,7 @@ bool browser_filter_command(Browser *browser, Action action)
     if (!browser->shared.view)
         return false;
     switch (action) {
-    case ACTION_FILTER:
-        ask_for_pattern(browser);
-        return true;
+
     case ACTION_THREADS:
         ask_for_threads(browser);
         return true;

@@ -93,12 +93,32 @@ static void cut_comment(char *line)
 {
     for (char *at = strchr(line, '#'); at; at = strchr(at + 1, '#')) {
         bool starts_line = at == line + strspn(line, " \t");
-        bool is_color = strspn(at + 1, "0123456789abcdefABCDEF") == 6 && !isalnum((unsigned char)at[7]);
+        bool is_color =
+            strspn(at + 1, "0123456789abcdefABCDEF") == 6 && !isalnum((unsigned char)at[7]);
         if (starts_line || (isblank((unsigned char)at[-1]) && !is_color)) {
             *at = '\0';
             return;
         }
     }
+}
+
+/* Quotes around a whole value are a habit from other formats. A lone quote is a key. */
+static void add_words(StringList *words, const char *value)
+{
+    value += strspn(value, " \t");
+    size_t length = strlen(value);
+    while (length && isblank((unsigned char)value[length - 1]))
+        length--;
+    size_t quotes = length > 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+    char *bare = string_copy_bytes(value + quotes, length - 2 * quotes);
+    string_list_split(words, bare, " \t");
+    free(bare);
+}
+
+static void fold_name(char *name)
+{
+    for (; *name; name++)
+        *name = (char)(*name == '_' ? '-' : tolower((unsigned char)*name));
 }
 
 static bool parse_line(char *text, int number, LineList *lines, Error *error)
@@ -116,9 +136,10 @@ static bool parse_line(char *text, int number, LineList *lines, Error *error)
         return error_hint(error, "start a comment with #");
     }
     Line line = {number, string_copy_bytes(text, length)};
-    for (char *at = line.name; *at; at++)
-        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
-    string_list_split(&line.words, equals + 1, " \t");
+    fold_name(line.name);
+    add_words(&line.words, equals + 1);
+    if (strcmp(line.name, "base") == 0 && line.words.count)
+        fold_name(line.words.items[0]);
     ARRAY_PUSH(lines, line);
     return true;
 }
@@ -158,8 +179,8 @@ static bool find_base(const char *kind, const char *path, const LineList *lines,
 }
 
 /* Applies the base, which may be NULL, and then the text. */
-static bool read_text(Reading *reading, const char *path, const char *text, const EmbeddedFile *base,
-                      Error *error)
+static bool read_text(Reading *reading, const char *path, const char *text,
+                      const EmbeddedFile *base, Error *error)
 {
     const SettingsReader *reader = reading->reader;
     LineList lines = {0};
@@ -196,7 +217,8 @@ bool settings_read(const SettingsReader *reader, const char *choice, Error *erro
     Reading reading = {reader};
     const EmbeddedFile *standard = built_in(reader->kind, reader->standard);
     const EmbeddedFile *named = choice ? built_in(reader->kind, choice) : standard;
-    char *relative = choice ? string_format("%ss/%s", reader->kind, choice) : string_copy(reader->kind);
+    char *relative =
+        choice ? string_format("%ss/%s", reader->kind, choice) : string_copy(reader->kind);
     char *own = choice && strchr(choice, '/') ? string_copy(choice) : user_path(relative);
     bool ok;
     if (own && (path_exists(own) || string_equal(own, choice))) {

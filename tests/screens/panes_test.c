@@ -130,7 +130,7 @@ Test(panes, are_ascii_outside_utf8)
          "\"$key\" >screen"
          " && ! LC_ALL=C grep '[^ -~]' screen || exit 1; done");
     assert_contains(must("LC_ALL=C callsight browse --screenshot --keys 3"),
-                    ">60.1% ####|   91.6 ms  0.0%     2  v serve");
+                    ">60.1% ####|    91.6 ms   0.0%      2  v serve");
 }
 
 Test(panes, show_a_sampled_profile_as_such)

@@ -1,6 +1,6 @@
 # What is made from the browser itself: the saved screens, the key reference and the README's picture.
 .PHONY: save-screens screenshot
-save-screens:
+save-screens: all
 	@CALLSIGHT_TEST_SAVE_SCREENS=1 $(MAKE) test-screens ONLY='$(or $(ONLY),*/*saved*)'
 
 docs/keys.md: all

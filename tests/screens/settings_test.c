@@ -36,7 +36,7 @@ Test(settings, of_a_keymap_list_only_what_differs)
 Test(settings, of_a_theme_list_only_what_differs)
 {
     write_file(".config/callsight/theme",
-               "base = light\nselected = #ff0000 on 22 bold | reverse\n");
+               "base = \"Light\"\nselected = #ff0000 on 22 bold | reverse\n");
     const char *screen = screen_after("2", "--format ansi");
     assert_contains(screen, "\033[0;1;38;5;196;48;5;22m");
     assert_contains(screen, "48;5;253m");
