@@ -1,4 +1,5 @@
 #include "engine/workflow/run.h"
+#include "cli/backend.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/base/files.h"
@@ -80,7 +81,12 @@ static bool check_report_fits_mode(const Series *series, Error *error)
 {
     const char *mode = run_plan_get(&series->plan, "TRACE_MODE");
     TraceInfo info = {.mode = MODE_SUMMARY, .capabilities = CAN_COUNT_CALLS | CAN_SHOW_COUNTERS};
-    if (string_equal(mode, "tree")) {
+    if (backend_is_chosen(series->arguments)) {
+        info.mode =
+            backend_from(series->arguments).backend == BACKEND_PT ? MODE_BRANCHES : MODE_SAMPLED;
+        info.capabilities =
+            CAN_SHOW_PATHS | CAN_SHOW_TIMELINE | (info.mode == MODE_BRANCHES ? CAN_COUNT_CALLS : 0);
+    } else if (string_equal(mode, "tree")) {
         info.mode = MODE_TREE;
         info.capabilities |= CAN_SHOW_PATHS;
     } else if (!string_equal(mode, "summary")) {
@@ -107,8 +113,8 @@ static bool check_options(const Series *series, Error *error)
         return error_hint(error, "check the path given to --config");
     }
     SymbolOptions symbols = symbol_options_from(arguments);
-    return report_check(arguments, error) && symbol_options_check(&symbols, error) &&
-           check_report_fits_mode(series, error);
+    return backend_check(arguments, error) && report_check(arguments, error) &&
+           symbol_options_check(&symbols, error) && check_report_fits_mode(series, error);
 }
 
 static void say_once(void *context, const char *note)
@@ -131,12 +137,14 @@ static bool run_once(Series *series, Error *error)
 {
     const Arguments *arguments = series->arguments;
     const char *config = argument_text(arguments, "config");
+    PerfOptions perf = backend_from(arguments);
     RunOptions options = {.plan = &series->plan,
                           .folder = argument_text(arguments, "dir"),
                           .config = path_exists(config) ? config : NULL,
                           .exe = argument_text(arguments, "exe"),
                           .keep = argument_given(arguments, "keep"),
                           .output_to_stderr = report_needs_stdout(arguments),
+                          .perf = backend_is_chosen(arguments) ? &perf : NULL,
                           .context = series,
                           .on_note = say_once};
     if (!run_record(&options, NULL, &series->last, error))
@@ -179,7 +187,7 @@ static bool run_all(Series *series, Error *error)
 /* In a project that callsight has built, the browser goes on from a run typed in the shell. */
 static void remember(const Series *series, const ExportRequest *report)
 {
-    if (!history_is_kept("."))
+    if (!history_is_kept(".") || backend_is_chosen(series->arguments))
         return;
     RunPlan known = {0}, plan = series->plan;
     history_recall_plan(".", &known, NULL);
@@ -244,14 +252,15 @@ static int run_and_report(const Arguments *arguments)
 const Command command_run = {
     .name = "run",
     .group = GROUP_RECORD,
-    .summary = "Run an instrumented program, and report its calls",
+    .summary = "Run a program, and report where its time goes",
     .operands = "-- CMD...",
     .description =
         "Replaces the trace in the folder, and passes on the program's exit status: 128 + the "
         "signal if one killed it, and 0 if the timeout or Ctrl-C stopped it. The program keeps the "
         "terminal and standard input. When a format other than text goes to standard output, the "
         "program's own output goes to standard error.",
-    .options = {run_options, capture_options, report_options, range_options, symbol_options},
+    .options = {run_options, capture_options, backend_options, report_options, range_options,
+                symbol_options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .operands_are_a_command = true,

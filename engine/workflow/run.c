@@ -10,7 +10,8 @@
 #define LINGER_NS (3 * NS_PER_S)
 #define SILENCE_NOTED_AFTER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {&run_step_narrow, &run_step_counters, &run_step_waits};
+static const RunStep *const steps[] = {&run_step_perf, &run_step_narrow, &run_step_counters,
+                                       &run_step_waits};
 
 typedef struct {
     Run run;
@@ -38,6 +39,13 @@ static const char *program_name(const Run *run)
     return run->options->plan->command.items[0];
 }
 
+/* The other steps steer the runtime, which a run through perf does without. */
+static const RunStep *step_at(const Run *run, size_t index)
+{
+    static const RunStep idle;
+    return (steps[index] == &run_step_perf) == (run->options->perf != NULL) ? steps[index] : &idle;
+}
+
 static bool prepare(Recording *recording, Error *error)
 {
     Run *run = &recording->run;
@@ -46,9 +54,11 @@ static bool prepare(Recording *recording, Error *error)
     string_list_add(&run->environment, "TRACE_SHM");
     ARRAY_EACH(setting, &run->options->plan->settings)
         string_list_add(&run->environment, *setting);
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i]->prepare && !steps[i]->prepare(run, &recording->states[i], error))
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        const RunStep *step = step_at(run, i);
+        if (step->prepare && !step->prepare(run, &recording->states[i], error))
             return false;
+    }
     return true;
 }
 
@@ -63,7 +73,7 @@ static void on_created(void *context, pid_t pid)
 {
     Recording *recording = context;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i]->created)
+        if (step_at(&recording->run, i)->created)
             steps[i]->created(&recording->run, &recording->states[i], pid);
 }
 
@@ -71,7 +81,7 @@ static void on_stopping(void *context, pid_t pid)
 {
     Recording *recording = context;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i]->stopping)
+        if (step_at(&recording->run, i)->stopping)
             steps[i]->stopping(&recording->run, recording->states[i], pid);
 }
 
@@ -82,7 +92,7 @@ static bool on_tick(void *context, uint64_t passed_ns, uint64_t timeout_ns)
     if (!run_folder_has_new_trace(&recording->folder) && passed_ns > SILENCE_NOTED_AFTER_NS &&
         !recording->noted_silence) {
         recording->noted_silence = true;
-        if (!run_binaries_have_hooks(&recording->run.binaries))
+        if (!recording->run.options->perf && !run_binaries_have_hooks(&recording->run.binaries))
             run_note(&recording->run,
                      "nothing is recorded yet: %s has no hooks, so only instrumented programs and "
                      "libraries that it starts will show",
@@ -105,6 +115,16 @@ static bool run_program(Recording *recording, JobResult *result, Error *error)
                       .on_created = on_created,
                       .on_stopping = on_stopping};
     return job_run(&job, &(Progress){on_tick, recording}, result, error);
+}
+
+static bool collect(Recording *recording, JobResult *result, Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        const RunStep *step = step_at(&recording->run, i);
+        if (step->collect && !step->collect(&recording->run, recording->states[i], result, error))
+            return false;
+    }
+    return true;
 }
 
 static bool check_trace(Recording *recording, const JobResult *result, Error *error)
@@ -151,12 +171,13 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     Run *run = &recording.run;
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
     bool ok = run_folder_open(&recording.folder, options->folder, options->keep, error) &&
-              run_binaries_check(&run->binaries, program_name(run), error) &&
+              (options->perf || run_binaries_check(&run->binaries, program_name(run), error)) &&
               prepare(&recording, error) &&
               run_folder_make_room(&recording.folder, options->keep, error) &&
-              run_program(&recording, result, error) && check_trace(&recording, result, error);
+              run_program(&recording, result, error) && collect(&recording, result, error) &&
+              check_trace(&recording, result, error);
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i]->finish)
+        if (step_at(run, i)->finish)
             steps[i]->finish(run, recording.states[i], ok ? result : NULL);
     if (ok)
         record_ending(run, result);

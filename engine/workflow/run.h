@@ -3,6 +3,7 @@
 #ifndef ENGINE_WORKFLOW_RUN_H
 #define ENGINE_WORKFLOW_RUN_H
 
+#include "engine/import/perf_backend.h"
 #include "engine/workflow/job.h"
 
 /* What to run and how: all that is remembered of a run. All zeros but the command is the default.
@@ -35,6 +36,7 @@ typedef struct {
     const char *exe;    /* the traced program, where the command does not show it; or NULL */
     bool keep;          /* leaves earlier trace files in the folder */
     bool output_to_stderr;
+    const PerfOptions *perf; /* not NULL: perf records the run, and the program needs no hooks */
 
     /* Either may be NULL. Both are called on the calling thread. */
     void *context;

@@ -161,7 +161,8 @@ bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *
     }
     error_set(error, ERROR_BAD_INPUT,
               binaries->program ? "%s has no hooks" : "%s started no program that has hooks", name);
-    return error_hint(error, "make an instrumented copy with `callsight build`, and run that");
+    return error_hint(error, "make an instrumented copy with `callsight build` and run that, or "
+                             "profile this one with `--backend sample` or `--backend pt`");
 }
 
 static bool is_meant(const char *typed, const char *symbol, const char *shown, const char *plain)

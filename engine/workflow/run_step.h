@@ -20,12 +20,14 @@ typedef struct {
     void (*created)(Run *run, void **state, pid_t pid);
     /* A timeout or the user is about to stop it. */
     void (*stopping)(Run *run, void *state, pid_t pid);
+    /* The program has ended. A step that writes the trace itself does so now, or fails the run. */
+    bool (*collect)(Run *run, void *state, JobResult *result, Error *error);
     /* Always called, to free the state. `result` is NULL unless the run left a trace. */
     void (*finish)(Run *run, void *state, const JobResult *result);
 } RunStep;
 
 void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 
-extern const RunStep run_step_counters, run_step_narrow, run_step_waits;
+extern const RunStep run_step_counters, run_step_narrow, run_step_perf, run_step_waits;
 
 #endif
