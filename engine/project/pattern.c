@@ -65,7 +65,7 @@ static bool matches_through_root(const char *pattern, const char *root, const ch
 {
     for (const char *slash = root; slash; slash = strchr(slash + 1, '/')) {
         size_t length = strlen(slash + 1);
-        if (strncmp(pattern, slash + 1, length) != 0 || pattern[length] != '/')
+        if (!string_starts_with(pattern, slash + 1) || pattern[length] != '/')
             continue;
         const char *rest = pattern + length + 1;
         if (rest[0] != '*' && matches_from_start(rest, inside))

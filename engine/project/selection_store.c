@@ -113,7 +113,9 @@ Selection *selection_open(const char *config_path, const char *root, Error *erro
     char *folder = root ? string_copy(root) : path_folder(config_path ? config_path : "");
     SourceIndex no_sources = {.root = path_absolute(folder)};
     Selection *selection = NULL;
-    if (!config_path || config_load(&config, config_path, error))
+    if (!config_path)
+        selection = selection_create(&config, &no_sources);
+    else if (config_load(&config, config_path, error))
         selection = config_follows_calls(&config)
                         ? resolve_through_cache(&config, no_sources.root, error)
                         : selection_create(&config, &no_sources);

@@ -54,7 +54,7 @@ Test(project, ticks_edit_the_config_and_keep_its_comments)
     cr_assert_str_eq(read_file("trace.config"), "# mine\n");
 
     write_file("trace.config", "include main.c\n");
-    assert_contains(screen(IN_CHECKLIST "enter jj " TICK), "2 of 3 functions");
+    assert_contains(screen(IN_CHECKLIST "/ q u i enter j " TICK), "2 of 3 functions");
     cr_assert_str_eq(read_file("trace.config"), "include main.c\ninclude-func quiet 0\n");
 }
 

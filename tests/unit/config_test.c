@@ -30,15 +30,10 @@ static const char *refusal_of(const char *text)
 Test(config, reads_what_people_type)
 {
     static const char *const spellings[] = {
-        "exclude src/my file.c",
-        "\xef\xbb\xbf"
-        "exclude src/my file.c\r\n",
-        "\tEXCLUDE\t./src/my file.c\t\r",
-        "exclude \"src/my file.c\"  # why",
-        "Exclude 'src//my file.c'#why",
-        "# note\r\n\r\nexclude src\\my file.c # it's slow",
-        "exclude\xc2\xa0“src/my file.c”",
-        "exclude = src/my file.c",
+        "exclude src/my file.c",          "\357\273\277exclude src/my file.c\r\n",
+        "\tEXCLUDE\t./src/my file.c\t\r", "exclude \"src/my file.c\"  # why",
+        "Exclude 'src//my file.c'#why",   "# note\r\n\r\nexclude src\\my file.c # it's slow",
+        "exclude\xc2\xa0“src/my file.c”", "exclude = src/my file.c",
         "exclude: src/my file.c",
     };
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
