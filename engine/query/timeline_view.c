@@ -37,6 +37,7 @@ typedef struct {
     Viewport view;
     uint64_t column_ns;
     LaneView *lane;
+    TimeSpan open_column; /* the last column of the last block, if that is folded */
 } Layout;
 
 static int block_end(const Block *block)
@@ -44,17 +45,20 @@ static int block_end(const Block *block)
     return block->x + block->width;
 }
 
+static void paint_column(FoldedColumn *column, const CallGroup *group, uint64_t busy_ns)
+{
+    column->busy_ns += busy_ns;
+    if (column->function == NO_ID || group->longest_ns > column->longest_ns) {
+        column->function = group->function;
+        column->longest_ns = group->longest_ns;
+    }
+}
+
 static void paint_columns(Layout *layout, const Block *block)
 {
-    for (int x = block->x; x < block_end(block); x++) {
-        FoldedColumn *column = &layout->lane->columns.items[x];
-        column->busy_ns +=
-            block->width == 1 ? block->group.busy_ns : block->group.busy_ns / block->width;
-        if (column->function == NO_ID || block->group.longest_ns > column->longest_ns) {
-            column->function = block->group.function;
-            column->longest_ns = block->group.longest_ns;
-        }
-    }
+    for (int x = block->x; x < block_end(block); x++)
+        paint_column(&layout->lane->columns.items[x], &block->group,
+                     block->group.busy_ns / (uint64_t)block->width);
 }
 
 static void join(Block *last, const Block *block)
@@ -103,6 +107,27 @@ static Block block_for(const Layout *layout, const CallGroup *group)
     return block;
 }
 
+/* `call` is NULL for several. Most lie in the column of the one before, and need no placing. */
+static void add(Layout *layout, const CallGroup *group, const TimelineCall *call)
+{
+    LaneView *lane = layout->lane;
+    if (group->start_ns >= layout->open_column.from_ns &&
+        group->end_ns < layout->open_column.to_ns) {
+        Block *last = ARRAY_LAST(&lane->blocks);
+        paint_column(&lane->columns.items[block_end(last) - 1], group, group->busy_ns);
+        call_group_add(&last->group, group);
+        return;
+    }
+    Block block = block_for(layout, group);
+    if (call)
+        block.call = *call;
+    place(layout, block);
+    const Block *last = ARRAY_LAST(&lane->blocks);
+    layout->open_column =
+        (TimeSpan){viewport_time(layout->view, block_end(last) - 1),
+                   last->is_folded ? viewport_time(layout->view, block_end(last)) : 0};
+}
+
 static bool take_group(void *context, const CallGroup *group)
 {
     Layout *layout = context;
@@ -110,7 +135,7 @@ static bool take_group(void *context, const CallGroup *group)
     if (group->count == 1 || group->end_ns - group->start_ns > layout->column_ns ||
         group->start_ns <= span.from_ns || group->end_ns >= span.to_ns)
         return false;
-    place(layout, block_for(layout, group));
+    add(layout, group, NULL);
     return true;
 }
 
@@ -122,9 +147,7 @@ static bool take_call(void *context, const TimelineCall *call)
     if (duration && (call->end_ns == span.from_ns || call->start_ns == span.to_ns))
         return true;
     CallGroup group = {call->start_ns, call->end_ns, 1, duration, duration, call->function};
-    Block block = block_for(layout, &group);
-    block.call = *call;
-    place(layout, block);
+    add(layout, &group, call);
     return true;
 }
 
