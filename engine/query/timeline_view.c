@@ -4,7 +4,8 @@
 #include <math.h>
 
 enum {
-    NARROWEST_BLOCK = 4 /* in columns: an edge and the start of a name */
+    NARROWEST_BLOCK = 4, /* in columns: an edge and the start of a name */
+    WIDEST_HIDDEN_GAP = 2,
 };
 
 static double position_of(Viewport view, uint64_t ns)
@@ -132,7 +133,10 @@ static bool take_group(void *context, const CallGroup *group)
 {
     Layout *layout = context;
     TimeSpan span = viewport_span(layout->view);
-    if (group->count == 1 || group->end_ns - group->start_ns > layout->column_ns ||
+    /* Unread, it hides no call that would have a block, and no gap of two columns. */
+    uint64_t length_ns = group->end_ns - group->start_ns;
+    if (group->count == 1 || length_ns >= layout->column_ns * NARROWEST_BLOCK ||
+        length_ns - group->busy_ns >= layout->column_ns * WIDEST_HIDDEN_GAP ||
         group->start_ns <= span.from_ns || group->end_ns >= span.to_ns)
         return false;
     add(layout, group, NULL);
