@@ -51,6 +51,24 @@ static void add_distant_peers(Timeline *timeline, Peers *peers, bool backward)
     }
 }
 
+static void gather_peers(Timeline *timeline, Peers *peers, const FunctionStats *stats)
+{
+    if (stats &&
+        stats->detail->slowest.count >= stats->timed_calls) { /* the profile has them all */
+        TimelineCall call;
+        ARRAY_EACH(reference, &stats->detail->slowest)
+            if (query_referenced_call(timeline, *reference, &call))
+                add_peer(peers, &call);
+        return;
+    }
+    add_neighbours(timeline, peers, false);
+    add_neighbours(timeline, peers, true);
+    if (peers->found.count < DISTANT_PEERS_A_SIDE) {
+        add_distant_peers(timeline, peers, false);
+        add_distant_peers(timeline, peers, true);
+    }
+}
+
 static int compare_durations(const void *a, const void *b)
 {
     return COMPARE(call_duration(a), call_duration(b));
@@ -61,16 +79,12 @@ static uint64_t distance(uint64_t a, uint64_t b)
     return MAX(a, b) - MIN(a, b);
 }
 
-static bool find_typical(Timeline *timeline, const TimelineCall *call, uint64_t median_ns,
+static bool find_typical(Timeline *timeline, const TimelineCall *call, const FunctionStats *stats,
                          TimelineCall *typical)
 {
+    uint64_t median_ns = stats ? stats->p50_ns : 0;
     Peers peers = {call};
-    add_neighbours(timeline, &peers, false);
-    add_neighbours(timeline, &peers, true);
-    if (peers.found.count < DISTANT_PEERS_A_SIDE) {
-        add_distant_peers(timeline, &peers, false);
-        add_distant_peers(timeline, &peers, true);
-    }
+    gather_peers(timeline, &peers, stats);
     bool has_peers = peers.found.count > 0;
     if (has_peers) {
         ARRAY_SORT(&peers.found, compare_durations);
@@ -156,7 +170,7 @@ static void add_stack(Timeline *timeline, CallStudy *study)
     ARRAY_PUSH(&study->stack, *call);
 }
 
-CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, uint64_t median_ns)
+CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, const FunctionStats *stats)
 {
     CallStudy study = {.call = *call,
                        .waiting = query_waiting(timeline, call->thread, call_span(call)),
@@ -164,7 +178,7 @@ CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, uint64_
     add_stack(timeline, &study);
     Census census = {&study};
     study.self_ns = add_children(timeline, &census, &study.call);
-    study.has_typical = find_typical(timeline, call, median_ns, &study.typical);
+    study.has_typical = find_typical(timeline, call, stats, &study.typical);
     if (study.has_typical)
         study.typical_self_ns = add_children(timeline, &census, &study.typical);
     id_map_free(&census.rows);

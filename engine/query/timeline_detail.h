@@ -35,8 +35,9 @@ typedef struct {
     bool subtree_is_cut;
 } CallStudy;
 
-/* `median_ns` is that of the call's function, or 0 if it is not known. */
-CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, uint64_t median_ns);
+/* `stats` are those of the call's function in the same replay, or NULL. */
+CallStudy query_call_study(Timeline *timeline, const TimelineCall *call,
+                           const FunctionStats *stats);
 void call_study_free(CallStudy *study);
 
 /* A part of the study. True if it had to leave deeper calls out. */

@@ -239,7 +239,7 @@ Test(timeline, steps_through_the_calls_of_a_function)
 
 static void check_study(World *world, const TimelineCall *call)
 {
-    CallStudy study = query_call_study(world->timeline, call, 0);
+    CallStudy study = query_call_study(world->timeline, call, NULL);
     cr_assert_eq(study.stack.count, call->depth + 1);
     ARRAY_EACH(caller, &study.stack)
         cr_assert(caller->start_ns <= call->start_ns && caller->end_ns >= call->end_ns);
@@ -391,7 +391,7 @@ Test(timeline, keeps_waiting_time_values_and_text)
     feed(world, &(StepBatch){0, steps, COUNT_OF(steps), marks, COUNT_OF(marks)});
     TimelineCall call;
     cr_assert(query_innermost_call(world->timeline, 0, 400, &call));
-    CallStudy study = query_call_study(world->timeline, &call, 0);
+    CallStudy study = query_call_study(world->timeline, &call, NULL);
     cr_assert(study.waiting.blocked_ns == 300 && study.waiting.preempted_ns == 50);
     cr_assert(study.notes.has_value && study.notes.value == 42);
     cr_assert_str_eq(text_string(&study.notes.text), "GET\\x0a; /a");

@@ -18,7 +18,7 @@ const CallStudy *timeline_study(TimelinePane *pane)
     if (!pane->has_study) {
         const FunctionStats *stats =
             profile_function(pane->shared->view->whole, pane->call.function);
-        pane->study = query_call_study(pane->timeline, &pane->call, stats ? stats->p50_ns : 0);
+        pane->study = query_call_study(pane->timeline, &pane->call, stats);
         pane->has_study = true;
     }
     return &pane->study;
