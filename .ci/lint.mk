@@ -3,9 +3,11 @@ PROJECT_FILES = $(shell find runtime engine cli tui tests .ci -type f 2>/dev/nul
 CHANGED_FILES = $(wildcard $(shell git diff --name-only $(or $(SINCE),HEAD); \
                                    git ls-files --others --exclude-standard))
 
-.PHONY: lint lint-changed format
+.PHONY: lint lint-changed format docs check-docs
 lint: $(TABLES)
 	@.ci/install-packages build test lint
+	@.ci/check-dependencies
+	@$(MAKE) $(JOBS) check-docs
 	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CC='$(CC)' .ci/lint $(PROJECT_FILES)
 
 lint-changed: $(TABLES)
@@ -13,3 +15,12 @@ lint-changed: $(TABLES)
 
 format:
 	@echo $(filter %.c %.h %.cpp %.hpp,$(or $(FILES),$(CHANGED_FILES))) | xargs -r clang-format -i
+
+# The two pages that are made from tables in the program.
+docs: docs/commands.md docs/keys.md
+docs/commands.md: all
+	@$(BUILD)/callsight reference >$@
+
+check-docs: all
+	@$(BUILD)/callsight reference | diff docs/commands.md - && \
+	    $(BUILD)/callsight browse --list-keys --keymap default | diff docs/keys.md - || { echo 'Out of date: run `make docs`.'; exit 1; }
