@@ -20,6 +20,7 @@
 #include "machine.h"
 #include "state.h"
 
+#include "gate.h"
 #include "guard.h"
 #include "memory.h"
 #include "text.h"

@@ -3,6 +3,7 @@
 #define CALLSIGHT_PARTS_DISPATCH_H
 
 #include "early.h"
+#include "gate.h"
 #include "pending.h"
 #include "process.h"
 
@@ -25,7 +26,15 @@ INTERNAL struct thread *thread_acquire(void)
         process_follow_fork();
     if (!is_recording() || (thread = thread_attach()) == NULL)
         return NULL;
+    /* A viewer's leaving waits for the threads that it sees guarded. */
     thread->guarded = true;
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (!is_recording()) {
+        thread->guarded = false;
+        return NULL;
+    }
+    if (thread->detour & DETOUR_PAUSED)
+        thread_resume(thread);
     if (thread->detour & DETOUR_FORKED)
         thread_continue_in_child(thread);
     thread_watch_for_end(thread);
@@ -89,10 +98,15 @@ OUT_OF_LINE void dispatch_started(struct event *event)
         callsight_copy.state = COPY_OFF;
         return;
     }
+    if (gate == GATE_PAUSED || gate == GATE_WAITING) {
+        if (thread)
+            thread->detour |= DETOUR_PAUSED;
+        return;
+    }
     if (is_own_call(thread))
         return;
     if (thread && gate == GATE_RECORDING && !thread->busy &&
-        !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED))) {
+        !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED | DETOUR_PAUSED))) {
         bool followed;
         thread->busy = event->sp;
         SIGNAL_FENCE();

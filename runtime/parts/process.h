@@ -57,7 +57,7 @@ INTERNAL void image_begin(uint64_t forked_from)
     module_id(PROCESS->modules);
     clock_renew_anchor();
     if (disk_check_floor(0))
-        PUBLISH(callsight_copy.unforked->gate, GATE_RECORDING);
+        PUBLISH(callsight_copy.unforked->gate, PROCESS->is_paused ? GATE_PAUSED : GATE_RECORDING);
 }
 
 /* A fork child starts a trace of its own at its first event. Other threads of the parent may have

@@ -126,7 +126,8 @@ enum detour {
     DETOUR_FORKED = 2,  /* its state is that of the parent process */
     DETOUR_CAREFUL = 4, /* a filter, a cap or a slow clock needs to see each event */
     DETOUR_CLOSED = 8,  /* it has recorded nothing yet, and has nowhere to */
-    DETOUR_JUMPED = 16  /* it has called longjmp since its last event */
+    DETOUR_JUMPED = 16, /* it has called longjmp since its last event */
+    DETOUR_PAUSED = 32  /* the recording has been paused since its last event */
 };
 
 struct thread {
@@ -183,7 +184,9 @@ struct settings {
 enum gate {
     GATE_FORKED = 0,
     GATE_RECORDING = 1,
-    GATE_STOPPED = 2
+    GATE_STOPPED = 2,
+    GATE_PAUSED = 3, /* by the program */
+    GATE_WAITING = 4 /* for a viewer; there is no trace */
 };
 
 /* The kernel hands a fork child this memory zeroed, however it was forked. */
@@ -252,6 +255,7 @@ struct process {
     pthread_key_t key;     /* its destructor tells of a thread's end */
     const void *key_owner; /* the copy that holds that destructor */
     uint32_t key_epoch;
+    bool is_paused;
     uint64_t scratch[512]; /* a chunk that takes the events which have nowhere to go */
 };
 
