@@ -17,7 +17,8 @@ typedef struct {
 
     FunctionId function; /* the selected one, or NO_ID; it may have no part in the profile */
     bool has_call;
-    CallRef call; /* the selected one; its thread is an id of the timeline. With depth NO_ID, only a stretch of time */
+    CallRef call; /* the selected one; its thread is an id of the timeline. With depth NO_ID, only a
+                     stretch of time */
 
     /* What the user asked for; the profile follows in the background. */
     uint64_t from_ns, to_ns; /* to_ns 0 is the end */
@@ -54,6 +55,9 @@ void browser_show_pane(Browser *browser, const char *name);
 const char *browser_pane(const Browser *browser);
 /* False while the second pane of a wide terminal draws: it shows no cursor. */
 bool browser_has_focus(const Browser *browser);
+/* True while the cursor is on the move: what is costly to send may stay as it was, since a wake-up
+ * follows when the keys rest. */
+bool browser_is_scrolling(Browser *browser);
 /* As if its key had been pressed. */
 void browser_do(Browser *browser, Action action);
 /* The first key of the action in the live keymap, such as "enter"; else ":name". */

@@ -234,6 +234,11 @@ void canvas_highlight(Canvas canvas, Role overlay)
     }
 }
 
+bool grid_fits(const Grid *grid, Canvas canvas)
+{
+    return grid->width == canvas.width && grid->height == canvas.height;
+}
+
 void canvas_paste(Canvas canvas, const Grid *grid)
 {
     for (int y = 0; y < canvas.height; y++)

@@ -61,7 +61,8 @@ void canvas_fill(Canvas canvas, Style style, const char *glyph);
 /* Puts `overlay` on what is drawn already: canvas_highlight(canvas_row(...), ROLE_SELECTED). */
 void canvas_highlight(Canvas canvas, Role overlay);
 
-/* `grid` has the size of the canvas. */
+/* Whether they have one size, as canvas_paste needs. */
+bool grid_fits(const Grid *grid, Canvas canvas);
 void canvas_paste(Canvas canvas, const Grid *grid);
 
 /* The columns that canvas_text would take. */

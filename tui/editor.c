@@ -54,7 +54,10 @@ void browser_edit(Browser *browser, const char *file, uint32_t line)
 {
     Error error;
     if (!*file || !path_exists(file)) {
-        error_set(&error, ERROR_NOT_FOUND, *file ? "%s is not on this machine" : "%sthere is no source line here", file);
+        if (*file)
+            error_set(&error, ERROR_NOT_FOUND, "%s is not on this machine", file);
+        else
+            error_set(&error, ERROR_NOT_FOUND, "no source line is known for this");
         browser_say_error(browser, &error);
         return;
     }

@@ -6,7 +6,7 @@ enum {
     MIN_WIDTH = 60,
     MIN_HEIGHT = 16,
     MAX_MESSAGE_ROWS = 4,
-    SECOND_PANE_DELAY_MS = 120,
+    KEYS_REST_AFTER_MS = 120,
 };
 
 static void draw_loading(const Browser *browser, Canvas canvas)
@@ -47,17 +47,23 @@ static size_t second_pane(const Browser *browser, int width)
     return fits ? index : NO_PANE;
 }
 
-/* It changes all over with each move of the cursor, so on a terminal it waits for the keys to rest:
- * a held key then sends only the rows that it passes. */
+bool browser_is_scrolling(Browser *browser)
+{
+    uint64_t wait_ns =
+        subtract_or_zero(browser->last_input_ns + KEYS_REST_AFTER_MS * NS_PER_MS, clock_now_ns());
+    if (!browser->terminal || !wait_ns ||
+        (browser->last_action != ACTION_UP && browser->last_action != ACTION_DOWN))
+        return false;
+    browser_wake_after(browser, wait_ns);
+    return true;
+}
+
+/* It changes all over with each move of the cursor, so it waits for the keys to rest. */
 static void draw_second_pane(Browser *browser, size_t index, Canvas canvas)
 {
     Grid *picture = &browser->second_pane_picture;
-    uint64_t wait_ns =
-        subtract_or_zero(browser->last_input_ns + SECOND_PANE_DELAY_MS * NS_PER_MS, clock_now_ns());
-    if (browser->terminal && wait_ns && browser->pictured_beside == browser->front &&
-        picture->width == canvas.width && picture->height == canvas.height) {
-        browser_wake_after(browser, wait_ns);
-    } else {
+    if (browser->pictured_beside != browser->front || !grid_fits(picture, canvas) ||
+        !browser_is_scrolling(browser)) {
         grid_reset(picture, canvas.width, canvas.height);
         draw_pane(browser, index, canvas_of(picture));
         browser->pictured_beside = browser->front;

@@ -53,7 +53,8 @@ static void add_differences(const Keymap *standard, const char *name, Text *text
     for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
         int count = keymap.bindings[action].count;
         if (count == standard->bindings[action].count &&
-            !memcmp(keymap.bindings[action].keys, standard->bindings[action].keys, count * sizeof(Key)))
+            !memcmp(keymap.bindings[action].keys, standard->bindings[action].keys,
+                    count * sizeof(Key)))
             continue;
         text_add_char(text, '|');
         add_keys_cell(&keymap, action, text);
@@ -63,10 +64,11 @@ static void add_differences(const Keymap *standard, const char *name, Text *text
 
 void help_reference(const Keymap *keymap, Text *text)
 {
-    text_add(text, "# Keys\n\n"
-                   "`callsight browse --list-keys` prints this page for your own keymap, and `make "
-                   "docs/keys.md` writes it.\nThe action's name is the one for a "
-                   "[keymap](themes.md#keymaps) and for the command palette. Ctrl-C always quits.\n");
+    text_add(text,
+             "# Keys\n\n"
+             "`callsight browse --list-keys` prints this page for your own keymap, and `make "
+             "docs/keys.md` writes it.\nThe action's name is the one for a "
+             "[keymap](themes.md#keymaps) and for the command palette. Ctrl-C always quits.\n");
     const char *group = NULL;
     for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
         if (!string_equal(group, action_group(action)))

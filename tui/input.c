@@ -11,12 +11,27 @@ static const struct {
     const char *name;
     Key key;
 } key_names[] = {
-    {"up", INPUT_UP}, {"down", INPUT_DOWN}, {"left", INPUT_LEFT}, {"right", INPUT_RIGHT},
-    {"home", INPUT_HOME}, {"end", INPUT_END}, {"pgup", INPUT_PAGE_UP}, {"pageup", INPUT_PAGE_UP},
-    {"pgdn", INPUT_PAGE_DOWN}, {"pagedown", INPUT_PAGE_DOWN}, {"enter", INPUT_ENTER},
-    {"return", INPUT_ENTER}, {"esc", INPUT_ESCAPE}, {"escape", INPUT_ESCAPE}, {"tab", INPUT_TAB},
-    {"shift-tab", INPUT_SHIFT_TAB}, {"backspace", INPUT_BACKSPACE}, {"delete", INPUT_DELETE},
-    {"insert", INPUT_INSERT}, {"space", ' '}, {"hash", '#'},
+    {"up", INPUT_UP},
+    {"down", INPUT_DOWN},
+    {"left", INPUT_LEFT},
+    {"right", INPUT_RIGHT},
+    {"home", INPUT_HOME},
+    {"end", INPUT_END},
+    {"pgup", INPUT_PAGE_UP},
+    {"pageup", INPUT_PAGE_UP},
+    {"pgdn", INPUT_PAGE_DOWN},
+    {"pagedown", INPUT_PAGE_DOWN},
+    {"enter", INPUT_ENTER},
+    {"return", INPUT_ENTER},
+    {"esc", INPUT_ESCAPE},
+    {"escape", INPUT_ESCAPE},
+    {"tab", INPUT_TAB},
+    {"shift-tab", INPUT_SHIFT_TAB},
+    {"backspace", INPUT_BACKSPACE},
+    {"delete", INPUT_DELETE},
+    {"insert", INPUT_INSERT},
+    {"space", ' '},
+    {"hash", '#'},
 };
 
 /* What follows "ctrl-", "Ctrl+" or "C-", else NULL. */
@@ -107,12 +122,14 @@ bool parse_screen_size(const char *text, int *width, int *height, Error *error)
     if (parse_pair(text, "xX", width, height) && *width && *height)
         return true;
     error_set(error, ERROR_USAGE, "'%s' is not a screen size", text);
-    return error_hint(error, "write COLUMNSxROWS, such as 80x24, each from 1 to %d", MAX_SCREEN_SIDE);
+    return error_hint(error, "write COLUMNSxROWS, such as 80x24, each from 1 to %d",
+                      MAX_SCREEN_SIDE);
 }
 
 static bool parse_named_input(const char *name, Input *input, Error *error)
 {
-    static const char *const mouse_names[] = {"click:", "double-click:", "wheel-up:", "wheel-down:"};
+    static const char *const mouse_names[] = {
+        "click:", "double-click:", "wheel-up:", "wheel-down:"};
     if (string_starts_with(name, "size:")) {
         input->kind = INPUT_IS_RESIZE;
         return parse_screen_size(name + strlen("size:"), &input->width, &input->height, error);

@@ -50,7 +50,8 @@ static bool apply_line(void *context, int file, const char *name, const StringLi
         if (!key)
             return settings_refuse_word("key", *word, NULL,
                                         "write keys such as x, enter, pgdn, f5, ctrl-d or alt-v, "
-                                        "with spaces between them", error);
+                                        "with spaces between them",
+                                        error);
         if (key == CONTROL('c'))
             return error_set(error, ERROR_BAD_INPUT, "ctrl-c always quits, and cannot be bound");
         if (!take_key(keymap, file, action, key, error))
@@ -93,5 +94,6 @@ Action keymap_action(const Keymap *keymap, Key key, const char *pane)
 void keymap_describe(const Keymap *keymap, Action action, const char *separator, Text *text)
 {
     for (int i = 0; i < keymap->bindings[action].count; i++)
-        text_addf(text, "%s%s", i ? separator : "", key_label(keymap->bindings[action].keys[i]).text);
+        text_addf(text, "%s%s", i ? separator : "",
+                  key_label(keymap->bindings[action].keys[i]).text);
 }

@@ -19,7 +19,7 @@ typedef enum {
     CHANGED_FILTER = 1 << 2,    /* the regular expression */
     CHANGED_SELECTION = 1 << 3, /* the selected function, by something other than this pane */
     CHANGED_CALL = 1 << 4,      /* the selected call, likewise */
-    CHANGED_FOCUS = 1 << 5, /* it came to the front */
+    CHANGED_FOCUS = 1 << 5,     /* it came to the front */
 } PaneChange;
 
 typedef enum {

@@ -68,7 +68,8 @@ void signals_catch(int wake)
     static bool is_prepared;
     stack_t stack;
     if (!is_prepared && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = state.crash_stack, .ss_size = sizeof state.crash_stack}, NULL);
+        sigaltstack(&(stack_t){.ss_sp = state.crash_stack, .ss_size = sizeof state.crash_stack},
+                    NULL);
     is_prepared = is_prepared || atexit(rescue) == 0;
     state.owner = getpid();
     state.wake = wake;

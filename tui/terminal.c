@@ -130,10 +130,19 @@ static Key special_key(wint_t code)
         wint_t code;
         Key key;
     } keys[] = {
-        {KEY_UP, INPUT_UP}, {KEY_DOWN, INPUT_DOWN}, {KEY_LEFT, INPUT_LEFT}, {KEY_RIGHT, INPUT_RIGHT},
-        {KEY_HOME, INPUT_HOME}, {KEY_END, INPUT_END}, {KEY_PPAGE, INPUT_PAGE_UP},
-        {KEY_NPAGE, INPUT_PAGE_DOWN}, {KEY_BTAB, INPUT_SHIFT_TAB}, {KEY_DC, INPUT_DELETE},
-        {KEY_IC, INPUT_INSERT}, {KEY_ENTER, INPUT_ENTER}, {KEY_BACKSPACE, INPUT_BACKSPACE},
+        {KEY_UP, INPUT_UP},
+        {KEY_DOWN, INPUT_DOWN},
+        {KEY_LEFT, INPUT_LEFT},
+        {KEY_RIGHT, INPUT_RIGHT},
+        {KEY_HOME, INPUT_HOME},
+        {KEY_END, INPUT_END},
+        {KEY_PPAGE, INPUT_PAGE_UP},
+        {KEY_NPAGE, INPUT_PAGE_DOWN},
+        {KEY_BTAB, INPUT_SHIFT_TAB},
+        {KEY_DC, INPUT_DELETE},
+        {KEY_IC, INPUT_INSERT},
+        {KEY_ENTER, INPUT_ENTER},
+        {KEY_BACKSPACE, INPUT_BACKSPACE},
     };
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i].code == code)

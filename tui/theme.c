@@ -11,9 +11,10 @@
 static const char *const role_names[] = {ROLES(NAME_OF_ROLE)};
 static const char *const attribute_names[] = {"bold", "dim", "italic", "underline", "reverse"};
 static const char *const color_names[] = {
-    "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
-    "bright-black", "bright-red", "bright-green", "bright-yellow", "bright-blue", "bright-magenta",
-    "bright-cyan", "bright-white"};
+    "black",        "red",           "green",       "yellow",         "blue",
+    "magenta",      "cyan",          "white",       "bright-black",   "bright-red",
+    "bright-green", "bright-yellow", "bright-blue", "bright-magenta", "bright-cyan",
+    "bright-white"};
 
 static const Look PLAIN = {DEFAULT_COLOR, DEFAULT_COLOR, 0};
 
@@ -101,7 +102,7 @@ static bool parse_look(const StringList *words, size_t *at, Look *look, Error *e
 
 static int fit_color(int color, int colors)
 {
-    if (color < colors)
+    if (color < colors || color == DEFAULT_COLOR)
         return color;
     return color < 16 && colors == 8 ? color - 8 : nearest_color(palette_rgb(color), colors);
 }

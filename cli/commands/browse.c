@@ -21,7 +21,8 @@ static const Option browse_options[] = {
     {"keys", OPTION_TEXT, "KEYS", "Press these keys first, such as '3 jj enter'"},
     {"screenshot", OPTION_FLAG, NULL, "Print the screen and exit; needs no terminal"},
     {"size", OPTION_TEXT, "WxH", "The size of the screenshot", "80x24"},
-    {"format", OPTION_CHOICE, "text|ansi|svg", "The screenshot's format; the last two have colours", "text"},
+    {"format", OPTION_CHOICE, "text|ansi|svg", "The screenshot's format; the last two have colours",
+     "text"},
     {"list-keys", OPTION_FLAG, NULL, "Print every action with its keys, and exit"},
     {0},
 };
@@ -39,7 +40,8 @@ static int list_keys(const Arguments *arguments)
     return EXIT_SUCCESS;
 }
 
-static void print_screenshot(Browser *browser, const InputList *script, const char *format, bool is_utf8)
+static void print_screenshot(Browser *browser, const InputList *script, const char *format,
+                             bool is_utf8)
 {
     browser_play(browser, script);
     Text text = {0};
@@ -47,7 +49,8 @@ static void print_screenshot(Browser *browser, const InputList *script, const ch
     if (string_equal(format, "svg"))
         screenshot_svg(browser_grid(browser), theme, &text);
     else
-        screenshot_text(browser_grid(browser), string_equal(format, "ansi") ? theme : NULL, is_utf8, &text);
+        screenshot_text(browser_grid(browser), string_equal(format, "ansi") ? theme : NULL, is_utf8,
+                        &text);
     fputs(text_string(&text), stdout);
     text_free(&text);
 }
@@ -70,7 +73,8 @@ static bool read_options(const Arguments *arguments, BrowserOptions *options, In
     };
     if (options->replay.to_ns && options->replay.to_ns <= options->replay.from_ns)
         return error_set(error, ERROR_USAGE, "--to must be later than --from");
-    return parse_screen_size(argument_text(arguments, "size"), &options->width, &options->height, error) &&
+    return parse_screen_size(argument_text(arguments, "size"), &options->width, &options->height,
+                             error) &&
            parse_inputs(keys ? keys : "", script, error);
 }
 
@@ -85,7 +89,9 @@ static int browse(const Arguments *arguments)
     BrowserOptions options;
     InputList script = {0};
     Error error;
-    Browser *browser = read_options(arguments, &options, &script, &error) ? browser_create(&options, &error) : NULL;
+    Browser *browser = read_options(arguments, &options, &script, &error)
+                           ? browser_create(&options, &error)
+                           : NULL;
     bool ok = browser;
     int ending_signal = 0;
     if (browser) {
@@ -108,7 +114,8 @@ const Command command_browse = {
     .description =
         "Opens the trace in DIR (traces by default), and follows it while it grows. `callsight` "
         "alone does the same. Press ? for the keys.\n\n"
-        "KEYS is a list of words. A word is a key's name (enter, esc, tab, up, pgdn, space, ctrl-d) "
+        "KEYS is a list of words. A word is a key's name (enter, esc, tab, up, pgdn, space, "
+        "ctrl-d) "
         "or else a run of characters. <enter> works inside a word too, as do <click:X,Y>, "
         "<wheel-down:X,Y> and <size:WxH>. Each key waits for the work of the one before.",
     .options = {browse_options, range_options, symbol_options},

@@ -72,12 +72,15 @@ static int compare_counted(const void *left, const void *right)
 
 FunctionList query_counted_functions(const Profile *profile, const CounterQuery *query)
 {
-    FunctionList rows = query_functions(profile, &(FunctionQuery){BY_NAME, .filter = query->filter});
+    FunctionList rows =
+        query_functions(profile, &(FunctionQuery){BY_NAME, .filter = query->filter});
     ARRAY(Counted) counted = {0};
     for (size_t i = 0; i < rows.count; i++) {
         const FunctionStats *stats = profile_function(profile, rows.items[i]);
         if (stats->measures->counters.calls)
-            ARRAY_PUSH(&counted, (Counted){counter_figure(profile, stats, query->counter, query->order), i, rows.items[i]});
+            ARRAY_PUSH(&counted,
+                       (Counted){counter_figure(profile, stats, query->counter, query->order), i,
+                                 rows.items[i]});
     }
     ARRAY_SORT(&counted, compare_counted);
     rows.count = counted.count;

@@ -132,7 +132,8 @@ char *name_abridged(const char *name, int template_depth, bool with_parameters)
             at += strlen(ANONYMOUS);
         } else if (string_starts_with(at, "__cxx11::")) {
             at += strlen("__cxx11::");
-        } else if (string_starts_with(at, "operator") && !is_word_character(at[strlen("operator")]) &&
+        } else if (string_starts_with(at, "operator") &&
+                   !is_word_character(at[strlen("operator")]) &&
                    (at == name || !is_word_character(at[-1]))) {
             at = add_operator(&out, at);
         } else if (string_starts_with(at, "[abi:") || string_starts_with(at, " [")) {

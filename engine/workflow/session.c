@@ -117,7 +117,8 @@ static bool apply_filters(Session *session, Error *error)
     if (pass->model && replay_refresh(pass->replay) != TRACE_REPLACED)
         return advance(session, pass, error);
     pass_close(pass);
-    return pass_open_filtered(pass, &session->whole, options, error) && advance(session, pass, error);
+    return pass_open_filtered(pass, &session->whole, options, error) &&
+           advance(session, pass, error);
 }
 
 static bool load(Session *session, Error *error)
@@ -136,7 +137,7 @@ static bool follow(Session *session, Error *error)
     TraceChange change = whole->replay ? replay_refresh(whole->replay) : TRACE_REPLACED;
     if (change == TRACE_UNCHANGED && (!whole->model || !is_complete(session)))
         return false;
-    session->has_grown = true;
+    session->has_grown = change != TRACE_REPLACED;
     if (change == TRACE_REPLACED || !whole->model)
         load(session, error);
     else

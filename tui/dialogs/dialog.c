@@ -67,7 +67,8 @@ static void draw_question(Dialog *dialog, Canvas screen)
 {
     const Question *question = (Question *)dialog;
     int width = MIN(MAX(text_width(question->question), 20), MIN(screen.width - 8, 64));
-    int rows = draw_paragraph(canvas_part(screen, 0, 0, width, 0), 0, ROLE_TEXT, question->question);
+    int rows =
+        draw_paragraph(canvas_part(screen, 0, 0, width, 0), 0, ROLE_TEXT, question->question);
     Canvas inside = canvas_inset(dialog_frame(screen, width + 2, rows + 2, NULL), 1);
     draw_paragraph(inside, 0, ROLE_STRONG, question->question);
     canvas_text(inside, 0, rows + 1, ROLE_KEY, "y      n");
@@ -96,6 +97,8 @@ void browser_confirm(Browser *browser, const char *question, void (*yes)(void *c
 {
     Question *open = NEW(Question);
     *open = (Question){{draw_question, answer_question, NULL, destroy_question},
-                       string_copy(question), yes, context};
+                       string_copy(question),
+                       yes,
+                       context};
     dialog_open(browser, &open->dialog);
 }

@@ -64,7 +64,8 @@ static void take_key(Dialog *dialog, Key key)
 static void take_mouse(Dialog *dialog, Mouse mouse)
 {
     if (mouse.kind == MOUSE_WHEEL_UP || mouse.kind == MOUSE_WHEEL_DOWN)
-        list_handle(&((TextBox *)dialog)->tops, mouse.kind == MOUSE_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
+        list_handle(&((TextBox *)dialog)->tops,
+                    mouse.kind == MOUSE_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
     else
         dialog_close(dialog->browser);
 }

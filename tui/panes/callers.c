@@ -39,7 +39,8 @@ static const CallSiteStats *site_at(const CallersPane *pane, size_t row)
     size_t above = pane->callers.sites.count;
     if (row == above)
         return NULL;
-    return row < above ? pane->callers.sites.items[row] : pane->callees.sites.items[row - above - 1];
+    return row < above ? pane->callers.sites.items[row]
+                       : pane->callees.sites.items[row - above - 1];
 }
 
 static FunctionId function_at(const CallersPane *pane, size_t row)
@@ -111,7 +112,8 @@ static void update(void *state, unsigned changes)
         pane->center = function_with_key(pane->shared->view->whole, pane->center_key);
     if (changes & CHANGED_PROFILE)
         query_sites(pane);
-    if (selected != NO_ID && (changes & (CHANGED_SELECTION | CHANGED_FOCUS) || pane->center == NO_ID))
+    if (selected != NO_ID &&
+        (changes & (CHANGED_SELECTION | CHANGED_FOCUS) || pane->center == NO_ID))
         center_on(pane, selected);
     else if (pane->center == NO_ID)
         center_on(pane, hottest_function(pane->shared->profile));
@@ -135,7 +137,8 @@ static void draw_site(const CallersPane *pane, Canvas row, size_t index)
     draw_figures(pane, row, site->incl_ns, site->calls);
     const char *place = path_base_name(site->line.location), *colon = strrchr(place, ':');
     /* Two sites of one function differ by their line, so that much always shows. */
-    if (colon && text_width(browser_name(pane->browser, function)) + text_width(place) + 4 > cell.width)
+    if (colon &&
+        text_width(browser_name(pane->browser, function)) + text_width(place) + 4 > cell.width)
         canvas_textf(canvas_take_right(&cell, text_width(colon) + 1), 0, 0, ROLE_DIM, " %s", colon);
     if (function == NO_ID)
         canvas_text(cell, 2, 0, ROLE_DIM, "no traced caller");
@@ -164,7 +167,8 @@ static void draw_center(CallersPane *pane, Canvas row, const FunctionStats *stat
     Canvas cell = table_name_cell(&pane->table, row);
     int x = canvas_text(cell, 0, 0, ROLE_TITLE, "● ");
     x = browser_draw_name(pane->browser, cell, x, ROLE_TITLE, pane->center);
-    char *self = string_format("self %s", format_share(share_of(stats->self_ns, pane->shared->profile->traced_ns)).text);
+    char *self = string_format(
+        "self %s", format_share(share_of(stats->self_ns, pane->shared->profile->traced_ns)).text);
     if (x + text_width(self) + 2 <= cell.width)
         canvas_text_right(cell, cell.width, 0, ROLE_DIM, self);
     free(self);
@@ -179,11 +183,13 @@ static void draw_sites(CallersPane *pane, Canvas canvas, const FunctionStats *st
                                           {"time", 7, profile->info.mode == MODE_SAMPLED ? 0 : 3},
                                           {"calls", 5, counts_calls(profile) ? 2 : 0}};
     int top = canvas.top, room = canvas.height - 3;
-    int above = (int)MIN(pane->callers.sites.count, (size_t)room), below = (int)MIN(pane->callees.sites.count, (size_t)room);
+    int above = (int)MIN(pane->callers.sites.count, (size_t)room),
+        below = (int)MIN(pane->callees.sites.count, (size_t)room);
     table_layout(&pane->table, columns, COLUMN_COUNT, canvas.width);
     table_draw_heading(&pane->table, canvas_take_top(&canvas, 1), "called from", -1, false);
     pane->callers.y = canvas.top - top;
-    draw_side(pane, &pane->callers, canvas_take_top(&canvas, MIN(above, MAX(room / 2, room - below))), 0);
+    draw_side(pane, &pane->callers,
+              canvas_take_top(&canvas, MIN(above, MAX(room / 2, room - below))), 0);
     pane->center_y = canvas.top - top;
     draw_center(pane, canvas_take_top(&canvas, 1), stats);
     canvas_text(table_name_cell(&pane->table, canvas_take_top(&canvas, 1)), 0, 0, ROLE_HEADING,
@@ -199,7 +205,8 @@ static SourceLine current_line(const CallersPane *pane)
     if (site && *site->line.file)
         return site->line;
     FunctionId id = function_at(pane, pane->cursor.cursor);
-    const Function *function = catalog_function(pane->shared->catalog, id == NO_ID ? pane->center : id);
+    const Function *function =
+        catalog_function(pane->shared->catalog, id == NO_ID ? pane->center : id);
     return (SourceLine){function->location, function->file, function->line};
 }
 
@@ -207,15 +214,18 @@ static void draw(void *state, Canvas canvas)
 {
     CallersPane *pane = state;
     FunctionId selected = pane->shared->function;
-    if (!browser_has_focus(pane->browser) && selected != NO_ID && (selected != pane->center || site_at(pane, pane->cursor.cursor)))
+    if (!browser_has_focus(pane->browser) && selected != NO_ID &&
+        (selected != pane->center || site_at(pane, pane->cursor.cursor)))
         center_on(pane, selected);
     const FunctionStats *stats = profile_function(pane->shared->profile, pane->center);
     if (!stats) {
-        draw_explanation(canvas, "the selected function did not run in this time range and these threads", NULL);
+        draw_explanation(
+            canvas, "the selected function did not run in this time range and these threads", NULL);
         return;
     }
     int wanted = (int)MIN(pane->cursor.count + 3, (size_t)canvas.height);
-    Canvas source = canvas_take_bottom(&canvas, MAX(canvas.height * 3 / 10, MIN(canvas.height - wanted, canvas.height * 3 / 5)));
+    Canvas source = canvas_take_bottom(
+        &canvas, MAX(canvas.height * 3 / 10, MIN(canvas.height - wanted, canvas.height * 3 / 5)));
     draw_sites(pane, canvas, stats);
     SourceLine line = current_line(pane);
     draw_rule(canvas_take_top(&source, 1), line.location);
@@ -227,7 +237,8 @@ static void go_to_match(CallersPane *pane, bool forward)
     size_t count = pane->cursor.count, row = pane->cursor.cursor;
     do
         row = (row + (forward ? 1 : count - 1)) % count;
-    while (row != pane->cursor.cursor && style_role(browser_name_style(pane->browser, function_at(pane, row))) != ROLE_MATCH);
+    while (row != pane->cursor.cursor &&
+           style_role(browser_name_style(pane->browser, function_at(pane, row))) != ROLE_MATCH);
     list_move_to(&pane->cursor, row);
 }
 
@@ -281,9 +292,15 @@ static bool mouse(void *state, Mouse event)
 static const Hint *hints(void *state)
 {
     (void)state;
-    static const Hint all[] = {{ACTION_OPEN, "walk there"}, {ACTION_BACK, "back"}, {ACTION_EDIT, "edit"},
-        {ACTION_SLOWEST_CALL, "slowest call"}, {ACTION_EXCLUDE, "exclude"}, {ACTION_FIND_FUNCTION, "find"},
-        {ACTION_LEFT, "top caller"}, {ACTION_RIGHT, "top callee"}, {0}};
+    static const Hint all[] = {{ACTION_OPEN, "walk there"},
+                               {ACTION_BACK, "back"},
+                               {ACTION_EDIT, "edit"},
+                               {ACTION_SLOWEST_CALL, "slowest call"},
+                               {ACTION_EXCLUDE, "exclude"},
+                               {ACTION_FIND_FUNCTION, "find"},
+                               {ACTION_LEFT, "top caller"},
+                               {ACTION_RIGHT, "top callee"},
+                               {0}};
     return all;
 }
 
@@ -299,15 +316,17 @@ static void target(void *state, Target *found)
 static void save(void *state, Place *place)
 {
     const CallersPane *pane = state;
-    *place = (Place){{pane->center_key, pane->cursor.cursor, pane->center, pane->shared->view->trace_number}};
+    *place = (Place){
+        {pane->center_key, pane->cursor.cursor, pane->center, pane->shared->view->trace_number}};
 }
 
 static void restore(void *state, const Place *place)
 {
     CallersPane *pane = state;
     const SessionView *view = pane->shared->view;
-    FunctionId center = place->values[3] == view->trace_number ? (FunctionId)place->values[2]
-                                                               : function_with_key(view->whole, place->values[0]);
+    FunctionId center = place->values[3] == view->trace_number
+                            ? (FunctionId)place->values[2]
+                            : function_with_key(view->whole, place->values[0]);
     if (center == NO_ID)
         return;
     center_on(pane, center);
@@ -316,7 +335,18 @@ static void restore(void *state, const Place *place)
 }
 
 const Pane pane_callers = {
-    .name = "callers", .title = "Callers", .needs = CAN_SHOW_PATHS, .beside = "tree",
-    .create = create, .destroy = destroy, .update = update, .draw = draw, .handle = handle,
-    .mouse = mouse, .hints = hints, .target = target, .save = save, .restore = restore,
+    .name = "callers",
+    .title = "Callers",
+    .needs = CAN_SHOW_PATHS,
+    .beside = "tree",
+    .create = create,
+    .destroy = destroy,
+    .update = update,
+    .draw = draw,
+    .handle = handle,
+    .mouse = mouse,
+    .hints = hints,
+    .target = target,
+    .save = save,
+    .restore = restore,
 };

@@ -130,8 +130,10 @@ static Figure cell_text(const CountersPane *pane, const FunctionStats *stats, in
     return text;
 }
 
-static void draw_row(const CountersPane *pane, Canvas row, FunctionId function)
+static void draw_row(const void *state, Canvas row, size_t index)
 {
+    const CountersPane *pane = state;
+    FunctionId function = pane->rows.rows.items[index];
     const FunctionStats *stats = profile_function(pane->shared->profile, function);
     draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
                share_of(stats->measures->counters.self[pane->counter], pane->self_sum));
@@ -187,10 +189,7 @@ static void draw(void *state, Canvas canvas)
     Canvas heading = canvas_take_top(&canvas, HEADING_ROWS);
     sorter_draw_heading(&pane->sorter, &pane->table, canvas_row(heading, 1), "function");
     draw_event_names(pane, heading);
-    list_layout(list, canvas);
-    for (size_t i = list->top; i < list_end(list); i++)
-        draw_row(pane, canvas_row(canvas, (int)(i - list->top)), pane->rows.rows.items[i]);
-    list_draw_cursor(list, canvas, browser_has_focus(pane->browser));
+    function_rows_draw(&pane->rows, canvas, browser_has_focus(pane->browser), draw_row, pane);
 }
 
 static bool handle(void *state, Action action)

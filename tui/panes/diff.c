@@ -182,8 +182,10 @@ static void draw_name(const DiffPane *pane, Canvas cell, const DiffRow *row)
     free(name);
 }
 
-static void draw_row(const DiffPane *pane, Canvas canvas, const DiffRow *row)
+static void draw_row(const void *state, Canvas canvas, size_t index)
 {
+    const DiffPane *pane = state;
+    const DiffRow *row = pane->ranked.items[index].row;
     for (int column = 0; column < COLUMN_COUNT; column++) {
         double figure = figure_of(row, column);
         Figure text = column <= COLUMN_CHANGE ? format_ms(figure, column == COLUMN_CHANGE)
@@ -246,10 +248,7 @@ static void draw(void *state, Canvas canvas)
         canvas_textf(canvas_take_bottom(&canvas, 1), 1, 0, ROLE_WARNING, "! %s", *warning);
     draw_summary(pane, canvas_take_top(&canvas, 1));
     sorter_draw_heading(&pane->sorter, &pane->table, canvas_take_top(&canvas, 1), "function");
-    list_layout(list, canvas);
-    for (size_t i = list->top; i < list_end(list); i++)
-        draw_row(pane, canvas_row(canvas, (int)(i - list->top)), pane->ranked.items[i].row);
-    list_draw_cursor(list, canvas, true);
+    function_rows_draw(&pane->rows, canvas, true, draw_row, pane);
 }
 
 static bool handle(void *state, Action action)

@@ -20,6 +20,7 @@ enum {
     COLUMN_PER_UNIT,
     COLUMN_COUNT,
     SLOWEST_WIDTH = 36,
+    CHEAP_DETAIL_CELLS = 500,
 };
 
 static const struct {
@@ -54,6 +55,7 @@ typedef struct {
     bool was_sorted_by_user;
     ShareBasis basis;
     Table table;
+    Grid detail; /* as drawn last */
     List slowest;
     bool is_in_slowest;
     int slowest_x, slowest_y; /* of its first row */
@@ -95,6 +97,7 @@ static void destroy(void *state)
 {
     FunctionsPane *pane = state;
     ARRAY_FREE(&pane->rows.rows);
+    grid_free(&pane->detail);
     free(pane);
 }
 
@@ -154,8 +157,10 @@ static Figure cell_text(const Profile *profile, const FunctionStats *stats, int 
     }
 }
 
-static void draw_row(const FunctionsPane *pane, Canvas row, FunctionId function)
+static void draw_row(const void *state, Canvas row, size_t index)
 {
+    const FunctionsPane *pane = state;
+    FunctionId function = pane->rows.rows.items[index];
     const Profile *profile = pane->shared->profile;
     const FunctionStats *stats = profile_function(profile, function);
     draw_share_beside(table_cell(&pane->table, row, COLUMN_SHARE),
@@ -206,6 +211,7 @@ static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
     const FunctionStats *stats = current_stats(pane);
     draw_function_rule(pane->browser, canvas_take_top(&canvas, 1),
                        function_rows_current(&pane->rows));
+    pane->slowest.count = 0;
     if (stats->detail->slowest.count) {
         Canvas right = canvas_take_right(&canvas, MIN(SLOWEST_WIDTH, canvas.width * 2 / 5));
         pane->slowest_x = canvas.width;
@@ -218,8 +224,8 @@ static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
 static void draw(void *state, Canvas canvas)
 {
     FunctionsPane *pane = state;
-    pane->slowest.count = 0;
     if (!pane->rows.rows.count) {
+        pane->slowest.count = 0;
         draw_no_rows(pane->browser, canvas);
         return;
     }
@@ -227,14 +233,17 @@ static void draw(void *state, Canvas canvas)
                       : canvas.height < 18                 ? 4
                                                            : MIN(canvas.height * 3 / 10, 12);
     Canvas detail = canvas_take_bottom(&canvas, MAX(detail_rows, 1));
-    draw_detail(pane, detail, canvas.height);
+    if (detail.width * detail.height <= CHEAP_DETAIL_CELLS || pane->is_in_slowest ||
+        !grid_fits(&pane->detail, detail) || !browser_is_scrolling(pane->browser)) {
+        grid_reset(&pane->detail, detail.width, detail.height);
+        draw_detail(pane, canvas_of(&pane->detail), canvas.height);
+    }
+    canvas_paste(detail, &pane->detail);
     pane->is_in_slowest &= pane->slowest.count > 0;
     sorter_draw_heading(&pane->sorter, &pane->table, canvas_take_top(&canvas, 1), "function");
-    List *list = &pane->rows.list;
-    list_layout(list, canvas);
-    for (size_t i = list->top; i < list_end(list); i++)
-        draw_row(pane, canvas_row(canvas, (int)(i - list->top)), pane->rows.rows.items[i]);
-    list_draw_cursor(list, canvas, browser_has_focus(pane->browser) && !pane->is_in_slowest);
+
+    function_rows_draw(&pane->rows, canvas,
+                       browser_has_focus(pane->browser) && !pane->is_in_slowest, draw_row, pane);
 }
 
 static bool handle_in_slowest(FunctionsPane *pane, Action action)

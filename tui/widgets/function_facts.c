@@ -95,6 +95,10 @@ int draw_percentiles(Canvas row, const FunctionStats *stats)
     if (stats->timed_calls == 1)
         return canvas_textf(row, 0, 0, ROLE_TEXT, "one call of %s",
                             format_duration(stats->max_ns).text);
+    if (row.width < 37)
+        return canvas_textf(row, 0, 0, ROLE_TEXT, "p50 %s  max %s",
+                            format_duration(stats->p50_ns).text,
+                            format_duration(stats->max_ns).text);
     if (row.width < 50)
         return canvas_textf(
             row, 0, 0, ROLE_TEXT, "p50 %s  p99 %s  max %s", format_duration(stats->p50_ns).text,

@@ -83,3 +83,14 @@ bool function_rows_click(FunctionRows *table, int y)
     select_current(table);
     return true;
 }
+
+void function_rows_draw(FunctionRows *table, Canvas canvas, bool has_focus,
+                        void (*draw_row)(const void *pane, Canvas row, size_t index),
+                        const void *pane)
+{
+    List *list = &table->list;
+    list_layout(list, canvas);
+    for (size_t i = list->top; i < list_end(list); i++)
+        draw_row(pane, canvas_row(canvas, (int)(i - list->top)), i);
+    list_draw_cursor(list, canvas, has_focus);
+}

@@ -25,6 +25,10 @@ void function_rows_move_to(FunctionRows *table, size_t row);
 /* Moving, and OPEN, which goes to the callers. */
 bool function_rows_handle(FunctionRows *table, Action action);
 bool function_rows_click(FunctionRows *table, int y);
+/* Calls `draw_row` for each row that shows, and draws the cursor. */
+void function_rows_draw(FunctionRows *table, Canvas canvas, bool has_focus,
+                        void (*draw_row)(const void *pane, Canvas row, size_t index),
+                        const void *pane);
 /* NO_ID if there are no rows. */
 FunctionId function_rows_current(const FunctionRows *table);
 

@@ -4,8 +4,8 @@
 
 bool sorter_can_choose(const Sorter *sorter, int column)
 {
-    return column == sorter->count ||
-           (column < sorter->count && sorter->columns[column].rank && sorter->columns[column].meaning);
+    return column == sorter->count || (column < sorter->count && sorter->columns[column].rank &&
+                                       sorter->columns[column].meaning);
 }
 
 static void choose(Sorter *sorter, int column, bool reversed)
@@ -38,8 +38,10 @@ static void offer_columns(Sorter *sorter, Browser *browser)
         if (column == sorter->column)
             picker.initial = picker.count;
         sorter->offered[picker.count] = column;
-        choices[picker.count++] = column == sorter->count ? (Choice){"name"}
-            : (Choice){sorter->columns[column].title, sorter->columns[column].meaning};
+        choices[picker.count++] =
+            column == sorter->count
+                ? (Choice){"name"}
+                : (Choice){sorter->columns[column].title, sorter->columns[column].meaning};
     }
     browser_pick(browser, &picker);
 }
@@ -53,7 +55,8 @@ bool sorter_handle(Sorter *sorter, Browser *browser, Action action)
         choose(sorter, column, !sorter->reversed);
     } else if (action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS) {
         do
-            column = (column + (action == ACTION_SORT_NEXT ? 1 : sorter->count)) % (sorter->count + 1);
+            column =
+                (column + (action == ACTION_SORT_NEXT ? 1 : sorter->count)) % (sorter->count + 1);
         while (!sorter_can_choose(sorter, column));
         choose(sorter, column, false);
     } else {

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     const char *title;
     int width;
-    int rank; /* 1 is kept longest; 0 hides it */
+    int rank;            /* 1 is kept longest; 0 hides it */
     const char *meaning; /* "self time", if the table can be sorted by it */
 } Column;
 
