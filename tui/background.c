@@ -1,4 +1,3 @@
-#include "tui/signals.h"
 #include "tui/state.h"
 
 #include <poll.h>
@@ -160,18 +159,6 @@ void browser_wait(Browser *browser, uint64_t deadline_ns)
             slot->kind->poll(slot->state);
         browser->acting = NO_PANE;
     }
-}
-
-void browser_guard_group(Browser *browser, pid_t group)
-{
-    (void)browser;
-    signals_guard_group(group, true);
-}
-
-void browser_release_group(Browser *browser, pid_t group)
-{
-    (void)browser;
-    signals_guard_group(group, false);
 }
 
 bool browser_lend_terminal(Browser *browser, void (*use)(void *context), void *context, bool pause)

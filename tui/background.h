@@ -7,8 +7,6 @@
 #include "engine/base/progress.h"
 #include "tui/pane.h"
 
-#include <sys/types.h>
-
 /* The only one here that another thread may call. */
 void browser_wake(Browser *browser);
 /* One wake-up, at the latest after that time. */
@@ -30,10 +28,6 @@ typedef struct {
 void browser_start_task(Browser *browser, const Task *task);
 /* Makes the progress of the tasks with that context say stop. `done` still follows. */
 void browser_cancel_tasks(Browser *browser, const void *context);
-
-/* A guarded process group is killed if the browser crashes or calls exit(). */
-void browser_guard_group(Browser *browser, pid_t group);
-void browser_release_group(Browser *browser, pid_t group);
 
 /* Leaves the full screen, calls `use` with the terminal as the shell had it, and returns to the
  * screen, after a key if `pause` is set. Ctrl-C meanwhile does not end the browser.

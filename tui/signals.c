@@ -21,7 +21,6 @@ static struct {
     int wake;
     struct termios shell_modes;
     char screen_reset[256];
-    atomic_int groups[16];
     atomic_bool came[NSIG];
     bool is_replaced[NSIG];
     struct sigaction former[NSIG];
@@ -41,9 +40,6 @@ static void rescue(void)
     if (state.owner != getpid())
         return;
     state.owner = 0;
-    for (size_t i = 0; i < COUNT_OF(state.groups); i++)
-        if (state.groups[i] > 0)
-            kill(-state.groups[i], SIGKILL);
     signal(SIGTTOU, SIG_IGN);
     if (write(STDOUT_FILENO, state.screen_reset, strlen(state.screen_reset)) >= 0)
         tcsetattr(STDIN_FILENO, TCSANOW, &state.shell_modes);
@@ -92,16 +88,6 @@ void signals_restore(void)
 void signals_set_screen_reset(const char *sequence)
 {
     snprintf(state.screen_reset, sizeof state.screen_reset, "%s", sequence);
-}
-
-void signals_guard_group(pid_t group, bool is_guarded)
-{
-    for (size_t i = 0; i < COUNT_OF(state.groups); i++) {
-        if (state.groups[i] == (is_guarded ? 0 : group)) {
-            state.groups[i] = is_guarded ? group : 0;
-            return;
-        }
-    }
 }
 
 bool signals_take(int signal_number)

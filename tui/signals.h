@@ -1,10 +1,9 @@
 /* Signals while the browser has the terminal. Those that ask for something are noted for the event
- * loop. A crash or exit() puts the terminal back and kills the guarded process groups. */
+ * loop. A crash or exit() puts the terminal back; jobs are then stopped by their own guards. */
 #ifndef TUI_SIGNALS_H
 #define TUI_SIGNALS_H
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 /* Call it while the terminal still has the shell's modes. `wake` is an eventfd. */
 void signals_catch(int wake);
@@ -12,7 +11,6 @@ void signals_restore(void);
 
 /* The bytes that leave the full screen; "" while it is not in use. */
 void signals_set_screen_reset(const char *sequence);
-void signals_guard_group(pid_t group, bool is_guarded);
 
 /* Whether it came since the last time that this was asked. */
 bool signals_take(int signal_number);

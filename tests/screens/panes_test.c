@@ -124,6 +124,20 @@ Test(panes, tell_called_more_from_slower)
     assert_contains(screen("8 c absent.json enter"), "No such file");
 }
 
+Test(panes, compare_with_the_run_before_or_any_other)
+{
+    write_file("repeat.c", "#include <stdlib.h>\n"
+                           "__attribute__((noinline)) void step(void) { __asm__(\"\"); }\n"
+                           "int main(int c, char **v) { for (c = atoi(v[1]); c--;) step(); }\n");
+    must("mkdir .callsight && callsight cc gcc -O1 -o repeat repeat.c && "
+         "for count in 10 20 80; do callsight run -- ./repeat $count || exit 1; done");
+    const char *latest = screen("8 /step enter");
+    assert_contains(latest, "run 3");
+    assert_contains(latest, "Against run 2");
+    assert_contains(latest, "calls 20 → 80");
+    assert_contains(screen("8 /step enter c down down down enter"), "calls 10 → 80");
+}
+
 Test(panes, are_ascii_outside_utf8)
 {
     must("for key in 1 2 3 4 5 6 7 8 9 '?' :; do LC_ALL=C callsight browse --screenshot --keys "

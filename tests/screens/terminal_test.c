@@ -18,7 +18,7 @@ static void start_browser(const char *environment)
     write_file("start", "stty -g >modes-before; echo $$ >pid; ulimit -c 0; exec callsight\n");
     tmux_type(
         formatted("clear; env %s sh start; echo status $?.; stty -g >modes-after", environment));
-    tmux_wait_for("Findings");
+    tmux_wait_for("Hot path");
 }
 
 static pid_t browser_pid(void)
@@ -57,6 +57,25 @@ Test(terminal, closing_ends_the_browser)
     start_browser("");
     tmux("kill-server");
     wait_until("! ps -o stat= -p %d | grep -v Z", browser_pid());
+}
+
+Test(terminal, losing_the_browser_leaves_no_child)
+{
+    write_file("Makefile", "app: app.c\n\t$(CC) -o $@ $^\n");
+    write_file("app.c", "#include <stdlib.h>\n"
+                        "int main(void) { return system(\"test ! -e waits || \"\n"
+                        "    \"{ echo $$ >child; exec sleep 600; }\"); }\n");
+    must("callsight build && callsight run -- .callsight/build/app && touch waits");
+    static const int signals[] = {SIGHUP, SIGSEGV};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        start_browser("");
+        tmux_keys("r");
+        wait_until("test -s child");
+        kill(browser_pid(), signals[i]);
+        assert_restored(128 + signals[i]);
+        wait_until("! ps -o stat= -p $(cat child) | grep -v Z");
+        must("rm child waits && callsight run -- .callsight/build/app && touch waits");
+    }
 }
 
 Test(terminal, is_given_back_on_ctrl_z)
