@@ -61,7 +61,7 @@ struct trace_chunk {
     uint32_t sequence; /* counts a thread's event chunks from 0 */
     uint64_t time;     /* the first event's delta counts from here */
     uint32_t snapshot; /* trace_snapshot.number, or 0 */
-    uint32_t spare;
+    uint32_t skipped;  /* a piece of a buffer in a stream: the bytes of payload before it */
 };
 TRACE_ASSERT_SIZE(trace_chunk, 48);
 

@@ -46,10 +46,11 @@ enum trace_clock {
 };
 
 enum trace_ending {
-    TRACE_ENDING_UNKNOWN = 0, /* still running, or killed, crashed, _exit or exec */
-    TRACE_ENDING_EXIT = 1,    /* exit() or a return from main; `status` holds */
-    TRACE_ENDING_SIGNAL = 2,  /* `status` is the signal; for writers other than the runtime */
-    TRACE_ENDING_DETACHED = 3 /* the recording ended and the program ran on */
+    TRACE_ENDING_UNKNOWN = 0,  /* still running, or killed, crashed, _exit or exec */
+    TRACE_ENDING_EXIT = 1,     /* exit() or a return from main; `status` holds */
+    TRACE_ENDING_SIGNAL = 2,   /* `status` is the signal; for writers other than the runtime */
+    TRACE_ENDING_DETACHED = 3, /* the recording ended and the program ran on */
+    TRACE_ENDING_GONE = 4      /* a stream client saw that it had ended, but not how */
 };
 
 /* One instant on both clocks. */
@@ -142,7 +143,7 @@ struct trace_thread {
     uint64_t dropped;         /* events made and not stored, in all */
     uint64_t unbalanced_ends; /* zone ends that had no zone to end */
     uint32_t totals_thread;   /* the thread whose totals hold this one's calls; usually `id` */
-    uint32_t spare;
+    uint32_t dropped_until;   /* streams: one more than the sequence of the last chunk dropped */
     char name[40];
 };
 TRACE_ASSERT_SIZE(trace_thread, 96);

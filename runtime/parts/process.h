@@ -125,6 +125,7 @@ INTERNAL void process_begin(const struct loaded *program)
     complaints.used = 0;
     stderr_remember();
     settings_read(&complaints);
+    stream_read_settings(&complaints);
     function_list_check(&complaints, "TRACE_ONLY", &SETTINGS->only);
     function_list_check(&complaints, "TRACE_SKIP", &SETTINGS->skip);
     process_read_command();

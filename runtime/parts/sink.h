@@ -3,6 +3,7 @@
 #define CALLSIGHT_PARTS_SINK_H
 
 #include "segments.h"
+#include "stream.h"
 
 /* A buffer is an events chunk of at least 4 KB whose magic, type, size and process are set; the
  * caller sets the rest. NULL means that the capture has stopped. All run under a guard. */
@@ -19,6 +20,7 @@ INTERNAL const struct sink *sink(void)
 {
     static const struct sink sinks[] = {
         [TRACE_MODE_EVENTS] = {segments_open, segments_exchange, segments_close},
+        [TRACE_MODE_STREAM] = {stream_open, stream_exchange, stream_close},
     };
     return &sinks[SETTINGS->mode];
 }

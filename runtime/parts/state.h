@@ -159,6 +159,10 @@ struct thread {
     uint32_t other_words; /* in this chunk: words that are not enters or exits */
     uint64_t written, written_at_restart;
     struct lane lane;
+    struct {
+        bool dropped_last, found_full;
+        uint32_t frees; /* the ring's count when it was found full */
+    } stream;
 
     struct trace_thread *fact;
     char name[THREAD_NAME_SIZE];
@@ -179,6 +183,8 @@ struct settings {
     bool wrap;
     uint64_t budget, segment_size, min_free, max_events, max_paths;
     const char *threads, *only, *skip;
+    const char *shm_name;
+    uint32_t shm_slots;
 };
 
 enum gate {
@@ -200,7 +206,7 @@ struct unforked {
 
 /* The process file. */
 struct store {
-    char name[64];
+    char name[256];
     uint64_t inode, size;
     char *next, *end;          /* the free part of the newest extent */
     struct trace_chunk *facts; /* the chunk that takes new facts */
@@ -235,6 +241,7 @@ struct image {
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full;
+    uint32_t shm_number; /* of its process file, when it streams */
 };
 
 struct process {
@@ -256,6 +263,8 @@ struct process {
     const void *key_owner; /* the copy that holds that destructor */
     uint32_t key_epoch;
     bool is_paused;
+    struct trace_shm_ring *shm_ring;
+    uint32_t shm_slots;
     uint64_t scratch[512]; /* a chunk that takes the events which have nowhere to go */
 };
 

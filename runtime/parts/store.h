@@ -4,6 +4,7 @@
 #define CALLSIGHT_PARTS_STORE_H
 
 #include "disk.h"
+#include "shm.h"
 
 /* Chunks of different threads never share a cache line. */
 #define STORE_ALIGNMENT ((size_t)64)
@@ -53,8 +54,12 @@ INTERNAL bool store_open(void)
     size_t size = store_whole_pages(STORE_FIRST_EXTENT);
     uint32_t sequence = 0;
     int fd;
-    file_make_folder();
-    fd = file_create(store->name, 0, &sequence, TRACE_FILE_IN_PLACE);
+    if (SETTINGS->mode == TRACE_MODE_STREAM) {
+        fd = shm_create_process_file(store->name, sizeof store->name);
+    } else {
+        file_make_folder();
+        fd = file_create(store->name, 0, &sequence, TRACE_FILE_IN_PLACE);
+    }
     if (fd >= 0)
         store->inode = file_inode(fd);
     IMAGE->disk_used = size;
