@@ -90,6 +90,8 @@ static void announce_thread(Tracks *tracks, ThreadId id)
                          .tid = MAX(recorded->tid, 1),
                          .name = recorded->name,
                          .process_name = path_base_name(process->program)};
+    if (info->mode == MODE_SAMPLED)
+        track.process_name = "sampled profile, not exact calls";
     /* Ids repeat after an exec and across devices, and viewers would merge the threads. */
     for (uint32_t spare = BEYOND_LINUX_TIDS + id;
          id_map_get(&tracks->threads_by_tid, id_pair(track.pid, track.tid)) != NO_ID; spare++)

@@ -3,6 +3,7 @@
 #include "engine/import/branch_stacks.h"
 
 enum {
+    LONGEST_INSTRUCTION = 15,
     SEARCHED_FRAMES = 4096 /* bounds the work of one branch */
 };
 
@@ -17,7 +18,8 @@ typedef enum {
 typedef struct {
     uint32_t function;
     bool is_in_kernel;
-    bool is_interrupt; /* the outermost frame of one */
+    bool is_interrupt;  /* the outermost frame of one */
+    uint64_t last_call; /* the address from which it called */
 } OpenFrame;
 
 typedef struct BranchThread {
@@ -130,8 +132,16 @@ static void jump(BranchStacks *stacks, Thread *thread, const BranchEnd *to)
         tail_call(stacks, thread, to);
 }
 
-/* No call returns to the start of a function. That is a jump by other means: a retpoline, which
- * has called itself first, or the end of a signal handler. */
+static bool follows_last_call(const Thread *thread, const BranchEnd *to)
+{
+    size_t count = thread->frames.count;
+    return count > 1 &&
+           to->address - thread->frames.items[count - 2].last_call - 1 < LONGEST_INSTRUCTION;
+}
+
+/* A call returns to the start of a function only if it was the last instruction of the one before.
+ * Otherwise that is a jump by other means: a retpoline, which has called itself first, or the end
+ * of a signal handler. */
 static void take_return(BranchStacks *stacks, Thread *thread, const Branch *branch)
 {
     if (!branch->to.is_start) {
@@ -140,7 +150,8 @@ static void take_return(BranchStacks *stacks, Thread *thread, const Branch *bran
         return;
     }
     size_t count = thread->frames.count;
-    if (count > 1 && thread->frames.items[count - 2].function == branch->from.function)
+    if (follows_last_call(thread, &branch->to) ||
+        (count > 1 && thread->frames.items[count - 2].function == branch->from.function))
         leave(thread);
     tail_call(stacks, thread, &branch->to);
 }
@@ -202,6 +213,7 @@ static void follow(BranchStacks *stacks, Thread *thread, const Branch *branch)
     switch (branch->kind) {
     case BRANCH_CALL:
     case BRANCH_INTERRUPT:
+        ARRAY_LAST(&thread->frames)->last_call = branch->from.address;
         enter(thread, &branch->to, STEP_ENTER, branch->kind == BRANCH_INTERRUPT);
         stacks->calls++;
         break;

@@ -16,6 +16,7 @@ typedef enum {
 } BranchKind;
 
 typedef struct {
+    uint64_t address;
     uint32_t function;
     bool is_start, is_inside; /* of the function; neither where the offset is unknown */
     bool is_in_kernel;

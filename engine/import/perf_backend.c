@@ -95,6 +95,9 @@ void perf_add_record_arguments(const PerfOptions *options, const char *pmu_folde
     string_list_addf(argv, "--freq=%" PRIu64, options->frequency);
     string_list_addf(argv, "--call-graph=dwarf,%" PRIu64, options->stack_kb << 10);
     string_list_add(argv, "--clockid=CLOCK_MONOTONIC");
+    /* perf keeps mappings across an exec, and fails to unwind a library that it knows twice. */
+    if (options->is_before_exec)
+        string_list_add(argv, "--synth=task");
     if (options->budget_mb)
         string_list_addf(argv, "--max-size=%" PRIu64 "M", options->budget_mb);
 }

@@ -15,9 +15,10 @@ typedef enum {
 
 typedef struct {
     PerfBackend backend;
-    uint64_t frequency; /* samples a second of CPU time */
-    uint64_t stack_kb;  /* copied with each sample, to be unwound later */
-    uint64_t budget_mb; /* of perf's own file; 0 is unlimited */
+    uint64_t frequency;  /* samples a second of CPU time */
+    uint64_t stack_kb;   /* copied with each sample, to be unwound later */
+    uint64_t budget_mb;  /* of perf's own file; 0 is unlimited */
+    bool is_before_exec; /* the process is a fork of ours, about to become the program */
 } PerfOptions;
 
 bool perf_options_check(const PerfOptions *options, Error *error);

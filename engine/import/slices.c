@@ -169,7 +169,7 @@ static void add_notices(const Nesting *nesting)
 {
     Importer *importer = nesting->importer;
     if (nesting->overlaps)
-        importer_notice(importer, "%s overlapped another without nesting, and now end with it",
+        importer_notice(importer, "changed the end of %s that overlapped another without nesting",
                         counted(nesting->overlaps, "slice").text);
     if (nesting->stray_ends)
         importer_notice(importer, "%s had no beginning", counted(nesting->stray_ends, "end").text);

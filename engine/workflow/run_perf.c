@@ -20,7 +20,9 @@ static bool prepare(Run *run, void **state, Error *error)
 static void created(Run *run, void **state, pid_t pid)
 {
     Perf *perf = *state;
-    perf->recorder = perf_recorder_start(run->options->perf, pid, run->folder, &perf->refusal);
+    PerfOptions options = *run->options->perf;
+    options.is_before_exec = true;
+    perf->recorder = perf_recorder_start(&options, pid, run->folder, &perf->refusal);
     if (!perf->recorder)
         kill(pid, SIGKILL);
 }

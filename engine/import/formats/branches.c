@@ -75,7 +75,8 @@ static BranchEnd end_at(Importer *importer, PerfPlace place)
     const char *cold = span_find(place.symbol, ".cold");
     if (cold)
         place.symbol.end = cold;
-    return (BranchEnd){.function = perf_function(importer, &place),
+    return (BranchEnd){.address = place.address,
+                       .function = perf_function(importer, &place),
                        .is_start = place.has_offset && !place.offset && !cold,
                        .is_inside = place.offset || cold,
                        .is_in_kernel = place.address >> 63};

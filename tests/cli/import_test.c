@@ -1,0 +1,156 @@
+/* `callsight import` on real recordings, and on our own exports. */
+#include "tests/support/support.h"
+
+SANDBOX_SUITE(import);
+
+static const char *import_recording(const char *name)
+{
+    return must("callsight import %s", shared_path(formatted("intel-pt/%s", name)));
+}
+
+static const char *paths(void)
+{
+    return formatted("\n%s", must("callsight analyze --format folded"));
+}
+
+static const char *timeline(void)
+{
+    return must("LC_ALL=C callsight browse --pane timeline --screenshot --size 160x30");
+}
+
+Test(import, a_whole_process_has_its_known_counts)
+{
+    const char *said = import_recording("hello_world.txt.gz");
+    assert_contains(said, "717 calls");
+    assert_contains(said, "141 gaps");
+    const cJSON *report = analyze_json("traces");
+    cr_assert_eq(row_number(report, "strcmp", "calls"), 179);
+    cr_assert_eq(row_number(report, "do_lookup_x", "calls"), 94);
+    cr_assert_eq(row_number(report, "[untraced]", "calls"), 141);
+    cr_assert_gt(row_number(report, "malloc", "calls"), 0);
+    cr_assert_eq(row_number(report, "malloc", "calls"), row_number(report, "malloc@plt", "calls"));
+    cr_assert_eq(number_in(report, "unmatched_exits"), 0);
+    assert_contains(paths(), "\n_start;__libc_start_main;main;fwrite");
+    assert_lacks(paths(), "@plt;malloc");
+}
+
+Test(import, the_kernel_nests_in_a_stack_that_is_learnt_later)
+{
+    import_recording("page_fault.txt");
+    assert_contains(paths(), "\n_dl_catch_exception;_fini;asm_exc_page_fault;exc_page_fault;"
+                             "do_user_addr_fault;handle_mm_fault ");
+    const cJSON *report = analyze_json("traces");
+    cr_assert(has_notice(report, "1 decoder error"));
+    cr_assert_eq(row_number(report, "_dl_catch_exception", "calls"), 0);
+    const char *screen = timeline();
+    static const char *const rows[] = {"_dl_catch_exception", "_fini",
+                                       "asm_exc_page_fault",  "exc_page_fault",
+                                       "do_user_addr_fault",  "handle_mm_fault"};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        screen = strstr(strchr(screen, '\n'), rows[i]);
+        cr_assert_not_null(screen, "%s is not below its caller", rows[i]);
+    }
+}
+
+Test(import, the_stack_recovers_from_decoder_errors)
+{
+    import_recording("decode_error.txt");
+    const cJSON *report = analyze_json("traces");
+    cr_assert(has_notice(report, "2 decoder errors"));
+    cr_assert_eq(row_number(report, "__memmove_avx_unaligned_erms", "calls"), 7);
+    assert_contains(paths(), "\nitch_bbo::book::Book::delete_order;remove_leaf_kv;"
+                             "merge_tracking_child_edge;_int_free 119\n");
+}
+
+static void assert_same_rows(const cJSON *original, const cJSON *imported, const char *field)
+{
+    const cJSON *rows = json_member(original, "rows"), *row;
+    cr_assert_gt(cJSON_GetArraySize(rows), 3);
+    cJSON_ArrayForEach(row, rows)
+    {
+        const char *name = string_in(row, "function");
+        cr_assert_eq(row_number(imported, name, field), number_in(row, field), "%s", name);
+    }
+}
+
+Test(import, our_own_exports_come_back_with_the_same_self_times)
+{
+    write_file("a.c", "#include <setjmp.h>\n"
+                      "jmp_buf back;\n"
+                      "int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+                      "void fail(void) { longjmp(back, 1); }\n"
+                      "void try(void) { if (!setjmp(back)) fail(); }\n"
+                      "int main(void) { try(); return fib(15) != 610; }\n");
+    must("callsight cc --hooks source gcc a.c -o a && callsight run -- ./a");
+    const cJSON *original = analyze_json("traces");
+    must("callsight analyze --format folded | callsight import - --out folded");
+    assert_same_rows(original, analyze_json("folded"), "self_ms");
+    must("callsight analyze --format chrome | gzip | callsight import - --out chrome");
+    const cJSON *chrome = analyze_json("chrome");
+    assert_same_rows(original, chrome, "self_ms");
+    assert_same_rows(original, chrome, "calls");
+    assert_same_rows(original, chrome, "unfinished");
+}
+
+Test(import, a_branch_trace_survives_both_exports)
+{
+    import_recording("page_fault.txt");
+    const cJSON *original = analyze_json("traces");
+    must("callsight analyze --format folded | callsight import - --out folded");
+    assert_same_rows(original, analyze_json("folded"), "self_ms");
+    must("callsight analyze --format chrome | callsight import - --out chrome");
+    assert_same_rows(original, analyze_json("chrome"), "self_ms");
+    assert_same_rows(original, analyze_json("chrome"), "calls");
+}
+
+Test(import, a_sampled_profile_stays_one)
+{
+    write_file("stacks", "main;a 3\nmain;a;b 1\nmain;c 40\n");
+    must("callsight import stacks && callsight analyze --format json --out sampled.json");
+    must("callsight analyze --format chrome | callsight import - --out again");
+    assert_same_rows(analyze_json("traces"), analyze_json("again"), "self_samples");
+    static const char *const formats[] = {"text", "tree", "callers", "svg", "chrome", "perfetto"};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        must("callsight analyze --format %s | grep -a sampled", formats[i]);
+    must("callsight import stacks --unit us && callsight analyze --format json --out timed.json");
+    Outcome mixed = shell("callsight diff sampled.json timed.json");
+    cr_assert_neq(mixed.status, 0);
+    assert_contains(mixed.err, "is sampled");
+}
+
+Test(import, what_is_refused_is_named_and_costs_nothing)
+{
+    write_file("stacks", "main;a 3000\n");
+    write_file("letter.txt", "Dear reader,\nthis is no profile.\n");
+    write_file("report.json", "{\"rows\": []}");
+    write_file("nothing", "");
+    must("callsight import stacks && gzip <stacks | head -c 12 >cut.gz");
+    static const char *const refusals[][2] = {
+        {"letter.txt", "letter.txt is of no known kind"},
+        {"report.json", "report.json holds no events"},
+        {"nothing", "nothing is empty"},
+        {"cut.gz", "the gzip data of cut.gz is damaged"},
+        {"missing", "cannot read missing"},
+        {"traces", "traces is a folder"},
+        {"traces/trace.*.bin", "is a file of a callsight trace"},
+        {"--kind branches letter.txt", "2 lines could not be read; the first is line 1: Dear"},
+    };
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        Outcome outcome = shell("callsight import %s", refusals[i][0]);
+        cr_assert_eq(outcome.status, 1);
+        assert_contains(outcome.err, refusals[i][1]);
+    }
+    cr_assert_str_eq(paths(), "\nmain;a 3000\n");
+}
+
+Test(import, a_signal_leaves_the_earlier_trace)
+{
+    write_file("stacks", "main;a 3000\n");
+    must("callsight import stacks && ls -A traces >before");
+    Outcome stopped = shell("yes 'main;b 500' | callsight import - & "
+                            "while ls -A traces | cmp -s - before; do sleep 0.01; done; "
+                            "kill $!; wait $!");
+    cr_assert_eq(stopped.status, 143);
+    must("ls -A traces | cmp - before");
+    cr_assert_str_eq(paths(), "\nmain;a 3000\n");
+}

@@ -1,0 +1,301 @@
+/* The import parsers, on inputs small enough to work out by hand, and on damaged ones. */
+#include "engine/import/import.h"
+#include "engine/import/spool.h"
+#include "engine/query/tree.h"
+#include "tests/unit/profile_support.h"
+
+#include <inttypes.h>
+
+SANDBOX_SUITE(import);
+
+static bool try_import(const char *bytes, size_t size, ImportOptions options, Error *error)
+{
+    FILE *stream = fmemopen((void *)bytes, size, "r");
+    ImportResult result;
+    options.folder = "traces";
+    bool ok = import_stream(stream, &options, NULL, &result, error);
+    import_result_free(&result);
+    fclose(stream);
+    return ok;
+}
+
+static const Profile *imported_with(const char *text, ImportOptions options)
+{
+    Error error;
+    cr_assert(try_import(text, strlen(text), options, &error), "%s", error.message);
+    return load_profile(NULL);
+}
+
+static const Profile *imported(const char *text)
+{
+    return imported_with(text, (ImportOptions){0});
+}
+
+/* Every path with its self time, sorted: "a=1 a;b=2". */
+static void assert_paths(const Profile *profile, const char *expected)
+{
+    CallTree tree = query_tree(profile, &(TreeQuery){0});
+    StringList paths = {0};
+    for (uint32_t id = 0; (id = tree_next(&tree, id, 0, true)) != NO_ID;) {
+        const char *path = formatted("=%" PRIu64, tree.items[id].self_ns);
+        for (uint32_t at = id; at; at = tree.items[at].parent)
+            path =
+                formatted("%s%s%s", tree.items[at].parent ? ";" : "",
+                          profile_function(profile, tree.items[at].function)->identity->name, path);
+        string_list_add(&paths, path);
+    }
+    string_list_sort(&paths);
+    char *all = string_list_join(&paths, " ");
+    cr_assert_str_eq(all, expected, "%s", all);
+    free(all);
+    string_list_free(&paths);
+    ARRAY_FREE(&tree);
+}
+
+static void assert_notice(const Profile *profile, const char *part)
+{
+    char *all = string_list_join(&profile->info.notices, "\n");
+    assert_contains(all, part);
+    free(all);
+}
+
+/* "f+8" is 8 bytes into f, and "-" is nowhere. A name that starts with k is the kernel's. */
+static const char *place(const char *brief)
+{
+    if (*brief == '-')
+        return "0 [unknown] ([unknown])";
+    int length = (int)strcspn(brief, "+");
+    return formatted("%s %.*s+0x%s (/bin/app)", *brief == 'k' ? "ffffffff81000000" : "401000",
+                     length, brief, brief[length] ? brief + length + 1 : "0");
+}
+
+/* Steps of "FLAGS,FROM,TO" or "error", apart by "|" and by 10 ns. */
+static const char *branches(const char *script)
+{
+    StringList steps = {0};
+    string_list_split(&steps, script, "|");
+    const char *text = "";
+    for (size_t i = 0; i < steps.count; i++) {
+        char flags[32], from[32], to[32];
+        if (sscanf(steps.items[i], "%31[^,],%31[^,],%31s", flags, from, to) == 3)
+            text = formatted("%s  my app 5/6 [001] 7.%09zu:  1 branches:u:  %s  %s => %s\n", text,
+                             i * 10, flags, place(from), place(to));
+        else
+            text = formatted("%s instruction trace error type 1 time 7.%09zu cpu -1 pid 5 tid 6 "
+                             "ip 0 code 8: Lost trace data\n",
+                             text, i * 10);
+    }
+    string_list_free(&steps);
+    return text;
+}
+
+Test(import, branches_become_calls)
+{
+    static const char *const cases[][2] = {
+        /* Callers that are learnt late enclose all that came before. */
+        {"call,c+1,d|return,d+1,c+2|return,c+3,b+2|return,b+3,a+2|jcc,a+3,a+4",
+         "a;b;c;d=10 a;b;c=10 a;b=10 a=10"},
+        {"call,a+1,b|jmp,b+1,c|return,c+1,a+2", "a;b=10 a;c=10 a=0"},
+        /* A loop to a function's start, and its cold part, are no calls. */
+        {"call,a+1,b|jcc,b+1,b|jcc,b+1,b.cold|jmp,b.cold+1,b+4|return,b+5,a+2", "a;b=40 a=0"},
+        /* longjmp */
+        {"call,a+1,b|call,b+1,c|jmp,c+1,a+2|jcc,a+3,a+4", "a;b;c=10 a;b=10 a=10"},
+        /* A retpoline. */
+        {"call,a+1,t|call,t+1,t+4|return,t+5,b|return,b+1,a+2", "a;b=10 a;t;t=10 a;t=10 a=0"},
+        {"syscall,a+1,k1|jmp,k1+1,k2|hw int,k2+1,k3|iret,k3+1,k2+1|sysret,k2+2,a+2|jcc,a+3,a+4",
+         "a;k1=10 a;k2;k3=10 a;k2=20 a=10"},
+        {"call,k1+1,k2|sysret,k2+2,a+2|jcc,a+3,a+4", "a;k1;k2=10 a;k1=0 a=10"},
+        /* A signal handler runs inside what it interrupted. */
+        {"tr end  async,a+1,-|tr strt,-,h|return,h+1,restore|tr end  syscall,restore+1,-|"
+         "tr strt,-,a+1|jcc,a+3,a+4",
+         "a;[untraced]=10 a;h=10 a;restore;[untraced]=10 a;restore=10 a=10"},
+        /* After an error, in a function that was not open: the old stack is not made its caller. */
+        {"call,a+1,b|error|tr strt,-,y+1|return,y+2,x+2|jcc,x+3,x+4",
+         "a;b;[untraced]=20 a;b=0 a=0 x;y=10 x=10"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_paths(imported(branches(cases[i][0])), cases[i][1]);
+}
+
+Test(import, branches_that_share_a_time_keep_their_order)
+{
+    const Profile *profile = imported("1/1 2.5: call 1 a+0x1 (x) => 2 b+0x0 (x)\n"
+                                      "1/2 2.5: call 1 other+0x1 (x) => 2 c+0x0 (x)\n"
+                                      "1/1 2.5: call 1 b+0x1 (x) => 2 c+0x0 (x)\n"
+                                      "1/1 2.5: 1 cbr: cbr: 42 freq: 4200 MHz\n"
+                                      "1/1 2.5: return 1 c+0x1 (x) => 2 b+0x2 (x)\n"
+                                      "1/1 2.5: call 1 b+0x3 (x) => 2 d+0x0 (x)\n");
+    assert_paths(profile, "a;b;c=0 a;b;d=0 a;b=0 a=0 other;c=0 other=0");
+    cr_assert_eq(profile->info.notices.count, 0);
+}
+
+static const char sampled[] = "# captured on: today\n"
+                              "tmux: server 12 [000] 5.000000: 1000 cpu-clock:u: \n"
+                              "\t 11 f(int) const+0x1 (inlined)\n"
+                              "\t 11 main+0x1 (/bin/a (deleted))\n\n"
+                              "tmux: server 12 [000] 5.000001: 1000 cpu-clock:u: \n"
+                              "\t 22 [unknown] (/lib/libz.so)\n"
+                              "\t 12 main+0x2 (/bin/a (deleted))\n\n"
+                              "tmux: server 12 [000] 5.000002: 7 page-faults: \n"
+                              "\t 12 elsewhere+0x2 (/bin/a)\n\n"
+                              "what is this\n"
+                              "tmux: server 12 [000] 5.000003: PERF_RECORD_LOST lost 9\n"
+                              "tmux: server 12 [000] 6.000000: 1000 cpu-clock:u: \n"
+                              "\t 12 main+0x2 (/bin/a (deleted))\n\n"
+                              "      dd 13 [001] 5.500000: 1000 cpu-clock:u:  33 g+0x1 (/bin/dd)\n";
+
+Test(import, samples_last_equally_long_and_idle_time_is_in_no_call)
+{
+    const Profile *profile = imported(sampled);
+    assert_paths(profile, "g=1000 main;[libz.so]=1000 main;f(int) const=1000 main=1000");
+    cr_assert_eq(profile->info.mode, MODE_SAMPLED);
+    cr_assert_eq(profile->samples, 4);
+    cr_assert_eq(profile->last_ns - profile->first_ns, 1000001000);
+    cr_assert_str_eq(profile->info.threads.items[0].name, "tmux: server");
+    cr_assert_str_eq(stats_named(profile, "f(int) const")->identity->module, "/bin/a (deleted)");
+    assert_notice(profile, "1 line could not be read; the first is line 13: what is this");
+    assert_notice(profile, "1 sample of other events");
+    assert_notice(profile, "lost 9 samples");
+}
+
+Test(import, samples_of_cycles_are_as_long_as_they_are_usually_apart)
+{
+    assert_paths(imported("a 1 1.000010: 5 cycles: 1 f (a)\na 1 1.000020: 9 cycles: 1 f (a)\n"
+                          "a 1 1.000030: 7 cycles: 1 g (a)\na 1 9.000000: 7 cycles: 1 g (a)\n"),
+                 "f=20000 g=20000");
+    assert_paths(imported("a 1 5 cycles:\n\t1 f (a)\n\t2 main (a)\n"), "main;f=1000000 main=0");
+}
+
+static const char folded[] =
+    "main;f(int, char) 300\r\n\nmain 1.5e2\nno weight\nmain;f(int, char) 20";
+
+Test(import, folded_weights_are_guessed_unless_they_are_named)
+{
+    const Profile *profile = imported(folded);
+    cr_assert_eq(profile->info.mode, MODE_STACKS);
+    assert_paths(profile, "main;f(int, char)=320 main=150");
+    assert_notice(profile, "the first is line 4: no weight");
+    assert_paths(imported_with("a 1.5\n", (ImportOptions){.unit = "ms"}), "a=1500000");
+    cr_assert_eq(imported_with(folded, (ImportOptions){.unit = "samples"})->samples, 470);
+    cr_assert_eq(imported("[unknown];a 1\nb 900\n")->samples, 901);
+}
+
+static const char chrome[] =
+    "{'ignored': [{'a': [1, '}']}], 'traceEvents': [\n"
+    "{'ph':'X','ts':1700000000000000.001,'dur':0.002,'name':'in\\u00e9\\ud83d\\ude00','tid':1},\n"
+    "{'ph':'X','ts':1700000000000000.001,'dur':1e-2,'name':'outer','tid':1,'args':{'n':{}}},\n"
+    "{'ph':'E','ts':1700000000000002,'tid':'io'},\n"
+    "{'ph':'B','ts':1700000000000001,'name':'read','tid':'io','args':{'file':'x'}},\n"
+    "{'ph':'B','ts':17000, broken\n"
+    "{'ph':'X','ts':1700000000000001.5,'dur':9,'name':'late','tid':'io'},\n"
+    "{'ph':'i','ts':1700000000000001,'name':'hello','tid':1},\n"
+    "{'ph':'C','ts':1700000000000001,'name':'heap','tid':1,'args':{'used':5,'free':7}},\n"
+    "{'ph':'s','ts':1,'name':'flow'}, {'ph':'E','ts':1700000000000003,'tid':1},\n"
+    "{'ph':'M','name':'thread_name','tid':1,'args':{'name':'ui'}}]}";
+
+static const char *json(const char *with_apostrophes)
+{
+    char *text = (char *)formatted("%s", with_apostrophes);
+    for (char *at = text; (at = strchr(at, '\''));)
+        *at = '"';
+    return text;
+}
+
+Test(import, chrome_events_nest_in_whatever_order_they_come)
+{
+    const Profile *profile = imported(json(chrome));
+    assert_paths(profile, "outer;in\xc3\xa9\xf0\x9f\x98\x80=2 outer=8 read;late=500 read=500");
+    cr_assert_str_eq(profile->info.threads.items[0].name, "ui");
+    cr_assert_str_eq(profile->info.threads.items[1].name, "io");
+    assert_notice(profile, "1 line could not be read; the first is line 6");
+    assert_notice(profile, "1 slice that overlapped");
+    assert_notice(profile, "1 end had no beginning");
+    assert_notice(profile, "left out 1 event of other kinds");
+    const char *again = must("callsight analyze --format chrome");
+    assert_contains(again, "\"name\":\"hello\"");
+    assert_contains(again, "\"name\":\"heap free\",\"args\":{\"value\":7}");
+    assert_contains(again, "file=x");
+    assert_paths(imported(json("[{'ph':'X','ts':-2,'dur':1,'name':'a'},\n")), "a=1000");
+}
+
+Test(import, the_spool_sorts_more_than_it_holds_in_memory)
+{
+    enum {
+        COUNT = 400000
+    };
+    Error failure = {0};
+    Spool *spool = spool_create(&failure);
+    for (uint64_t i = 0; i < COUNT; i++) {
+        uint64_t place_in_order = i * 7919 % COUNT;
+        spool_add(spool, &(Spooled){.thread = (uint32_t)(place_in_order / 1000),
+                                    .time = (int64_t)(place_in_order % 1000),
+                                    .value = place_in_order});
+    }
+    uint64_t in_order = 0;
+    for (Spooled event; spool_next(spool, &event);)
+        in_order += event.value == in_order;
+    cr_assert_eq(in_order, COUNT, "%s", failure.message);
+    spool_free(spool);
+}
+
+Test(import, limits_are_kept)
+{
+    Text text = {0};
+    text_add(&text, "a 100\n");
+    while (text.length < IMPORT_MAX_LINE + 100)
+        text_add(&text, "long_long_long_long_long_long_long_long");
+    text_add(&text, " 100\n");
+    for (int i = 0; i <= IMPORT_MAX_DEPTH; i++)
+        text_add(&text, "d;");
+    text_add(&text, " 100\nb 99999999999999999999\nc 100\n");
+    const Profile *profile = imported(text.data);
+    assert_paths(profile, "a=100 c=100");
+    assert_notice(profile, "3 lines could not be read; the first is line 2");
+
+    text_truncate(&text, 0);
+    for (int tid = 0; tid <= IMPORT_MAX_THREADS; tid++)
+        text_addf(&text, "a %d 1.0: 1 cycles: 1 f (a)\n", tid);
+    Error error;
+    cr_assert_not(try_import(text.data, text.length, (ImportOptions){0}, &error));
+    assert_contains(error.message, "more than 65536 threads");
+    text_free(&text);
+}
+
+static void damage(Text *text, uint64_t *seed)
+{
+    static const char telling[] = "\n\t \"\\{}[](),:;+-.=>019eux";
+    size_t at = random_below(seed, text->length), from = random_below(seed, text->length);
+    uint64_t how = random_below(seed, 4);
+    if (how == 0)
+        text->data[at] = (char)random_below(seed, 256);
+    else if (how == 1)
+        text->data[at] = telling[random_below(seed, sizeof telling)];
+    else
+        memmove(text->data + at, text->data + from,
+                MIN(how == 2 ? 8U : 200U, text->length - MAX(at, from)));
+}
+
+Test(import, any_bytes_give_a_balanced_trace_or_a_refusal)
+{
+    const char *seeds[] = {json(chrome),
+                           branches("call,a+1,b|syscall,b+1,k1|error|tr strt,-,k2|iret,k2+1,b+2|"
+                                    "return,b+3,c|tr end,c+1,-|tr strt,-,c+1|return,c+2,z+2"),
+                           sampled, folded};
+    uint64_t seed = 9, accepted = 0;
+    for (size_t round = 0; round < 400; round++) {
+        Text text = {0};
+        text_add(&text, seeds[round % COUNT_OF(seeds)]);
+        for (uint64_t left = 1 + random_below(&seed, 12); left; left--)
+            damage(&text, &seed);
+        Error error;
+        ImportOptions options = {.kind = import_kind_at(round % COUNT_OF(seeds))};
+        if (try_import(text.data, text.length - random_below(&seed, 20), options, &error)) {
+            accepted++;
+            cr_assert_eq(load_profile(NULL)->unmatched_exits, 0, "round %zu", round);
+        } else {
+            cr_assert_eq(error.kind, ERROR_BAD_INPUT, "%s", error.message);
+        }
+        text_free(&text);
+    }
+    cr_assert_gt(accepted, 200);
+}
