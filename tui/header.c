@@ -183,7 +183,9 @@ static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
     slot->tab_from = x;
     slot->tab_to = x + tab_width(tab);
     if (tab->pane == browser->front) {
-        const char *ends = browser->theme.colors ? "  " : "[]";
+        Look look = browser->theme.looks[ROLE_TAB_ACTIVE];
+        bool is_filled = look.background != DEFAULT_COLOR || look.attributes & LOOK_REVERSE;
+        const char *ends = is_filled ? "  " : "[]";
         canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title,
                      ends[1]);
         return;

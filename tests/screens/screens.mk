@@ -7,5 +7,5 @@ docs/keys.md: all
 	@$(BUILD)/callsight browse --list-keys --keymap default >$@
 
 screenshot: demo-trace
-	@$(IN_DEMO) callsight browse --screenshot --format svg --size 140x26 --theme dark --keymap default \
+	@$(IN_DEMO) callsight browse --screenshot --format svg --size 150x26 --theme dark --keymap default \
 	    --keys 2 >'$(CURDIR)/docs/screenshot.svg'

@@ -193,7 +193,7 @@ static void draw_sites(CallersPane *pane, Canvas canvas, const FunctionStats *st
     pane->center_y = canvas.top - top;
     draw_center(pane, canvas_take_top(&canvas, 1), stats);
     canvas_text(table_name_cell(&pane->table, canvas_take_top(&canvas, 1)), 0, 0, ROLE_HEADING,
-                below ? "calls" : "calls nothing that is traced");
+                below ? "calls" : "no traced callees");
     pane->callees.y = canvas.top - top;
     draw_side(pane, &pane->callees, canvas, pane->callers.sites.count + 1);
 }
