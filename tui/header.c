@@ -185,7 +185,7 @@ static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
     if (tab->pane == browser->front) {
         Look look = browser->theme.looks[ROLE_TAB_ACTIVE];
         bool is_filled = look.background != DEFAULT_COLOR || look.attributes & LOOK_REVERSE;
-        const char *ends = is_filled ? "  " : "[]";
+        const char *ends = is_filled && browser->theme.colors ? "  " : "[]";
         canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title,
                      ends[1]);
         return;
