@@ -107,8 +107,12 @@ static void draw_hints(Browser *browser, Canvas row)
     const Hint *hints = browser->loading.is_working ? while_loading : without_pane;
     if (slot && slot->kind->hints)
         hints = slot->kind->hints(slot->state);
+    const Profile *profile = browser->shared.profile;
+    bool has_calls =
+        profile && trace_info_require(&profile->info, CAN_COUNT_CALLS | CAN_SHOW_TIMELINE, NULL);
     for (; hints && hints->action; hints++)
-        draw_hint(browser, &row, *hints);
+        if (has_calls || hints->action != ACTION_SLOWEST_CALL)
+            draw_hint(browser, &row, *hints);
     browser->acting = NO_PANE;
 }
 

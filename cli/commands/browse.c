@@ -1,4 +1,5 @@
 /* callsight browse: the full-screen browser, or one screen of it. */
+#include "cli/importing.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "tui/app.h"
@@ -82,6 +83,8 @@ static int browse(const Arguments *arguments)
 {
     if (argument_given(arguments, "list-keys"))
         return list_keys(arguments);
+    if (operand_needs_import(arguments))
+        return run_on_import(arguments, browse);
     const char *format = argument_text(arguments, "format");
     bool is_utf8 = glyphs_use_locale();
     if (string_equal(format, "svg"))
@@ -110,10 +113,11 @@ const Command command_browse = {
     .name = "browse",
     .group = GROUP_EXPLORE,
     .summary = "Set up, build, run and explore in the full-screen browser",
-    .operands = "[DIR]",
+    .operands = "[DIR|FILE]",
     .description =
         "Opens the trace in DIR (traces by default), and follows it while it grows. `callsight` "
-        "alone does the same. Press ? for the keys.\n\n"
+        "alone does the same. A FILE that `callsight import` reads is imported first. Press ? for "
+        "the keys.\n\n"
         "KEYS is a list of words. A word is a key's name (enter, esc, tab, up, pgdn, space, "
         "ctrl-d) "
         "or else a run of characters. <enter> works inside a word too, as do <click:X,Y>, "

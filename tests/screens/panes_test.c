@@ -162,6 +162,7 @@ Test(panes, show_a_sampled_profile_as_such)
         assert_contains(cursor_row(shown), " 37 ");
         assert_lacks(shown, "calls ");
         assert_lacks(shown, "p99");
+        assert_lacks(shown, "slow");
     }
 }
 
@@ -171,6 +172,15 @@ Test(panes, explain_what_a_capture_cannot_show)
                                     shared_path("recorded/bin/x86_64"));
     assert_contains(screen_after("3", options), "keeps only totals per function");
     assert_contains(screen_after("7", options), "No counters were recorded");
+}
+
+Test(panes, open_a_file_of_folded_stacks)
+{
+    write_file("stacks.txt", "main;parse 300\nmain;print 100\n");
+    const char *tree = screen_after("3 j", "stacks.txt");
+    assert_contains(cursor_row(tree), "75.0%");
+    assert_contains(cursor_row(tree), "parse");
+    assert_lacks(tree, "slow");
 }
 
 Test(panes, explain_a_damaged_trace)

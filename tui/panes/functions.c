@@ -212,6 +212,8 @@ static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
     draw_function_rule(pane->browser, canvas_take_top(&canvas, 1),
                        function_rows_current(&pane->rows));
     pane->slowest.count = 0;
+    if (!counts_calls(pane->shared->profile))
+        return;
     if (stats->detail->slowest.count) {
         Canvas right = canvas_take_right(&canvas, MIN(SLOWEST_WIDTH, canvas.width * 2 / 5));
         pane->slowest_x = canvas.width;

@@ -267,7 +267,7 @@ void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
                          format_weight(profile, node->total_ns, node->total_samples).text,
                          profile->info.mode == MODE_SAMPLED ? " samples" : "",
                          format_share(share_of(node->total_ns, profile->traced_ns)).text);
-    if (!stats || stats->timed_calls < 2)
+    if (!stats || !counts_calls(profile) || stats->timed_calls < 2)
         return;
     canvas_take_left(&canvas, canvas_text(canvas, x, 0, ROLE_DIM, "  all calls "));
     canvas_take_left(&canvas, draw_percentiles(canvas_part(canvas, 0, 0, 40, 1), stats) + 2);
