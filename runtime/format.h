@@ -4,6 +4,7 @@
 #define CALLSIGHT_FORMAT_H
 
 #include "format/chunks.h"
+#include "format/control.h"
 #include "format/events.h"
 #include "format/facts.h"
 #include "format/marker.h"

@@ -65,6 +65,7 @@
 #include "calibrate.h"
 #include "jumps.h"
 #include "lifetime.h"
+#include "trigger_call.h"
 
 #if defined(__x86_64__) && defined(__clang__)
 #pragma clang attribute pop

@@ -17,6 +17,19 @@
 INTERNAL void copy_start(void);
 INTERNAL void thread_watch_for_end(struct thread *thread);
 
+/* No hook has followed it since the last viewer left. */
+INTERNAL void thread_forget_frames(struct thread *thread)
+{
+    stack_make_current(thread, &thread->own);
+    thread->top = thread->own.frames;
+    while (thread->coroutine_count > 0) {
+        struct stack *stack = thread->coroutines[thread->coroutine_count - 1];
+        stack->top = stack->frames;
+        coroutine_remove(thread, stack);
+    }
+    stack_settle(thread);
+}
+
 /* The calling thread, in this process image, or NULL if nothing is recorded. Needs a guard, and
  * is undone by thread_release. */
 INTERNAL struct thread *thread_acquire(void)
@@ -24,6 +37,7 @@ INTERNAL struct thread *thread_acquire(void)
     struct thread *thread;
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED)
         process_follow_fork();
+    demand_check_viewer();
     if (!is_recording() || (thread = thread_attach()) == NULL)
         return NULL;
     /* A viewer's leaving waits for the threads that it sees guarded. */
@@ -35,6 +49,8 @@ INTERNAL struct thread *thread_acquire(void)
     }
     if (thread->detour & DETOUR_PAUSED)
         thread_resume(thread);
+    if ((thread->detour & DETOUR_FORKED) && SETTINGS->on_demand)
+        thread_forget_frames(thread);
     if (thread->detour & DETOUR_FORKED)
         thread_continue_in_child(thread);
     thread_watch_for_end(thread);
@@ -95,9 +111,10 @@ OUT_OF_LINE void dispatch_started(struct event *event)
     struct thread *thread = this_thread;
     uint32_t gate = LOAD(callsight_copy.unforked->gate);
     if (gate == GATE_STOPPED) {
-        callsight_copy.state = COPY_OFF;
+        __sync_bool_compare_and_swap(&callsight_copy.state, COPY_ON, COPY_OFF);
         return;
     }
+    demand_check_viewer();
     if (gate == GATE_PAUSED || gate == GATE_WAITING) {
         if (thread)
             thread->detour |= DETOUR_PAUSED;
@@ -124,7 +141,7 @@ OUT_OF_LINE ALIGNS_STACK void dispatch(struct event *event)
     if (event->binary && callsight_copy.vectors == VECTORS_UNUSED)
         callsight_copy.vectors = machine_has_xsave() ? VECTORS_XSAVE : VECTORS_FXSAVE;
     if (LOAD(callsight_copy.state) == COPY_UNSTARTED) {
-        if (!early_may_start(event)) {
+        if (!callsight_copy.is_listening && !early_may_start(event)) {
             early_add(event);
             return;
         }

@@ -4,6 +4,7 @@
 #define CALLSIGHT_PARTS_FOLLOW_H
 
 #include "threads.h"
+#include "triggers.h"
 
 /* Under TRACE_THREADS a thread's name is read at each of its first calls, which is when most
  * threads are named, and from then on once in this many parts of a millisecond. */
@@ -177,6 +178,8 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     frame_fill(thread, event, flags);
     record_enter(thread, event->time);
     stack_settle(thread);
+    if (event->site->flags & (SITE_TRIGGERS | SITE_TIMED))
+        trigger_after_enter(thread, event_time(event));
     return true;
 }
 
@@ -197,6 +200,8 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
     }
     record_exit(thread, event->time);
     stack_settle(thread);
+    if (place.frame->flags & FRAME_TIMED)
+        trigger_after_exit(thread, place.frame, event_time(event));
     return true;
 }
 

@@ -43,6 +43,20 @@ INTERNAL __attribute__((unused)) void recording_set_paused(bool paused)
     guard_leave(&guard);
 }
 
+INTERNAL bool demand_has_viewer(void)
+{
+    const struct trace_control *control = PROCESS->demand.control;
+    uint32_t requester = LOAD(control->requester);
+    return requester && requester == (LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK);
+}
+
+/* A viewer that is killed cannot ring, so a hook does it. */
+INTERNAL void demand_check_viewer(void)
+{
+    if (callsight_copy.is_listening && !demand_has_viewer())
+        __sync_bool_compare_and_swap(&callsight_copy.state, COPY_ON, COPY_UNSTARTED);
+}
+
 /* At a thread's first event after a pause. */
 INTERNAL void thread_resume(struct thread *thread)
 {

@@ -85,11 +85,11 @@ BINARY_HOOK_BODY(binary_exit_tree, fast_binary_exit, HOOK_EXIT, TRACE_MODE_TREE)
             ".popsection")
 /* clang-format on */
 
-_Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 24 &&
-                   offsetof(struct copy, hooks.binary_exit) == 32,
+_Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 4120 &&
+                   offsetof(struct copy, hooks.binary_exit) == 4128,
                "the numbers in the assembly");
-BINARY_HOOK(__fentry__, 24, callsight_slow_enter);
-BINARY_HOOK(__return__, 32, callsight_slow_exit);
+BINARY_HOOK(__fentry__, 4120, callsight_slow_enter);
+BINARY_HOOK(__return__, 4128, callsight_slow_exit);
 
 #else
 

@@ -3,7 +3,7 @@
 #ifndef CALLSIGHT_PARTS_LIFETIME_H
 #define CALLSIGHT_PARTS_LIFETIME_H
 
-#include "calibrate.h"
+#include "demand.h"
 
 /* pthread_atfork would need the __dso_handle of the start files, which a library may lack. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -56,13 +56,16 @@ INTERNAL void thread_watch_for_end(struct thread *thread)
 INTERNAL void on_fork_in_child(void)
 {
     struct unforked *unforked = callsight_copy.unforked;
-    if (IMAGE->pid == (uint32_t)getpid())
-        return; /* an earlier handler has made a call, and so begun the child's trace */
-    if (this_thread)
-        this_thread->detour |= DETOUR_FORKED;
-    unforked->gate = GATE_FORKED;
-    unforked->lock = LOCK_FREE;
-    unforked->lock_owner = 0;
+    /* An earlier handler may have made a call, and so begun the child's trace. */
+    if (IMAGE->pid != (uint32_t)getpid()) {
+        if (this_thread)
+            this_thread->detour |= DETOUR_FORKED;
+        unforked->gate = GATE_FORKED;
+        unforked->lock = LOCK_FREE;
+        unforked->lock_owner = 0;
+    }
+    if (callsight_copy.is_listening)
+        demand_follow_fork();
 }
 
 /* Needs the lock. */
@@ -87,11 +90,15 @@ INTERNAL void on_process_exit(int status, void *unused)
         thread_catch_up(thread);
         thread_release(thread);
     }
+    snapshot_await_turn(); /* another thread may be saving one */
+    snapshot_end_turn();
     lock();
-    IMAGE->fact->status = status & 0xFF;
-    IMAGE->fact->end_time = clock_now();
-    PUBLISH(IMAGE->fact->ending, TRACE_ENDING_EXIT);
-    process_note_end();
+    if (IMAGE->fact) {
+        IMAGE->fact->status = status & 0xFF;
+        IMAGE->fact->end_time = clock_now();
+        PUBLISH(IMAGE->fact->ending, TRACE_ENDING_EXIT);
+        process_note_end();
+    }
     unlock();
     guard_leave(&guard);
 }
@@ -125,17 +132,21 @@ INTERNAL bool copy_join(void)
     if (!process && is_recording())
         calibrate();
     copy_set_library_closed(false);
+    if (SETTINGS->on_demand)
+        demand_listen();
     unlock();
     return true;
 }
 
 INTERNAL bool tracing_is_enabled(void)
 {
-    static const char complaint[] = "callsight: TRACE_ENABLE is not 1 or 0; tracing is off\n";
-    const char *value = setting("TRACE_ENABLE");
-    if (value && !text_is(value, "1") && !text_is(value, "0") && copy_is_in_program())
+    static const char complaint[] =
+        "callsight: TRACE_ENABLE is not 1, 0 or demand; tracing is off\n";
+    bool enabled = setting_is("TRACE_ENABLE", "1") || setting_is("TRACE_ENABLE", "demand");
+    if (!enabled && setting("TRACE_ENABLE") && !setting_is("TRACE_ENABLE", "0") &&
+        copy_is_in_program())
         file_write(STDERR_FILENO, complaint, sizeof complaint - 1);
-    return value && text_is(value, "1");
+    return enabled;
 }
 
 INTERNAL void copy_begin_recording(void)
@@ -158,6 +169,10 @@ INTERNAL void copy_begin_recording(void)
 INTERNAL void copy_start(void)
 {
     struct guard guard;
+    if (callsight_copy.is_listening) {
+        demand_answer();
+        return;
+    }
     if (!__sync_bool_compare_and_swap(&callsight_copy.state, COPY_UNSTARTED, COPY_STARTING))
         return;
     guard_enter(&guard);

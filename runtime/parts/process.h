@@ -60,6 +60,28 @@ INTERNAL void image_begin(uint64_t forked_from)
         PUBLISH(callsight_copy.unforked->gate, PROCESS->is_paused ? GATE_PAUSED : GATE_RECORDING);
 }
 
+/* Needs the lock. */
+INTERNAL void image_begin_or_wait(uint64_t forked_from)
+{
+    if (!SETTINGS->on_demand) {
+        image_begin(forked_from);
+        return;
+    }
+    IMAGE->pid = (uint32_t)getpid();
+    PROCESS->demand.request = 0;
+    PUBLISH(callsight_copy.unforked->gate, GATE_WAITING);
+}
+
+/* Needs the lock. */
+INTERNAL void image_forget(void)
+{
+    struct unforked *unforked = callsight_copy.unforked;
+    if (unforked->was_copied)
+        memset(unforked->sites, 0, sizeof unforked->sites);
+    unforked->was_copied = true;
+    memset(IMAGE, 0, sizeof *IMAGE);
+}
+
 /* A fork child starts a trace of its own at its first event. Other threads of the parent may have
  * been anywhere, so nothing that they could change is kept. Takes the lock. */
 INTERNAL void process_follow_fork(void)
@@ -73,11 +95,8 @@ INTERNAL void process_follow_fork(void)
             thread->detour |= DETOUR_FORKED;
         if (IMAGE->threads)
             PROCESS->parent_threads = IMAGE->threads;
-        if (unforked->was_copied)
-            memset(unforked->sites, 0, sizeof unforked->sites);
-        unforked->was_copied = true;
-        memset(IMAGE, 0, sizeof *IMAGE);
-        image_begin(parent);
+        image_forget();
+        image_begin_or_wait(parent);
     }
     unlock();
 }
@@ -128,6 +147,9 @@ INTERNAL void process_begin(const struct loaded *program)
     stream_read_settings(&complaints);
     function_list_check(&complaints, "TRACE_ONLY", &SETTINGS->only);
     function_list_check(&complaints, "TRACE_SKIP", &SETTINGS->skip);
+    if (SETTINGS->mode == TRACE_MODE_RING)
+        trigger_settings_read(&complaints);
+    function_list_check(&complaints, "TRACE_TRIGGER", &SETTINGS->triggers.functions);
     process_read_command();
     process_probe_contexts();
     ((struct trace_chunk *)PROCESS->scratch)->size = sizeof PROCESS->scratch;
@@ -135,7 +157,7 @@ INTERNAL void process_begin(const struct loaded *program)
         capture_fail(ENOMEM);
         return;
     }
-    image_begin(0);
+    image_begin_or_wait(0);
     for (line = complaints.text; IMAGE->fact && line < complaints.text + complaints.used;
          line += strlen(line) + 1)
         notice_add(TRACE_NOTICE_BAD_SETTING, 0, line);

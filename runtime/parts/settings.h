@@ -22,6 +22,12 @@ INTERNAL const char *setting(const char *name)
     return value && *text_skip_blanks(value) ? value : NULL;
 }
 
+INTERNAL bool setting_is(const char *name, const char *word)
+{
+    const char *value = setting(name);
+    return value && text_is(value, word);
+}
+
 INTERNAL void complain(struct complaints *complaints, const char *name, const char *expected,
                        const char *fallback)
 {
@@ -146,6 +152,7 @@ INTERNAL void settings_read(struct complaints *complaints)
     static const struct choice modes[] = {{"events", TRACE_MODE_EVENTS},
                                           {"summary", TRACE_MODE_SUMMARY},
                                           {"tree", TRACE_MODE_TREE},
+                                          {"ring", TRACE_MODE_RING},
                                           {NULL, 0}};
     static const struct choice when_full[] = {{"stop", false}, {"wrap", true}, {NULL, 0}};
     struct settings *settings = SETTINGS;
@@ -153,6 +160,7 @@ INTERNAL void settings_read(struct complaints *complaints)
     path_make_absolute(settings->directory, sizeof settings->directory,
                        directory ? directory : "traces");
     settings->mode = (enum trace_mode)setting_choice(complaints, "TRACE_MODE", modes);
+    settings->on_demand = setting_is("TRACE_ENABLE", "demand");
     settings->wrap = setting_choice(complaints, "TRACE_FULL", when_full);
     settings->clock = setting_clock(complaints);
     settings->budget = setting_megabytes(complaints, "TRACE_MAX_MB", 512, 0);

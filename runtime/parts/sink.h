@@ -2,6 +2,7 @@
 #ifndef CALLSIGHT_PARTS_SINK_H
 #define CALLSIGHT_PARTS_SINK_H
 
+#include "ring.h"
 #include "segments.h"
 #include "stream.h"
 
@@ -20,6 +21,7 @@ INTERNAL const struct sink *sink(void)
 {
     static const struct sink sinks[] = {
         [TRACE_MODE_EVENTS] = {segments_open, segments_exchange, segments_close},
+        [TRACE_MODE_RING] = {ring_open, ring_exchange, ring_close},
         [TRACE_MODE_STREAM] = {stream_open, stream_exchange, stream_close},
     };
     return &sinks[SETTINGS->mode];

@@ -4,6 +4,7 @@
 
 #include "filter.h"
 #include "modules.h"
+#include "trigger_settings.h"
 
 /* Clang's hooks have the same names before and after inlining, so only the build can tell. */
 #if defined(CALLSIGHT_BINARY_HOOKS) && defined(__clang__)
@@ -90,7 +91,7 @@ INTERNAL void site_store(const struct site *site)
 /* The site of this image that is like `like`, added if need be. Needs the lock. */
 INTERNAL struct site *site_intern(const struct site *like)
 {
-    const uint32_t slow = SITE_SKIPPED | SITE_STARTS_STACK;
+    const uint32_t slow = SITE_SKIPPED | SITE_STARTS_STACK | SITE_TRIGGERS | SITE_TIMED;
     struct site *site = site_find_same(like);
     if (site || (site = memory_need(NULL, 0, sizeof *site)) == NULL)
         return site;
@@ -163,6 +164,7 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
     like.module = module_at(like.function, true);
     like.call_module = module_at(like.host ? like.hook : like.call, false);
     like.flags |= site_flags(&like);
+    like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));
     lock();
     site = site_intern(&like);
     unlock();

@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_PARTS_STATE_H
 #define CALLSIGHT_PARTS_STATE_H
 
+#include "recorder_state.h"
 #include "system.h"
 
 enum {
@@ -32,7 +33,9 @@ enum site_flag {
     SITE_FRAME_RECORD = 4, /* the slot is beside a link to the caller's frame */
     SITE_NO_SLOT = 8,      /* the return address is nowhere on the stack */
     SITE_STARTS_STACK = 16,
-    SITE_DIRECT = 32, /* the caller names the function in its call instruction */
+    SITE_DIRECT = 32,        /* the caller names the function in its call instruction */
+    SITE_TRIGGERS = 1 << 12, /* named by TRACE_TRIGGER */
+    SITE_TIMED = 1 << 13,    /* named by TRACE_SLOWER_THAN */
     SITE_SKIPPED = 64,
     SITE_WANTED = 128 /* named by TRACE_ONLY */
 };
@@ -49,6 +52,7 @@ struct site {
     uint32_t function_id; /* the same for all sites of a function; totals modes only */
     uint32_t flags;
     uint32_t id;
+    uint32_t limit; /* if it is timed: which time limit it has */
     uintptr_t hook;
     uintptr_t entry;      /* the address of the function */
     uintptr_t entry_hook; /* the hook of the function that owns the machine frame */
@@ -64,8 +68,9 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
-    FRAME_SKIPPED = 64, /* in or under a function of TRACE_SKIP */
-    FRAME_UNUSUAL = 128 /* totals modes: it was resumed, or the tree had no room for it */
+    FRAME_TIMED = 1 << 12, /* it has a time limit, and `earlier` is its start */
+    FRAME_SKIPPED = 64,    /* in or under a function of TRACE_SKIP */
+    FRAME_UNUSUAL = 128    /* totals modes: it was resumed, or the tree had no room for it */
 };
 
 struct frame {
@@ -159,6 +164,8 @@ struct thread {
     uint32_t other_words; /* in this chunk: words that are not enters or exits */
     uint64_t written, written_at_restart;
     struct lane lane;
+    struct ring *ring;
+    uint64_t snapshot_ticks; /* that it has spent on snapshots */
     struct {
         bool dropped_last, found_full;
         uint32_t frees; /* the ring's count when it was found full */
@@ -183,6 +190,8 @@ struct settings {
     bool wrap;
     uint64_t budget, segment_size, min_free, max_events, max_paths;
     const char *threads, *only, *skip;
+    bool on_demand;
+    struct trigger_settings triggers;
     const char *shm_name;
     uint32_t shm_slots;
 };
@@ -208,7 +217,8 @@ struct unforked {
 struct store {
     char name[256];
     uint64_t inode, size;
-    char *next, *end;          /* the free part of the newest extent */
+    char *next, *end; /* the free part of the newest extent */
+    struct extent *extents;
     struct trace_chunk *facts; /* the chunk that takes new facts */
 };
 
@@ -241,6 +251,7 @@ struct image {
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full;
+    struct recorder recorder;
     uint32_t shm_number; /* of its process file, when it streams */
 };
 
@@ -263,6 +274,7 @@ struct process {
     const void *key_owner; /* the copy that holds that destructor */
     uint32_t key_epoch;
     bool is_paused;
+    struct demand demand;
     struct trace_shm_ring *shm_ring;
     uint32_t shm_slots;
     uint64_t scratch[512]; /* a chunk that takes the events which have nowhere to go */
@@ -292,16 +304,28 @@ enum vector_saving {
     VECTORS_XSAVE
 };
 
-/* This copy's own. Other copies read `process` through the ELF note. */
+#if defined(__x86_64__) || defined(__i386__) || defined(__s390x__)
+#define LARGEST_PAGE 4096
+#else
+#define LARGEST_PAGE 65536
+#endif
+
+/* This copy's own. Other copies read `process` through the ELF note. On demand, the first page is
+ * the control segment, and so `state` is that of all copies. */
 struct copy {
-    uint32_t state;
+    union {
+        uint32_t state;
+        struct trace_control control;
+        char page[LARGEST_PAGE];
+    };
     uint32_t vectors;
+    bool is_listening;
     struct process *process;
     struct unforked *unforked;
     struct hooks hooks;
 };
 
-SEEN_BY_ASSEMBLY struct copy callsight_copy;
+SEEN_BY_ASSEMBLY struct copy callsight_copy __attribute__((aligned(LARGEST_PAGE)));
 
 #define THREAD_LOCAL static __thread __attribute__((tls_model("initial-exec")))
 THREAD_LOCAL struct thread *this_thread;

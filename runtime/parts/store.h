@@ -23,6 +23,17 @@ INTERNAL bool store_write_zeros(int fd, size_t size)
     return written;
 }
 
+INTERNAL void store_remember_extent(void *start, size_t size)
+{
+    struct extent *extent = memory_take(sizeof *extent);
+    if (!extent)
+        return;
+    extent->start = start;
+    extent->size = size;
+    extent->next = IMAGE->store.extents;
+    IMAGE->store.extents = extent;
+}
+
 /* Adds an extent to the file, of which `already` bytes are written, and closes `fd`. */
 INTERNAL bool store_map_extent(int fd, size_t size, size_t already)
 {
@@ -36,6 +47,7 @@ INTERNAL bool store_map_extent(int fd, size_t size, size_t already)
         capture_fail(errno);
         return false;
     }
+    store_remember_extent(extent, size);
     store->size += size;
     store->next = extent + already;
     store->end = extent + size;
