@@ -176,8 +176,7 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     request.progress = path || !isatty(STDOUT_FILENO) ? progress : NULL;
     request.top = (size_t)MIN(argument_count(arguments, "top"), UINT32_MAX);
     request.order = order_from(arguments);
-    bool ranks_waiting = function_order_needs_waiting(request.order);
-    if (!trace_info_require(&request.profile->info, ranks_waiting ? CAN_SHOW_WAITING : 0, error) ||
+    if (!trace_info_require(&request.profile->info, function_order_needs(request.order), error) ||
         !compile_filter(arguments, &request.filter, error))
         return false;
     if (trace_info_require(&request.profile->info, exporter->needs, NULL))

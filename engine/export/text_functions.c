@@ -156,7 +156,8 @@ void write_function_tables(const ExportRequest *request, FILE *out)
                 &(Table){"zones with values", "    values           units    ns_per_unit", BY_INCL,
                          has_values, write_values},
                 out);
-    if (!profile_has_waited(request->profile) && !function_order_needs_waiting(request->order))
+    if (!profile_has_waited(request->profile) &&
+        function_order_needs(request->order) != CAN_SHOW_WAITING)
         return;
     const char *columns = "     cpu_ms  blocked_ms preempted_ms";
     write_table(request, &(Table){"self time on the CPU", columns, BY_CPU, NULL, write_waiting},

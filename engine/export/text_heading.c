@@ -29,8 +29,8 @@ static void write_capture(const Profile *profile, FILE *out)
     if (profile->overhead_subtracted)
         string_list_addf(&parts, "overhead of %.1f ns a hook subtracted", info->hook_ns);
     if (info->mode == MODE_SAMPLED)
-        string_list_addf(&parts, "sampled profile: shares of %" PRIu64 " samples, not exact calls",
-                         profile->samples);
+        string_list_addf(&parts, "sampled profile: shares of %" PRIu64 " sample%s, not exact calls",
+                         profile->samples, profile->samples == 1 ? "" : "s");
     char *line = string_list_join(&parts, "; ");
     if (parts.count)
         write_line(out, "", line);

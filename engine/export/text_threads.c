@@ -18,9 +18,12 @@ static int compare_busiest(const void *left, const void *right)
 
 static void write_thread(const Profile *profile, const ThreadStats *thread, FILE *out)
 {
-    fprintf(out, "%8u %8u %12" PRIu64 " %11.3f", thread->pid, thread->tid,
-            profile->info.capabilities & CAN_COUNT_CALLS ? thread->events : 0,
-            ns_to_ms(thread->last_ns - thread->first_ns));
+    fprintf(out, "%8u %8u", thread->pid, thread->tid);
+    if (profile->info.capabilities & CAN_COUNT_CALLS)
+        fprintf(out, " %12" PRIu64, thread->events);
+    else
+        fprintf(out, " %12s", "-");
+    fprintf(out, " %11.3f", ns_to_ms(thread->last_ns - thread->first_ns));
     if (profile->info.capabilities & CAN_SHOW_WAITING)
         fprintf(out, " %11.3f", ns_to_ms(thread->waiting.blocked_ns));
     fprintf(out, "%s%s\n", thread->name[0] ? "  " : "", thread->name);

@@ -33,17 +33,18 @@ uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
 
 static const struct {
     const char *name, *title;
+    unsigned needs;
 } orders[] = {
     [BY_SELF] = {"self", "self time"},
     [BY_INCL] = {"incl", "inclusive time"},
-    [BY_CALLS] = {"calls", "calls"},
-    [BY_MEAN] = {"mean", "time per call"},
-    [BY_P50] = {"p50", "median call"},
-    [BY_P99] = {"p99", "99th percentile"},
-    [BY_MAX] = {"max", "slowest call"},
-    [BY_CPU] = {"cpu", "CPU time"},
-    [BY_BLOCKED] = {"blocked", "blocked time"},
-    [BY_PREEMPTED] = {"preempted", "preempted time"},
+    [BY_CALLS] = {"calls", "calls", CAN_COUNT_CALLS},
+    [BY_MEAN] = {"mean", "time per call", CAN_COUNT_CALLS},
+    [BY_P50] = {"p50", "median call", CAN_COUNT_CALLS},
+    [BY_P99] = {"p99", "99th percentile", CAN_COUNT_CALLS},
+    [BY_MAX] = {"max", "slowest call", CAN_COUNT_CALLS},
+    [BY_CPU] = {"cpu", "CPU time", CAN_SHOW_WAITING},
+    [BY_BLOCKED] = {"blocked", "blocked time", CAN_SHOW_WAITING},
+    [BY_PREEMPTED] = {"preempted", "preempted time", CAN_SHOW_WAITING},
     [BY_NAME] = {"name", "name"},
 };
 
@@ -55,6 +56,11 @@ const char *function_order_name(size_t order)
 const char *function_order_title(FunctionOrder order)
 {
     return orders[order].title;
+}
+
+unsigned function_order_needs(FunctionOrder order)
+{
+    return orders[order].needs;
 }
 
 double counter_per_call(const FunctionStats *stats, size_t counter)

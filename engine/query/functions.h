@@ -38,10 +38,8 @@ const char *function_order_name(size_t order);
 /* "self time" */
 const char *function_order_title(FunctionOrder order);
 
-static inline bool function_order_needs_waiting(FunctionOrder order)
-{
-    return order == BY_CPU || order == BY_BLOCKED || order == BY_PREEMPTED;
-}
+/* The Capability bits that ranking by it takes. */
+unsigned function_order_needs(FunctionOrder order);
 
 double counter_per_call(const FunctionStats *stats, size_t counter);
 /* Of a zone: the time of the calls that had a value, over the sum of those values. */
