@@ -117,17 +117,28 @@ INTERNAL bool shm_attach(void)
     return attached;
 }
 
+/* If this fails, the client finds the file unlocked and removes it. */
+INTERNAL int shm_announce_process_file(int fd)
+{
+    struct trace_file_header header;
+    file_fill_header(&header, 0, 0);
+    header.flags |= TRACE_FILE_IN_PLACE;
+    if (!file_write(fd, &header, sizeof header)) {
+        file_close(fd);
+        return -1;
+    }
+    __sync_fetch_and_add(&PROCESS->shm_ring->processes, 1);
+    return fd;
+}
+
 /* Like file_create. The number in the name bounds what piles up while no client runs. */
 INTERNAL int shm_create_process_file(char *name, size_t size)
 {
-    struct trace_file_header header;
     struct trace_shm_ring *ring;
     int tries;
     if (!shm_attach())
         return -1;
     ring = PROCESS->shm_ring;
-    file_fill_header(&header, 0, 0);
-    header.flags |= TRACE_FILE_IN_PLACE;
     for (tries = 0; tries < TRACE_SHM_PROCESSES; tries++) {
         struct text text = text_in(name, size);
         int fd;
@@ -136,14 +147,12 @@ INTERNAL int shm_create_process_file(char *name, size_t size)
         text_add(&text, TRACE_SHM_PROCESS_INFIX);
         text_add_number(&text, IMAGE->shm_number);
         fd = file_open_in_folder(name, O_CREAT | O_EXCL);
-        if (fd < 0 && errno != EEXIST)
-            return -1;
-        if (fd >= 0 && shm_hold(fd) && file_write(fd, &header, sizeof header)) {
-            __sync_fetch_and_add(&ring->processes, 1);
-            return fd;
-        }
+        if (fd >= 0 && shm_hold(fd))
+            return shm_announce_process_file(fd);
         if (fd >= 0)
             file_close(fd);
+        else if (errno != EEXIST)
+            return -1;
     }
     __sync_fetch_and_add(&ring->refused, 1);
     shm_fail("holds too many processes; start trace_stream to empty it");

@@ -101,7 +101,7 @@ static void add_threads(TraceReader *reader, Image *image)
         ImageThread *thread = *each;
         if (thread->thread == NO_ID)
             thread->thread = reader_add_thread(reader, &image->base, thread->fact.tid);
-        dropped += MAX(thread->fact.dropped, thread->dropped);
+        dropped += thread_dropped_events(thread);
         unbalanced += thread->fact.unbalanced_ends;
     }
     NoticeList *notices = &image->base.notices;

@@ -56,6 +56,12 @@ static void take_process(Facts *facts)
     /* The copy in a snapshot is older than the one that is kept up to date. */
     if (image->home && image->home != file)
         return;
+    if (!image->home && file->parsed.kind == TRACE_NAME_STREAM) {
+        if (image->stream != file || fact.ending != TRACE_ENDING_UNKNOWN)
+            process->is_running =
+                fact.ending == TRACE_ENDING_UNKNOWN && stream_is_connected(facts->reader, file);
+        image->stream = file;
+    }
     if (fact.ending != process->ending || fact.stop_time != image->stop_ticks)
         reader_note_change(facts->reader, TRACE_GREW);
 

@@ -28,6 +28,14 @@ typedef struct {
     uint32_t stack;
 } Cursor;
 
+/* The latest chunk of a streamed thread, as far as it has come only in pieces. */
+typedef struct {
+    uint32_t sequence, counted; /* bytes of its payload */
+    uint64_t events;
+    bool were_decoded;
+    uint64_t saved; /* the events of earlier such chunks, whose rest was dropped */
+} Pieces;
+
 typedef struct {
     struct trace_thread fact; /* only its id, if there was none */
     const char *name;
@@ -36,6 +44,7 @@ typedef struct {
     ChunkPlaces events; /* that are still to be decoded */
     ChunkPlaces others; /* totals, open stacks and pending events */
     Cursor cursor;
+    Pieces pieces;
     uint64_t dropped; /* as its events say */
     bool has_delivered_totals, has_delivered_pending;
 } ImageThread;
@@ -83,7 +92,8 @@ typedef struct {
 typedef struct {
     Process base;
     uint64_t id;
-    const TraceFile *home; /* the in-place file with its process fact, or NULL */
+    const TraceFile *home;   /* the in-place file with its process fact, or NULL */
+    const TraceFile *stream; /* or the stream file with the latest one */
     uint64_t stop_ticks;
     uint32_t ring_number; /* the snapshot that its ring is read as, or 0 */
     ID_TABLE(ImageThread *) threads;
@@ -149,6 +159,13 @@ void words_begin_gap(Batch *batch, Cursor *cursor);
 /* Whether a buffer still holds the chunk. Also gives its header. */
 bool chunk_is_in_place(TraceReader *reader, const ImageThread *thread, const ChunkPlace *place,
                        struct trace_chunk *header);
+
+/* pieces.c. The `used` of a piece's place includes the bytes before it. */
+bool place_is_piece(const ChunkPlace *place);
+void pieces_turn_to(ImageThread *thread, uint32_t sequence);
+/* `place` is where the piece's whole chunk would be. */
+void pieces_count(TraceReader *reader, ImageThread *thread, const ChunkPlace *place);
+uint64_t thread_dropped_events(const ImageThread *thread);
 
 /* sequence.c */
 bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error *error);

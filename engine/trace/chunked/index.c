@@ -101,6 +101,12 @@ static void take_events(TraceReader *reader, Image *image, ChunkPlace *place,
     bool is_ring = process->mode == MODE_RING && header->snapshot == 0;
     if (place->used < sizeof(uint32_t) || (is_ring && process->is_running))
         return;
+    if (place_is_piece(place)) {
+        if (header->skipped > TRACE_CHUNK_SIZE_MAX || header->skipped % sizeof(uint32_t))
+            return;
+        place->used += header->skipped;
+        place->may_grow = true;
+    }
     if (is_in_place(place->file)) {
         place->may_grow |= process->is_running;
         const uint32_t state[] = {header->thread, place->sequence, place->used, place->may_grow};
@@ -167,11 +173,17 @@ void chunked_meet_writer(TraceReader *reader, TraceFile *file)
     }
 }
 
+static bool is_still_written(const TraceReader *reader, const Image *image)
+{
+    return image->home ? process_maps_file(image->base.pid, image->home->name)
+                       : stream_is_connected(reader, image->stream);
+}
+
 void chunked_check_writers(TraceReader *reader)
 {
     ARRAY_EACH(each, &reader->chunked->images.all) {
         Process *process = &(*each)->base;
-        if (process->is_running && !process_maps_file(process->pid, (*each)->home->name)) {
+        if (process->is_running && !is_still_written(reader, *each)) {
             process->is_running = false;
             reader_note_change(reader, TRACE_GREW);
         }

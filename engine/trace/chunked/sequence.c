@@ -33,9 +33,10 @@ static void keep_chosen(const TraceReader *reader, const Image *image, ChunkPlac
 
 /* False if decoding cannot go on at this chunk. A snapshot may end in the middle of a chunk, so the
  * next chunk follows on only if one snapshot holds both. */
-static bool move_to_chunk(TraceReader *reader, Image *image, Cursor *cursor,
+static bool move_to_chunk(TraceReader *reader, Image *image, ImageThread *thread,
                           const struct trace_chunk *header, uint64_t snapshots)
 {
+    Cursor *cursor = &thread->cursor;
     if (cursor->has_begun && header->sequence <= cursor->sequence) {
         if (header->sequence == cursor->sequence)
             cursor->snapshots |= snapshots;
@@ -44,7 +45,7 @@ static bool move_to_chunk(TraceReader *reader, Image *image, Cursor *cursor,
     bool follows = cursor->has_begun && header->sequence == cursor->sequence + 1 &&
                    cursor->reached_end && (cursor->snapshots & snapshots);
     bool restarts = (header->flags & TRACE_CHUNK_RESTART) || header->sequence == 0;
-    if (!follows && header->sequence != 0)
+    if (!follows && header->sequence > thread->fact.dropped_until)
         notice_list_put(&image->base.notices, &(Notice){.code = NOTICE_GAP});
     if (!follows && !restarts)
         return false;
@@ -59,6 +60,26 @@ static bool move_to_chunk(TraceReader *reader, Image *image, Cursor *cursor,
     return true;
 }
 
+/* A piece is read as the whole chunk that it is a part of, from where the last one ended. */
+static WordsOutcome read_piece(TraceReader *reader, Image *image, ImageThread *thread,
+                               ChunkPlace place, Error *error)
+{
+    const Cursor *cursor = &thread->cursor;
+    bool has_begun = cursor->has_begun && cursor->sequence == place.sequence;
+    struct trace_chunk header;
+    if (place.sequence != thread->pieces.sequence || (has_begun && cursor->reached_end) ||
+        !chunk_read_header(reader, place.file, place.offset, &header))
+        return WORDS_DONE;
+    place.offset -= header.skipped;
+    if (header.skipped <= thread->pieces.counted)
+        pieces_count(reader, thread, &place);
+    if (header.skipped > (has_begun ? cursor->offset : 0) ||
+        !move_to_chunk(reader, image, thread, &header, 1))
+        return WORDS_DONE;
+    thread->pieces.were_decoded = true;
+    return words_decode(reader, image, thread, &place, error);
+}
+
 static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *thread,
                                 const ChunkPlace *copies, size_t count, Error *error)
 {
@@ -66,10 +87,19 @@ static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *
     for (size_t i = 0; i < count; i++)
         snapshots |= UINT64_C(1) << copies[i].snapshot % 64;
     const ChunkPlace *longest = &copies[count - 1];
+    pieces_turn_to(thread, longest->sequence);
+    if (place_is_piece(longest)) {
+        WordsOutcome outcome = WORDS_DONE;
+        for (size_t i = 0; i < count && outcome == WORDS_DONE; i++)
+            outcome = read_piece(reader, image, thread, copies[i], error);
+        return outcome;
+    }
     struct trace_chunk header;
     if (!chunk_is_in_place(reader, thread, longest, &header) ||
-        !move_to_chunk(reader, image, &thread->cursor, &header, snapshots))
+        !move_to_chunk(reader, image, thread, &header, snapshots))
         return WORDS_DONE;
+    if (!longest->may_grow)
+        thread->pieces.events = 0;
     return words_decode(reader, image, thread, longest, error);
 }
 

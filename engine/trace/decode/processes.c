@@ -4,7 +4,12 @@
 #include "engine/base/hash.h"
 #include "engine/trace/decode/bytes.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 void processes_read_ending(TraceReader *reader, TraceFile *file)
 {
@@ -122,6 +127,8 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
         shown->ending = "ran on after the recording";
     else if (!is_last_image && *process->program)
         shown->ending = "called exec";
+    else if (process->ending == TRACE_ENDING_GONE)
+        shown->ending = "was killed, crashed or called _exit";
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -219,4 +226,16 @@ bool process_maps_file(uint32_t pid, const char *name)
     string_list_free(&names);
     free(tasks);
     return answer == MAPS_HOLD_FILE;
+}
+
+bool stream_is_connected(const TraceReader *reader, const TraceFile *file)
+{
+    char *path =
+        string_format("%s/trace.stream.%" PRIu64 ".0.bin", reader->folder.path, file->parsed.owner);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return is_locked;
 }

@@ -14,5 +14,7 @@ size_t processes_count_runs(const TraceReader *reader, const char **program);
 /* Whether a live process of that id has the file mapped. Unlike the id alone, this is not fooled
  * by a trace from another machine or an earlier boot, nor by exec. */
 bool process_maps_file(uint32_t pid, const char *name);
+/* Whether the server still has the connection that a stream file came from. */
+bool stream_is_connected(const TraceReader *reader, const TraceFile *file);
 
 #endif

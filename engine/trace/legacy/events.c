@@ -136,6 +136,19 @@ static void take_marker(TraceReader *reader, LegacyProcess *process, const Legac
         notice_list_put(notices, &notice);
         break;
     }
+    case MARKER_DROPPED:
+        notice.code = NOTICE_DROPPED;
+        notice.value = process->base.dropped_events =
+            MAX(process->base.dropped_events, marker->payload);
+        if (notice.value)
+            notice_list_put(notices, &notice);
+        break;
+    case MARKER_SERVER_FULL:
+        notice_list_put(notices, &(Notice){.code = TRACE_NOTICE_TEXT,
+                                           .text = "the server stopped storing at its bound, so "
+                                                   "later calls are missing; raise `callsight "
+                                                   "serve --max-mb` or `--total-mb`"});
+        break;
     case TRACE_NOTICE_COUNTER_SHARED:
         notice_list_add_up(notices, &notice);
         break;

@@ -43,6 +43,8 @@ typedef enum {
     MARKER_COUNTER_EVENT = 7,
     MARKER_COUNTER_OWN_COUNT = 8,
     MARKER_COUNTER_READ_NS = 9,
+    MARKER_DROPPED = 100,     /* from `serve`: the device's count so far */
+    MARKER_SERVER_FULL = 101, /* from `serve`: the bound in bytes */
 } LegacyMarker;
 
 typedef struct {

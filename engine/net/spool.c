@@ -1,0 +1,275 @@
+#include "engine/net/spool.h"
+
+#include "engine/base/files.h"
+#include "engine/base/units.h"
+#include "engine/trace/decode/bytes.h"
+#include "engine/trace/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    struct trace_chunk chunk;
+    struct trace_notice notice;
+    char text[160];
+} NoticeChunk;
+
+enum {
+    MAX_NUMBERED_ID = 1000000000,
+    /* Kept free under every bound, for the notice that says that it was reached. */
+    LAST_WORD_SIZE = sizeof(NoticeChunk) + sizeof(LegacyEventHeader)
+};
+
+static bool create_private_folder(const char *path, Error *error)
+{
+    bool is_new = !path_exists(path);
+    if (!folder_create(path, error))
+        return false;
+    if (is_new)
+        chmod(path, 0700);
+    return access(path, W_OK | X_OK) == 0 || error_from_errno(error, "cannot write to %s", path);
+}
+
+bool spool_folder_survey(SpoolFolder *folder, Error *error)
+{
+    StringList names = {0};
+    if (!create_private_folder(folder->path, error) ||
+        !trace_folder_list(folder->path, &names, error))
+        return error_hint(error, "give --out a folder that you can write to");
+    folder->total = 0;
+    folder->next_id = MAX(folder->next_id, 1);
+    ARRAY_EACH(name, &names) {
+        TraceName parsed;
+        struct stat status;
+        char *path = path_join(folder->path, *name);
+        if (trace_name_parse(*name, &parsed) && parsed.kind == TRACE_NAME_STREAM &&
+            lstat(path, &status) == 0) {
+            folder->total += (uint64_t)status.st_size;
+            if (parsed.owner < MAX_NUMBERED_ID)
+                folder->next_id = MAX(folder->next_id, parsed.owner + 1);
+        }
+        free(path);
+    }
+    string_list_free(&names);
+    return true;
+}
+
+Spool spool_open(SpoolFolder *folder, const WireStream *stream)
+{
+    return (Spool){folder, stream, .first = -1, .current = -1};
+}
+
+void spool_close(Spool *spool)
+{
+    if (spool->current != spool->first)
+        close(spool->current);
+    if (spool->first >= 0) {
+        flock(spool->first, LOCK_UN);
+        close(spool->first);
+    }
+    spool->first = spool->current = -1;
+}
+
+static bool write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+static bool is_legacy(const Spool *spool)
+{
+    return spool->stream->version != TRACE_VERSION;
+}
+
+static size_t header_size(const Spool *spool)
+{
+    return is_legacy(spool) ? sizeof(LegacyEventHeader) : sizeof(struct trace_file_header);
+}
+
+static void to_device_order(const Spool *spool, void *fields, size_t size, const char *layout)
+{
+    if (spool->stream->is_swapped)
+        swap_fields(fields, size, layout);
+}
+
+static bool write_header(const Spool *spool, int fd)
+{
+    uint32_t order = spool->stream->is_swapped != HOST_IS_BIG_ENDIAN ? TRACE_FILE_BIG_ENDIAN : 0;
+    if (is_legacy(spool)) {
+        LegacyEventHeader header = {spool->stream->legacy, .sequence = spool->segments};
+        header.common.opening =
+            (FileOpening){TRACE_MAGIC_EVENTS, 2, sizeof(LegacyRecord), sizeof header,
+                          (header.common.opening.flags & TRACE_FILE_TICKS) | order};
+        to_device_order(spool, &header, sizeof header, LEGACY_EVENT_HEADER_LAYOUT);
+        return write_all(fd, &header, sizeof header);
+    }
+    struct trace_file_header header = {
+        TRACE_MAGIC_EVENTS, TRACE_VERSION, sizeof(uint32_t),
+        sizeof header,      order,         .sequence = spool->segments};
+    to_device_order(spool, &header, sizeof header, OPENING_LAYOUT);
+    return write_all(fd, &header, sizeof header);
+}
+
+/* Another server may share the folder, and have taken an id. */
+static bool give_name(Spool *spool, const char *temporary)
+{
+    for (;;) {
+        if (spool->segments == 0)
+            spool->id = spool->folder->next_id++;
+        char *path = string_format("%s/trace.stream.%" PRIu64 ".%u.bin", spool->folder->path,
+                                   spool->id, spool->segments);
+        bool is_named = renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0;
+        if (!is_named && errno == EINVAL) /* the file system lacks the flag */
+            is_named = link(temporary, path) == 0 && unlink(temporary) == 0;
+        free(path);
+        if (is_named || errno != EEXIST || spool->segments > 0)
+            return is_named;
+    }
+}
+
+static void account(Spool *spool, size_t size)
+{
+    spool->size += size;
+    spool->segment_size += size;
+    spool->folder->total += size;
+}
+
+static bool begin_segment(Spool *spool, const char *data, size_t size, Error *error)
+{
+    char *temporary = path_join(spool->folder->path, ".incoming.XXXXXX");
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd >= 0 && spool->segments == 0)
+        flock(fd, LOCK_EX | LOCK_NB);
+    bool ok = fd >= 0 && write_header(spool, fd) && write_all(fd, data, size) &&
+              give_name(spool, temporary);
+    if (!ok)
+        error_from_errno(error, "cannot write to %s", spool->folder->path);
+    if (!ok && fd >= 0) {
+        unlink(temporary);
+        close(fd);
+    }
+    free(temporary);
+    if (!ok)
+        return false;
+    if (spool->current != spool->first)
+        close(spool->current);
+    if (spool->segments++ == 0)
+        spool->first = fd;
+    spool->current = fd;
+    spool->segment_size = 0;
+    account(spool, header_size(spool) + size);
+    return true;
+}
+
+static bool append(Spool *spool, const char *data, size_t size, Error *error)
+{
+    struct stat status;
+    if (fstat(spool->first, &status) == 0 && status.st_nlink == 0)
+        return error_set(error, ERROR_SYSTEM, "its files were removed");
+    if (write_all(spool->current, data, size)) {
+        account(spool, size);
+        return true;
+    }
+    error_from_errno(error, "cannot write to %s", spool->folder->path);
+    if (ftruncate(spool->current, (off_t)spool->segment_size) != 0)
+        error_hint(error, "its last file is cut off");
+    return false;
+}
+
+static uint64_t room_under(uint64_t bound, uint64_t used)
+{
+    return bound ? subtract_or_zero(bound, used + LAST_WORD_SIZE) : UINT64_MAX;
+}
+
+/* How much of the data, in whole chunks or records, fits `room`. */
+static size_t fitting_part(const Spool *spool, const char *data, size_t size, uint64_t room)
+{
+    size_t part = 0;
+    if (size <= room)
+        return size;
+    while (part + wire_unit_size(spool->stream, data + part) <= room)
+        part += wire_unit_size(spool->stream, data + part);
+    return part;
+}
+
+static LegacyRecord legacy_marker(const Spool *spool, uint64_t code, uint64_t payload)
+{
+    LegacyRecord marker = {.code = code, .payload = payload, .kind = LEGACY_MARKER};
+    to_device_order(spool, &marker, sizeof marker, "888 4 1");
+    return marker;
+}
+
+static void store_last_word(Spool *spool, const char *option, uint64_t bound)
+{
+    LegacyRecord marker = legacy_marker(spool, MARKER_SERVER_FULL, bound);
+    NoticeChunk last = {
+        {TRACE_CHUNK_MAGIC, TRACE_CHUNK_FACTS, 0, sizeof last, sizeof last - sizeof last.chunk},
+        {{TRACE_FACT_NOTICE, sizeof last - sizeof last.chunk}, TRACE_NOTICE_TEXT}};
+    to_device_order(spool, &last, offsetof(NoticeChunk, text), "422 44 8 44 8 44  44 44 8");
+    last.chunk.process = spool->process;
+    snprintf(last.text, sizeof last.text,
+             "the server stopped storing at its bound of %s, so later calls are missing; raise "
+             "`callsight serve %s` (0 is unlimited)",
+             format_bytes(bound).text, option);
+    if (is_legacy(spool))
+        append(spool, (const char *)&marker, sizeof marker, NULL);
+    else
+        append(spool, (const char *)&last, sizeof last, NULL);
+}
+
+static SpoolOutcome stop_at_bound(Spool *spool, bool is_total, Error *error)
+{
+    const SpoolFolder *folder = spool->folder;
+    const char *option = is_total ? "--total-mb" : "--max-mb";
+    uint64_t bound = is_total ? folder->max_total : folder->max_connection;
+    if (spool->segments &&
+        (!folder->max_total || folder->total + LAST_WORD_SIZE <= folder->max_total))
+        store_last_word(spool, option, bound);
+    error_set(error, ERROR_SYSTEM, "%s has reached %s (%s)", is_total ? folder->path : "it",
+              format_bytes(bound).text, option);
+    return is_total ? SPOOL_FOLDER_FULL : SPOOL_CONNECTION_FULL;
+}
+
+/* A chunk that is larger than a segment may be gets one to itself. */
+static SpoolOutcome store_data(Spool *spool, const char *data, size_t size, Error *error)
+{
+    const SpoolFolder *folder = spool->folder;
+    while (size > 0) {
+        size_t unit = wire_unit_size(spool->stream, data);
+        bool begins =
+            !spool->segments || unit > room_under(folder->max_segment, spool->segment_size);
+        size_t header = begins ? header_size(spool) : 0;
+        uint64_t in_total = room_under(folder->max_total, folder->total + header);
+        uint64_t in_connection = room_under(folder->max_connection, spool->size + header);
+        uint64_t in_segment =
+            room_under(folder->max_segment, begins ? header : spool->segment_size);
+        if (unit > in_total || unit > in_connection)
+            return stop_at_bound(spool, unit <= in_connection, error);
+        uint64_t room = MIN(MIN(in_total, in_connection), MAX(in_segment, unit));
+        size_t part = fitting_part(spool, data, size, room);
+        if (!(begins ? begin_segment : append)(spool, data, part, error))
+            return SPOOL_FAILED;
+        if (!is_legacy(spool))
+            memcpy(&spool->process, data + offsetof(struct trace_chunk, process), sizeof(uint64_t));
+        data += part;
+        size -= part;
+    }
+    return SPOOL_STORED;
+}
+
+SpoolOutcome spool_store(Spool *spool, const WireItem *item, Error *error)
+{
+    if (item->kind != WIRE_DROPPED)
+        return store_data(spool, item->data, item->size, error);
+    LegacyRecord marker = legacy_marker(spool, MARKER_DROPPED, item->dropped);
+    return store_data(spool, (const char *)&marker, sizeof marker, error);
+}
