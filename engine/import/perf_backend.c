@@ -39,16 +39,22 @@ static long read_setting(const char *folder, const char *name, long fallback)
     return value;
 }
 
-static bool event_opens(uint32_t type, const char *what, Error *error)
+/* The first event of that type; of the software events, that is the CPU clock. */
+static bool try_event(uint32_t type, bool with_kernel)
 {
     struct perf_event_attr attributes = {.type = type,
                                          .size = sizeof attributes,
                                          .disabled = 1,
-                                         .exclude_kernel = 1,
+                                         .exclude_kernel = !with_kernel,
                                          .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd >= 0)
-        return close(fd) == 0;
+    return fd >= 0 && close(fd) == 0;
+}
+
+static bool event_opens(uint32_t type, const char *what, Error *error)
+{
+    if (try_event(type, false))
+        return true;
     if (errno != EACCES && errno != EPERM)
         return error_from_errno(error, "the kernel cannot start %s", what);
     long level = read_setting("/proc/sys/kernel", "perf_event_paranoid", 0);
@@ -90,8 +96,11 @@ void perf_add_record_arguments(const PerfOptions *options, const char *pmu_folde
         string_list_add(argv, "--snapshot=e");
         return;
     }
-    /* perf itself leaves out the kernel where that is not allowed. */
     string_list_add(argv, "--event=cpu-clock");
+    /* Where the kernel is off limits, some kernels also refuse a request for its call chains,
+     * which perf would still make. */
+    if (!try_event(PERF_TYPE_SOFTWARE, true))
+        string_list_split(argv, "--all-user --user-callchains", " ");
     string_list_addf(argv, "--freq=%" PRIu64, options->frequency);
     string_list_addf(argv, "--call-graph=dwarf,%" PRIu64, options->stack_kb << 10);
     string_list_add(argv, "--clockid=CLOCK_MONOTONIC");

@@ -54,6 +54,13 @@ static size_t unpack_block(Source *source, char *block, size_t size)
     return size - zlib->avail_out;
 }
 
+static void mend_line_ends(char *at, const char *end)
+{
+    for (; at < end; at++)
+        if (*at == '\r')
+            *at = '\n';
+}
+
 bool source_read_more(Source *source)
 {
     size_t kept = span_length(source->unread);
@@ -66,6 +73,8 @@ bool source_read_more(Source *source)
     size_t got =
         source->is_gzipped ? unpack_block(source, block, room) : read_block(source, block, room);
     source->unread = (Span){source->window, block + got};
+    if (source->ends_lines_with_cr)
+        mend_line_ends(block, block + got);
     source->has_ended = got == 0;
     return got > 0;
 }
@@ -96,6 +105,11 @@ void source_open(Source *source, FILE *stream, const Progress *progress)
     while (span_length(source->unread) < OPENING_SIZE || !span_find(source->unread, "\n"))
         if (!source_read_more(source))
             break;
+    source->ends_lines_with_cr = span_find(source->unread, "\r") &&
+                                 !span_find(source->unread, "\n") &&
+                                 !memchr(window, 0, span_length(source->unread));
+    if (source->ends_lines_with_cr)
+        mend_line_ends(window, source->unread.end);
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (span_starts_with(source->unread, byte_order_mark))
         source->unread.at += strlen(byte_order_mark);

@@ -19,7 +19,7 @@ typedef struct {
     uint64_t bytes_read, size;
     char *window;
     struct Unpacker *unpacker;
-    bool has_ended;
+    bool has_ended, ends_lines_with_cr;
 } Source;
 
 /* Afterwards `unread` holds the first megabyte or more, with a whole line if one fits. */

@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     uint64_t next, end; /* in the file, counted in events */
-    Spooled *ahead;
+    Spooled *ahead;     /* in the room of `events`, which is free by then */
     size_t taken, count;
 } SortedRun;
 
@@ -154,9 +154,9 @@ static void begin_reading(Spool *spool)
         return;
     }
     write_run(spool);
-    ARRAY_FREE(&spool->events);
+    ARRAY_RESERVE(&spool->events, spool->runs.count * READ_AHEAD_EVENTS);
     ARRAY_EACH(run, &spool->runs) {
-        run->ahead = memory_alloc(READ_AHEAD_EVENTS, sizeof(Spooled));
+        run->ahead = spool->events.items + (run - spool->runs.items) * READ_AHEAD_EVENTS;
         read_ahead(spool, run);
     }
     for (size_t i = spool->runs.count / 2; i-- > 0;)
@@ -178,7 +178,6 @@ bool spool_next(Spool *spool, Spooled *event)
     SortedRun *first = spool->runs.items;
     *event = first->ahead[first->taken++];
     if (first->taken == first->count && !read_ahead(spool, first)) {
-        free(first->ahead);
         *first = spool->runs.items[--spool->runs.count];
     }
     sift_down(spool, 0);
@@ -208,8 +207,6 @@ void spool_free(Spool *spool)
         fclose(spool->file);
     if (spool->texts)
         fclose(spool->texts);
-    ARRAY_EACH(run, &spool->runs)
-        free(run->ahead);
     ARRAY_FREE(&spool->runs);
     ARRAY_FREE(&spool->events);
     free(spool);

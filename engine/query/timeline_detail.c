@@ -170,7 +170,8 @@ static void add_stack(Timeline *timeline, CallStudy *study)
     ARRAY_PUSH(&study->stack, *call);
 }
 
-CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, const FunctionStats *stats)
+static CallStudy study_call(Timeline *timeline, const TimelineCall *call,
+                            const FunctionStats *stats, bool compares)
 {
     CallStudy study = {.call = *call,
                        .waiting = query_waiting(timeline, call->thread, call_span(call)),
@@ -178,13 +179,23 @@ CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, const F
     add_stack(timeline, &study);
     Census census = {&study};
     study.self_ns = add_children(timeline, &census, &study.call);
-    study.has_typical = find_typical(timeline, call, stats, &study.typical);
+    study.has_typical = compares && find_typical(timeline, call, stats, &study.typical);
     if (study.has_typical)
         study.typical_self_ns = add_children(timeline, &census, &study.typical);
     id_map_free(&census.rows);
     ARRAY_SORT(&study.children, compare_children);
     study.subtree_is_cut = query_subtree(timeline, call, &study.subtree);
     return study;
+}
+
+CallStudy query_call_study(Timeline *timeline, const TimelineCall *call, const FunctionStats *stats)
+{
+    return study_call(timeline, call, stats, true);
+}
+
+CallStudy query_sample_study(Timeline *timeline, const TimelineCall *call)
+{
+    return study_call(timeline, call, NULL, false);
 }
 
 void call_study_free(CallStudy *study)

@@ -38,6 +38,8 @@ typedef struct {
 /* `stats` are those of the call's function in the same replay, or NULL. */
 CallStudy query_call_study(Timeline *timeline, const TimelineCall *call,
                            const FunctionStats *stats);
+/* The same without a typical call, for a run of samples, which has no peers. */
+CallStudy query_sample_study(Timeline *timeline, const TimelineCall *call);
 void call_study_free(CallStudy *study);
 
 /* A part of the study. True if it had to leave deeper calls out. */

@@ -2,6 +2,8 @@
 #include "engine/import/perf_backend.h"
 #include "tests/support/support.h"
 
+#include <unistd.h>
+
 SANDBOX_SUITE(backend);
 
 static void need(PerfBackend backend)
@@ -43,6 +45,27 @@ Test(backend, samples_a_program_without_hooks_or_frame_pointers)
     cr_assert_str_eq(must("ls -A traces | grep -v '^trace' || true"), "");
 }
 
+Test(backend, needs_no_privilege)
+{
+    need(BACKEND_SAMPLE);
+    build_busy();
+    const char *as_user = geteuid() ? "" : "setpriv --bounding-set -all --inh-caps -all";
+    if (!strstr(shell("%s callsight doctor", as_user).out, "--backend sample works"))
+        cr_skip_test("only root may sample here");
+    must("%s callsight run --backend sample -- ./busy 200 0", as_user);
+    assert_shares_of_busy(analyze_json("traces"));
+}
+
+Test(backend, the_doctor_says_which_work)
+{
+    const char *out = shell("callsight doctor").out;
+    assert_contains(out, perf_backend_works(BACKEND_SAMPLE, NULL)
+                             ? "--backend sample works"
+                             : "--backend sample does not work: ");
+    assert_contains(out, perf_backend_works(BACKEND_PT, NULL) ? "--backend pt works"
+                                                              : "--backend pt does not work: ");
+}
+
 Test(backend, a_timeout_stops_the_program_and_the_budget_stops_perf)
 {
     need(BACKEND_SAMPLE);
@@ -75,7 +98,8 @@ Test(backend, reads_perf_data_and_its_text_alike)
 {
     need(BACKEND_SAMPLE);
     build_busy();
-    must("perf record -q -N --no-bpf-event -e cpu-clock -F 499 --call-graph dwarf ./busy 200 0");
+    must("perf record -q -N --no-bpf-event --user-callchains -e cpu-clock -F 499 --call-graph "
+         "dwarf ./busy 200 0");
     const char *samples = must("perf script -F tid -G | wc -l");
     must("callsight import perf.data --out direct");
     must("gzip -1 <perf.data | callsight import - --out piped");
@@ -158,7 +182,8 @@ Test(backend, asks_for_cycle_counts_only_where_they_exist)
     perf_add_record_arguments(&(PerfOptions){BACKEND_PT}, "new", &argv);
     perf_add_record_arguments(&(PerfOptions){BACKEND_PT}, "old", &argv);
     char *line = string_list_join(&argv, " ");
-    cr_assert_str_eq(line, "--event=intel_pt/cyc/u --snapshot=e --event=intel_pt//u --snapshot=e");
+    cr_assert_str_eq(line, "--event=intel_pt/cyc/u --snapshot=e "
+                           "--event=intel_pt//u --snapshot=e");
     free(line);
     string_list_free(&argv);
 }

@@ -118,6 +118,23 @@ Test(import, a_sampled_profile_stays_one)
     assert_contains(mixed.err, "is sampled");
 }
 
+Test(import, browse_opens_a_file_and_no_pane_counts_calls_in_samples)
+{
+    must("for i in $(seq 300); do echo 'main;a;b 1'; echo 'main;c 2'; done >stacks");
+    static const char *const panes[] = {"overview", "functions", "tree",
+                                        "callers",  "timeline",  "flame"};
+    for (size_t i = 0; i < sizeof panes / sizeof *panes; i++) {
+        const char *screen = must(
+            "TMPDIR=. LC_ALL=C.UTF-8 callsight browse stacks --screenshot --size 140x40 --pane %s",
+            panes[i]);
+        assert_contains(screen, "sampled: 900 samples");
+        static const char *const figures[] = {"p50", "typical", "×", "00 calls"};
+        for (size_t j = 0; j < sizeof figures / sizeof *figures; j++)
+            assert_lacks(screen, figures[j]);
+    }
+    cr_assert_str_eq(must("ls -A | grep -e traces -e callsight- || true"), "");
+}
+
 Test(import, what_is_refused_is_named_and_costs_nothing)
 {
     write_file("stacks", "main;a 3000\n");

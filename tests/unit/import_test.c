@@ -177,6 +177,7 @@ Test(import, folded_weights_are_guessed_unless_they_are_named)
     assert_notice(profile, "the first is line 4: no weight");
     assert_paths(imported_with("a 1.5\n", (ImportOptions){.unit = "ms"}), "a=1500000");
     cr_assert_eq(imported_with(folded, (ImportOptions){.unit = "samples"})->samples, 470);
+    assert_paths(imported("\xef\xbb\xbfmain 70\rmain;f 80\r"), "main;f=80 main=70");
     cr_assert_eq(imported("[unknown];a 1\nb 900\n")->samples, 901);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TUI_PANES_TIMELINE_H
 #define TUI_PANES_TIMELINE_H
 
+#include "engine/base/units.h"
 #include "engine/query/timeline_detail.h"
 #include "engine/query/timeline_view.h"
 #include "tui/browser.h"
@@ -92,6 +93,10 @@ void timeline_follow_hot_path(TimelinePane *pane);
 void timeline_lay_out(TimelinePane *pane, int top, int rows);
 
 /* timeline_chart.c */
+/* In a sampled profile the blocks are runs of samples, whose number means nothing. */
+bool timeline_counts_calls(const TimelinePane *pane);
+/* "12×", or "" in a sampled profile. */
+Figure timeline_times(const TimelinePane *pane, uint64_t calls);
 const char *timeline_name(const TimelinePane *pane, FunctionId function);
 int timeline_draw_name(const TimelinePane *pane, Canvas row, int x, Style style,
                        FunctionId function);

@@ -65,6 +65,19 @@ static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall 
 }
 
 /* The longest wording that leaves some of the hatching to be seen. */
+bool timeline_counts_calls(const TimelinePane *pane)
+{
+    return pane->shared->view->whole->info.capabilities & CAN_COUNT_CALLS;
+}
+
+Figure timeline_times(const TimelinePane *pane, uint64_t calls)
+{
+    Figure times = {""};
+    if (timeline_counts_calls(pane))
+        snprintf(times.text, sizeof times.text, "%s×", format_count(calls).text);
+    return times;
+}
+
 static void label_block(Canvas cell, Style style, const char *const *wordings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -90,14 +103,16 @@ static void draw_folded(const TimelinePane *pane, Canvas row, const Block *block
     for (int x = block->x; x < block->x + block->width; x++)
         canvas_text(row, x, 0, folded_style(pane, x), "░");
     Figure count = format_count(block->group.count);
+    const char *name = timeline_name(pane, block->group.function);
+    bool counts = timeline_counts_calls(pane);
     char *named =
-        string_format(" %s × %s ", count.text, timeline_name(pane, block->group.function));
+        counts ? string_format(" %s × %s ", count.text, name) : string_format(" %s ", name);
     char *counted = string_format(" %s calls ", count.text);
     const char *wordings[] = {named, counted, count.text};
     size_t first = block->group.is_mixed;
     label_block(canvas_part(row, block->x, 0, block->width, 1),
                 folded_style(pane, block->x + block->width / 2), wordings + first,
-                COUNT_OF(wordings) - first);
+                (counts ? COUNT_OF(wordings) : 1) - first);
     free(named);
     free(counted);
 }

@@ -18,7 +18,9 @@ const CallStudy *timeline_study(TimelinePane *pane)
     if (!pane->has_study) {
         const FunctionStats *stats =
             profile_function(pane->shared->view->whole, pane->call.function);
-        pane->study = query_call_study(pane->timeline, &pane->call, stats);
+        pane->study = timeline_counts_calls(pane)
+                          ? query_call_study(pane->timeline, &pane->call, stats)
+                          : query_sample_study(pane->timeline, &pane->call);
         pane->has_study = true;
     }
     return &pane->study;
@@ -136,15 +138,13 @@ static void draw_stack(const TimelinePane *pane, const CallStudy *study, Canvas 
     }
 }
 
-static void draw_tally(Canvas row, int x, Style style, CallTally tally)
+static void draw_tally(const TimelinePane *pane, Canvas row, int x, Style style, CallTally tally)
 {
     if (!tally.calls) {
         canvas_text_right(row, x + TALLY_WIDTH, 0, ROLE_DIM, "-");
         return;
     }
-    char count[40];
-    snprintf(count, sizeof count, "%s×", format_count(tally.calls).text);
-    canvas_text_right(row, x + 7, 0, ROLE_DIM, count);
+    canvas_text_right(row, x + 7, 0, ROLE_DIM, timeline_times(pane, tally.calls).text);
     canvas_text_right(row, x + TALLY_WIDTH, 0, style, format_duration(tally.total_ns).text);
 }
 
@@ -157,12 +157,15 @@ const char *timeline_child_name(const TimelinePane *pane, const ChildRow *child)
 static void draw_children(const TimelinePane *pane, const CallStudy *study, Canvas canvas)
 {
     if (!study->children.count) {
-        canvas_text(canvas, 0, 0, ROLE_DIM, "It made no traced calls.");
+        canvas_text(canvas, 0, 0, ROLE_DIM,
+                    timeline_counts_calls(pane) ? "It made no traced calls."
+                                                : "All its samples are in its own code.");
         return;
     }
     int name_x = TALLY_WIDTH * (1 + study->has_typical) + 2;
     int left_out = (int)study->children.count - (canvas.height - 1);
-    canvas_text_right(canvas, TALLY_WIDTH, 0, ROLE_HEADING, "this call");
+    canvas_text_right(canvas, TALLY_WIDTH, 0, ROLE_HEADING,
+                      timeline_counts_calls(pane) ? "this call" : "sampled");
     if (study->has_typical)
         canvas_text_right(canvas, 2 * TALLY_WIDTH, 0, ROLE_HEADING, "a typical call");
     int x = canvas_text(canvas, name_x, 0, ROLE_HEADING, "children");
@@ -173,9 +176,9 @@ static void draw_children(const TimelinePane *pane, const CallStudy *study, Canv
         uint64_t excess_ns = subtract_or_zero(child->own.total_ns, child->typical.total_ns);
         bool explains = study->has_typical && excess_ns > call_duration(&study->call) / 4;
         Canvas row = canvas_row(canvas, y);
-        draw_tally(row, 0, explains ? ROLE_HOT : ROLE_TEXT, child->own);
+        draw_tally(pane, row, 0, explains ? ROLE_HOT : ROLE_TEXT, child->own);
         if (study->has_typical)
-            draw_tally(row, TALLY_WIDTH, ROLE_TEXT, child->typical);
+            draw_tally(pane, row, TALLY_WIDTH, ROLE_TEXT, child->typical);
         canvas_text_squeezed(row, name_x, 0, row.width, explains ? ROLE_HOT : ROLE_TEXT,
                              timeline_child_name(pane, child));
     }
@@ -190,7 +193,7 @@ static void draw_subtree(const TimelinePane *pane, const CallStudy *study, Canva
     for (int y = 1; y < canvas.height && node != NO_ID;
          y++, node = tree_next(tree, node, 0, true)) {
         const TreeNode *at = &tree->items[node];
-        draw_tally(canvas_row(canvas, y), 0, ROLE_TEXT, (CallTally){at->calls, at->total_ns});
+        draw_tally(pane, canvas_row(canvas, y), 0, ROLE_TEXT, (CallTally){at->calls, at->total_ns});
         timeline_draw_name(pane, canvas_row(canvas, y), TALLY_WIDTH + 1 + (int)at->depth, ROLE_TEXT,
                            at->function);
     }

@@ -88,8 +88,8 @@ static void add_children(Text *text, const TimelinePane *pane, const CallStudy *
         text_add(text, "\n# Children\n");
     for (size_t i = 0; i < MIN(study->children.count, MAX_SHEET_ROWS); i++) {
         const ChildRow *child = &study->children.items[i];
-        text_addf(text, "%s\t%s× %s", format_duration(child->own.total_ns).text,
-                  format_count(child->own.calls).text, timeline_child_name(pane, child));
+        text_addf(text, "%s\t%s %s", format_duration(child->own.total_ns).text,
+                  timeline_times(pane, child->own.calls).text, timeline_child_name(pane, child));
         if (study->has_typical && child->typical.calls)
             text_addf(text, "  (typical: %s×, %s)", format_count(child->typical.calls).text,
                       format_duration(child->typical.total_ns).text);
@@ -112,8 +112,8 @@ static void add_subtree(Text *text, const TimelinePane *pane, const CallStudy *s
         text_addf(text, "%s\t", format_duration(at->total_ns).text);
         for (uint32_t level = 1; level < MIN(at->depth, MAX_INDENT); level++)
             text_add(text, "· ");
-        text_addf(text, "%s  %s×\n", timeline_name(pane, at->function),
-                  format_count(at->calls).text);
+        text_addf(text, "%s  %s\n", timeline_name(pane, at->function),
+                  timeline_times(pane, at->calls).text);
         node = tree_next(tree, node, 0, true);
     }
     if (node != NO_ID || study->subtree_is_cut)
@@ -135,6 +135,7 @@ void timeline_show_sheet(TimelinePane *pane)
     add_stack(&text, pane, study);
     add_plots(&text, pane);
     add_subtree(&text, pane, study);
-    browser_show_text(pane->browser, "One call", text_string(&text));
+    browser_show_text(pane->browser, timeline_counts_calls(pane) ? "A run of samples" : "One call",
+                      text_string(&text));
     text_free(&text);
 }
