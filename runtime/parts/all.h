@@ -23,6 +23,7 @@
 #include "gate.h"
 #include "guard.h"
 #include "memory.h"
+#include "side_stack.h"
 #include "text.h"
 
 #include "clock.h"

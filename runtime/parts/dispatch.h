@@ -14,7 +14,7 @@
 #define ALIGNS_STACK
 #endif
 
-INTERNAL void copy_start(void);
+OUT_OF_LINE void copy_start(void); /* or its large frame would be that of every slow event */
 INTERNAL void thread_watch_for_end(struct thread *thread);
 
 /* No hook has followed it since the last viewer left. */
@@ -88,22 +88,23 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
     thread->busy = 0;
 }
 
+INTERNAL void dispatch_under_guard(void *event)
+{
+    struct thread *thread = thread_acquire();
+    if (thread) {
+        dispatch_to_thread(thread, event);
+        thread_release(thread);
+    }
+}
+
 OUT_OF_LINE void dispatch_guarded(struct event *event)
 {
-    struct thread *thread;
-    struct guard guard;
     /* The guard's own time belongs outside the call, so an exit is timed before it. */
     if (event->is_exit && SETTINGS->clock == TRACE_CLOCK_CYCLES)
         event_time(event);
     else if (!event->is_exit)
         event->time = 0;
-    guard_enter(&guard);
-    thread = thread_acquire();
-    if (thread) {
-        dispatch_to_thread(thread, event);
-        thread_release(thread);
-    }
-    guard_leave(&guard);
+    guard_run(dispatch_under_guard, event);
 }
 
 OUT_OF_LINE void dispatch_started(struct event *event)

@@ -82,7 +82,7 @@ INTERNAL void follow_to(struct thread *thread, struct place place, struct event 
 /* A new stack in the place of an old one shows that the old coroutine is gone. */
 INTERNAL struct place place_on_new_stack(struct thread *thread, struct event *event)
 {
-    struct stack *old = coroutine_above(thread, event->key);
+    struct stack *old = coroutine_above(thread, event->sp);
     struct place place = {NULL, NULL};
     if (old && event->key >= old->low)
         thread_discard_stack(thread, old, event_time(event));
@@ -94,7 +94,8 @@ INTERNAL struct place place_on_new_stack(struct thread *thread, struct event *ev
 /* Asks the kernel what could explain an enter that is not simply below the top. */
 INTERNAL struct place place_odd_enter(struct thread *thread, struct event *event)
 {
-    struct range in_use = event->replayed ? thread->pending_signal_stack : signal_stack_in_use();
+    struct range in_use =
+        event->replayed ? thread->pending_signal_stack : signal_stack_at(event->key);
     struct place place;
     if (range_holds(in_use, event->key))
         thread->signal_stack = in_use;
@@ -109,7 +110,7 @@ INTERNAL struct place place_odd_enter(struct thread *thread, struct event *event
 INTERNAL struct site *site_of_event(struct thread *thread, const struct event *event)
 {
     struct stack *stack = stack_at(thread, event->sp, event);
-    struct frame *top = stack ? stack_top(thread, stack) : thread->own.frames;
+    struct frame *top = stack ? frame_after_jump(thread, stack, event) : thread->own.frames;
     struct frame *enclosing = frame_enclosing(thread, top, event->sp);
     if (enclosing != top && enclosing->sp == event->sp)
         enclosing = skip_inlined_at_landing(thread, enclosing);

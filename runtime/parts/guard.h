@@ -5,7 +5,7 @@
 #define CALLSIGHT_PARTS_GUARD_H
 
 #include "machine.h"
-#include "state.h"
+#include "side_stack.h"
 
 enum {
     KERNEL_SIGSET_SIZE = _NSIG / 8,
@@ -36,30 +36,77 @@ OUT_OF_LINE void guard_probe_stack(void)
     (void)room[0];
 }
 
-INTERNAL void guard_enter(struct guard *guard)
+INTERNAL void signals_block(struct kernel_sigset *before)
 {
     struct kernel_sigset all;
     size_t i;
-    guard_probe_stack();
-    guard->vectors = callsight_copy.vectors;
-    if (guard->vectors != VECTORS_UNUSED)
-        machine_save_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
-    guard->saved_errno = errno;
     for (i = 0; i < COUNT_OF(all.words); i++)
         all.words[i] = ~0UL;
     /* To block a fault is to die of it. */
     all.words[0] &= ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGSYS));
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &guard->mask, KERNEL_SIGSET_SIZE);
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, before, KERNEL_SIGSET_SIZE);
+}
+
+INTERNAL void signals_restore(const struct kernel_sigset *before)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, before, NULL, KERNEL_SIGSET_SIZE);
+}
+
+INTERNAL void guard_save(struct guard *guard)
+{
+    guard->vectors = callsight_copy.vectors;
+    if (guard->vectors != VECTORS_UNUSED)
+        machine_save_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
+    guard->saved_errno = errno;
     this_thread_is_guarded = true;
+}
+
+INTERNAL void guard_restore(const struct guard *guard)
+{
+    this_thread_is_guarded = false;
+    errno = guard->saved_errno;
+    if (guard->vectors != VECTORS_UNUSED)
+        machine_restore_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
+}
+
+INTERNAL void guard_enter(struct guard *guard)
+{
+    guard_probe_stack();
+    signals_block(&guard->mask);
+    guard_save(guard);
 }
 
 INTERNAL void guard_leave(struct guard *guard)
 {
-    this_thread_is_guarded = false;
-    errno = guard->saved_errno;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->mask, NULL, KERNEL_SIGSET_SIZE);
-    if (guard->vectors != VECTORS_UNUSED)
-        machine_restore_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
+    guard_restore(guard);
+    signals_restore(&guard->mask);
+}
+
+struct guarded_call {
+    side_work *work;
+    void *argument;
+};
+
+OUT_OF_LINE void guard_run_here(void *argument)
+{
+    const struct guarded_call *call = argument;
+    struct guard guard;
+    guard_probe_stack();
+    guard_save(&guard);
+    call->work(call->argument);
+    guard_restore(&guard);
+}
+
+/* Runs `work` under a guard, taking next to nothing of the program's stack. */
+INTERNAL void guard_run(side_work *work, void *argument)
+{
+    struct guarded_call call;
+    struct kernel_sigset mask;
+    call.work = work;
+    call.argument = argument;
+    signals_block(&mask);
+    side_stack_run(guard_run_here, &call);
+    signals_restore(&mask);
 }
 
 enum {

@@ -166,7 +166,7 @@ INTERNAL void copy_begin_recording(void)
     }
 }
 
-INTERNAL void copy_start(void)
+OUT_OF_LINE void copy_start(void)
 {
     struct guard guard;
     if (callsight_copy.is_listening) {

@@ -138,6 +138,23 @@ INTERNAL bool machine_calls_directly(uintptr_t call, uintptr_t entry)
     return call + (uintptr_t)(intptr_t)distance == entry;
 }
 
+/* Whether a return address in readable code was put on the stack by hand: no call instruction ends
+ * there, and it does not lead to the system call that ends a signal handler. */
+INTERNAL bool machine_return_is_made_up(uintptr_t call)
+{
+    const unsigned char *code = (const unsigned char *)call;
+    int i;
+    if (call % 4096 < 7 || call % 4096 > 4096 - 16 || code[-5] == 0xe8)
+        return false;
+    for (i = 2; i <= 7; i++)
+        if (code[-i] == 0xff && (code[1 - i] & 0x38) == 0x10)
+            return false;
+    for (i = 0; i < 15; i++)
+        if (code[i] == 0x0f && code[i + 1] == 0x05)
+            return false;
+    return true;
+}
+
 #else
 
 HOT uint64_t machine_cycles(void)
@@ -166,6 +183,7 @@ struct vector_state {
 #define machine_has_xsave() false
 #define machine_entry_before(hook) (hook)
 #define machine_calls_directly(call, entry) false
+#define machine_return_is_made_up(call) false
 
 #endif
 

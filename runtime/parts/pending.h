@@ -71,7 +71,7 @@ INTERNAL bool pending_identify(struct thread *thread, struct event *event)
 INTERNAL bool pending_is_in_handler(struct thread *thread, const struct event *event)
 {
     uintptr_t below = thread->busy - event->key;
-    struct range in_use = signal_stack_in_use();
+    struct range in_use = signal_stack_at(event->key);
     if (in_use.size)
         thread->pending_signal_stack = in_use;
     if (in_use.size && !range_holds(in_use, thread->busy))

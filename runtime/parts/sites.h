@@ -130,11 +130,22 @@ INTERNAL bool event_is_inlined(const struct event *event, const struct frame *en
     return true;
 }
 
+/* Whoever prepares a coroutine's stack gives its first function a return address of their choice.
+ */
+INTERNAL bool site_starts_stack(const struct site *site)
+{
+    if (site->host)
+        return false;
+    if (site->call == PROCESS->context_return || site->call < 4096)
+        return true;
+    return site->call_module && machine_return_is_made_up(site->call);
+}
+
 INTERNAL uint32_t site_flags(const struct site *site)
 {
     uintptr_t address = link_address(site->module, site->entry);
     uint32_t flags = 0;
-    if (!site->host && site->call == PROCESS->context_return)
+    if (site_starts_stack(site))
         flags |= SITE_STARTS_STACK;
     if ((site->flags & SITE_BINARY) && site->call_module &&
         machine_calls_directly(site->call, site->entry))

@@ -184,12 +184,12 @@ INTERNAL void own_stack_measure(struct thread *thread)
     own->low = own->high - lowest > size ? own->high - size : lowest;
 }
 
-/* The alternate signal stack if the thread is on it now, else an empty range. */
-INTERNAL struct range signal_stack_in_use(void)
+/* The alternate signal stack if `address` is on it, else an empty range. */
+INTERNAL struct range signal_stack_at(uintptr_t address)
 {
     struct range range = {0, 0};
     stack_t current;
-    if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_ONSTACK)) {
+    if (sigaltstack(NULL, &current) == 0 && address - (uintptr_t)current.ss_sp < current.ss_size) {
         range.start = (uintptr_t)current.ss_sp;
         range.size = current.ss_size;
     }

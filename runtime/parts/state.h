@@ -155,6 +155,7 @@ struct thread {
     uint32_t stack_count;
     bool own_is_measured;
     uint64_t jump_time;        /* of its last longjmp or throw, where that is known */
+    uintptr_t jump_landing;    /* the stack pointer after its last longjmp, or 0 */
     struct range signal_stack; /* only while a frame is on it */
 
     struct trace_chunk *pending;
@@ -263,6 +264,7 @@ struct process {
     uint32_t image_number;
     struct thread *parent_threads; /* in a fork child: one of them lives on */
     struct module *modules;
+    struct side_stack *side_stacks;
     struct site no_site;
     uintptr_t context_return; /* where the first function of a makecontext stack returns to */
     uint64_t ticks_per_ms;

@@ -47,6 +47,26 @@ INTERNAL struct frame *frame_enclosing(const struct thread *thread, struct frame
     return top;
 }
 
+/* The top of a stack, less the frames that a longjmp within it is known to have left. The event
+ * itself cannot show them all: after alloca, or with arguments on the stack, it lies below them. */
+INTERNAL struct frame *frame_after_jump(const struct thread *thread, const struct stack *stack,
+                                        const struct event *event)
+{
+    struct frame *top = stack_top(thread, stack);
+    uintptr_t landing = thread->jump_landing;
+    const struct stack *other;
+    if (!(thread->detour & DETOUR_JUMPED) || event->replayed || stack != thread->stack ||
+        landing < stack->low || landing >= stack->high || event->sp > landing)
+        return top;
+    other = coroutine_above(thread, landing);
+    if (other && other != stack && landing + STACK_REACH >= other->low)
+        return top; /* it may have resumed a coroutine on a local array */
+    top = frame_enclosing(thread, top, landing);
+    while (top->sp == landing && frame_is_inlined(top))
+        top--;
+    return top;
+}
+
 /* The slot of a call that one of the open frames made itself. */
 INTERNAL const uintptr_t *slot_under_caller(const struct event *event, const struct frame *top)
 {
@@ -173,7 +193,7 @@ INTERNAL struct place place_enter(struct thread *thread, struct event *event)
         place.stack = stack_at(thread, event->key, event);
     if (!place.stack)
         return place;
-    top = stack_top(thread, place.stack);
+    top = frame_after_jump(thread, place.stack, event);
     if (event->site->host) {
         place.frame = parent_of_inlined(frame_enclosing(thread, top, event->sp), event);
         return place;
@@ -181,7 +201,7 @@ INTERNAL struct place place_enter(struct thread *thread, struct event *event)
     place.frame = frame_enclosing(thread, top, event->key + 1);
     if (!event->replayed)
         place.frame = skip_overwritten(thread, place.frame);
-    if (place.frame != top)
+    if (place.frame != stack_top(thread, place.stack))
         place.frame = skip_inlined_at_landing(thread, place.frame);
     return place;
 }

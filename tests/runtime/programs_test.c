@@ -28,6 +28,15 @@ TEST_EACH_TOOLCHAIN(programs, local_coroutines, test_program, "local_coroutines.
 TEST_EACH_TOOLCHAIN(programs, many_coroutines, test_program, "many_coroutines.c")
 TEST_EACH_TOOLCHAIN(programs, forks, test_program, "forks.c")
 TEST_EACH_TOOLCHAIN(programs, small_stack, test_program, "small_stack.c")
+#if defined(__x86_64__)
+TEST_EACH_TOOLCHAIN(programs, own_switches, test_program, "own_switches.c")
+#endif
+
+Test(programs, a_wrapped_jump_says_where_it_lands)
+{
+    test_program(&gcc_binary, "deep_after_jump.c");
+    test_program(&clang_binary, "deep_after_jump.c");
+}
 
 static void test_handler_counts(const Toolchain *toolchain, const char *file, const char *function,
                                 uint64_t calls)

@@ -1,4 +1,4 @@
-/* The first hooks of a thread run on the smallest stack that there is.
+/* The first hooks of a thread run on the smallest stack that there is, most of it in use.
  * > main 1
  * > cramped 1
  * > cramped;step 5000
@@ -7,6 +7,13 @@
 
 #include <limits.h>
 
+/* Elsewhere a hook has no stack of its own. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define USED_STACK 9000
+#else
+#define USED_STACK 16
+#endif
+
 KEPT void step(void)
 {
     EFFECT();
@@ -14,6 +21,8 @@ KEPT void step(void)
 
 KEPT void *cramped(void *unused)
 {
+    char room[USED_STACK];
+    USE(room);
     for (int i = 0; i < 5000; i++)
         step();
     return unused;
