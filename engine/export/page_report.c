@@ -117,7 +117,7 @@ static void write_figures(const PageReport *page, const FunctionStats *stats)
         json_integer(json, "calls", stats->calls);
         json_integer(json, "unfinished", stats->unfinished);
     }
-    if (stats->timed_calls) {
+    if (stats->timed_calls && (page->profile->info.capabilities & CAN_COUNT_CALLS)) {
         json_integer(json, "p50", stats->p50_ns);
         json_integer(json, "p99", stats->p99_ns);
         json_integer(json, "max", stats->max_ns);

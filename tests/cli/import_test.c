@@ -112,6 +112,8 @@ Test(import, a_sampled_profile_stays_one)
     static const char *const formats[] = {"text", "tree", "callers", "svg", "chrome", "perfetto"};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         must("callsight analyze --format %s | grep -a sampled", formats[i]);
+    must("callsight analyze --format html >page && grep -q '\"samples\": *44' page");
+    must("! grep -E '\"(p50|calls)\": *[0-9]' page");
     must("callsight import stacks --unit us && callsight analyze --format json --out timed.json");
     Outcome mixed = shell("callsight diff sampled.json timed.json");
     cr_assert_neq(mixed.status, 0);
