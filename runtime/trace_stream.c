@@ -43,7 +43,8 @@
 
 enum {
     MESSAGE_SIZE = 256 << 10,
-    LOOK_MS = 100, /* between looks at the threads' own buffers, and at who is alive */
+    LOOK_MS = 100,   /* between looks at the threads' own buffers, and at who is alive */
+    LINGER_MS = 300, /* for an exec, between whose two images nobody has the ring */
     SIGN_OF_LIFE_MS = 1000,
     LONGEST_RETRY_MS = 2000,
     PATIENCE_S = 60
@@ -85,6 +86,7 @@ static struct {
     int folder, fd;
     struct trace_shm_ring *ring;
     uint32_t slot_count, known_processes;
+    uint64_t removed_ms; /* when the last ring was sent and removed, or 0 */
     struct process processes[TRACE_SHM_PROCESSES];
     struct full_slot *full; /* oldest first */
     size_t full_count, freed_count;
@@ -578,15 +580,15 @@ static void attach_ring(void)
 }
 
 /* Removes the ring if no process has it and all was stored, so the next program makes its own. */
-static bool remove_ring_if_unused(void)
+static void remove_ring_if_unused(void)
 {
     struct stat status;
     if (each_process(remove_if_dead) > 0 || flock(shm.fd, LOCK_EX | LOCK_NB) != 0)
-        return false;
+        return;
     find_new_processes();
     if (each_process(find_new_chunks) > 0) {
         flock(shm.fd, LOCK_UN);
-        return false;
+        return;
     }
     if (fstat(shm.fd, &status) == 0 && status.st_nlink > 0)
         unlinkat(shm.folder, options.name, 0);
@@ -595,7 +597,7 @@ static bool remove_ring_if_unused(void)
     free(shm.full);
     shm.ring = NULL;
     shm.full_count = 0;
-    return true;
+    shm.removed_ms = now_ms();
 }
 
 /* The command */
@@ -651,8 +653,14 @@ static void on_signal(int number)
     is_stopping = number;
 }
 
-/* Does what is due on an open connection. True once the ring's programs are gone and sent. */
-static bool step(bool is_last)
+static bool is_all_sent(void)
+{
+    return !shm.ring && shm.removed_ms && now_ms() - shm.removed_ms >= LINGER_MS &&
+           faccessat(shm.folder, options.name, F_OK, 0) != 0;
+}
+
+/* Does what is due on an open connection. */
+static void step(bool is_last)
 {
     static uint64_t looked_ms;
     bool looks = is_last || now_ms() - looked_ms >= LOOK_MS;
@@ -666,7 +674,8 @@ static bool step(bool is_last)
         send_message();
         read_replies(0);
     }
-    return shm.ring && looks && server.fd >= 0 && remove_ring_if_unused();
+    if (shm.ring && looks && server.fd >= 0)
+        remove_ring_if_unused();
 }
 
 int main(int argc, char **argv)
@@ -677,16 +686,17 @@ int main(int argc, char **argv)
     sigaction(SIGTERM, &action, NULL);
     if ((shm.folder = open(TRACE_SHM_FOLDER, O_RDONLY | O_DIRECTORY)) < 0)
         fail("cannot open " TRACE_SHM_FOLDER ": %s; mount a tmpfs there", strerror(errno));
-    for (int retry_ms = 0;;) {
+    for (int retry_ms = 0; options.follows || !is_all_sent();) {
         bool is_last = is_stopping;
         shm.full_count = 0;
         if (server.fd < 0 && !is_last)
             connect_to_server();
-        bool is_done = server.fd >= 0 && step(is_last);
+        if (server.fd >= 0)
+            step(is_last);
         if (is_last && server.fd < 0)
             fail("stopped without a server; what was not sent stays in " TRACE_SHM_FOLDER);
-        if (is_last || (is_done && !options.follows))
-            return EXIT_SUCCESS;
+        if (is_last)
+            break;
         if (server.fd < 0) {
             retry_ms = retry_ms < LONGEST_RETRY_MS / 2 ? 2 * retry_ms + 10 : LONGEST_RETRY_MS;
             poll(NULL, 0, retry_ms);
@@ -696,4 +706,5 @@ int main(int argc, char **argv)
             poll(NULL, 0, shm.ring ? 2 : 10);
         }
     }
+    return EXIT_SUCCESS;
 }
