@@ -41,6 +41,16 @@ static bool check_choice(const Option *option, const char *value, Error *error)
     return known;
 }
 
+/* A percentage may have its sign. */
+static bool read_decimal(const Option *option, const char *text, double *value)
+{
+    bool has_sign = string_equal(option->value, "PCT") && string_ends_with(text, "%");
+    char *number = string_copy_bytes(text, strlen(text) - has_sign);
+    bool ok = parse_decimal(number, value);
+    free(number);
+    return ok;
+}
+
 static bool check_value(const Option *option, const char *value, Error *error)
 {
     uint64_t whole;
@@ -50,7 +60,7 @@ static bool check_value(const Option *option, const char *value, Error *error)
         return check_choice(option, value, error);
     if (option->type == OPTION_COUNT && !parse_count(value, &whole))
         wanted = "a whole number, 0 or more";
-    else if (option->type == OPTION_DECIMAL && !parse_decimal(value, &decimal))
+    else if (option->type == OPTION_DECIMAL && !read_decimal(option, value, &decimal))
         wanted = "a number, 0 or more, such as 2.5";
     else if (option->type == OPTION_DURATION && !parse_duration(value, &whole))
         wanted = "a time such as 1.5s, 20ms or 300us";
@@ -187,8 +197,9 @@ uint64_t argument_count(const Arguments *arguments, const char *name)
 double argument_decimal(const Arguments *arguments, const char *name)
 {
     const char *text = argument_text(arguments, name);
+    const Option *option = find_option(arguments->command, name, '\0', NULL);
     double value;
-    return text && parse_decimal(text, &value) ? value : 0;
+    return text && option && read_decimal(option, text, &value) ? value : 0;
 }
 
 uint64_t argument_duration(const Arguments *arguments, const char *name)

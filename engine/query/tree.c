@@ -54,8 +54,10 @@ static void apply_filter(Builder *builder)
             builder->counts[node->parent] || (node->function != NO_ID && matches[node->function]);
     }
     for (size_t id = profile->nodes.count; id-- > 1;) {
+        const PathNode *node = &profile->nodes.items[id];
+        builder->counts[id] &= node->calls || node->incl_ns || node->self_samples;
         builder->is_kept[id] |= builder->counts[id];
-        builder->is_kept[profile->nodes.items[id].parent] |= builder->is_kept[id];
+        builder->is_kept[node->parent] |= builder->is_kept[id];
     }
     free(matches);
 }

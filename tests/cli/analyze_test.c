@@ -75,3 +75,11 @@ Test(analyze, without_a_terminal_the_bare_command_prints_its_usage)
 {
     assert_contains(shell("callsight").out, "usage: callsight");
 }
+
+Test(analyze, a_percentage_may_have_its_sign)
+{
+    write_file("old.json", "{\"rows\": [{\"function\": \"f\", \"self_ms\": 100}]}");
+    write_file("new.json", "{\"rows\": [{\"function\": \"f\", \"self_ms\": 107}]}");
+    cr_assert_eq(shell("callsight diff old.json new.json --fail-over 5%%").status, 1);
+    cr_assert_eq(shell("callsight diff old.json new.json --fail-over 10%%").status, 0);
+}

@@ -66,3 +66,9 @@ Test(query, one_slow_call_is_found_once_and_a_recursion_is_not)
     cr_assert_eq(findings.items[1].kind, FINDING_HOT_SPOT);
     findings_free(&findings);
 }
+
+Test(query, a_path_with_no_calls_and_no_time_is_not_shown)
+{
+    const Profile *profile = profile_of("+main @1 +producer 10 @0 5 -");
+    expect_tree(profile, (TreeQuery){0}, "main:15 .producer:10");
+}
