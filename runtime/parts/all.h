@@ -48,6 +48,7 @@
 #include "events.h"
 #include "totals.h"
 
+#include "counter_calls.h"
 #include "record.h"
 
 #include "threads.h"

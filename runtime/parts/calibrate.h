@@ -2,6 +2,7 @@
 #ifndef CALLSIGHT_PARTS_CALIBRATE_H
 #define CALLSIGHT_PARTS_CALIBRATE_H
 
+#include "counter_costs.h"
 #include "hooks.h"
 
 enum {
@@ -73,6 +74,7 @@ INTERNAL void calibrate(void)
     }
     this_thread = NULL;
     rehearsal->site.match = 0;
+    counters_calibrate(&rehearsal->thread, &rehearsal->site, &rehearsal->slot);
     if (best != UINT64_MAX)
         PROCESS->hook_ps = IMAGE->fact->hook_ps = (uint32_t)(best * 1000 / 2 / CALIBRATION_CALLS);
     clock_renew_anchor();

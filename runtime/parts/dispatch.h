@@ -80,11 +80,13 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
             return;
         }
     }
+    meter_pause(thread->meter);
     thread_catch_up(thread);
     thread->busy = event->sp;
     follow(thread, event, true);
     if (event->time >= thread->checkup_time)
         thread_check_up(thread, event->time);
+    meter_resume(thread->meter);
     thread->busy = 0;
 }
 

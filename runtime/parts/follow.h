@@ -151,6 +151,7 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
 {
     struct place place;
     uint32_t flags;
+    bool is_counted;
     if (!event_identify(thread, event, guarded))
         return false;
     if (SETTINGS->threads && !guarded && name_needs_reading(thread, event))
@@ -168,8 +169,11 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     if (thread->top == thread->last_frame && !(guarded && stack_grow(thread)))
         return false;
     flags = filter_frame_flags(thread, event->site, thread->top);
+    is_counted = !(flags & FRAME_SILENT) && enter_is_counted(thread, event);
     if (!(flags & FRAME_SILENT)) {
-        if ((!guarded && !follow_is_ready(thread, event, event->site)) || !cap_admits(guarded))
+        if ((!guarded && !follow_is_ready(thread, event, event->site)) ||
+            (is_counted && !counters_before_enter(thread, event->site, guarded)) ||
+            !cap_admits(guarded))
             return false;
         /* The time that it takes to empty a buffer is no part of a call that has yet to begin. */
         if (guarded && thread_is_open(thread) && !thread->totals)
@@ -178,6 +182,8 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     }
     frame_fill(thread, event, flags);
     record_enter(thread, event->time);
+    if (is_counted)
+        counters_enter(thread, event->time);
     stack_settle(thread);
     if (event->site->flags & (SITE_TRIGGERS | SITE_TIMED))
         trigger_after_enter(thread, event_time(event));
@@ -194,11 +200,15 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
             return false;
         follow_to(thread, place, event);
     }
+    if ((thread->top->flags & FRAME_COUNTED) && !counters_before_exit(thread, event, guarded))
+        return false;
     if (frame_is_recorded(thread->top)) {
         if ((!guarded && !follow_is_ready(thread, event, NULL)) || !cap_admits(guarded))
             return false;
         event_time(event);
     }
+    if (thread->top->flags & FRAME_COUNTED)
+        counters_exit(thread, event->time);
     record_exit(thread, event->time);
     stack_settle(thread);
     if (place.frame->flags & FRAME_TIMED)

@@ -14,6 +14,25 @@ INTERNAL void *memory_map(size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+/* Takes the page faults now, so that a counted call does not. No other thread may write there. */
+INTERNAL void memory_touch(void *memory, size_t size)
+{
+    volatile char *bytes = memory;
+    size_t at;
+    for (at = 0; at < size; at += 4 * KILOBYTE)
+        bytes[at] = bytes[at];
+    bytes[size - 1] = bytes[size - 1];
+}
+
+/* memory_map, for what the hooks will write. */
+INTERNAL void *memory_map_for_hooks(size_t size)
+{
+    void *memory = memory_map(size);
+    if (memory && PROCESS->counters)
+        memory_touch(memory, size);
+    return memory;
+}
+
 INTERNAL unsigned memory_class(size_t size)
 {
     unsigned size_class = 0;
@@ -34,9 +53,9 @@ INTERNAL void *memory_take(size_t size)
         return memset(block, 0, size);
     }
     if (size > MEMORY_ARENA / 4)
-        return memory_map(size);
+        return memory_map_for_hooks(size);
     if ((size_t)(memory->end - memory->next) < size) {
-        char *arena = memory_map(MEMORY_ARENA);
+        char *arena = memory_map_for_hooks(MEMORY_ARENA);
         if (!arena)
             return NULL;
         memory->next = arena;

@@ -55,6 +55,7 @@ INTERNAL void image_begin(uint64_t forked_from)
     image->wrap_notice = notice_set_aside();
     image_store_command();
     module_id(PROCESS->modules);
+    counters_begin_image();
     clock_renew_anchor();
     if (disk_check_floor(0))
         PUBLISH(callsight_copy.unforked->gate, PROCESS->is_paused ? GATE_PAUSED : GATE_RECORDING);
@@ -91,8 +92,10 @@ INTERNAL void process_follow_fork(void)
     struct thread *thread;
     lock();
     if (unforked->gate == GATE_FORKED) {
-        for (thread = IMAGE->threads; thread; thread = thread->next)
+        for (thread = IMAGE->threads; thread; thread = thread->next) {
             thread->detour |= DETOUR_FORKED;
+            meter_close(thread->meter);
+        }
         if (IMAGE->threads)
             PROCESS->parent_threads = IMAGE->threads;
         image_forget();
@@ -157,6 +160,7 @@ INTERNAL void process_begin(const struct loaded *program)
         capture_fail(ENOMEM);
         return;
     }
+    counters_read_settings(&complaints);
     image_begin_or_wait(0);
     for (line = complaints.text; IMAGE->fact && line < complaints.text + complaints.used;
          line += strlen(line) + 1)

@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_PARTS_RECORD_H
 #define CALLSIGHT_PARTS_RECORD_H
 
+#include "counter_calls.h"
 #include "events.h"
 #include "totals.h"
 #include "unwind.h"
@@ -117,6 +118,7 @@ INTERNAL void record_abandon(struct thread *thread, struct frame *survivor, uint
         events_operation(thread, TRACE_OP_ABANDON, &count, 1, time);
     for (; count > 0 && thread->totals; count--)
         totals_end(thread->totals, record_time(thread, time), false, SCOPE_ANY);
+    counters_abandon(thread, survivor);
     thread->top = survivor;
 }
 
@@ -169,6 +171,7 @@ INTERNAL void record_switch(struct thread *thread, struct stack *stack, uint64_t
         totals_switch(thread, stack, record_time(thread, time));
     else if (thread_is_open(thread))
         events_operation(thread, TRACE_OP_SWITCH, &stack->id, 1, time);
+    counters_switch(thread, stack);
     stack_make_current(thread, stack);
 }
 

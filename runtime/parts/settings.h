@@ -28,12 +28,21 @@ INTERNAL bool setting_is(const char *name, const char *word)
     return value && text_is(value, word);
 }
 
+INTERNAL void complaint_add(struct complaints *complaints, const char *line)
+{
+    size_t size = strlen(line) + 1;
+    stderr_say(line);
+    if (complaints->used + size <= sizeof complaints->text) {
+        memcpy(complaints->text + complaints->used, line, size);
+        complaints->used += size;
+    }
+}
+
 INTERNAL void complain(struct complaints *complaints, const char *name, const char *expected,
                        const char *fallback)
 {
     char line[200], value[40];
     struct text text = text_in(value, sizeof value);
-    size_t size;
     char *letter;
     text_add(&text, setting(name));
     for (letter = value; *letter; letter++)
@@ -47,12 +56,7 @@ INTERNAL void complain(struct complaints *complaints, const char *name, const ch
     text_add(&text, expected);
     text_add(&text, "; using ");
     text_add(&text, fallback);
-    stderr_say(line);
-    size = strlen(line) + 1;
-    if (complaints->used + size <= sizeof complaints->text) {
-        memcpy(complaints->text + complaints->used, line, size);
-        complaints->used += size;
-    }
+    complaint_add(complaints, line);
 }
 
 INTERNAL uint64_t setting_number(struct complaints *complaints, const char *name, uint64_t fallback,

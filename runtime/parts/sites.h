@@ -2,6 +2,7 @@
 #ifndef CALLSIGHT_PARTS_SITES_H
 #define CALLSIGHT_PARTS_SITES_H
 
+#include "counter_map.h"
 #include "filter.h"
 #include "modules.h"
 #include "trigger_settings.h"
@@ -88,17 +89,22 @@ INTERNAL void site_store(const struct site *site)
     IMAGE->fact->hooks |= site->flags & SITE_BINARY ? TRACE_HOOKS_BINARY : PROFILE_HOOKS_KIND;
 }
 
+INTERNAL uint32_t site_word(const struct site *site)
+{
+    const uint32_t slow =
+        SITE_SKIPPED | SITE_STARTS_STACK | SITE_TRIGGERS | SITE_TIMED | SITE_COUNTED;
+    return site->id < TRACE_SHORT_SITES && !(site->flags & slow) ? site->id << TRACE_DELTA_BITS : 0;
+}
+
 /* The site of this image that is like `like`, added if need be. Needs the lock. */
 INTERNAL struct site *site_intern(const struct site *like)
 {
-    const uint32_t slow = SITE_SKIPPED | SITE_STARTS_STACK | SITE_TRIGGERS | SITE_TIMED;
     struct site *site = site_find_same(like);
     if (site || (site = memory_need(NULL, 0, sizeof *site)) == NULL)
         return site;
     *site = *like;
     site->id = ++IMAGE->site_count;
-    site->word =
-        site->id < TRACE_SHORT_SITES && !(site->flags & slow) ? site->id << TRACE_DELTA_BITS : 0;
+    site->word = site_word(site);
     site->function_id = keeps_totals() ? site_function_id(site) : 0;
     site->match = site_is_in_open_modules(site) ? site->hook : 0;
     site->older = IMAGE->newest_site;
@@ -154,6 +160,8 @@ INTERNAL uint32_t site_flags(const struct site *site)
         flags |= SITE_SKIPPED;
     if (function_is_listed(SETTINGS->only, site->module, address))
         flags |= SITE_WANTED;
+    if (site->counted && !site->counted->is_too_short)
+        flags |= SITE_COUNTED;
     return flags;
 }
 
@@ -174,6 +182,7 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
     }
     like.module = module_at(like.function, true);
     like.call_module = module_at(like.host ? like.hook : like.call, false);
+    like.counted = counted_function_at(like.module, link_address(like.module, like.entry));
     like.flags |= site_flags(&like);
     like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));
     lock();

@@ -36,6 +36,7 @@ enum site_flag {
     SITE_DIRECT = 32,        /* the caller names the function in its call instruction */
     SITE_TRIGGERS = 1 << 12, /* named by TRACE_TRIGGER */
     SITE_TIMED = 1 << 13,    /* named by TRACE_SLOWER_THAN */
+    SITE_COUNTED = 1 << 14,  /* named by the counter map */
     SITE_SKIPPED = 64,
     SITE_WANTED = 128 /* named by TRACE_ONLY */
 };
@@ -57,6 +58,7 @@ struct site {
     uintptr_t entry;      /* the address of the function */
     uintptr_t entry_hook; /* the hook of the function that owns the machine frame */
     struct module *module, *call_module;
+    struct counted_function *counted;
     struct site *older;
 };
 
@@ -68,6 +70,7 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
+    FRAME_COUNTED = 1 << 14,
     FRAME_TIMED = 1 << 12, /* it has a time limit, and `earlier` is its start */
     FRAME_SKIPPED = 64,    /* in or under a function of TRACE_SKIP */
     FRAME_UNUSUAL = 128    /* totals modes: it was resumed, or the tree had no room for it */
@@ -90,6 +93,7 @@ struct stack {
     uintptr_t low, high; /* the addresses known to be its own */
     uint32_t id;
     struct stack *next_spare;
+    struct counted_call *counted; /* the innermost */
 };
 
 struct range {
@@ -171,6 +175,8 @@ struct thread {
         bool dropped_last, found_full;
         uint32_t frees; /* the ring's count when it was found full */
     } stream;
+
+    struct meter *meter; /* from its first counted call */
 
     struct trace_thread *fact;
     char name[THREAD_NAME_SIZE];
@@ -265,6 +271,7 @@ struct process {
     struct thread *parent_threads; /* in a fork child: one of them lives on */
     struct module *modules;
     struct side_stack *side_stacks;
+    struct counters *counters; /* NULL without a counter map */
     struct site no_site;
     uintptr_t context_return; /* where the first function of a makecontext stack returns to */
     uint64_t ticks_per_ms;

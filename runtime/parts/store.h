@@ -48,6 +48,8 @@ INTERNAL bool store_map_extent(int fd, size_t size, size_t already)
         return false;
     }
     store_remember_extent(extent, size);
+    if (PROCESS->counters)
+        memory_touch(extent, size);
     store->size += size;
     store->next = extent + already;
     store->end = extent + size;

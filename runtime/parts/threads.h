@@ -86,6 +86,7 @@ INTERNAL void thread_free(struct thread *thread)
         totals_close(thread->totals);
     else if (thread->chunk && !events_are_discarded(thread))
         sink()->close(thread);
+    meter_free(thread->meter);
     stacks_free(thread);
     thread_unlink(thread, &IMAGE->threads);
     memory_give(thread, sizeof *thread);
@@ -118,6 +119,7 @@ INTERNAL void thread_begin(struct thread *thread)
     thread->totals = NULL;
     thread->chunk = thread->pending = NULL;
     thread->fact = NULL;
+    meter_reset(thread->meter);
     thread->sequence = 0;
     thread->written = thread->written_at_restart = 0;
     memset(&thread->lane, 0, sizeof thread->lane);
@@ -234,6 +236,7 @@ INTERNAL void thread_end(struct thread *thread)
         thread_discard_stack(thread, thread->coroutines[thread->coroutine_count - 1], time);
     record_abandon(thread, thread->own.frames, time);
     stack_settle(thread);
+    meter_close(thread->meter);
     thread_check_up(thread, time);
     if (thread->fact)
         thread->fact->end_time = time;

@@ -209,6 +209,12 @@ HOT void totals_add_duration(struct totals *totals, struct trace_function_totals
     totals->late_bucket = bucket;
 }
 
+/* Whether the innermost frame is the only open one of its function. */
+HOT bool totals_top_is_outermost(const struct totals *totals)
+{
+    return totals->top->function->active == 1;
+}
+
 HOT void totals_flush(struct totals *totals)
 {
     ++*totals->late_bucket;
