@@ -67,7 +67,7 @@ static void announce(const Listener *listener, const ServerOptions *settings)
         say("warning: %s", warning);
     printf("listening on %s port %u\n", listener->host, listener->port);
     fflush(stdout);
-    say("storing streams in %s, where `callsight %s` shows them live; Ctrl-C stops",
+    say("storing streams in %s, where `callsight browse %s` shows them live; Ctrl-C stops",
         settings->folder, settings->folder);
 }
 
