@@ -199,6 +199,12 @@ static void remember(const Series *series, const ExportRequest *report)
         say("note: the run is not in the history: %s", error.message);
 }
 
+static bool runtime_recorded_nothing(const Series *series, const Profile *profile)
+{
+    return !profile->events && !profile->marks.added && !profile->is_filtered &&
+           !backend_is_chosen(series->arguments);
+}
+
 static void explain_empty_report(const Series *series, const Profile *profile)
 {
     const RunPlan *plan = &series->plan;
@@ -211,6 +217,8 @@ static void explain_empty_report(const Series *series, const Profile *profile)
         say("note: no function given to --only was called");
     else if (plan->skip.count)
         say("note: --skip left out every call, as it covers all that a function calls");
+    else if (runtime_recorded_nothing(series, profile))
+        say("note: no calls were recorded; `callsight scan .` shows what trace.config selects");
 }
 
 static bool report(const Series *series, Error *error)
@@ -221,7 +229,11 @@ static bool report(const Series *series, Error *error)
                              .run_count = samples > 1 ? samples : 0,
                              .replay = &series->replay,
                              .catalog = series->catalog};
-    explain_empty_report(series, request.profile);
+    const Profile *last = request.profile;
+    if (runtime_recorded_nothing(series, last) &&
+        !run_check_hooks(&series->plan, argument_text(series->arguments, "exe"), error))
+        return false;
+    explain_empty_report(series, last);
     remember(series, &request);
     return report_print_profile(series->arguments, &request, error);
 }

@@ -188,6 +188,16 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     return ok;
 }
 
+bool run_check_hooks(const RunPlan *plan, const char *exe, Error *error)
+{
+    RunBinaries binaries;
+    run_binaries_find(&binaries, &plan->command, exe);
+    bool ok = !binaries.program || run_binaries_have_hooks(&binaries) ||
+              run_binaries_explain(&binaries, plan->command.items[0], error);
+    run_binaries_free(&binaries);
+    return ok;
+}
+
 int run_exit_status(const JobResult *result)
 {
     return result->stop == JOB_NOT_STOPPED ? result->status : 0;

@@ -49,6 +49,10 @@ typedef struct {
 bool run_record(const RunOptions *options, const Progress *progress, JobResult *result,
                 Error *error);
 
+/* For a run whose trace turned out to be empty: fails, with the cause, if the program could not
+ * have recorded a call. */
+bool run_check_hooks(const RunPlan *plan, const char *exe, Error *error);
+
 /* The program's own status; 0 if a timeout or the user stopped it. */
 int run_exit_status(const JobResult *result);
 /* "exited with status 7", "was stopped by the timeout". The caller frees it. */

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_BINARIES = 256
+    MAX_BINARIES = 256,
+    MAX_WRAPPER_BYTES = 1 << 20
 };
 
 static const char *const inert_libraries[] = {"libc.so",      "libm.so",      "libpthread.so",
@@ -64,20 +65,45 @@ static void split_variable(StringList *parts, const char *variable)
     string_list_split(parts, value ? value : "", ":");
 }
 
-static void add_libraries(RunBinaries *binaries)
+/* What libtool leaves under a program's name is a script. It runs the real one from .libs, with
+ * the folders of its libraries on LD_LIBRARY_PATH. */
+static Binary *add_program(RunBinaries *binaries, const char *path, StringList *library_folders)
 {
-    StringList folders = {0}, names = {0};
-    split_variable(&folders, "LD_LIBRARY_PATH");
+    static const char setting[] = "LD_LIBRARY_PATH=\"";
+    Binary *binary = add_binary(binaries, path);
+    if (binary || !path)
+        return binary;
+    char *folder = path_folder(path);
+    char *real = string_format("%s/.libs/%s", folder, path_base_name(path));
+    Text script = {0};
+    if (path_exists(real) && file_read(path, MAX_WRAPPER_BYTES, &script, NULL))
+        binary = add_binary(binaries, real);
+    const char *at = strstr(text_string(&script), setting);
+    if (at) {
+        at += strlen(setting);
+        char *value = string_copy_bytes(at, strcspn(at, "\""));
+        string_list_split(library_folders, value, ":");
+        free(value);
+    }
+    text_free(&script);
+    free(real);
+    free(folder);
+    return binary;
+}
+
+static void add_libraries(RunBinaries *binaries, StringList *folders)
+{
+    StringList names = {0};
+    split_variable(folders, "LD_LIBRARY_PATH");
     split_variable(&names, "LD_PRELOAD");
     for (size_t i = 0; i < binaries->all.count; i++) {
-        binary_library_folders(binaries->all.items[i], &folders);
+        binary_library_folders(binaries->all.items[i], folders);
         binary_needed_libraries(binaries->all.items[i], &names);
         ARRAY_EACH(name, &names)
             if (!is_inert(*name))
-                add_library(binaries, *name, &folders);
+                add_library(binaries, *name, folders);
         string_list_free(&names);
     }
-    string_list_free(&folders);
     string_list_free(&names);
 }
 
@@ -85,7 +111,8 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
 {
     *binaries = (RunBinaries){0};
     char *program = path_find_program(command->items[0]);
-    binaries->program = add_binary(binaries, program);
+    StringList library_folders = {0};
+    binaries->program = add_program(binaries, program, &library_folders);
     free(program);
     add_binary(binaries, exe);
     /* The line after `sh -c` names programs too. */
@@ -97,9 +124,10 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
     }
     ARRAY_EACH(word, &words)
         if (access(*word, X_OK) == 0)
-            add_binary(binaries, *word);
+            add_program(binaries, *word, &library_folders);
     string_list_free(&words);
-    add_libraries(binaries);
+    add_libraries(binaries, &library_folders);
+    string_list_free(&library_folders);
 }
 
 void run_binaries_free(RunBinaries *binaries)

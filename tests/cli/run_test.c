@@ -109,6 +109,15 @@ Test(run, a_run_that_records_nothing_says_why_and_keeps_the_earlier_trace)
     must("ls -A traces | cmp - before");
 }
 
+Test(run, an_empty_selection_is_named_as_the_cause)
+{
+    write_file("app.c", "int unused(void) { return 1; }\nint main(void) { return 0; }\n");
+    must("echo 'exclude app.c' >trace.config && callsight cc gcc app.c -o app");
+    assert_refused("./app", "no function with hooks; see what trace.config selects");
+    must("echo 'include-func unused' >trace.config && callsight cc gcc app.c -o app");
+    assert_contains(shell("callsight run ./app").err, "no calls were recorded");
+}
+
 Test(run, wrappers_and_libraries_with_hooks_are_traced)
 {
     must("callsight cc --hooks source gcc -shared -fPIC -Dmain=work %s -o libwork.so", subject());
