@@ -5,6 +5,18 @@
 
 #include <stdio.h>
 
+/* Adding them a second time would define each rule twice. */
+static void print_as_comments(const InitResult *result)
+{
+    printf("# %s uses callsight already. To compare, a new project gets these lines:\n#\n",
+           result->build_file);
+    StringList lines = {0};
+    string_list_split(&lines, result->lines, "\n");
+    ARRAY_EACH(line, &lines)
+        printf("#   %s\n", *line);
+    string_list_free(&lines);
+}
+
 static int run_init(const Arguments *arguments)
 {
     const char *folder = argument_operand(arguments, 0, ".");
@@ -22,8 +34,11 @@ static int run_init(const Arguments *arguments)
                result.wrote_config ? "wrote" : "kept the existing");
         if (options.with_stream_client)
             printf("# The device client is callsight/trace_stream.c.\n");
-        printf("# Add these lines to the end of %s:\n\n%s\n# Then: %s\n", result.build_file,
-               result.lines, result.next_step);
+        if (result.was_wired)
+            print_as_comments(&result);
+        else
+            printf("# Add these lines to the end of %s:\n\n%s", result.build_file, result.lines);
+        printf("\n# Then: %s\n", result.next_step);
     }
     init_result_free(&result);
     return ok ? 0 : say_error(&error);

@@ -245,6 +245,7 @@ bool project_init(const char *folder, InitOptions options, InitResult *result, E
         .next_step = is_cmake ? "cmake -B build-instr -DCALLSIGHT_INSTRUMENT=ON && cmake --build "
                                 "build-instr && callsight run -- build-instr/PROGRAM"
                               : "make instrument && callsight run -- bin/PROGRAM.instr"};
+    result->was_wired = string_equal(project_wired_file(folder), result->build_file);
     char *config = path_join(folder, CONFIG_FILE_NAME);
     bool ok = copy_files(folder, options, &result->files_copied, error) &&
               project_write_config(config, &result->wrote_config, error);

@@ -21,6 +21,7 @@ typedef struct {
     Fragment fragment;
     size_t files_copied;
     bool wrote_config; /* false if there was one */
+    bool was_wired;    /* the build file has such lines already */
     char *build_file;  /* the name of the file that the lines go in */
     char *lines;
     const char *next_step; /* the commands that then build and run */

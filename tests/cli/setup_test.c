@@ -31,6 +31,15 @@ Test(setup, scan_counts_sources_and_warns_of_idle_patterns)
     assert_fails("callsight scan absent", 1, "absent");
 }
 
+Test(setup, init_gives_a_wired_project_nothing_to_add)
+{
+    write_sample_project();
+    assert_contains(must("callsight init . >lines && cat lines >>Makefile && cat lines"),
+                    "\ninclude ");
+    assert_contains(must("callsight init . | tee lines"), "uses callsight already");
+    must("! grep '^[^#]' lines");
+}
+
 Test(setup, select_prints_the_subtree_and_its_lines)
 {
     write_sample_project();
