@@ -118,11 +118,26 @@ static bool is_exactly(const char *text, const Spellings *name)
            (strcmp(text, name->plain) == 0 && !strstr(name->full, "::{lambda"));
 }
 
+/* People write "step()" for a C function, whose name has no parameters. */
+static bool names_c_function_with_brackets(const Rule *rule, const Spellings *name)
+{
+    if (!string_ends_with(rule->pattern.text, "()") || strchr(name->full, '('))
+        return false;
+    char *written = string_format("%s()", name->plain);
+    bool matches = rule->kind == RULE_EXCLUDE_SYMBOL
+                       ? string_equal(written, rule->pattern.text)
+                       : string_ends_with(written, rule->pattern.text);
+    free(written);
+    return matches;
+}
+
 bool rule_matches_name(const Rule *rule, const Spellings *name)
 {
     const Pattern *pattern = &rule->pattern;
     if (pattern->regex || rule->kind == RULE_INCLUDE_FUNC || rule->kind == RULE_COUNTER_FUNC)
         return pattern_names_function(pattern, name->plain);
+    if (names_c_function_with_brackets(rule, name))
+        return true;
     if (rule->kind == RULE_EXCLUDE_SYMBOL)
         return is_exactly(pattern->text, name);
     /* Only a text that looks like more than a name is sought among the types. */
@@ -160,12 +175,36 @@ static bool may_include_part(const Selection *selection)
     return false;
 }
 
+static bool directive_names_source(const char *directive)
+{
+    const char *start = directive + strcspn(directive, "\"<\n");
+    if (*start != '"' && *start != '<')
+        return false;
+    char *name = string_copy_bytes(start + 1, strcspn(start + 1, "\">\n"));
+    bool is_source = path_is_source(name);
+    free(name);
+    return is_source;
+}
+
+/* Unity builds #include other sources, and amalgamations name them by #line. A generated source
+ * that is not at this path may do either. */
+static bool may_hold_other_sources(const char *source)
+{
+    Text text = {0};
+    bool may = !file_read(source, SIZE_MAX / 2, &text, NULL);
+    for (const char *at = text_string(&text); !may && (at = strchr(at, '#')); at++)
+        may = directive_names_source(at);
+    text_free(&text);
+    return may;
+}
+
 UnitChoice selection_of_unit(const Selection *selection, const char *source)
 {
     if (find_path_rule(selection, RULE_EXCLUDE, source))
         return UNIT_NONE;
     if (has_includes(selection) && !find_path_rule(selection, RULE_INCLUDE, source))
-        return may_include_part(selection) ? UNIT_SOME : UNIT_NONE;
+        return may_include_part(selection) || may_hold_other_sources(source) ? UNIT_SOME
+                                                                             : UNIT_NONE;
     const Config *config = &selection->config;
     bool has_excludes = config_has_rule(config, RULE_EXCLUDE) ||
                         config_has_rule(config, RULE_EXCLUDE_FUNC) ||
@@ -176,8 +215,9 @@ UnitChoice selection_of_unit(const Selection *selection, const char *source)
 static const Rule *find_exclusion(const Selection *selection, FunctionPlace function,
                                   const Spellings *name)
 {
-    const Rule *found =
-        find_path_rule(selection, RULE_EXCLUDE, function.file ? function.file : function.unit);
+    const Rule *found = find_path_rule(selection, RULE_EXCLUDE, function.file);
+    if (!found)
+        found = find_path_rule(selection, RULE_EXCLUDE, function.unit);
     ARRAY_EACH(rule, &selection->config.rules)
         if (!found && name &&
             (rule->kind == RULE_EXCLUDE_FUNC || rule->kind == RULE_EXCLUDE_SYMBOL) &&

@@ -95,6 +95,26 @@ Test(cc_selection, by_file_header_subtree_and_regex)
     }
 }
 
+Test(cc_selection, a_c_function_may_be_written_with_brackets)
+{
+    write_program();
+    cr_assert_str_eq(counts("exclude-symbol sort()\nexclude-func ely()\nexclude-func oth()\n",
+                            "--hooks binary clang -O2", ""),
+                     "main=1 other=2 sort_all=2 ");
+}
+
+Test(cc_selection, an_amalgamation_goes_by_its_own_name_and_by_those_of_its_parts)
+{
+    write_program();
+    must("sed -i '1i #line 1 \"part.c\"' lib/other.c");
+    static const char *const builds[] = {"gcc -O2", "clang -O2"};
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        cr_assert_str_eq(counts("include part.c\n", builds[i], ""), "other=2 ");
+        cr_assert_str_eq(counts("exclude other.c\n", builds[i], ""),
+                         "lonely=1 main=1 sort=4 sort_all=2 ");
+    }
+}
+
 Test(cc_selection, an_unselected_function_has_the_code_of_a_plain_build)
 {
     write_program();
