@@ -16,6 +16,7 @@
 #define STATE_SET_UP "set-up"
 #define STATE_DIGEST "digest"
 #define STATE_ARGUMENTS "arguments"
+#define STATE_SYSTEM "system"
 
 static char *own_folder(const Build *build, const char *name)
 {
@@ -33,7 +34,7 @@ static Selection *open_selection(const Build *build, Error *error)
     return selection;
 }
 
-static bool state_differs(const Build *build, const char *name, uint64_t value)
+bool build_state_differs(const Build *build, const char *name, uint64_t value)
 {
     char *path = path_join(build->state, name);
     Text kept = {0};
@@ -44,7 +45,7 @@ static bool state_differs(const Build *build, const char *name, uint64_t value)
     return differs;
 }
 
-static bool state_keep(const Build *build, const char *name, uint64_t value, Error *error)
+bool build_state_keep(const Build *build, const char *name, uint64_t value, Error *error)
 {
     char *path = path_join(build->state, name), *text = string_format("%" PRIx64 "\n", value);
     bool ok = file_write_if_changed(path, text, strlen(text), error);
@@ -99,16 +100,41 @@ static bool start_over(Build *build, Error *error)
     return ok;
 }
 
+/* An earlier --system holds as an earlier --arg does, since those arguments are for it. */
+static BuildSystem chosen_system(const Build *build)
+{
+    if (build->options->system || build->options->clean)
+        return build->options->system;
+    char *path = path_join(build->state, STATE_SYSTEM);
+    Text name = {0};
+    file_read(path, 64, &name, NULL);
+    BuildSystem system = build_system_named(text_string(&name));
+    text_free(&name);
+    free(path);
+    return system;
+}
+
+static bool keep_system(const Build *build, BuildSystem system, Error *error)
+{
+    char *path = path_join(build->state, STATE_SYSTEM);
+    const char *name = build_system_name(system);
+    bool ok = file_write_if_changed(path, name, strlen(name), error);
+    free(path);
+    return ok;
+}
+
 static bool set_up(Build *build, Error *error)
 {
     Text arguments = {0};
     recall_arguments(build, &arguments);
+    BuildSystem chosen = chosen_system(build);
     uint64_t digest = digest_of_set_up(build);
     char *path = path_join(build->state, STATE_ARGUMENTS);
-    bool is_new = build->options->clean || state_differs(build, STATE_SET_UP, digest);
+    bool is_new = build->options->clean || build_state_differs(build, STATE_SET_UP, digest);
     bool ok = folder_create(build->state, error) && (!is_new || start_over(build, error)) &&
               file_write_if_changed(path, text_string(&arguments), arguments.length, error) &&
-              state_keep(build, STATE_SET_UP, digest, error) &&
+              keep_system(build, chosen, error) &&
+              build_state_keep(build, STATE_SET_UP, digest, error) &&
               build_stand_in_for_compilers(build, error);
     text_free(&arguments);
     free(path);
@@ -124,10 +150,10 @@ static bool publish_selection(Build *build, const Selection *selection, bool mus
     uint64_t digest = selection_digest(selection) ^ hash_number((uint64_t)self.st_mtime);
     char *path = path_join(build->state, STATE_SELECTION);
     bool ok = true;
-    if (must_link || state_differs(build, STATE_DIGEST, digest))
+    if (must_link || build_state_differs(build, STATE_DIGEST, digest))
         ok = build_outdate_products(build, selection, error);
     ok = ok && selection_save(selection, path, error) &&
-         state_keep(build, STATE_DIGEST, digest, error);
+         build_state_keep(build, STATE_DIGEST, digest, error);
     free(path);
     return ok;
 }
@@ -177,6 +203,14 @@ static bool build_until_settled(Build *build, const Selection *selection, Error 
     return ok;
 }
 
+/* What another compiler made in the copy would look up to date to every later build. */
+static void forget_set_up(const Build *build)
+{
+    char *path = path_join(build->state, STATE_SET_UP);
+    unlink(path);
+    free(path);
+}
+
 static bool list_products(Build *build, Error *error)
 {
     BuildResult *result = build->result;
@@ -190,9 +224,11 @@ static bool list_products(Build *build, Error *error)
         return true;
     }
     error_set(error, ERROR_NOT_FOUND, "nothing was compiled through callsight");
-    if (build->copy)
+    if (build->copy) {
+        forget_set_up(build);
         return error_hint(error,
                           "name what to build with --target, or the compiler with --arg CC=gcc");
+    }
     return error_hint(error,
                       "if the build was up to date, clean it first; if it names its compiler "
                       "by path, put `callsight cc` before that");
@@ -232,6 +268,30 @@ static int lock_project(const Build *build, Error *error)
     return fd;
 }
 
+static bool explain_no_system(const Build *build, Error *error)
+{
+    error_set(error, ERROR_NOT_FOUND,
+              "%s has no Makefile, CMakeLists.txt, meson.build or configure", build->project);
+    error_hint(error, "give the command that builds it: callsight build -- gcc -O2 main.c");
+    StringList names = {0}, candidates = {0};
+    folder_list(build->project, &names, NULL);
+    ARRAY_EACH(name, &names) {
+        char *path = path_join(build->options->folder ? build->options->folder : "", *name);
+        if (**name != '.' && build_system_detect(path) != BUILD_SYSTEM_NONE)
+            string_list_add(&candidates, path);
+        free(path);
+    }
+    if (candidates.count == 1) {
+        Text word = {0};
+        text_add_shell_word(&word, candidates.items[0]);
+        error_hint(error, "a folder in it has one: callsight build %s", word.data);
+        text_free(&word);
+    }
+    string_list_free(&candidates);
+    string_list_free(&names);
+    return false;
+}
+
 static bool identify_project(Build *build, Error *error)
 {
     const BuildOptions *options = build->options;
@@ -250,12 +310,9 @@ static bool identify_project(Build *build, Error *error)
     build->state = own_folder(build, options->command ? FOLDER_STATE_IN_PLACE : FOLDER_STATE);
     if (options->command)
         return true;
-    build->result->system = options->system ? options->system : build_system_detect(build->project);
-    if (build->result->system != BUILD_SYSTEM_NONE)
-        return true;
-    error_set(error, ERROR_NOT_FOUND,
-              "%s has no Makefile, CMakeLists.txt, meson.build or configure", build->project);
-    return error_hint(error, "give the command that builds it: callsight build -- gcc -O2 main.c");
+    BuildSystem chosen = chosen_system(build);
+    build->result->system = chosen ? chosen : build_system_detect(build->project);
+    return build->result->system != BUILD_SYSTEM_NONE || explain_no_system(build, error);
 }
 
 static bool build_project(Build *build, const Selection *selection, Error *error)

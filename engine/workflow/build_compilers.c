@@ -8,6 +8,31 @@
 
 #include <unistd.h>
 
+#define COMPILER_NAMES "cc c++ gcc g++ clang clang++"
+/* Of the stand-in for a compiler that is not on PATH. */
+#define OWN_NAME_PREFIX "callsight_at"
+/* The stand-in that takes the compiler as its first argument. */
+#define ANY_COMPILER "callsight_launch"
+#define STAND_INS "$(value " STATE_VARIABLE ")/" STATE_COMPILERS
+
+/* A Makefile gets past the stand-ins if it sets PATH, or puts a compiler's path together, as in
+ * CC = $(CROSS_COMPILE)gcc. Every GNU Make of the build expands GPATH once it has read its
+ * Makefiles, which is the moment to mend both. GPATH itself comes out empty. */
+static const char *const make_variables[] = {
+    "GPATH=$(foreach v,CC CXX CPP LD LINK LINKER CCLD CXXLD,$(if $(callsight_escapes),"
+    "$(eval override $v = " ANY_COMPILER " $$(callsight_real_$v))))"
+    "$(if $(callsight_has_path),,$(eval override export PATH := $$(callsight_new_path)))",
+    "callsight_has_path=$(findstring ^" STAND_INS ":,^$(value PATH))",
+    "callsight_new_path=" STAND_INS ":$(PATH)",
+    "callsight_program=$(if $(filter undefined,$(origin $v)),,"
+    "$(filter-out @% -% " OWN_NAME_PREFIX "%,$(firstword $($v))))",
+    "callsight_escapes=$(and $(filter " COMPILER_NAMES
+    ",$(subst -, ,$(notdir $(callsight_program)))),"
+    "$(if $(callsight_has_path),$(findstring /,$(callsight_program)),yes),"
+    "$(if $(findstring " STAND_INS ",$($v)),,yes),"
+    "$(eval callsight_real_$v $(if $(filter simple,$(flavor $v)),:= $$($v),= $(value $v)))yes)",
+};
+
 /* For "gcc", also gcc-12 and aarch64-linux-gnu-gcc-12. */
 static bool is_tool_name(const char *name, const char *tools)
 {
@@ -22,7 +47,7 @@ static bool is_tool_name(const char *name, const char *tools)
 
 static bool is_compiler_name(const char *name)
 {
-    return is_tool_name(name, "cc c++ gcc g++ clang clang++");
+    return is_tool_name(name, COMPILER_NAMES);
 }
 
 /* Frees the script. */
@@ -56,7 +81,8 @@ static void add_export(Text *script, const char *name, const char *value)
     text_add_char(script, '\n');
 }
 
-/* It sets the variables itself, because a build may clear its environment. */
+/* It sets the variables itself, because a build may clear its environment. Without a
+ * `compiler` it runs the one that it is given. */
 static bool write_stand_in(const Build *build, const char *name, const char *compiler, Error *error)
 {
     Text script = {0};
@@ -74,7 +100,8 @@ static bool write_stand_in(const Build *build, const char *name, const char *com
     if (build->hooks != CONFIG_HOOKS_UNSET)
         text_addf(&script, "--hooks %s ",
                   build->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
-    text_add_shell_word(&script, compiler);
+    if (compiler)
+        text_add_shell_word(&script, compiler);
     text_add(&script, " \"$@\"\n");
     return install_script(build, name, &script, error);
 }
@@ -83,7 +110,8 @@ static bool add_stand_in_for(const Build *build, const char *compiler, Text *res
 {
     const char *name = path_base_name(compiler);
     char *on_path = path_find_program(name);
-    char *own_name = string_format("at%08x-%s", (unsigned)hash_string(HASH_SEED, compiler), name);
+    char *own_name =
+        string_format(OWN_NAME_PREFIX "%08x-%s", (unsigned)hash_string(HASH_SEED, compiler), name);
     bool is_on_path = string_equal(on_path, compiler);
     text_add(result, is_on_path ? name : own_name);
     bool ok = is_on_path || write_stand_in(build, own_name, compiler, error);
@@ -95,14 +123,17 @@ static bool add_stand_in_for(const Build *build, const char *compiler, Text *res
 bool build_redirect_compilers(const Build *build, const char *text, Text *result, Error *error)
 {
     static const char separators[] = " \t\r\n\"'=;(@";
+    const char *start = text;
     bool ok = true;
     while (ok && *text) {
         size_t gap = strspn(text, separators), length = strcspn(text + gap, " \t\r\n\"'=;()@");
         length += gap + length == 0;
         char *word = string_copy_bytes(text + gap, length);
         text_add_bytes(result, text, gap);
-        if (word[0] == '/' && is_compiler_name(path_base_name(word)) && access(word, X_OK) == 0 &&
-            !path_is_folder(word))
+        /* In $(KIT)/bin/gcc and "$KIT"/bin/gcc, the path began earlier. */
+        bool starts_path = text == start || strcspn(text, " \t\r\n=;(") < gap;
+        if (starts_path && word[0] == '/' && is_compiler_name(path_base_name(word)) &&
+            access(word, X_OK) == 0 && !path_is_folder(word))
             ok = add_stand_in_for(build, word, result, error);
         else
             text_add(result, word);
@@ -164,7 +195,10 @@ bool build_stand_in_for_compilers(Build *build, Error *error)
     string_list_add(environment, "CCACHE_DISABLE=1");
     /* Plain lines in English, in which the first error can be found. */
     string_list_split(environment, "TERM=dumb LANGUAGE=en MAKELEVEL", " ");
+    for (size_t i = 0; i < COUNT_OF(make_variables); i++)
+        string_list_add(environment, make_variables[i]);
     bool ok = folder_create(folder, error) && stand_in_for_path(build, search, error) &&
+              write_stand_in(build, ANY_COMPILER, NULL, error) &&
               redirect_variable(build, "CC", error) && redirect_variable(build, "CXX", error);
     free(folder);
     return ok;

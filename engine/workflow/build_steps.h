@@ -50,6 +50,12 @@ typedef struct {
     BuildLog log;
 } Build;
 
+/* build.c */
+
+/* Numbers that are kept from one build to the next, each in a file of the state folder. */
+bool build_state_differs(const Build *build, const char *name, uint64_t value);
+bool build_state_keep(const Build *build, const char *name, uint64_t value, Error *error);
+
 /* build_files.c */
 
 /* Sets `files` and `origin`. */

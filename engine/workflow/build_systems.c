@@ -2,11 +2,14 @@
 #include "engine/workflow/build_steps.h"
 
 #include "engine/base/files.h"
+#include "engine/base/hash.h"
 #include "engine/base/tool.h"
 #include "engine/project/launcher/invocation.h"
+#include "engine/project/source_files.h"
 
 #include <unistd.h>
 
+/* In the state folder. It holds the digest of the sources that there were then. */
 #define CONFIGURED_MARK "configured"
 
 static const char *const names[] = {"none", "make", "cmake", "meson", "autotools"};
@@ -134,11 +137,34 @@ static void prepare_meson(const Build *build, StringList *command)
         string_list_add(command, "--buildtype=debugoptimized");
 }
 
+static uint64_t digest_of_source_names(const Build *build)
+{
+    uint64_t digest = HASH_SEED;
+    ARRAY_EACH(file, &build->files)
+        if (path_is_source(file->path) || path_is_header(file->path))
+            digest = hash_string(digest, file->path);
+    return digest;
+}
+
+/* CMake evaluates file(GLOB) only when it configures. */
+static bool follow_source_names(Build *build, Error *error)
+{
+    uint64_t digest = digest_of_source_names(build);
+    if (build->result->system != BUILD_SYSTEM_CMAKE ||
+        !build_state_differs(build, CONFIGURED_MARK, digest))
+        return true;
+    StringList command = {0};
+    string_list_add(&command, "cmake");
+    string_list_add(&command, build->output);
+    return run_step(build, build->project_copy, &command, error) &&
+           build_state_keep(build, CONFIGURED_MARK, digest, error);
+}
+
 static bool configure(Build *build, Error *error)
 {
     BuildSystem system = build->result->system;
     if (system == BUILD_SYSTEM_MAKE || folder_holds(build->state, CONFIGURED_MARK))
-        return true;
+        return follow_source_names(build, error);
     StringList command = {0};
     /* What a failed attempt left in its cache would fail again. */
     bool ok = system == BUILD_SYSTEM_AUTOTOOLS ? prepare_autotools(build, &command, error)
@@ -147,11 +173,10 @@ static bool configure(Build *build, Error *error)
         prepare_cmake(build, &command);
     else if (system == BUILD_SYSTEM_MESON)
         prepare_meson(build, &command);
-    char *mark = path_join(build->state, CONFIGURED_MARK);
     ok = ok && add_arguments(build, &build->arguments, &command, error) &&
-         run_step(build, build->project_copy, &command, error) && file_write(mark, "", 0, error);
+         run_step(build, build->project_copy, &command, error) &&
+         build_state_keep(build, CONFIGURED_MARK, digest_of_source_names(build), error);
     string_list_free(&command);
-    free(mark);
     return ok;
 }
 
@@ -200,6 +225,12 @@ bool build_with_system(Build *build, Error *error)
         return false;
     if (compile(build, jobs, error))
         return true;
-    return error->kind == ERROR_SYSTEM && build->log.lacked_a_file &&
-           builds_among_sources(build->result->system) && try_again(build, jobs, error);
+    BuildSystem system = build->result->system;
+    if (error->kind == ERROR_SYSTEM && build->log.lacked_a_file && builds_among_sources(system) &&
+        try_again(build, jobs, error))
+        return true;
+    if (error->kind == ERROR_SYSTEM && system == BUILD_SYSTEM_MAKE &&
+        folder_holds(build->project, "configure") && !build->result->first_error.file)
+        error_hint(error, "if it needs ./configure, run that first, or add --system autotools");
+    return false;
 }

@@ -85,6 +85,87 @@ Test(build, autotools_with_libtool)
     write_file("Makefile.am", "lib_LTLIBRARIES = libwork.la\nlibwork_la_SOURCES = src/work.c\n"
                               "bin_PROGRAMS = app\napp_SOURCES = main.c\napp_LDADD = libwork.la\n");
     check_project();
+
+    must("rm trace.config && callsight build && callsight run --only work .callsight/build/app");
+    const cJSON *report = analyze_json("traces");
+    cr_assert_eq(row_number(report, "work", "calls"), 7);
+    cr_assert_null(find_row(report, "main"));
+}
+
+Test(build, a_unity_build_has_real_locations_and_selects_by_file)
+{
+    write_sources();
+    write_file("meson.build", "project('app', 'c', default_options: ['unity=on'])\n"
+                              "executable('app', 'main.c', 'src/work.c')\n");
+    write_file("trace.config", "hooks source\ninclude src/work.c\n");
+    for (int clang = 0; clang < 2; clang++) {
+        const cJSON *report =
+            build_and_trace(clang ? "CC=clang callsight build" : "callsight build");
+        cr_assert_eq(row_number(report, "work", "calls"), 7);
+        cr_assert_str_eq(string_in(find_row(report, "work"), "location"), "src/work.c:1");
+        cr_assert_null(find_row(report, "main"));
+    }
+}
+
+Test(build, cmake_globs_follow_added_and_removed_sources)
+{
+    write_sources();
+    write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(app C)\n"
+                                 "file(GLOB S src/*.c)\nadd_executable(app main.c ${S})\n");
+    must("callsight build && mv src/work.c src/renamed.c");
+    const cJSON *row = find_row(build_and_trace("callsight build"), "work");
+    cr_assert_str_eq(string_in(row, "location"), "src/renamed.c:1");
+    assert_lacks(must("callsight build 2>&1"), "Configuring");
+}
+
+Test(build, a_makefile_may_compose_its_compiler_or_set_path)
+{
+    static const char *const settings[] = {
+        "CROSS = $(CURDIR)/kit/my-\nCC = $(CROSS)gcc -DX=1,2\nexport CC",
+        "KIT := /usr\nCC := $(KIT)/bin/gcc",
+        "export PATH := $(CURDIR)/kit:$(PATH)\nCC = my-gcc",
+        "export PATH := /usr/bin:/bin\nCC = /usr/bin/env gcc",
+    };
+    write_sources();
+    write_file("kit/my-gcc", "#!/bin/sh\nexec /usr/bin/gcc \"$@\"\n");
+    must("chmod +x kit/my-gcc");
+    write_file("src/Makefile", "KIT := /usr\nCC := $(KIT)/bin/gcc\nwork.o:\n");
+    write_file("Makefile", "include settings.mk\nLD = $(CC)\n"
+                           "app: main.o\n\t$(MAKE) -C src\n\t$(LD) -o $@ $^ src/work.o\n");
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        write_file("settings.mk", formatted("%s\n", settings[i]));
+        const cJSON *report = build_and_trace("callsight build --clean");
+        cr_assert_eq(row_number(report, "main", "calls"), 1, "%s", settings[i]);
+        cr_assert_eq(row_number(report, "work", "calls"), 7, "%s", settings[i]);
+    }
+}
+
+Test(build, starts_over_after_a_build_that_missed_the_stand_ins)
+{
+    write_sources();
+    write_file("compile", "exec /usr/bin/gcc \"$@\"\n");
+    write_file("Makefile", "app:\n\tsh compile -o $@ main.c src/work.c\n");
+    assert_contains(shell("callsight build").err, "nothing was compiled through callsight");
+    write_file("compile", "exec gcc \"$@\"\n");
+    cr_assert_eq(row_number(build_and_trace("callsight build"), "work", "calls"), 7);
+}
+
+Test(build, a_chosen_system_is_kept_until_clean)
+{
+    write_sources();
+    write_file("Makefile", MAKEFILE);
+    write_file("CMakeLists.txt", "only_for_another_kit()\n");
+    must("callsight build --system make");
+    assert_contains(must("callsight build 2>&1"), "up to date");
+    assert_contains(shell("callsight build --clean").err, "cmake exited");
+}
+
+Test(build, names_the_next_step_for_a_subfolder_and_for_configure)
+{
+    write_file("my src/Makefile", "include config.mk\n");
+    write_file("my src/configure", "touch config.mk\n");
+    assert_contains(shell("callsight build").err, "callsight build 'my src'");
+    assert_contains(shell("callsight build 'my src'").err, "--system autotools");
 }
 
 Test(build, rebuilds_only_what_it_must)

@@ -101,7 +101,8 @@ static void add_hook_flags(const Launch *launch, StringList *command)
     }
 }
 
-/* Meson names its sources from the output folder, as in ../source/main.c. */
+/* Meson names its sources from the output folder, as in ../source/main.c, and in a unity
+ * build as in /project/.callsight/build/../source/main.c. */
 static void add_prefix_maps(const Launch *launch, StringList *command)
 {
     const char *option =
@@ -114,9 +115,14 @@ static void add_prefix_maps(const Launch *launch, StringList *command)
         *strrchr(here, '/') = '\0';
         text_add(&way_up, "../");
     }
-    if (way_up.length && *way_down)
+    if (way_up.length && *way_down) {
+        char *start = path_absolute(".");
         string_list_addf(command, "%s=%s%s/=%s/", option, way_up.data, way_down,
                          launch->origin_folder);
+        string_list_addf(command, "%s=%s/%s%s/=%s/", option, start, way_up.data, way_down,
+                         launch->origin_folder);
+        free(start);
+    }
     text_free(&way_up);
     free(here);
 }
