@@ -209,12 +209,20 @@ void browser_poll_session(Browser *browser)
     if (has_no_trace && !browser->has_been_steered) {
         browser->has_been_steered = true;
         browser_show_pane(browser, "project");
+    } else if (view && view->whole->info.snapshots.count && !browser->has_been_steered) {
+        browser->has_been_steered = true;
+        browser_show_pane(browser, "timeline"); /* which opens at the trigger */
     }
 }
 
 const Shared *browser_shared(const Browser *browser)
 {
     return &browser->shared;
+}
+
+int browser_attach_pid(const Browser *browser)
+{
+    return browser->options.attach_pid;
 }
 
 bool browser_shows_thread(const Browser *browser, ThreadId thread)

@@ -29,6 +29,8 @@ typedef struct {
 
 /* The address stays the same for the browser's life. */
 const Shared *browser_shared(const Browser *browser);
+/* The program to attach to at the start, or 0. */
+int browser_attach_pid(const Browser *browser);
 /* The name to show in a row or a block. */
 const char *browser_name(const Browser *browser, FunctionId function);
 /* Draws it from column `x` of the row, cut so that it still differs from every other name.

@@ -25,6 +25,8 @@ bool history_remember_plan(const char *project, const RunPlan *plan, Error *erro
     write_list(&json, "settings", &plan->settings);
     write_list(&json, "only", &plan->only);
     write_list(&json, "skip", &plan->skip);
+    write_list(&json, "triggers", &plan->triggers);
+    write_list(&json, "slower_than", &plan->slower_than);
     json_integer(&json, "timeout_ns", plan->timeout_ns);
     json_bool(&json, "needs_terminal", plan->needs_terminal);
     json_bool(&json, "without_waits", plan->without_waits);
@@ -54,6 +56,8 @@ bool history_recall_plan(const char *project, RunPlan *plan, Error *error)
     read_list(object, "settings", "TRACE_", &plan->settings);
     read_list(object, "only", "", &plan->only);
     read_list(object, "skip", "", &plan->skip);
+    read_list(object, "triggers", "", &plan->triggers);
+    read_list(object, "slower_than", "", &plan->slower_than);
     plan->timeout_ns = history_number_in(object, "timeout_ns");
     plan->needs_terminal = cJSON_IsTrue(cJSON_GetObjectItem(object, "needs_terminal"));
     plan->without_waits = cJSON_IsTrue(cJSON_GetObjectItem(object, "without_waits"));

@@ -175,7 +175,7 @@ static void stop(Job *job, JobStop reason, Stage first_stage)
             job->result.stop = reason;
         job->result.left_processes = job->has_exited && reason != JOB_CANCELLED;
         if (job->options.on_stopping)
-            job->options.on_stopping(job->options.context, job->child.pid);
+            job->options.on_stopping(job->options.context, job->child.pid, reason);
         enter_stage(job, first_stage);
     } else if (job->stage < STAGE_KILLED) {
         enter_stage(job, job->stage + 1);

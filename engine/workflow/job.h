@@ -25,6 +25,12 @@ typedef enum {
     JOB_TERMINAL,
 } JobStreams;
 
+typedef enum {
+    JOB_NOT_STOPPED, /* it ended by itself */
+    JOB_TIMED_OUT,
+    JOB_CANCELLED, /* by job_cancel, Ctrl-C or a signal to us */
+} JobStop;
+
 /* Only what `context` points to must outlive job_start. */
 typedef struct {
     char *const *argv;  /* argv[0] is searched on the job's own PATH */
@@ -43,14 +49,9 @@ typedef struct {
     void *context;
     void (*on_output)(void *context, const char *bytes, size_t length);
     void (*on_created)(void *context, pid_t pid);  /* it exists, and has not yet run the program */
-    void (*on_stopping)(void *context, pid_t pid); /* before a timeout or cancel signals it */
+    /* Before a timeout or cancel signals it. */
+    void (*on_stopping)(void *context, pid_t pid, JobStop reason);
 } JobOptions;
-
-typedef enum {
-    JOB_NOT_STOPPED, /* it ended by itself */
-    JOB_TIMED_OUT,
-    JOB_CANCELLED, /* by job_cancel, Ctrl-C or a signal to us */
-} JobStop;
 
 typedef struct {
     pid_t pid;

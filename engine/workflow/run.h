@@ -12,6 +12,7 @@ typedef struct {
     StringList command;
     StringList settings;   /* "TRACE_MODE=tree"; see run_plan_set */
     StringList only, skip; /* function names */
+    StringList triggers, slower_than; /* for ring mode: "FUNC" and "FUNC=DURATION" */
     uint64_t timeout_ns;   /* 0: none */
     bool needs_terminal;   /* JOB_TERMINAL, else JOB_CAPTURED */
     bool without_waits;    /* leaves context switches unrecorded */

@@ -27,8 +27,9 @@ static void created(Run *run, void **state, pid_t pid)
         kill(pid, SIGKILL);
 }
 
-static void stopping(Run *run, void *state, pid_t pid)
+static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
 {
+    (void)reason;
     (void)run;
     (void)pid;
     const Perf *perf = state;

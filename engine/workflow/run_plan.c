@@ -110,6 +110,8 @@ void run_plan_copy(RunPlan *copy, const RunPlan *plan)
     copy->settings = copy_of(&plan->settings);
     copy->only = copy_of(&plan->only);
     copy->skip = copy_of(&plan->skip);
+    copy->triggers = copy_of(&plan->triggers);
+    copy->slower_than = copy_of(&plan->slower_than);
 }
 
 void run_plan_free(RunPlan *plan)
@@ -118,5 +120,7 @@ void run_plan_free(RunPlan *plan)
     string_list_free(&plan->settings);
     string_list_free(&plan->only);
     string_list_free(&plan->skip);
+    string_list_free(&plan->triggers);
+    string_list_free(&plan->slower_than);
     *plan = (RunPlan){0};
 }

@@ -19,7 +19,7 @@ typedef struct {
     /* The process exists, and has not yet run the program. */
     void (*created)(Run *run, void **state, pid_t pid);
     /* A timeout or the user is about to stop it. */
-    void (*stopping)(Run *run, void *state, pid_t pid);
+    void (*stopping)(Run *run, void *state, pid_t pid, JobStop reason);
     /* The program has ended. A step that writes the trace itself does so now, or fails the run. */
     bool (*collect)(Run *run, void *state, JobResult *result, Error *error);
     /* Always called, to free the state. `result` is NULL unless the run left a trace. */
@@ -27,7 +27,9 @@ typedef struct {
 } RunStep;
 
 void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
+/* Adds the named functions as the runtime takes them: "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS". */
+bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);
 
-extern const RunStep run_step_counters, run_step_narrow, run_step_perf, run_step_waits;
+extern const RunStep run_step_counters, run_step_narrow, run_step_perf, run_step_ring, run_step_waits;
 
 #endif

@@ -14,7 +14,7 @@ enum {
 };
 
 static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build, &step_run,
-                                              &step_output, &step_history,   &step_doctor};
+                                              &step_output, &step_history,   &step_doctor, &step_attach};
 
 static void *create(Browser *browser)
 {
@@ -24,6 +24,8 @@ static void *create(Browser *browser)
     project->menu.count = STEP_COUNT;
     log_init(&project->jobs.build_log);
     log_init(&project->jobs.output);
+    if (browser_attach_pid(browser))
+        jobs_attach(project, browser_attach_pid(browser));
     return project;
 }
 
@@ -42,6 +44,8 @@ static void destroy(void *pane)
     jobs_free(&project->jobs);
     checklist_free(&project->checklist);
     doctor_report_free(&project->checkup.report);
+    trigger_choice_free(&project->trigger);
+    attachables_free(&project->attachables);
     free(project->root);
     free(project);
 }
@@ -299,6 +303,15 @@ static void exclude_selected_function(Project *project)
         browser_say(browser, "%s is no longer excluded", name);
 }
 
+static void show_attachables(Project *project)
+{
+    if (!project_is_in_front(project)) {
+        browser_remember(project->browser);
+        browser_show_pane(project->browser, "project");
+    }
+    project_go_to(project, STEP_ATTACH, step_attach.count(project) > 0);
+}
+
 static bool handle_anywhere(void *pane, Action action)
 {
     Project *project = pane;
@@ -308,6 +321,10 @@ static bool handle_anywhere(void *pane, Action action)
         jobs_build(project, false);
     else if (action == ACTION_RUN)
         jobs_build_and_run(project);
+    else if (action == ACTION_TRIGGER)
+        project_ask_trigger(project);
+    else if (action == ACTION_ATTACH)
+        show_attachables(project);
     else if (action == ACTION_STOP)
         jobs_stop(project);
     else

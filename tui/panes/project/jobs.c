@@ -7,7 +7,7 @@
 
 const char *jobs_activity(const Jobs *jobs)
 {
-    static const char *const names[] = {NULL, "building", "running", "analyzing"};
+    static const char *const names[] = {NULL, "building", "running", "analyzing", "attached"};
     return jobs->phase != PHASE_IDLE && jobs->is_stopping ? "stopping" : names[jobs->phase];
 }
 
@@ -149,6 +149,40 @@ void jobs_run(Project *project)
         run_on_terminal(project);
     else
         browser_start_task(project->browser, &(Task){"running", jobs, record, recorded});
+}
+
+static bool stay_attached(void *context, const Progress *progress, Error *error)
+{
+    Jobs *jobs = context;
+    return attach_record(&(AttachOptions){jobs->attached_pid, jobs->folder}, progress,
+                         &jobs->attached_has_ended, error);
+}
+
+static void detached(void *context, const Error *error)
+{
+    Jobs *jobs = context;
+    Browser *browser = project_of(jobs)->browser;
+    jobs->phase = PHASE_IDLE;
+    browser_load(browser, NULL, 0);
+    if (error)
+        browser_say_error(browser, error);
+    else
+        browser_say(browser, jobs->attached_has_ended ? "process %d ended" : "process %d runs on",
+                    (int)jobs->attached_pid);
+}
+
+void jobs_attach(Project *project, pid_t pid)
+{
+    Jobs *jobs = &project->jobs;
+    if (refuse_while_busy(project))
+        return;
+    jobs->attached_pid = pid;
+    free(jobs->folder);
+    jobs->folder = string_copy(browser_shared(project->browser)->folder);
+    begin(jobs, PHASE_ATTACHED);
+    browser_start_task(project->browser, &(Task){"attached", jobs, stay_attached, detached});
+    browser_say(project->browser, "recording process %d; %s detaches", (int)pid,
+                browser_key(project->browser, ACTION_STOP));
 }
 
 static void run_or_ask(Project *project)

@@ -5,6 +5,7 @@
 #define TUI_PANES_PROJECT_PROJECT_H
 
 #include "engine/project/doctor.h"
+#include "engine/workflow/attach.h"
 #include "engine/workflow/build.h"
 #include "engine/workflow/history.h"
 #include "tui/background.h"
@@ -22,6 +23,7 @@ typedef enum {
     STEP_OUTPUT,
     STEP_HISTORY,
     STEP_DOCTOR,
+    STEP_ATTACH,
     STEP_COUNT
 } StepId;
 
@@ -30,6 +32,7 @@ typedef enum {
     PHASE_BUILDING,
     PHASE_RUNNING,
     PHASE_KEEPING, /* the run's report goes into the history */
+    PHASE_ATTACHED,
 } Phase;
 
 /* The build and the run. While one goes on, its worker owns the fields marked so. */
@@ -50,6 +53,9 @@ typedef struct {
     JobResult result; /* the worker's */
     bool has_run;
     Error run_error;
+
+    pid_t attached_pid;
+    bool attached_has_ended; /* the worker's */
 } Jobs;
 
 typedef enum {
@@ -83,6 +89,12 @@ typedef struct {
 } Checkup;
 
 typedef struct {
+    StringList command, names; /* the worker's */
+    size_t chosen;
+    bool is_listing;
+} TriggerChoice;
+
+typedef struct {
     Browser *browser;
     char *root;
     bool has_looked; /* at the folder, which waits until the pane is needed */
@@ -95,6 +107,9 @@ typedef struct {
     Jobs jobs;
     Checklist checklist;
     Checkup checkup;
+    TriggerChoice trigger;
+    Attachables attachables;
+    uint64_t attachables_ns; /* when they were listed */
 
     List menu, lists[STEP_COUNT];
     bool is_inside;              /* the cursor is in the step's rows */
@@ -116,7 +131,7 @@ typedef struct {
 } Step;
 
 extern const Step step_set_up, step_selection, step_build, step_run, step_output, step_history,
-    step_doctor;
+    step_doctor, step_attach;
 
 /* project.c */
 /* Reads what the folder holds and remembers, afresh. */
@@ -132,6 +147,7 @@ void jobs_build(Project *project, bool clean);
 void jobs_build_and_run(Project *project);
 /* Without building. There must be a command. */
 void jobs_run(Project *project);
+void jobs_attach(Project *project, pid_t pid);
 void jobs_stop(Project *project);
 /* "building", or NULL while there is no job. */
 const char *jobs_activity(const Jobs *jobs);
@@ -141,6 +157,11 @@ void jobs_free(Jobs *jobs);
 /* Starts from `text`, or if that is NULL from the command so far or a program that was built. */
 void project_ask_command(Project *project, const char *text, bool then_runs);
 void project_save_plan(Project *project);
+
+/* trigger.c */
+void project_ask_trigger(Project *project);
+bool project_describe_trigger(const Project *project, Text *text);
+void trigger_choice_free(TriggerChoice *trigger);
 
 /* checklist.c */
 /* Scans, or reads the config again, if what it shows is out of date. */
