@@ -1,0 +1,207 @@
+/* The ring, its triggers and its snapshots. */
+#include "tests/cli/recorder_support.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+SANDBOX_SUITE(ring);
+
+static const cJSON *run_json(const char *arguments)
+{
+    return parse_json(shell("callsight run --format json --top 0 %s", arguments).out);
+}
+
+static int snapshot_count(const cJSON *report)
+{
+    return cJSON_GetArraySize(json_member(report, "snapshots"));
+}
+
+static const cJSON *snapshot_at(const cJSON *report, int index)
+{
+    return cJSON_GetArrayItem(json_member(report, "snapshots"), index);
+}
+
+static void assert_only_snapshot(const cJSON *report, const char *reason)
+{
+    cr_assert_eq(snapshot_count(report), 1);
+    assert_contains(string_in(snapshot_at(report, 0), "reason"), reason);
+}
+
+static void check_rare_call(const char *hooks)
+{
+    recorder_build(hooks);
+    const cJSON *report = run_json("--ring 1 --slower-than request=600ms ./app rare");
+    assert_only_snapshot(report, "request took");
+    cr_assert_geq(number_in(snapshot_at(report, 0), "duration_ms"), 699);
+    cr_assert_eq(row_number(report, "stall", "calls"), 1);
+    cr_assert_geq(row_number(report, "request", "calls"), 50000);
+    cr_assert_lt(row_number(report, "request", "calls"), 70000);
+    assert_contains(must("callsight analyze --format folded"), "main;rare;request;stall ");
+    cr_assert_lt(atol(must("du -sb traces")), 4000000);
+    cr_assert_str_eq(must("stat -c %%a traces/*.bin | sort -u"), "600\n");
+}
+
+Test(ring, catches_one_slow_call_in_five_million_under_source_hooks)
+{
+    check_rare_call("source");
+}
+
+Test(ring, catches_one_slow_call_in_five_million_under_binary_hooks)
+{
+    check_rare_call("binary");
+}
+
+Test(ring, keeps_the_first_slow_call_or_the_slowest)
+{
+    recorder_build("binary");
+    const cJSON *report = run_json("--ring 1 --slower-than stall=1ms ./app series 5 400");
+    assert_only_snapshot(report, "stall took");
+    cr_assert_eq(row_number(report, "request", "calls"), 1);
+
+    report = run_json("--ring 1 --slower-than leaf=1m --slower-than stall=1ms --snapshots 2 "
+                      "./app series 5 400 6 500 7");
+    cr_assert_eq(snapshot_count(report), 2);
+    for (int i = 0; i < 2; i++) {
+        cr_assert_geq(number_in(snapshot_at(report, i), "duration_ms"), 399);
+        const cJSON *one = analyze_json(formatted("--snapshot %d", i + 1));
+        cr_assert_eq(row_number(one, "stall", "calls"), 1);
+        cr_assert_geq(row_number(one, "stall", "incl_ms"), 399);
+    }
+    cr_assert_str_eq(must("ls traces | grep -c snapshot"), "2\n");
+}
+
+static void check_function_triggers(const char *hooks)
+{
+    recorder_build(hooks);
+    const cJSON *report = run_json("--trigger . ./app phases");
+    assert_only_snapshot(report, "magic_trace_stop_indicator was called");
+    cr_assert_null(find_row(report, "serve"));
+
+    report = run_json("--trigger 'magic_*' --after 550ms ./app phases");
+    assert_only_snapshot(report, "magic_trace_stop_indicator was called");
+    cr_assert_geq(number_in(snapshot_at(report, 0), "trigger_ms"), 549);
+
+    report = run_json("--trigger leaf --snapshots 3 ./app phases");
+    cr_assert_eq(snapshot_count(report), 3);
+    cr_assert_eq(row_number(report, "leaf", "calls"), 3);
+}
+
+Test(ring, fires_at_a_function_under_source_hooks)
+{
+    check_function_triggers("source");
+}
+
+Test(ring, fires_at_a_function_under_binary_hooks)
+{
+    check_function_triggers("binary");
+}
+
+Test(ring, saves_the_end_if_nothing_fires)
+{
+    recorder_build("binary");
+    const cJSON *report = run_json("--trigger stall ./app churn 200");
+    assert_only_snapshot(report, "the program ended");
+    cr_assert_eq(row_number(report, "leaf", "calls"), 600);
+    cr_assert_lt(atol(must("du -sb traces")), 4000000, "ended threads pass their rings on");
+
+    static const int deaths[] = {SIGSEGV, SIGKILL};
+    for (size_t i = 0; i < sizeof deaths / sizeof *deaths; i++) {
+        assert_only_snapshot(run_json(formatted("--ring 1 ./app die %d", deaths[i])), "ended");
+        assert_contains(must("callsight analyze --format folded"), "main;die;serve;request;leaf ");
+    }
+    cr_assert_eq(snapshot_count(run_json("--trigger leaf ./app die 9")), 2);
+    assert_only_snapshot(run_json("--trigger leaf --timeout 1 ./app hang"), "leaf was called");
+}
+
+Test(ring, snapshots_of_busy_threads_are_whole)
+{
+    recorder_build("binary");
+    const cJSON *report = run_json("--ring 1 --snapshots 8 ./app busy 12");
+    cr_assert_eq(snapshot_count(report), 8);
+    assert_contains(string_in(snapshot_at(report, 7), "reason"), "callsight_snapshot()");
+    for (int number = 1; number <= 8; number++)
+        assert_true_paths(formatted("--snapshot %d", number));
+    assert_true_paths("");
+    cr_assert_geq(number_in(analyze_json("--snapshot 8"), "threads"), 5);
+}
+
+Test(ring, a_running_program_is_saved_on_request_and_on_ctrl_c)
+{
+    recorder_build("source");
+    int pid = recorder_start("callsight run --ring 1 ./app busy");
+    assert_contains(shell("callsight snapshot %d", pid).err, "saved snapshot 1 of process");
+    assert_contains(shell("callsight snapshot $(cat job)").err, "analyze traces --snapshot 2");
+    assert_true_paths("--snapshot 1");
+    assert_true_paths("--snapshot 2");
+    must("kill -INT $(cat job)");
+    cr_assert_eq(recorder_await_end(), 0);
+    const cJSON *report = analyze_json("");
+    cr_assert_eq(snapshot_count(report), 3);
+    cr_assert_str_eq(string_in(snapshot_at(report, 2), "reason"), "Ctrl-C was pressed");
+    assert_true_paths("");
+}
+
+Test(ring, a_hung_program_is_saved_with_its_stack)
+{
+    recorder_build("binary");
+    int pid = recorder_start("TRACE_ENABLE=1 TRACE_MODE=ring TRACE_RING_MB=1 ./app hang");
+    assert_contains(shell("callsight analyze").out, "callsight snapshot");
+    must("kill -STOP %d; callsight snapshot %d; kill -CONT %d", pid, pid, pid);
+    assert_only_snapshot(analyze_json(""), "it was asked for");
+    assert_contains(must("callsight analyze --format folded"), "main;hang;serve;request;leaf ");
+    recorder_finish();
+}
+
+Test(ring, a_kill_at_any_moment_leaves_true_stacks)
+{
+    uint64_t seed = 7;
+    recorder_build("binary");
+    for (int trial = 0; trial < 8; trial++) {
+        must("rm -rf traces");
+        int pid = recorder_start("TRACE_ENABLE=1 TRACE_MODE=ring TRACE_RING_MB=1 "
+                                 "TRACE_SNAPSHOTS=4 ./app busy 100000");
+        usleep((useconds_t)random_below(&seed, 20000));
+        kill(pid, SIGKILL);
+        recorder_await_end();
+        assert_true_paths("");
+    }
+}
+
+Test(ring, stays_within_the_budget_and_says_so)
+{
+    recorder_build("binary");
+    const cJSON *report =
+        run_json("--ring 8 --max-mb 2 --snapshots 5 --slower-than stall=1ms ./app series 0 2 2 2");
+    cr_assert(has_notice(report, "the rings are smaller"));
+    cr_assert(has_notice(report, "a snapshot was not saved"));
+    cr_assert_leq(atol(must("cat traces/*.bin | wc -c")), 2 << 20);
+}
+
+Test(ring, refuses_bad_options_before_the_run)
+{
+    static const char *const cases[][2] = {
+        {"run --trigger reqest ./app phases", "did you mean request?"},
+        {"run --slower-than reqest=1ms ./app phases", "did you mean request?"},
+        {"run --slower-than request ./app phases", "FUNC=DURATION"},
+        {"run --slower-than request=soon ./app phases", "FUNC=DURATION"},
+        {"run --ring 0 ./app phases", "1 MB or more"},
+        {"run --snapshots 0 ./app phases", "1 to 1000"},
+        {"run --mode tree --after 1s ./app phases", "needs the ring"},
+        {"snapshot app", "not a process id"},
+        {"snapshot 2147483647", "there is no process"},
+        {"snapshot $$", "not recording into a ring"}};
+    recorder_build("binary");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Outcome outcome = shell("callsight %s", cases[i][0]);
+        cr_assert_neq(outcome.status, 0, "%s", cases[i][0]);
+        assert_contains(outcome.err, cases[i][1]);
+        cr_assert_str_empty(outcome.out);
+    }
+    Outcome outcome = shell("TRACE_ENABLE=1 TRACE_MODE=ring TRACE_AFTER=3 TRACE_TRIGGER=leaf "
+                            "TRACE_SLOWER_THAN=:1=x ./app churn 1");
+    assert_contains(outcome.err, "TRACE_AFTER=3 is not");
+    assert_contains(outcome.err, "TRACE_TRIGGER=leaf is not");
+    assert_contains(outcome.err, "TRACE_SLOWER_THAN=:1=x is not");
+    cr_assert_eq(row_number(analyze_json(""), "leaf", "calls"), 3);
+}
