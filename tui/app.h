@@ -14,7 +14,7 @@ typedef struct {
     const char *theme, *keymap; /* names or files; NULL is the user's own, else the default */
     int colors;                 /* 256, 16, 8 or 0, without a terminal */
     int width, height;          /* likewise */
-    int attach_pid; /* a program to attach to at once, or 0 */
+    int attach_pid;             /* a program to attach to at once, or 0 */
 } BrowserOptions;
 
 /* Starts loading. Fails on options that name nothing; a bad theme or keymap file is only a

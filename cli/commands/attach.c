@@ -46,13 +46,13 @@ static bool wants_report(const Arguments *arguments)
 static int watch_in_browser(const Arguments *arguments, pid_t pid)
 {
     const char *no_color = getenv("NO_COLOR");
-    BrowserOptions options = {
-        .replay = replay_options_from(arguments, argument_text(arguments, "dir")),
-        .symbols = symbol_options_from(arguments),
-        .filter = argument_text(arguments, "filter"),
-        .pane = "overview",
-        .colors = no_color && *no_color ? 0 : 256,
-        .attach_pid = pid};
+    BrowserOptions options = {.replay =
+                                  replay_options_from(arguments, argument_text(arguments, "dir")),
+                              .symbols = symbol_options_from(arguments),
+                              .filter = argument_text(arguments, "filter"),
+                              .pane = "overview",
+                              .colors = no_color && *no_color ? 0 : 256,
+                              .attach_pid = pid};
     bool is_utf8 = glyphs_use_locale();
     Error error;
     int ending_signal = 0;

@@ -89,7 +89,8 @@ static uint64_t ticks_now(const struct trace_process *process)
 
 static int compare_slots(const void *left, const void *right)
 {
-    const struct trace_chunk *a = &((const Slot *)left)->header, *b = &((const Slot *)right)->header;
+    const struct trace_chunk *a = &((const Slot *)left)->header,
+                             *b = &((const Slot *)right)->header;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread)
                                   : COMPARE(a->sequence, b->sequence);
 }
@@ -225,8 +226,8 @@ static bool save(Copy *copy, const char *folder, enum trace_trigger trigger, Err
     char *path = NULL;
     do {
         free(path);
-        path = string_format("%s/trace.snapshot.%u.%u.bin", folder, copy->process.pid,
-                             ++copy->number);
+        path =
+            string_format("%s/trace.snapshot.%u.%u.bin", folder, copy->process.pid, ++copy->number);
         copy->target = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     } while (copy->target < 0 && errno == EEXIST);
     bool ok = (copy->target >= 0 && write_snapshot(copy, trigger)) ||

@@ -48,7 +48,7 @@ typedef struct {
     /* Each may be NULL. They are called on the thread that drives the job. */
     void *context;
     void (*on_output)(void *context, const char *bytes, size_t length);
-    void (*on_created)(void *context, pid_t pid);  /* it exists, and has not yet run the program */
+    void (*on_created)(void *context, pid_t pid); /* it exists, and has not yet run the program */
     /* Before a timeout or cancel signals it. */
     void (*on_stopping)(void *context, pid_t pid, JobStop reason);
 } JobOptions;

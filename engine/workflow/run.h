@@ -10,12 +10,12 @@
  * It owns its strings. */
 typedef struct {
     StringList command;
-    StringList settings;   /* "TRACE_MODE=tree"; see run_plan_set */
-    StringList only, skip; /* function names */
+    StringList settings;              /* "TRACE_MODE=tree"; see run_plan_set */
+    StringList only, skip;            /* function names */
     StringList triggers, slower_than; /* for ring mode: "FUNC" and "FUNC=DURATION" */
-    uint64_t timeout_ns;   /* 0: none */
-    bool needs_terminal;   /* JOB_TERMINAL, else JOB_CAPTURED */
-    bool without_waits;    /* leaves context switches unrecorded */
+    uint64_t timeout_ns;              /* 0: none */
+    bool needs_terminal;              /* JOB_TERMINAL, else JOB_CAPTURED */
+    bool without_waits;               /* leaves context switches unrecorded */
 } RunPlan;
 
 /* Sets a variable of the runtime, or with a NULL value leaves it to the environment again. */

@@ -5,7 +5,8 @@
 
 SANDBOX_SUITE(attach);
 
-/* Attaches in the background, and waits for calls of `function`. The viewer's pid is in ./viewer. */
+/* Attaches in the background, and waits for calls of `function`. The viewer's pid is in ./viewer.
+ */
 static void start_viewer(int pid, const char *function)
 {
     must("rm -rf traces left; (callsight attach %d >report 2>&1 & echo $! >viewer; wait $!; "

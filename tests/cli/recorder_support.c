@@ -33,7 +33,7 @@ void recorder_finish(void)
 void assert_true_paths(const char *arguments)
 {
     must("callsight analyze %s --format folded >paths 2>warnings", arguments);
-    cr_assert_str_empty(read_file("warnings"));
+    cr_assert_str_empty(shell("grep -v '^callsight: note:' warnings").out);
     cr_assert_str_not_empty(read_file("paths"));
     cr_assert_str_empty(
         shell("grep -Ev '^(main(;busy(;churn)?)?|(work|brief)(;serve(;request(;leaf)?)?)?) ' paths")

@@ -7,7 +7,8 @@
 /* As ./app. `hooks` is "source" or "binary". */
 void recorder_build(const char *hooks);
 /* Runs a command in the background until the program has written ./pid, and returns that. The
- * command's own pid is in ./job, its output in ./out and ./err, and its status comes to ./status. */
+ * command's own pid is in ./job, its output in ./out and ./err, and its status comes to ./status.
+ */
 int recorder_start(const char *command);
 /* Waits for the command's end, and returns its status. */
 int recorder_await_end(void);

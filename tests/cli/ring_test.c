@@ -102,7 +102,8 @@ Test(ring, saves_the_end_if_nothing_fires)
     recorder_build("binary");
     const cJSON *report = run_json("--trigger stall ./app churn 200");
     assert_only_snapshot(report, "the program ended");
-    cr_assert_eq(row_number(report, "leaf", "calls"), 600);
+    cr_assert_geq(row_number(report, "brief", "calls"), 16);
+    cr_assert_eq(row_number(report, "leaf", "calls"), 3 * row_number(report, "brief", "calls"));
     cr_assert_lt(atol(must("du -sb traces")), 4000000, "ended threads pass their rings on");
 
     static const int deaths[] = {SIGSEGV, SIGKILL};

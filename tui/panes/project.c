@@ -13,8 +13,9 @@ enum {
     MIN_HEIGHT_FOR_BOTH = 19
 };
 
-static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build, &step_run,
-                                              &step_output, &step_history,   &step_doctor, &step_attach};
+static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build,
+                                              &step_run,    &step_output,    &step_history,
+                                              &step_doctor, &step_attach};
 
 static void *create(Browser *browser)
 {

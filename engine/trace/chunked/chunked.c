@@ -64,8 +64,9 @@ static uint32_t choose_ring_number(const TraceReader *reader, const Image *image
         end_is_saved |= fact->number && (fact->trigger == TRACE_TRIGGER_END ||
                                          fact->trigger == TRACE_TRIGGER_INTERRUPT);
     }
-    bool exited = image->base.ending == TRACE_ENDING_EXIT &&
-                  !reader->info.processes.items[image->base.index].ended_badly;
+    bool exited =
+        image->base.has_timed_out || (image->base.ending == TRACE_ENDING_EXIT &&
+                                      !reader->info.processes.items[image->base.index].ended_badly);
     if (image->base.mode != MODE_RING || image->base.is_running || end_is_saved ||
         (highest && exited))
         return 0;

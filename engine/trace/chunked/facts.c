@@ -62,6 +62,8 @@ static void take_process(Facts *facts)
                 fact.ending == TRACE_ENDING_UNKNOWN && stream_is_connected(facts->reader, file);
         image->stream = file;
     }
+    if (fact.ending == TRACE_ENDING_DETACHED)
+        process->is_running = false;
     if (fact.ending != process->ending || fact.stop_time != image->stop_ticks)
         reader_note_change(facts->reader, TRACE_GREW);
 

@@ -61,6 +61,11 @@ static void add_process_notices(TraceInfo *info, const Process *process)
 {
     bool gaps_are_explained = process->mode == MODE_RING || process->dropped_events ||
                               notice_list_find(&process->notices, TRACE_NOTICE_WRAPPED);
+    if (process->mode == MODE_RING && process->is_running && !info->snapshots.count &&
+        info->notices.count < MAX_NOTICES)
+        string_list_addf(&info->notices,
+                         "no snapshot has been taken yet; `callsight snapshot %u` takes one",
+                         process->pid);
     ARRAY_EACH(notice, &process->notices.notices) {
         if (notice->code == NOTICE_GAP && gaps_are_explained)
             continue;

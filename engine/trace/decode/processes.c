@@ -112,6 +112,7 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
         return;
 
     const EndingRecord *seen = is_last_image ? ending_seen_by_parent(reader, process) : NULL;
+    process->has_timed_out = seen && seen->cause == ENDED_BY_TIMEOUT;
     if (process->end_ticks)
         process->end_time = tick_clock_time(&process->clock, process->end_ticks);
     else if (seen)

@@ -25,7 +25,7 @@ typedef struct Process {
     NoticeList notices;
     uint64_t dropped_events;
 
-    bool is_running;
+    bool is_running, has_timed_out;
     uint32_t ending; /* trace_ending, as its own files say */
     int32_t status;
     uint64_t end_ticks, latest_ticks; /* the latter is the last sign of life */

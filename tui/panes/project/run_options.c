@@ -121,7 +121,7 @@ static bool describe_mode(const Project *project, Text *text)
 static const Choice modes[] = {{"events", "every call, with the timeline"},
                                {"tree", "totals per call path, for long runs"},
                                {"summary", "totals per function"},
-{"ring", "the latest calls, saved at a trigger or the end"}};
+                               {"ring", "the latest calls, saved at a trigger or the end"}};
 
 static void use_mode(void *context, size_t index)
 {
@@ -221,7 +221,8 @@ static const Setting settings[] = {
      choose_budget},
     {"Terminal", "For a program that reads keys or draws. The browser returns when it ends.",
      describe_terminal, toggle_terminal},
-    {"Trigger", "Keeps the latest calls in a ring, and saves them when a function is called or slow.",
+    {"Trigger",
+     "Keeps the latest calls in a ring, and saves them when a function is called or slow.",
      project_describe_trigger, project_ask_trigger},
     {"Other options", "Those of the last `callsight run` in a shell. Choosing this clears them.",
      describe_others, clear_others},

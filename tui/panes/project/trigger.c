@@ -44,9 +44,9 @@ static void take_function(void *context, size_t index)
         return;
     }
     project->trigger.chosen = index - 1;
-    browser_prompt(project->browser, &(Prompt){"slower than", NULL,
-                                               "20ms, or nothing for its first call", project,
-                                               accept_limit});
+    browser_prompt(project->browser,
+                   &(Prompt){"slower than", NULL, "20ms, or nothing for its first call", project,
+                             accept_limit});
 }
 
 static char *selected_name(const Project *project)
