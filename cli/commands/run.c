@@ -2,6 +2,7 @@
 #include "cli/backend.h"
 #include "cli/messages.h"
 #include "cli/report.h"
+#include "cli/ring_options.h"
 #include "engine/base/files.h"
 #include "engine/workflow/history.h"
 
@@ -20,8 +21,8 @@ static const Option run_options[] = {
 };
 
 static const Option capture_options[] = {
-    {"mode", OPTION_CHOICE, "events|summary|tree",
-     "Keep every call (the default), totals per function, or totals per call path"},
+    {"mode", OPTION_CHOICE, "events|summary|tree|ring",
+     "Keep every call (the default), totals per function or per call path, or a ring"},
     {"max-mb", OPTION_COUNT, "MB", "Disk budget of each process, else 512; 0 is unlimited"},
     {"max-events", OPTION_COUNT, "N", "Stop recording after this many events; 0 is unlimited"},
     {"full", OPTION_CHOICE, "stop|wrap", "At the budget, keep the oldest events or the newest"},
@@ -62,6 +63,7 @@ static RunPlan plan_from(const Arguments *arguments)
         run_plan_set(&plan, settings[i].variable, argument_text(arguments, settings[i].option));
     argument_list(arguments, "only", &plan.only);
     argument_list(arguments, "skip", &plan.skip);
+    ring_options_apply(arguments, &plan);
     return plan;
 }
 
@@ -113,8 +115,9 @@ static bool check_options(const Series *series, Error *error)
         return error_hint(error, "check the path given to --config");
     }
     SymbolOptions symbols = symbol_options_from(arguments);
-    return backend_check(arguments, error) && report_check(arguments, error) &&
-           symbol_options_check(&symbols, error) && check_report_fits_mode(series, error);
+    return backend_check(arguments, error) && ring_options_check(arguments, error) &&
+           report_check(arguments, error) && symbol_options_check(&symbols, error) &&
+           check_report_fits_mode(series, error);
 }
 
 static void say_once(void *context, const char *note)
@@ -271,8 +274,8 @@ const Command command_run = {
         "signal if one killed it, and 0 if the timeout or Ctrl-C stopped it. The program keeps the "
         "terminal and standard input. When a format other than text goes to standard output, the "
         "program's own output goes to standard error.",
-    .options = {run_options, capture_options, backend_options, report_options, range_options,
-                symbol_options},
+    .options = {run_options, capture_options, ring_options, backend_options, report_options,
+                range_options, symbol_options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .operands_are_a_command = true,

@@ -11,7 +11,7 @@
 #define SILENCE_NOTED_AFTER_NS (3 * NS_PER_S)
 
 static const RunStep *const steps[] = {&run_step_perf, &run_step_narrow, &run_step_counters,
-                                       &run_step_waits};
+                                       &run_step_ring, &run_step_waits};
 
 typedef struct {
     Run run;
@@ -77,12 +77,12 @@ static void on_created(void *context, pid_t pid)
             steps[i]->created(&recording->run, &recording->states[i], pid);
 }
 
-static void on_stopping(void *context, pid_t pid)
+static void on_stopping(void *context, pid_t pid, JobStop reason)
 {
     Recording *recording = context;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (step_at(&recording->run, i)->stopping)
-            steps[i]->stopping(&recording->run, recording->states[i], pid);
+            steps[i]->stopping(&recording->run, recording->states[i], pid, reason);
 }
 
 /* A server without hooks should not run for an hour before anyone says so. */

@@ -14,37 +14,42 @@ static const char *module_name(const Binary *binary)
     return *build_id ? build_id : path_base_name(binary_path(binary));
 }
 
-/* "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS" */
-static bool set_variable(Run *run, const char *variable, const RunFunctions *functions,
-                         Error *error)
+static bool add_addresses(const RunFunctions *functions, Text *list, Error *error)
 {
     if (functions->count > MAX_NARROWING_FUNCTIONS) {
-        error_set(error, ERROR_USAGE, "%zu functions match, and a run can be narrowed by %d",
+        error_set(error, ERROR_USAGE, "%zu functions match, and an option takes at most %d",
                   functions->count, MAX_NARROWING_FUNCTIONS);
         return error_hint(error, "select them in trace.config instead");
     }
-    Text setting = {0};
-    text_addf(&setting, "%s=", variable);
     ARRAY_EACH(found, functions) {
         bool is_first = found == functions->items;
         if (is_first || found[-1].binary != found->binary)
-            text_addf(&setting, "%s%s:", is_first ? "" : ";", module_name(found->binary));
+            text_addf(list, "%s%s:", is_first ? "" : ";", module_name(found->binary));
         else
-            text_add_char(&setting, ',');
-        text_addf(&setting, "%" PRIx64, found->function.address);
+            text_add_char(list, ',');
+        text_addf(list, "%" PRIx64, found->function.address);
     }
-    string_list_take(&run->environment, text_take(&setting));
     return true;
 }
 
-static bool narrow(Run *run, const char *variable, const StringList *names, Error *error)
+bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error)
 {
     RunFunctions functions = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < names->count; i++)
         ok = run_binaries_find_function(&run->binaries, names->items[i], &functions, error);
-    ok = ok && (!functions.count || set_variable(run, variable, &functions, error));
+    ok = ok && add_addresses(&functions, list, error);
     ARRAY_FREE(&functions);
+    return ok;
+}
+
+static bool narrow(Run *run, const char *variable, const StringList *names, Error *error)
+{
+    Text list = {0};
+    bool ok = run_add_addresses(run, names, &list, error);
+    if (ok && list.length)
+        string_list_addf(&run->environment, "%s=%s", variable, list.data);
+    text_free(&list);
     return ok;
 }
 
