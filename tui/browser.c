@@ -188,6 +188,8 @@ static void adopt_view(Browser *browser, const SessionView *view)
     query_notices(view->profile, &browser->notices);
     if (view->indexes[INDEX_TIMELINE])
         timeline_notices(view->indexes[INDEX_TIMELINE], &browser->notices);
+    if (view->whole->info.snapshots.count && !browser->has_been_steered)
+        browser->front = pane_index("timeline"); /* which opens at the trigger */
     browser->has_been_steered = true;
     browser_note_change(browser, changes);
 }
@@ -209,9 +211,6 @@ void browser_poll_session(Browser *browser)
     if (has_no_trace && !browser->has_been_steered) {
         browser->has_been_steered = true;
         browser_show_pane(browser, "project");
-    } else if (view && view->whole->info.snapshots.count && !browser->has_been_steered) {
-        browser->has_been_steered = true;
-        browser_show_pane(browser, "timeline"); /* which opens at the trigger */
     }
 }
 

@@ -15,7 +15,7 @@ enum {
 
 static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build,
                                               &step_run,    &step_output,    &step_history,
-                                              &step_doctor, &step_attach};
+                                              &step_attach, &step_doctor};
 
 static void *create(Browser *browser)
 {

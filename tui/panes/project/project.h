@@ -22,8 +22,8 @@ typedef enum {
     STEP_RUN,
     STEP_OUTPUT,
     STEP_HISTORY,
-    STEP_DOCTOR,
     STEP_ATTACH,
+    STEP_DOCTOR,
     STEP_COUNT
 } StepId;
 
