@@ -52,7 +52,7 @@ SOURCE_HOOK_BODY(source_exit_tree, fast_source_exit, HOOK_EXIT, TRACE_MODE_TREE)
     EXPORTED void name(void *function, void *call)                                                 \
     {                                                                                              \
         uint32_t state = LOAD(callsight_copy.state);                                               \
-        if (state == COPY_OFF)                                                                     \
+        if (LIKELY(state == COPY_OFF))                                                             \
             return;                                                                                \
         if (LIKELY(state > COPY_OFF))                                                              \
             callsight_copy.hooks.body((uintptr_t)function, (uintptr_t)call,                        \
