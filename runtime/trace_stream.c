@@ -387,7 +387,9 @@ static void send_facts(struct process *process)
                 continue;
             }
             add_part(&process->facts, offset);
-            process->facts.items[process->facts.count - 1].used = record.size;
+            struct part *fact = &process->facts.items[process->facts.count - 1];
+            fact->used = record.size;
+            send_fact_if_changed(process, fact);
         }
     }
     for (size_t i = 0; i < process->facts.count; i++)

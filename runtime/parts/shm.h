@@ -136,6 +136,8 @@ INTERNAL int shm_create_process_file(char *name, size_t size)
 {
     struct trace_shm_ring *ring;
     int tries;
+    /* Only now: the counter map is read from the real folder, not from one that all can write. */
+    memcpy(SETTINGS->directory, TRACE_SHM_FOLDER, sizeof TRACE_SHM_FOLDER);
     if (!shm_attach())
         return -1;
     ring = PROCESS->shm_ring;

@@ -40,6 +40,10 @@ INTERNAL void stream_read_settings(struct complaints *complaints)
     uint64_t size;
     if (!name)
         return;
+    if (settings->on_demand) {
+        complain(complaints, "TRACE_SHM", "possible with TRACE_ENABLE=demand", "no stream");
+        return;
+    }
     if (settings->mode != TRACE_MODE_EVENTS)
         complain(complaints, "TRACE_MODE", "possible with TRACE_SHM", "events");
     size = stream_setting_size(complaints);
@@ -53,7 +57,6 @@ INTERNAL void stream_read_settings(struct complaints *complaints)
     settings->mode = TRACE_MODE_STREAM;
     settings->min_free = 0;
     settings->wrap = false;
-    memcpy(settings->directory, TRACE_SHM_FOLDER, sizeof TRACE_SHM_FOLDER);
 }
 
 /* Marks a free slot as this process's, so that the client can free it if the process dies. A ring

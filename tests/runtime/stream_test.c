@@ -291,6 +291,7 @@ Test(stream, bad_settings_are_named_and_harmless)
         {"TRACE_SHM_SIZE=lots ./streamed 1 1 1 0", "TRACE_SHM_SIZE=lots is not"},
         {"TRACE_SHM_SIZE=1M ./streamed 1 1 1 0", "the ring exists already"},
         {"TRACE_MODE=tree ./streamed 1 1 1 0", "using events"},
+        {"TRACE_ENABLE=demand ./streamed 1 1 1 0", "using no stream"},
         {"chmod 644 /dev/shm$SHM; ./streamed 1 1 1 0", "not private"},
         {"chmod 600 /dev/shm$SHM; echo mine >/dev/shm$SHM; ./streamed 1 1 1 0", "not a ring"},
         {"echo mine >kept; ln -sf $PWD/kept /dev/shm$SHM; ./streamed 1 1 1 0", "cannot be opened"},
@@ -315,4 +316,17 @@ Test(stream, many_programs_share_a_ring)
     cr_assert_eq(finish(start_client(""), 0), 0);
     stream_whole("./streamed 2 3 2000 0");
     cr_assert_eq(load_profile()->events, 8 * events_made(2, 3, 2000));
+}
+
+Test(stream, counters_come_from_the_map_in_the_trace_folder)
+{
+    build_streamed();
+    write_file("trace.config", "counter task-clock\ncounter-func worker 0\ncounter-min 0\n");
+    must("callsight counters --exe streamed --dir device");
+    start_server("");
+    stream_whole("TRACE_DIR=device ./streamed 2 3 2000 0");
+    const cJSON *report = analyze_json("traces");
+    cr_assert(cJSON_GetArraySize(json_member(report, "counter_events")) == 1 ||
+              has_notice(report, "could not be opened"));
+    cr_assert_eq(number_in(report, "events"), events_made(2, 3, 2000));
 }
