@@ -69,10 +69,16 @@
 #include "lifetime.h"
 #include "trigger_call.h"
 
+#include "marks.h"
+#include "tracy_zones.h"
+
 #if defined(__x86_64__) && defined(__clang__)
 #pragma clang attribute pop
 #elif defined(__x86_64__)
 #pragma GCC pop_options
 #endif
+
+#include "series.h"
+#include "tracy_marks.h"
 
 #endif

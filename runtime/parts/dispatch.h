@@ -6,6 +6,7 @@
 #include "gate.h"
 #include "pending.h"
 #include "process.h"
+#include "zone_frames.h"
 
 /* Binary hooks are called with the stack aligned any way. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -53,6 +54,8 @@ INTERNAL struct thread *thread_acquire(void)
         thread_forget_frames(thread);
     if (thread->detour & DETOUR_FORKED)
         thread_continue_in_child(thread);
+    if (!thread->busy)
+        zones_close_all_ended(thread);
     thread_watch_for_end(thread);
     return thread;
 }

@@ -13,6 +13,10 @@ enum {
     NAME_CHECKS_PER_MS = 512
 };
 
+INTERNAL void zones_close_all_ended(struct thread *thread);
+INTERNAL bool follow_exit_among_zones(struct thread *thread, struct place place,
+                                      struct event *event, bool guarded);
+
 HOT uint64_t event_time(struct event *event)
 {
     if (!event->time)
@@ -114,7 +118,7 @@ INTERNAL struct site *site_of_event(struct thread *thread, const struct event *e
     struct frame *enclosing = frame_enclosing(thread, top, event->sp);
     if (enclosing != top && enclosing->sp == event->sp)
         enclosing = skip_inlined_at_landing(thread, enclosing);
-    return site_create(event, enclosing);
+    return site_create(event, frame_under_zones(enclosing));
 }
 
 /* Sets the site, key and slot. */
@@ -161,6 +165,7 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
         if (!guarded || (place = place_odd_enter(thread, event)).stack == NULL)
             return false;
         follow_to(thread, place, event);
+        zones_close_all_ended(thread);
     }
     if (SETTINGS->threads && guarded)
         thread_read_name(thread);
@@ -195,6 +200,10 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
     struct place place = place_exit(thread, event);
     if (!place.frame)
         return true;
+    if ((place.frame->flags & FRAME_OVER_ENDED) ||
+        (place.frame < thread->top && place.stack == thread->stack &&
+         (thread->top->flags & FRAME_ZONE)))
+        return follow_exit_among_zones(thread, place, event, guarded);
     if (!place_is_top(thread, place)) {
         if (!guarded)
             return false;

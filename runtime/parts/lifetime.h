@@ -10,6 +10,12 @@ extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
                              void *owner);
 extern void __cxa_finalize(void *owner);
 
+#ifdef CALLSIGHT_LIBRARY
+#define COPY_IS_NEVER_UNLOADED true
+#else
+#define COPY_IS_NEVER_UNLOADED false
+#endif
+
 static bool copy_is_ending;
 
 INTERNAL bool copy_is_recording(void)
@@ -156,7 +162,7 @@ INTERNAL void copy_begin_recording(void)
     pthread_atfork(NULL, NULL, on_fork_in_child);
 #else
     __register_atfork(NULL, NULL, on_fork_in_child, &callsight_copy);
-    if (copy_is_in_program())
+    if (COPY_IS_NEVER_UNLOADED || copy_is_in_program())
         on_exit(on_process_exit, NULL);
 #endif
     if (early_count > 0 && (thread = thread_acquire()) != NULL) {

@@ -54,6 +54,7 @@ INTERNAL void image_begin(uint64_t forked_from)
     image->stop_notice = notice_set_aside();
     image->wrap_notice = notice_set_aside();
     image_store_command();
+    labels_store_app_info();
     module_id(PROCESS->modules);
     counters_begin_image();
     clock_renew_anchor();

@@ -6,6 +6,7 @@
 
 #include "counter_calls.h"
 #include "events.h"
+#include "labels.h"
 #include "totals.h"
 #include "unwind.h"
 
@@ -36,7 +37,7 @@ INTERNAL bool record_open(struct thread *thread, uint64_t time)
 {
     struct trace_thread fact;
     memset(&fact, 0, sizeof fact);
-    memcpy(fact.name, thread->name, sizeof thread->name);
+    thread_shown_name(thread, fact.name);
     fact.tid = thread->tid;
     fact.start_time = thread->time = time;
     lock();

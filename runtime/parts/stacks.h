@@ -25,6 +25,14 @@ HOT struct frame *stack_top(const struct thread *thread, const struct stack *sta
     return stack == thread->stack ? thread->top : stack->top;
 }
 
+/* The call in whose machine frame a zone runs; any other frame is its own answer. */
+HOT struct frame *frame_under_zones(const struct frame *frame)
+{
+    while (frame->flags & FRAME_ZONE)
+        frame--;
+    return (struct frame *)frame;
+}
+
 INTERNAL void stack_place(struct stack *stack, uintptr_t low, uintptr_t high)
 {
     struct frame *base = stack->frames;
@@ -205,7 +213,7 @@ HOT bool on_signal_stack(const struct thread *thread, uintptr_t address)
  * the one with the real caller gives the least. */
 INTERNAL uintptr_t caller_distance(const struct frame *top, uintptr_t call)
 {
-    uintptr_t distance = call - top->site->entry_hook;
+    uintptr_t distance = call - frame_under_zones(top)->site->entry_hook;
     return distance < FUNCTION_REACH ? distance : FUNCTION_REACH;
 }
 

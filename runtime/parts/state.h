@@ -11,6 +11,7 @@ enum {
     SITE_BUCKET_BITS = 16,
     BUFFER_CLASSES = 3,
     MEMORY_CLASSES = 32,
+    GIVEN_NAME_SIZE = 40,
     THREAD_NAME_SIZE = 16
 };
 
@@ -70,6 +71,11 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
+    FRAME_ZONE = 1 << 20,
+    FRAME_ZONE_ENDED = 1 << 21, /* it waits for the calls above it to return */
+    FRAME_OVER_ENDED = 1 << 22, /* one of those calls */
+    FRAME_HAS_VALUE = 1 << 23,
+    FRAME_WRAPPER = 1 << 24, /* its call was ended where a zone began */
     FRAME_COUNTED = 1 << 14,
     FRAME_TIMED = 1 << 12, /* it has a time limit, and `earlier` is its start */
     FRAME_SKIPPED = 64,    /* in or under a function of TRACE_SKIP */
@@ -83,6 +89,7 @@ struct frame {
     struct site *site;
     uint32_t flags;
     uint64_t earlier; /* totals modes: its time so far, while it is suspended */
+    uint64_t value;   /* of a zone, with FRAME_HAS_VALUE */
 };
 
 /* The shadow of a thread's own stack or of a coroutine's. */
@@ -180,6 +187,8 @@ struct thread {
 
     struct trace_thread *fact;
     char name[THREAD_NAME_SIZE];
+    char given_name[GIVEN_NAME_SIZE]; /* by a mark */
+    const struct site *left_zone;     /* the last call that returned from under a zone */
     bool muted;
     uint32_t name_checks;
     uint64_t name_time, start_time;
@@ -254,7 +263,7 @@ struct image {
     struct totals *spare_totals;
     struct thread *threads, *ended_threads;
     struct site *newest_site;
-    uint32_t site_count, module_count, thread_count;
+    uint32_t site_count, module_count, thread_count, series_count;
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full;
@@ -283,6 +292,7 @@ struct process {
     const void *key_owner; /* the copy that holds that destructor */
     uint32_t key_epoch;
     bool is_paused;
+    struct labels *labels;
     struct demand demand;
     struct trace_shm_ring *shm_ring;
     uint32_t shm_slots;

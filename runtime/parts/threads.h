@@ -26,11 +26,13 @@ INTERNAL bool thread_was_renamed(const struct thread *thread)
 
 INTERNAL void thread_read_name(struct thread *thread)
 {
+    char name[GIVEN_NAME_SIZE];
     syscall(SYS_prctl, PR_GET_NAME, thread->name, 0, 0, 0);
-    thread->muted = !filter_takes_thread(thread->name);
+    thread_shown_name(thread, name);
+    thread->muted = !filter_takes_thread(name);
     /* A thread that has left the filter keeps the name under which it was recorded. */
     if (thread->fact && !thread->muted)
-        memcpy(thread->fact->name, thread->name, sizeof thread->name);
+        memcpy(thread->fact->name, name, sizeof name);
 }
 
 /* The same for another thread, which may be running. Needs the lock. */
@@ -43,7 +45,7 @@ INTERNAL void thread_fetch_name(const struct thread *thread)
     text_add_number(&text, thread->tid);
     text_add(&text, "/comm");
     length = file_read_start(path, name, THREAD_NAME_SIZE);
-    if (length == 0)
+    if (length == 0 || thread->given_name[0])
         return;
     name[length - 1] = '\0';
     if (filter_takes_thread(name))
@@ -179,7 +181,8 @@ INTERNAL void thread_inherit_stack(struct thread *thread, struct stack *stack, s
         struct frame *frame = thread->top + 1;
         struct site *site;
         lock();
-        site = site_intern(frame->site);
+        site = frame->flags & FRAME_ZONE ? label_site(frame->site) : site_intern(frame->site);
+        frame->flags &= ~(uint32_t)FRAME_HAS_VALUE;
         unlock();
         if (!site)
             return;

@@ -164,7 +164,7 @@ INTERNAL struct frame *skip_inlined_at_landing(const struct thread *thread, stru
 {
     bool made_the_dead_call = landing[1].key + WORD + 64 >= landing->sp;
     if (made_the_dead_call && (!EXCEPTIONS_SKIP_HOOKS || (thread->detour & DETOUR_JUMPED)))
-        while (frame_is_inlined(landing))
+        while (frame_is_inlined(landing) && !(landing->flags & FRAME_ZONE))
             landing--;
     return landing;
 }
@@ -172,15 +172,19 @@ INTERNAL struct frame *skip_inlined_at_landing(const struct thread *thread, stru
 INTERNAL struct frame *parent_of_inlined(struct frame *enclosing, struct event *event)
 {
     struct site *site = event->site;
-    struct frame *frame;
-    if (frame_is_base(enclosing) || enclosing->site->call != event->call)
+    struct frame *frame, *call = frame_under_zones(enclosing);
+    if (frame_is_base(call) || call->site->call != event->call)
         return enclosing;
     event->key = enclosing->key;
     event->slot = enclosing->slot;
-    for (frame = enclosing; frame->key == enclosing->key && !frame_is_base(frame); frame--)
-        if (frame->site->function == site->host)
-            return frame;
-    site->host = enclosing->site->function;
+    for (frame = enclosing; frame->key == enclosing->key && !frame_is_base(frame); frame--) {
+        if (frame->site->function != site->host)
+            continue;
+        while (frame < enclosing && (frame[1].flags & FRAME_ZONE))
+            frame++;
+        return frame;
+    }
+    site->host = call->site->function;
     return enclosing;
 }
 
