@@ -330,3 +330,22 @@ Test(stream, counters_come_from_the_map_in_the_trace_folder)
               has_notice(report, "could not be opened"));
     cr_assert_eq(number_in(report, "events"), events_made(2, 3, 2000));
 }
+
+Test(stream, marks_travel_and_do_not_upset_the_count_of_drops)
+{
+    must("gcc -O2 -pthread %s %s -o marked", program_path("streamed_marks.c"),
+         build_path("tests/runtime-objects/gcc.o"));
+    start_server("");
+    stream_whole("./marked");
+    cr_assert_eq(calls_of(load_profile(), "job"), 5000);
+    const char *chrome =
+        must("callsight analyze traces --format chrome | grep -oE 'the last job|queue' | sort -u");
+    cr_assert_str_eq(chrome, "queue\nthe last job\n");
+
+    must("rm traces/*");
+    cr_assert_eq(finish(start_streaming("TRACE_SHM_SIZE=64K ./marked"), 0), 0);
+    cr_assert_eq(finish(start_client(""), 0), 0);
+    const Profile *profile = load_profile();
+    cr_assert_gt(profile->info.dropped_events, 9000);
+    assert_accounted(profile, 10000);
+}
