@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/nearest.h"
+#include "engine/base/private_files.h"
 #include "engine/base/utf8.h"
 #include "engine/project/selection_state.h"
 #include "engine/project/source_index.h"
@@ -167,7 +168,10 @@ bool counter_map_write(const CounterMap *map, const char *path, Error *error)
         add_printable_line(&text, function->name);
     }
     char *folder = path_folder(path);
-    bool ok = folder_create(folder, error) && file_write(path, text.data, text.length, error);
+    /* The name in a trace folder is ours; any other is the user's choice. */
+    bool is_ours = string_equal(path_base_name(path), COUNTER_MAP_NAME);
+    bool ok = folder_create(folder, error) &&
+              (is_ours ? private_file_write : file_write)(path, text.data, text.length, error);
     free(folder);
     text_free(&text);
     return ok;

@@ -95,11 +95,12 @@ static char *cache_header(const Config *config, const char *root)
 static Selection *resolve_through_cache(Config *config, const char *root, Error *error)
 {
     char *header = cache_header(config, root), *path = project_cache_path(root, "selection");
-    Selection *selection = restore_with_header(header, path, NULL);
+    Selection *selection = path ? restore_with_header(header, path, NULL) : NULL;
     SourceIndex *index = selection ? NULL : source_index_read(root, (ScanOptions){0}, error);
     if (index) {
         selection = selection_create(config, index);
-        save_with_header(selection, header, path, NULL); /* without a cache it is only slower */
+        if (path) /* without a cache it is only slower */
+            save_with_header(selection, header, path, NULL);
     }
     source_index_free(index);
     free(path);

@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/base/private_files.h"
 #include "engine/project/pattern.h"
 
 #include <inttypes.h>
@@ -74,10 +75,12 @@ static bool walk(const char *folder, bool is_root, const Progress *progress, Str
 
 char *project_cache_path(const char *root, const char *suffix)
 {
-    char *home = path_callsight_home();
+    char *folder = private_home_folder("projects", NULL);
+    if (!folder)
+        return NULL;
     char *path =
-        string_format("%s/projects/%016" PRIx64 ".%s", home, hash_string(HASH_SEED, root), suffix);
-    free(home);
+        string_format("%s/%016" PRIx64 ".%s", folder, hash_string(HASH_SEED, root), suffix);
+    free(folder);
     return path;
 }
 
@@ -85,7 +88,7 @@ static void read_notes(const char *root, StringList *sources)
 {
     char *path = project_cache_path(root, "sources");
     Text text = {0};
-    if (file_read(path, NOTES_SIZE_LIMIT, &text, NULL))
+    if (path && file_read(path, NOTES_SIZE_LIMIT, &text, NULL))
         string_list_split(sources, text.data, "\n");
     text_free(&text);
     free(path);
@@ -136,13 +139,12 @@ bool source_files_find(const char *root, const Progress *progress, StringList *p
 
 static void append_note(const char *root, const char *source)
 {
-    char *path = project_cache_path(root, "sources"), *folder = path_folder(path);
-    FILE *file = folder_create(folder, NULL) ? fopen(path, "ae") : NULL;
+    char *path = project_cache_path(root, "sources");
+    FILE *file = path ? fopen(path, "ae") : NULL;
     if (file) {
         fprintf(file, "%s\n", source);
         fclose(file);
     }
-    free(folder);
     free(path);
 }
 

@@ -17,7 +17,7 @@ bool source_files_find(const char *root, const Progress *progress, StringList *p
  * so that later scans include it and the headers beside it. Cheap, and safe in parallel. */
 void source_files_note(const char *root, const char *source);
 
-/* A file in the cache that belongs to this project. */
+/* A file in the cache that belongs to this project, or NULL if there can be no cache. */
 char *project_cache_path(const char *root, const char *suffix);
 
 #endif

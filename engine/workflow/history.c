@@ -2,6 +2,7 @@
  * once never share one, and its run.json, written last, says that the report is whole. */
 #include "engine/workflow/history.h"
 
+#include "engine/base/private_files.h"
 #include "engine/base/units.h"
 #include "engine/workflow/history_files.h"
 
@@ -56,11 +57,11 @@ static bool claim_number(const char *project, uint32_t *number, Error *error)
     *number = numbers.count ? numbers.items[0] : 0;
     ARRAY_FREE(&numbers);
     char *runs = history_path(project, "runs");
-    bool ok = folder_create(runs, error), is_claimed = false;
+    bool ok = private_folder_create(runs, error), is_claimed = false;
     free(runs);
     while (ok && !is_claimed) {
         char *folder = run_path(project, ++*number, "");
-        is_claimed = mkdir(folder, 0777) == 0;
+        is_claimed = mkdir(folder, S_IRWXU) == 0;
         ok = is_claimed || errno == EEXIST || error_from_errno(error, "cannot create %s", folder);
         free(folder);
     }
@@ -74,7 +75,7 @@ static bool write_report(const char *path, const ExportRequest *report, Error *e
     whole.order = BY_SELF;
     whole.filter = NULL;
     OutputFile file;
-    if (!output_file_open(&file, path, error))
+    if (!private_file_open(&file, path, error))
         return false;
     if (export_write(exporter_find("json"), &whole, file.stream, error))
         return output_file_commit(&file, error);

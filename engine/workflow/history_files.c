@@ -1,5 +1,7 @@
 #include "engine/workflow/history_files.h"
 
+#include "engine/base/private_files.h"
+
 enum {
     HISTORY_VERSION = 1,
     MAX_FILE_BYTES = 4 << 20
@@ -13,7 +15,7 @@ char *history_path(const char *project, const char *name)
 bool history_file_begin(OutputFile *file, JsonWriter *json, const char *path, Error *error)
 {
     char *folder = path_folder(path);
-    bool ok = folder_create(folder, error) && output_file_open(file, path, error);
+    bool ok = folder_create(folder, error) && private_file_open(file, path, error);
     free(folder);
     if (!ok)
         return false;

@@ -55,6 +55,7 @@ bool run_folder_open(RunFolder *folder, const char *path, bool keep, Error *erro
                                              error_from_errno(error, "cannot write in %s", path));
     if (!ok || !lock(folder, keep, error))
         return error_hint(error, "choose another folder for the trace with --dir");
+    unlink(folder->aside); /* never a folder; through a link, another trace would be removed */
     /* A run that was killed may have left the earlier trace aside. */
     if (trace_folder_has_trace(path))
         trace_folder_clear(folder->aside, NULL);

@@ -3,6 +3,7 @@
 #include "engine/base/embedded.h"
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/base/private_files.h"
 #include "engine/base/tool.h"
 
 #include <fcntl.h>
@@ -24,13 +25,7 @@ static const char inert_hooks[] =
 
 char *cache_folder(Error *error)
 {
-    char *home = path_callsight_home(), *folder = path_join(home, "cache");
-    free(home);
-    if (path_is_folder(folder) || folder_create(folder, error))
-        return folder;
-    error_hint(error, "set CALLSIGHT_HOME to a folder that you can write");
-    free(folder);
-    return NULL;
+    return private_home_folder("cache", error);
 }
 
 static bool is_runtime_file(const char *path)
