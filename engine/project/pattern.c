@@ -54,10 +54,10 @@ static bool matches_from_start(const char *pattern, const char *path)
 
 static bool matches_a_tail(const char *pattern, const char *path)
 {
-    for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL)
-        if (matches_from_start(pattern, tail))
-            return true;
-    return false;
+    for (const char *tail = path; !matches_from_start(pattern, tail); tail++)
+        if (!(tail = strchr(tail, '/')))
+            return false;
+    return true;
 }
 
 /* "project/src/a.c": the pattern spells out the last folders of the root, then goes on inside. */

@@ -24,6 +24,15 @@ for mode in events summary; do callsight convert $mode --to 2 --out old-$mode >/
 for name in events ring old-events; do pack trace $name; done
 for name in summary tree old-summary; do pack summary $name; done
 
+callsight import "$root/tests/fuzz/corpus/chrome/every-phase" --out imported >/dev/null 2>&1
+# A hello, and the chunks of a real file as one message: plain, and in a stored zstd frame.
+perl -0777 -ne 'my $chunks = substr $_, unpack "x16 V", $_;
+    my $size = length $chunks;
+    my $frame = pack("V C V", 0xFD2FB528, 0xA0, $size) . substr(pack("V", $size << 3 | 1), 0, 3);
+    print pack("a8 V4", "TKSTREAM", 3, 4, 0, 0), pack("V3", 2, $size, $size), $chunks,
+        pack("V3", 0, $size, $size + length $frame), $frame, $chunks' \
+    imported/trace.*.bin >"$seeds/stream/imported"
+
 callsight analyze events --format chrome >"$seeds/chrome/events"
 callsight analyze events --format folded >"$seeds/folded/events"
 callsight analyze summary --format json --top 3 >"$seeds/report/summary"

@@ -99,7 +99,7 @@ bool fuzz_analyze(size_t variant, bool *is_damaged)
     Profile *profile = load(&options, catalog, &error);
     bool accepted = fuzz_verdict(profile != NULL, &error);
     if (is_damaged)
-        *is_damaged = !profile || profile->info.warnings.count;
+        *is_damaged = profile ? profile->info.warnings.count > 0 : !options.from_ns;
     if (profile) {
         FindingList findings = query_findings(profile);
         findings_free(&findings);
