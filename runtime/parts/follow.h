@@ -225,8 +225,22 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
     return true;
 }
 
+INTERNAL bool follow_landing(struct thread *thread, struct event *event, bool guarded)
+{
+    struct place place = place_landing(thread, event);
+    if (!place.frame || place_is_top(thread, place))
+        return true;
+    if (!guarded)
+        return false;
+    follow_to(thread, place, event);
+    stack_settle(thread);
+    return true;
+}
+
 INTERNAL bool follow(struct thread *thread, struct event *event, bool guarded)
 {
+    if (event_is_landing(event))
+        return follow_landing(thread, event, guarded);
     if (!(event->is_exit ? follow_exit : follow_enter)(thread, event, guarded))
         return false;
     if ((thread->detour & DETOUR_JUMPED) && !event->replayed)

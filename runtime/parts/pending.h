@@ -104,6 +104,8 @@ INTERNAL void pending_add(struct thread *thread, struct event *event)
 {
     struct trace_pending_event *waiting;
     struct trace_chunk *chunk = thread->pending;
+    if (event_is_landing(event))
+        return; /* a reader would take it for an exit */
     if ((!chunk || chunk->used + sizeof *waiting > chunk_capacity(chunk)) &&
         !pending_grow(thread)) {
         if (thread->fact)

@@ -246,6 +246,31 @@ INTERNAL struct frame *frame_of_exit(const struct thread *thread, struct frame *
     return NULL;
 }
 
+/* `callsight cc` has each of Clang's landing pads call the exit hook with no function, and with the
+ * one that the pad belongs to in place of the return address. */
+HOT bool event_is_landing(const struct event *event)
+{
+    return event->is_exit && !event->function;
+}
+
+/* The frame in which an exception has arrived, or NULL if its enter was never seen. */
+INTERNAL struct place place_landing(struct thread *thread, const struct event *event)
+{
+    struct place place = {NULL, NULL};
+    struct frame *alive, *frame;
+    place.stack = stack_at(thread, event->sp, event);
+    if (!place.stack)
+        return place;
+    frame = alive = frame_enclosing(thread, stack_top(thread, place.stack), event->sp);
+    for (; !place.frame && alive - frame < EXITS_TRIED && !frame_is_base(frame); frame--) {
+        if (frame->site->function == event->call && frame->sp >= event->sp)
+            place.frame = frame;
+        else if (frame->sp > event->sp && !frame_is_inlined(frame))
+            break;
+    }
+    return place;
+}
+
 /* The frame is NULL if the enter was never seen. */
 INTERNAL struct place place_exit(struct thread *thread, struct event *event)
 {

@@ -55,6 +55,17 @@ Test(programs, jumps_leave_inlined_frames)
     test_program(&clang_source, "inlined_jumps.c");
 }
 
+Test(programs, exceptions_leave_inlined_frames)
+{
+    const char *compilers[] = {"clang++ -O0", "clang++ -O2", "g++ -O2"};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        must("callsight cc --hooks source %s %s -o program", compilers[i],
+             program_path("inlined_exceptions.cpp"));
+        check_program(NULL, "inlined_exceptions.cpp", NULL, "events");
+        check_program(NULL, "inlined_exceptions.cpp", NULL, "tree");
+    }
+}
+
 Test(programs, time_around_a_jump_goes_to_both_sides)
 {
     const Profile *profile = check_program(&gcc_binary, "slow_jump.c", "", "events");

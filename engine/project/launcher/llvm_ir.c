@@ -10,6 +10,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/id_map.h"
+#include "engine/project/launcher/llvm_pads.h"
 
 #include <ctype.h>
 
@@ -71,22 +72,25 @@ static char *file_of(const Module *module, const char *definition)
     return path;
 }
 
-static void add_definition(const Module *module, const char *line, HookFilter filter, Text *result)
+/* Returns whether the function keeps its hooks. */
+static bool add_definition(const Module *module, const char *line, HookFilter filter, Text *result)
 {
     const char *name = after(line, "@"), *group = after(name, " #");
     if (!group) {
         text_add(result, line);
-        return;
+        return false;
     }
     char *symbol = *name == '"' ? read_quoted(name) : string_copy_bytes(name, strcspn(name, "("));
     char *file = file_of(module, line), *rest;
     unsigned long number = strtoul(group, &rest, 10);
     /* A first byte of 1 marks a name that was given by asm("..."). */
-    if (!filter.keeps_hooks(filter.context, symbol + (*symbol == 1), file))
+    bool is_hooked = filter.keeps_hooks(filter.context, symbol + (*symbol == 1), file);
+    if (!is_hooked)
         number += module->group_count;
     text_addf(result, "%.*s%lu%s", (int)(group - line), line, number, rest);
     free(file);
     free(symbol);
+    return is_hooked;
 }
 
 /* The added attribute means nothing to LLVM, which refuses an empty group. */
@@ -102,6 +106,28 @@ static void add_twin(const Module *module, const char *line, Text *result)
     text_add(result, rest);
 }
 
+static void add_lines(const Module *module, const char *text, HookFilter filter, Text *result)
+{
+    bool marks_pads = strstr(text, HOOK_MARK "entry\"") && strstr(text, " = landingpad ");
+    bool has_typed_pointers = strstr(text, " = landingpad { i8*") != NULL;
+    const char *hooked = NULL;
+    for (size_t i = 0; i < module->lines.count; i++) {
+        const char *line = module->lines.items[i];
+        const char *next = i + 1 < module->lines.count ? module->lines.items[i + 1] : "";
+        if (string_starts_with(line, "define "))
+            hooked = add_definition(module, line, filter, result) ? line : NULL;
+        else
+            text_add(result, line);
+        if (string_starts_with(line, "attributes #"))
+            add_twin(module, line, result);
+        if (marks_pads && hooked && llvm_pad_ends_at(line, next))
+            llvm_pad_add_call(hooked, has_typed_pointers, result);
+        text_add_char(result, '\n');
+    }
+    if (marks_pads)
+        llvm_pad_declare_hook(text, has_typed_pointers, result);
+}
+
 void llvm_ir_filter_hooks(const char *text, HookFilter filter, Text *result)
 {
     Module module = {0};
@@ -113,15 +139,7 @@ void llvm_ir_filter_hooks(const char *text, HookFilter filter, Text *result)
         else if (string_starts_with(line, "attributes #"))
             module.group_count = MAX(module.group_count, strtoul(after(line, "#"), NULL, 10) + 1);
     }
-    ARRAY_EACH(line, &module.lines) {
-        if (string_starts_with(*line, "define "))
-            add_definition(&module, *line, filter, result);
-        else
-            text_add(result, *line);
-        if (string_starts_with(*line, "attributes #"))
-            add_twin(&module, *line, result);
-        text_add_char(result, '\n');
-    }
+    add_lines(&module, text, filter, result);
     id_map_free(&module.metadata_lines);
     string_list_free(&module.lines);
 }
