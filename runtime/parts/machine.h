@@ -117,25 +117,38 @@ INTERNAL bool machine_has_xsave(void)
     return machine_cpuid(1).c & 1U << 27;
 }
 
-/* The entry of the function whose call of __fentry__ returns to `hook`. */
-INTERNAL uintptr_t machine_entry_before(uintptr_t hook)
-{
-    static const unsigned char endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    const unsigned char *code = (const unsigned char *)hook - 5;
-    bool page_has_room = (uintptr_t)code % 4096 > sizeof endbr64;
-    if (code[0] != 0xe8 || ((uintptr_t)code % 4096 != 0 && code[-1] == 0x67))
-        code--; /* a call through the GOT, or what the linker made of one */
-    if (page_has_room && memcmp(code - sizeof endbr64, endbr64, sizeof endbr64) == 0)
-        code -= sizeof endbr64;
-    return (uintptr_t)code;
-}
-
 /* Whether the instruction before `call` names `entry` as its target. */
 INTERNAL bool machine_calls_directly(uintptr_t call, uintptr_t entry)
 {
     int32_t distance;
     memcpy(&distance, (const char *)call - sizeof distance, sizeof distance);
     return call + (uintptr_t)(intptr_t)distance == entry;
+}
+
+/* Whether the byte before a direct call of __fentry__ is what the linker left of a call through the
+ * GOT. mold leaves a nop, which could also be the padding before an aligned function. */
+INTERNAL bool machine_call_has_filler(const unsigned char *code, uintptr_t call)
+{
+    if ((uintptr_t)code % 4096 == 0)
+        return false;
+    if (code[-1] != 0x90)
+        return code[-1] == 0x67;
+    return (uintptr_t)code % 16 != 0 || (call && machine_calls_directly(call, (uintptr_t)code - 1));
+}
+
+/* The entry of the function whose call of __fentry__ returns to `hook`. `call` is the function's
+ * own return address, or 0 if the code there may not be readable. */
+INTERNAL uintptr_t machine_entry_before(uintptr_t hook, uintptr_t call)
+{
+    static const unsigned char endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    const unsigned char *code = (const unsigned char *)hook - 5;
+    bool page_has_room = (uintptr_t)code % 4096 > sizeof endbr64;
+    if (code[0] != 0xe8 || machine_call_has_filler(code, call) ||
+        (page_has_room && memcmp(code - 1 - sizeof endbr64, endbr64, sizeof endbr64) == 0))
+        code--;
+    if (page_has_room && memcmp(code - sizeof endbr64, endbr64, sizeof endbr64) == 0)
+        code -= sizeof endbr64;
+    return (uintptr_t)code;
 }
 
 /* Whether a return address in readable code was put on the stack by hand: no call instruction ends
@@ -181,7 +194,7 @@ struct vector_state {
 #define machine_save_vectors(state, has_xsave) ((void)0)
 #define machine_restore_vectors(state, has_xsave) ((void)0)
 #define machine_has_xsave() false
-#define machine_entry_before(hook) (hook)
+#define machine_entry_before(hook, call) (hook)
 #define machine_calls_directly(call, entry) false
 #define machine_return_is_made_up(call) false
 

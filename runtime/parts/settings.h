@@ -4,7 +4,7 @@
 
 #include "store.h"
 
-/* Lines about bad values, each terminated, kept until there is a trace to put them in. */
+/* Lines about the settings, each terminated, kept until there is a trace to put them in. */
 struct complaints {
     char text[1024];
     size_t used;
@@ -28,14 +28,29 @@ INTERNAL bool setting_is(const char *name, const char *word)
     return value && text_is(value, word);
 }
 
-INTERNAL void complaint_add(struct complaints *complaints, const char *line)
+INTERNAL void complaint_keep(struct complaints *complaints, const char *line)
 {
     size_t size = strlen(line) + 1;
-    stderr_say(line);
     if (complaints->used + size <= sizeof complaints->text) {
         memcpy(complaints->text + complaints->used, line, size);
         complaints->used += size;
     }
+}
+
+INTERNAL void complaint_add(struct complaints *complaints, const char *line)
+{
+    stderr_say(line);
+    complaint_keep(complaints, line);
+}
+
+/* Whoever reads the trace later must know that threads may be missing. */
+INTERNAL void remark_on_threads(struct complaints *complaints, const char *globs)
+{
+    char line[200];
+    struct text text = text_in(line, sizeof line);
+    text_add(&text, "only threads whose names match were recorded: TRACE_THREADS=");
+    text_add(&text, globs);
+    complaint_keep(complaints, line);
 }
 
 INTERNAL void complain(struct complaints *complaints, const char *name, const char *expected,
@@ -173,6 +188,8 @@ INTERNAL void settings_read(struct complaints *complaints)
     settings->max_events = setting_number(complaints, "TRACE_MAX", 0, 0);
     settings->max_paths = setting_number(complaints, "TRACE_MAX_PATHS", 1000000, 1);
     settings->threads = setting_text("TRACE_THREADS");
+    if (settings->threads)
+        remark_on_threads(complaints, settings->threads);
     settings->only = setting_text("TRACE_ONLY");
     settings->skip = setting_text("TRACE_SKIP");
     /* A wrap drops a whole segment, which should be a small part of what is kept. */

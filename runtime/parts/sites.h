@@ -175,13 +175,14 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
     like.call = event->call;
     like.entry_hook = like.hook = event->hook;
     like.flags = event->binary ? SITE_BINARY | SITE_EXACT_SLOT : 0;
-    like.entry = event->binary ? machine_entry_before(event->hook) : event->function;
     if (event_is_inlined(event, enclosing)) {
         like.host = enclosing->site->function;
         like.entry_hook = enclosing->site->entry_hook;
     }
     like.module = module_at(like.function, true);
     like.call_module = module_at(like.host ? like.hook : like.call, false);
+    like.entry = event->binary ? machine_entry_before(like.hook, like.call_module ? like.call : 0)
+                               : event->function;
     like.counted = counted_function_at(like.module, link_address(like.module, like.entry));
     like.flags |= site_flags(&like);
     like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));

@@ -142,6 +142,15 @@ Test(run, only_and_skip_narrow_a_run)
     assert_contains(shell("callsight run --only nap ./app").err, "no function given to --only");
 }
 
+Test(run, only_finds_a_function_whatever_the_linker_made_of_its_hook)
+{
+    const char *flags[] = {"", "-fcf-protection", "-falign-functions=16"};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        must("callsight cc gcc -fuse-ld=mold %s %s -o app", flags[i], subject());
+        cr_assert(row_number(run_json("--only render ./app"), "leaf", "calls") == 2);
+    }
+}
+
 Test(run, repeat_keeps_each_run_and_ends_at_a_failure)
 {
     build_subject();

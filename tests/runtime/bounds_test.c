@@ -172,6 +172,7 @@ Test(bounds, threads_are_chosen_by_the_names_that_they_take)
 {
     build_traced(&gcc_source, formatted("%s -o probe", probe_path("named_threads.c")));
     const Profile *profile = trace_ok("TRACE_THREADS='worker-[13], *-7'", "./probe");
+    cr_assert(profile_has_notice(profile, "TRACE_THREADS=worker-[13], *-7"));
     assert_paths(profile, " > worker 3\n > worker;work 14000\n");
     cr_assert_eq(profile->threads.count, 3);
     assert_counts(trace_ok("TRACE_THREADS=w?rker-0 TRACE_MODE=summary", "./probe"),
