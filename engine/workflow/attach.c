@@ -195,7 +195,7 @@ static void ask(Link *link, const char *folder)
 {
     struct trace_control *control = link->control;
     STORE(control->requester, 0);
-    memcpy(control->directory, folder, strlen(folder) + 1);
+    snprintf(control->directory, sizeof control->directory, "%s", folder);
     link->request = control->request % UINT32_MAX + 1;
     STORE(control->request, link->request);
     STORE(control->requester, LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK);

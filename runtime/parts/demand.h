@@ -54,18 +54,21 @@ INTERNAL void demand_listen(void)
 }
 
 /* A fork child waits for a viewer of its own. */
-INTERNAL void demand_follow_fork(void)
+INTERNAL void demand_begin_in_child(void *unused)
 {
     struct thread *thread;
-    struct guard guard;
-    guard_enter(&guard);
+    (void)unused;
     process_follow_fork();
     lock();
     for (thread = PROCESS->parent_threads; thread; thread = thread->next)
         thread->guarded = false;
     demand_listen();
     unlock();
-    guard_leave(&guard);
+}
+
+INTERNAL void demand_follow_fork(void)
+{
+    guard_run(demand_begin_in_child, NULL);
 }
 
 /* A thread that was preempted in a hook may still write there, so the addresses stay valid. */
@@ -169,25 +172,26 @@ INTERNAL enum copy_state demand_update(void)
     return gate_has_trace() ? COPY_ON : COPY_OFF;
 }
 
-/* A viewer has come or gone. One that rings meanwhile is answered by the next hook. */
-INTERNAL void demand_answer(void)
+/* A viewer that rings meanwhile is answered by the next hook. */
+INTERNAL void demand_take_request(void *unused)
 {
-    enum copy_state state;
-    struct guard guard;
-    if (is_own_call(this_thread))
-        return;
-    if (callsight_copy.control.pid != (uint32_t)getpid()) {
-        demand_follow_fork(); /* a child that was made without libc's fork */
-        return;
-    }
+    (void)unused;
     if (!__sync_bool_compare_and_swap(&callsight_copy.state, COPY_UNSTARTED, COPY_STARTING))
         return;
-    guard_enter(&guard);
     lock();
-    state = demand_update();
-    __sync_bool_compare_and_swap(&callsight_copy.state, COPY_STARTING, state);
+    __sync_bool_compare_and_swap(&callsight_copy.state, COPY_STARTING, demand_update());
     unlock();
-    guard_leave(&guard);
+}
+
+/* A viewer has come or gone. */
+INTERNAL void demand_answer(void)
+{
+    if (is_own_call(this_thread))
+        return;
+    if (callsight_copy.control.pid != (uint32_t)getpid())
+        demand_follow_fork(); /* a child that was made without libc's fork */
+    else
+        guard_run(demand_take_request, NULL);
 }
 
 #endif

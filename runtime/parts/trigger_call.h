@@ -6,10 +6,19 @@
 
 EXPORTED void callsight_snapshot(void);
 
+INTERNAL void snapshot_on_call(void *unused)
+{
+    struct thread *thread = thread_acquire();
+    (void)unused;
+    if (!thread)
+        return;
+    if (trigger_may_keep(0))
+        trigger_fire(thread, TRACE_TRIGGER_CALL, NULL, clock_now(), 0);
+    thread_release(thread);
+}
+
 EXPORTED void callsight_snapshot(void)
 {
-    struct thread *thread;
-    struct guard guard;
     if (LOAD(callsight_copy.state) == COPY_UNSTARTED)
         copy_start();
     if (LOAD(callsight_copy.state) != COPY_ON || SETTINGS->mode != TRACE_MODE_RING ||
@@ -17,14 +26,7 @@ EXPORTED void callsight_snapshot(void)
         return;
     if (is_recording() && !trigger_may_keep(0))
         return;
-    guard_enter(&guard);
-    thread = thread_acquire();
-    if (thread) {
-        if (trigger_may_keep(0))
-            trigger_fire(thread, TRACE_TRIGGER_CALL, NULL, clock_now(), 0);
-        thread_release(thread);
-    }
-    guard_leave(&guard);
+    guard_run(snapshot_on_call, NULL);
 }
 
 #endif

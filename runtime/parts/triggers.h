@@ -106,25 +106,37 @@ INTERNAL void trigger_take(struct thread *thread, struct trace_snapshot *hit,
     thread->snapshot_ticks += clock_now() - hit->time;
 }
 
-OUT_OF_LINE void trigger_fire(struct thread *thread, enum trace_trigger trigger,
-                              const struct site *site, uint64_t time, uint64_t duration)
-{
+struct firing {
+    struct thread *thread;
     struct trace_snapshot hit;
-    struct guard guard;
-    hit.trigger = trigger;
-    hit.time = time;
-    hit.duration = duration;
-    if (thread->guarded) {
-        trigger_take(thread, &hit, site);
-        return;
-    }
-    guard_enter(&guard);
+    const struct site *site;
+};
+
+/* Like thread_acquire, for a thread that is in its hook already. */
+INTERNAL void trigger_take_guarded(void *argument)
+{
+    struct firing *firing = argument;
+    struct thread *thread = firing->thread;
     thread->guarded = true;
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (is_recording() && !(thread->detour & DETOUR_FORKED))
-        trigger_take(thread, &hit, site);
+        trigger_take(thread, &firing->hit, firing->site);
     thread->guarded = false;
-    guard_leave(&guard);
+}
+
+OUT_OF_LINE void trigger_fire(struct thread *thread, enum trace_trigger trigger,
+                              const struct site *site, uint64_t time, uint64_t duration)
+{
+    struct firing firing;
+    firing.thread = thread;
+    firing.site = site;
+    firing.hit.trigger = trigger;
+    firing.hit.time = time;
+    firing.hit.duration = duration;
+    if (thread->guarded)
+        trigger_take(thread, &firing.hit, site);
+    else
+        guard_run(trigger_take_guarded, &firing);
 }
 
 /* After the enter of a marked site. Time spent on snapshots makes no call slow. */

@@ -126,3 +126,29 @@ Test(attach, names_what_is_wrong)
     assert_contains(shell("callsight attach --timeout 1").err, "needs a PID");
     must("test ! -e traces");
 }
+
+static void assert_marks(void)
+{
+    assert_contains(must("callsight analyze --format folded"), "turn;outer;in_library;inner ");
+    const char *report = must("callsight analyze --format json");
+    assert_contains(report, "\"hello\"");
+    assert_contains(report, "\"depth\"");
+}
+
+Test(attach, marks_and_libraries_show_on_demand_and_in_a_ring)
+{
+    const char *source = repository_path("tests/cli/recorder_programs/marked.c");
+    must("callsight cc gcc -DAS_LIBRARY -shared -fPIC %s -o libpart.so && "
+         "callsight cc gcc %s ./libpart.so -o app",
+         source, source);
+    int pid = recorder_start("TRACE_ENABLE=demand ./app");
+    for (int i = 0; i < 2; i++) {
+        start_viewer(pid, "inner");
+        wait_until("callsight analyze --format folded | grep -q 'turn;outer;in_library;inner'");
+        end_viewer("TERM");
+        assert_marks();
+    }
+    recorder_finish();
+    assert_contains(must("callsight run --ring 1 ./app"), "callsight_snapshot() was called");
+    assert_marks();
+}
