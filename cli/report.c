@@ -152,6 +152,28 @@ static void say_what_is_missing(const ExportRequest *request, const Exporter *ex
     ARRAY_FREE(&matches);
 }
 
+/* The default format is text whatever the file is called, which is easy to overlook. */
+static void say_if_named_for_another_format(const Arguments *arguments)
+{
+    const char *path = out_path(arguments), *dot = path ? strrchr(path, '.') : NULL;
+    if (!dot || argument_given(arguments, "format"))
+        return;
+    const Exporter *meant = exporter_find(string_equal(dot, ".pftrace") ? "perfetto" : dot + 1);
+    if (meant && meant != exporter_from(arguments))
+        say("note: %s gets the text report; add --format %s", path, meant->name);
+}
+
+static void say_cautions(const Arguments *arguments, const ExportRequest *request)
+{
+    const Exporter *exporter = exporter_from(arguments);
+    say_what_is_missing(request, exporter);
+    say_if_named_for_another_format(arguments);
+    char *caution = exporter->caution ? exporter->caution(request) : NULL;
+    if (caution)
+        say("note: %s", caution);
+    free(caution);
+}
+
 static bool write_report(const Exporter *exporter, const ExportRequest *request, const char *path,
                          Error *error)
 {
@@ -180,7 +202,7 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
         !compile_filter(arguments, &request.filter, error))
         return false;
     if (trace_info_require(&request.profile->info, exporter->needs, NULL))
-        say_what_is_missing(&request, exporter);
+        say_cautions(arguments, &request);
     bool ok = write_report(exporter, &request, path, error);
     progress_line_clear(&line);
     regex_free(request.filter);

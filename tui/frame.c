@@ -95,6 +95,16 @@ static void draw_hint(const Browser *browser, Canvas *row, Hint hint)
     canvas_text(cell, canvas_text(cell, 0, 0, ROLE_KEY, key) + 1, 0, ROLE_DIM, hint.label);
 }
 
+static bool suits_the_capture(const Profile *profile, Action action)
+{
+    if (action == ACTION_SLOWEST_CALL)
+        return profile &&
+               trace_info_require(&profile->info, CAN_COUNT_CALLS | CAN_SHOW_TIMELINE, NULL);
+    CaptureMode mode = profile ? profile->info.mode : MODE_EVENTS;
+    bool has_hooks = mode != MODE_SAMPLED && mode != MODE_BRANCHES && mode != MODE_STACKS;
+    return action != ACTION_EXCLUDE || has_hooks;
+}
+
 static void draw_hints(Browser *browser, Canvas row)
 {
     static const Hint without_pane[] = {
@@ -107,11 +117,8 @@ static void draw_hints(Browser *browser, Canvas row)
     const Hint *hints = browser->loading.is_working ? while_loading : without_pane;
     if (slot && slot->kind->hints)
         hints = slot->kind->hints(slot->state);
-    const Profile *profile = browser->shared.profile;
-    bool has_calls =
-        profile && trace_info_require(&profile->info, CAN_COUNT_CALLS | CAN_SHOW_TIMELINE, NULL);
     for (; hints && hints->action; hints++)
-        if (has_calls || hints->action != ACTION_SLOWEST_CALL)
+        if (suits_the_capture(browser->shared.profile, hints->action))
             draw_hint(browser, &row, *hints);
     browser->acting = NO_PANE;
 }

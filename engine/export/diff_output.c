@@ -66,7 +66,7 @@ static Line line_of(const Diff *diff, const DiffRow *row)
                  row->current.ns_per_unit, format_percent_change(row->per_unit_percent).text);
     static const char *const marks[] = {"", "inconclusive", "REGRESSION"};
     snprintf(line.cells[COLUMN_NOTE], size, "%s%s%s", marks[row->verdict],
-             row->verdict && row->cause ? ": " : "", diff_cause_name(row->cause));
+             row->verdict && row->cause ? ": " : "", diff_cause_name(row));
     return line;
 }
 
@@ -104,8 +104,8 @@ static void write_conclusion(const Diff *diff, size_t rows, const char *line_end
 {
     double limit = diff->query.fail_over;
     if (rows < diff->rows.count)
-        fprintf(out, "%zu smaller changes are not shown; `--top 0` shows all.%s",
-                diff->rows.count - rows, line_end);
+        fprintf(out, "%zu smaller %s not shown; `--top 0` shows all.%s", diff->rows.count - rows,
+                diff->rows.count - rows == 1 ? "change is" : "changes are", line_end);
     if (!diff->rows.count)
         fprintf(out, "No function changed by %g or more.%s", diff->query.threshold, line_end);
     if (diff->regressions)
@@ -256,7 +256,7 @@ static void write_json_row(JsonWriter *json, const char *key, const Diff *diff, 
     json_number(json, "calls_percent", row->calls_percent);
     json_number(json, "per_call_percent", row->per_call_percent);
     json_number(json, "per_unit_percent", row->per_unit_percent);
-    json_string(json, "cause", diff_cause_name(row->cause));
+    json_string(json, "cause", diff_cause_name(row));
     json_string(json, "verdict", diff->query.has_gate ? verdict_names[row->verdict] : NULL);
     json_end_object(json);
 }

@@ -29,6 +29,8 @@ typedef struct {
     bool needs_detail; /* the profile is made with ModelOptions.for_browsing */
     bool needs_call_lines;
     bool shows_notices; /* else the front end prints them */
+    /* What to know before it is written, or NULL; the caller frees it. May be NULL itself. */
+    char *(*caution)(const ExportRequest *request);
     bool (*write)(const ExportRequest *request, FILE *out, Error *error);
 } Exporter;
 

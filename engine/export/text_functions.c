@@ -28,9 +28,10 @@ static void write_latency(const FunctionStats *stats, uint64_t ns, FILE *out)
 static void write_times(const Profile *profile, const FunctionStats *stats, size_t counter,
                         FILE *out)
 {
-    (void)profile, (void)counter;
-    fprintf(out, "%10" PRIu64 " %11.3f %11.3f", stats->calls, ns_to_ms(stats->incl_ns),
-            ns_to_ms(stats->self_ns));
+    (void)counter;
+    fprintf(out, "%10" PRIu64, stats->calls);
+    write_ms(profile, 11, stats->incl_ns, out);
+    write_ms(profile, 11, stats->self_ns, out);
     write_latency(stats, stats->p50_ns, out);
     write_latency(stats, stats->p99_ns, out);
     write_latency(stats, stats->max_ns, out);

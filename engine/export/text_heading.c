@@ -6,6 +6,11 @@
 
 #include <inttypes.h>
 
+void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out)
+{
+    fprintf(out, " %*.*f", width, profile->info.mode == MODE_BRANCHES ? 6 : 3, ns_to_ms(ns));
+}
+
 static void write_line(FILE *out, const char *prefix, const char *text)
 {
     fputs(prefix, out);

@@ -4,6 +4,9 @@
 
 #include "engine/export/export.h"
 
+/* A column of milliseconds, after a space. A branch trace lasts microseconds, and gets more digits.
+ */
+void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out);
 /* The line of totals, a line a notice, and what was run. */
 void write_text_heading(const Profile *profile, FILE *out);
 /* Each table opens with an empty line, and is left out if it has no rows. */

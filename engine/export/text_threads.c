@@ -1,8 +1,6 @@
 /* The text report's tables with a row a thread. */
 #include "engine/export/text_tables.h"
 
-#include "engine/base/units.h"
-
 #include <inttypes.h>
 
 enum {
@@ -23,9 +21,9 @@ static void write_thread(const Profile *profile, const ThreadStats *thread, FILE
         fprintf(out, " %12" PRIu64, thread->events);
     else
         fprintf(out, " %12s", "-");
-    fprintf(out, " %11.3f", ns_to_ms(thread->last_ns - thread->first_ns));
+    write_ms(profile, 11, thread->last_ns - thread->first_ns, out);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
-        fprintf(out, " %11.3f", ns_to_ms(thread->waiting.blocked_ns));
+        write_ms(profile, 11, thread->waiting.blocked_ns, out);
     fprintf(out, "%s%s\n", thread->name[0] ? "  " : "", thread->name);
 }
 

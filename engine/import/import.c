@@ -35,8 +35,25 @@ static const ImportFormat *format_of_most_lines(Span opening)
     return votes[best] && votes[best] * 3 >= lines ? formats[best] : NULL;
 }
 
+/* The command that unpacks such data to standard output; NULL if it is not packed. Short texts are
+ * stored as they are, and would pass for folded stacks. */
+static const char *unpacker_of(Span opening)
+{
+    static const char *const packers[][2] = {{"\3757zXZ", "xz -dc"},
+                                             {"\x28\xb5\x2f\xfd", "zstd -dc"},
+                                             {"\x04\x22\x4d\x18", "lz4 -dc"},
+                                             {"BZh91AY&SY", "bzip2 -dc"},
+                                             {"PK\3\4", "unzip -p"}};
+    for (size_t i = 0; i < COUNT_OF(packers); i++)
+        if (span_starts_with(opening, packers[i][0]))
+            return packers[i][1];
+    return NULL;
+}
+
 static const ImportFormat *choose_format(const char *kind, Span opening)
 {
+    if (unpacker_of(opening))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (kind ? string_equal(kind, formats[i]->name)
                  : formats[i]->has_opening && formats[i]->has_opening(opening))
@@ -51,6 +68,10 @@ static bool refuse_unknown(const Importer *importer, Error *error)
     if (source->is_damaged) {
         error_set(error, ERROR_BAD_INPUT, "the gzip data of %s is damaged", name);
         return error_hint(error, "copy it again");
+    }
+    if (unpacker_of(source->unread)) {
+        error_set(error, ERROR_BAD_INPUT, "%s is packed, and not by gzip", name);
+        return error_hint(error, "use `%s FILE | callsight import -`", unpacker_of(source->unread));
     }
     if (span_starts_with(source->unread, "MLTRACE") ||
         span_starts_with(source->unread, "MLSUMRY")) {

@@ -106,7 +106,7 @@ static Verdict verdict_of(const Diff *diff, const DiffRow *row)
     bool is_small = fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
     /* A new name may be a renamed or extracted function, so it fails only along with the total. */
     if (row->cause == CAUSE_ADDED)
-        return is_small || diff->base->rows_omitted ? VERDICT_PASS : diff->total.verdict;
+        return is_small || row->may_be_cut ? VERDICT_PASS : diff->total.verdict;
     if (row->cause == CAUSE_REMOVED || (is_small && diff->has_intervals))
         return VERDICT_PASS;
     return judge(diff, row->change);
@@ -135,6 +135,8 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
     row->cause = !pair.base      ? CAUSE_ADDED
                  : !pair.current ? CAUSE_REMOVED
                                  : cause_of(row, diff->current);
+    row->may_be_cut =
+        (!pair.base && diff->base->rows_omitted) || (!pair.current && diff->current->rows_omitted);
     row->verdict = verdict_of(diff, row);
     return true;
 }
@@ -246,7 +248,7 @@ void diff_free(Diff *diff)
     free(diff);
 }
 
-const char *diff_cause_name(DiffCause cause)
+const char *diff_cause_name(const DiffRow *row)
 {
     static const char *const names[] = {
         [CAUSE_NONE] = "",
@@ -263,7 +265,9 @@ const char *diff_cause_name(DiffCause cause)
         [CAUSE_SLOWER_PER_UNIT] = "slower per unit",
         [CAUSE_FASTER_PER_UNIT] = "faster per unit",
     };
-    return names[cause];
+    if (row->may_be_cut)
+        return row->cause == CAUSE_ADDED ? "new or cut" : "gone or cut";
+    return names[row->cause];
 }
 
 Figure format_percent_change(double percent)

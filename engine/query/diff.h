@@ -54,6 +54,7 @@ typedef struct {
     Change change;
     double calls_percent, per_call_percent, per_unit_percent; /* NAN where unknown */
     DiffCause cause;
+    bool may_be_cut; /* added or removed, but the report that lacks it was cut by --top */
     Verdict verdict; /* VERDICT_PASS without a gate */
 } DiffRow;
 
@@ -74,7 +75,7 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
 void diff_free(Diff *diff);
 
 /* "called more", "slower per call", ...; "" for CAUSE_NONE. */
-const char *diff_cause_name(DiffCause cause);
+const char *diff_cause_name(const DiffRow *row);
 /* "+12.5%", "-3.0%", "+inf%"; "-" for NAN. */
 Figure format_percent_change(double percent);
 

@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/functions.h"
+#include "engine/query/timeline.h"
 
 enum {
     MOST_ENDINGS = 3,
@@ -79,21 +80,42 @@ static bool was_reported(const FindingList *findings, CallRef call)
     return false;
 }
 
-static void find_slow_calls(const Profile *profile, FindingList *findings)
+static void add_slow_call(const Profile *profile, FindingList *findings, FunctionId function,
+                          const char *cause)
+{
+    const FunctionStats *stats = profile_function(profile, function);
+    char *text = string_format("took %s once%s; a typical call takes %s",
+                               format_duration(stats->max_ns).text, cause,
+                               format_duration(stats->p50_ns).text);
+    add_finding(findings, FINDING_SLOW_CALL, function, text)->call = *stats->detail->slowest.items;
+}
+
+static Waiting waiting_in(Timeline *timeline, CallRef call)
+{
+    TimeSpan span = {call.start_ns, call.start_ns + call.duration_ns};
+    return timeline ? query_waiting(timeline, call.thread, span) : (Waiting){0};
+}
+
+static void find_slow_calls(const Profile *profile, Timeline *timeline, FindingList *findings)
 {
     FunctionList by_max = query_functions(profile, &(FunctionQuery){.order = BY_MAX});
+    FunctionId preempted = NO_ID;
     size_t found = 0;
     for (size_t i = 0; i < by_max.count && found < MOST_SLOW_CALLS; i++) {
         const FunctionStats *stats = profile_function(profile, by_max.items[i]);
         if (!has_slow_call(profile, stats) || was_reported(findings, *stats->detail->slowest.items))
             continue;
-        char *text =
-            string_format("took %s once; a typical call takes %s",
-                          format_duration(stats->max_ns).text, format_duration(stats->p50_ns).text);
-        add_finding(findings, FINDING_SLOW_CALL, by_max.items[i], text)->call =
-            stats->detail->slowest.items[0];
+        Waiting waiting = waiting_in(timeline, *stats->detail->slowest.items);
+        if (waiting.preempted_ns > stats->max_ns / 4 * 3) {
+            preempted = preempted == NO_ID ? by_max.items[i] : preempted;
+            continue;
+        }
+        add_slow_call(profile, findings, by_max.items[i],
+                      waiting.blocked_ns > stats->max_ns / 2 ? ", blocked" : "");
         found++;
     }
+    if (preempted != NO_ID && found < MOST_SLOW_CALLS)
+        add_slow_call(profile, findings, preempted, ", preempted");
     ARRAY_FREE(&by_max);
 }
 
@@ -116,6 +138,14 @@ static FunctionId find_top(const Profile *profile, FunctionOrder order, uint64_t
     return top;
 }
 
+static const char *own_time_words(const Function *function)
+{
+    if (function->kind != FUNCTION_SYNTHETIC)
+        return " in its own code";
+    return string_equal(function->name, "[untraced]") ? ": gaps in the trace, such as system calls"
+                                                      : "";
+}
+
 static void find_hot_spots(const Profile *profile, FindingList *findings)
 {
     uint64_t ns;
@@ -126,7 +156,8 @@ static void find_hot_spots(const Profile *profile, FindingList *findings)
                                                                         : "time";
     if (top != NO_ID)
         add_finding(findings, FINDING_HOT_SPOT, top,
-                    string_format("has %.1f%% of the %s in its own code", 100 * share, whole));
+                    string_format("has %.1f%% of the %s%s", 100 * share, whole,
+                                  own_time_words(profile_function(profile, top)->identity)));
     top = find_top(profile, BY_BLOCKED, &ns, &share);
     if (top != NO_ID && ns >= profile->traced_ns / 10)
         add_finding(findings, FINDING_WAITING, top,
@@ -148,9 +179,14 @@ static void find_hook_cost(const Profile *profile, FindingList *findings)
 
 FindingList query_findings(const Profile *profile)
 {
+    return query_findings_with(profile, NULL);
+}
+
+FindingList query_findings_with(const Profile *profile, Timeline *timeline)
+{
     FindingList findings = {0};
     find_endings(profile, &findings);
-    find_slow_calls(profile, &findings);
+    find_slow_calls(profile, timeline, &findings);
     find_hot_spots(profile, &findings);
     find_hook_cost(profile, &findings);
     ARRAY_EACH(notice, &profile->info.notices)

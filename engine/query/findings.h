@@ -3,6 +3,7 @@
 #define ENGINE_QUERY_FINDINGS_H
 
 #include "engine/model/profile.h"
+#include "engine/model/timeline.h"
 
 typedef enum {
     FINDING_ENDING,    /* a process crashed or failed; function: where it was, if known */
@@ -27,6 +28,9 @@ typedef ARRAY(Finding) FindingList;
 
 /* In the order of FindingKind. */
 FindingList query_findings(const Profile *profile);
+/* The same, but a slow call that mostly waited says so. Preempted ones tell of the machine and not
+ * of the program, so only one is listed, last. `timeline` may be NULL. */
+FindingList query_findings_with(const Profile *profile, Timeline *timeline);
 void findings_free(FindingList *findings);
 
 /* Adds the lines that go above every report: bounds, bad endings, and high hook cost. */

@@ -193,6 +193,16 @@ Test(diff, warns_of_cut_reports)
     assert_contains(outcome.err, "new.json was cut by a bound");
 }
 
+Test(diff, does_not_call_gone_what_top_may_have_cut)
+{
+    write_report("whole.json", "", row("f", "a.c:1", 1, 1));
+    write_report("cut.json", "\"rows_omitted\": 1,", row("g", "a.c:9", 1, 1));
+    assert_contains(must("callsight diff whole.json cut.json"), "gone or cut  f ");
+    assert_contains(must("callsight diff cut.json whole.json"), "new or cut  f ");
+    assert_lacks(must("callsight diff whole.json cut.json"), "new or cut");
+    assert_contains(must("callsight diff whole.json cut.json --top 1"), "1 smaller change is");
+}
+
 Test(diff, names_stay_text)
 {
     write_report("base.json", "", row("a|b`<i>\\u001b[2J", "a.c:1", 1, 1));

@@ -1,5 +1,6 @@
 /* The exports of a trace with known figures. tests/interop gives them to other people's readers. */
 #include "engine/base/text.h"
+#include "engine/trace/writer.h"
 #include "tests/cli/export_fixture.h"
 #include "tests/support/support.h"
 
@@ -57,6 +58,32 @@ Test(exports, chrome_has_every_call)
     cr_assert_eq(number_in(first_event(events, "E", "main"), "ts"), 1000);
     cr_assert_eq(number_in(arguments_of(events, "E", "main"), "unfinished"), 1);
     cr_assert_eq(count_events(events, "M", "thread_name"), 2);
+}
+
+Test(exports, chrome_names_perfetto_past_what_viewers_open)
+{
+    Error error;
+    TraceWriter *writer = trace_writer_open("long", MODE_EVENTS, &error);
+    WriterThread *thread = trace_writer_thread(writer, 1, 1, "main");
+    WriterSite site = trace_writer_function(writer, &(Function){.name = formatted("%01000d", 7)});
+    for (uint64_t us = 0; us < 130000; us++) {
+        trace_write_enter(thread, us * 1000, site);
+        trace_write_exit(thread, us * 1000 + 500);
+    }
+    cr_assert(trace_writer_finish(writer, &error));
+    Outcome whole = shell("callsight analyze long --format chrome | wc -c");
+    cr_assert_float_eq(strtod(whole.out, NULL) / (1 << 20), 263, 4);
+    assert_contains(whole.err, "about 263 MB");
+    assert_contains(whole.err, "--format perfetto");
+    cr_assert_str_eq(shell("callsight analyze long --format chrome --to 1ms").err, "");
+}
+
+Test(exports, a_file_named_for_another_format_gets_a_note)
+{
+    assert_contains(shell("callsight analyze --out a.html").err, "add --format html");
+    assert_contains(shell("callsight analyze --out a.pftrace").err, "add --format perfetto");
+    assert_lacks(shell("callsight analyze --out a.txt").err, "--format");
+    assert_lacks(shell("callsight analyze --format chrome --out a.json").err, "--format");
 }
 
 Test(exports, chrome_carries_the_marks)

@@ -137,18 +137,32 @@ Test(import, browse_opens_a_file_and_no_pane_counts_calls_in_samples)
     cr_assert_str_eq(must("ls -A | grep -e traces -e callsight- || true"), "");
 }
 
+Test(import, a_branch_trace_shows_nanoseconds_and_explains_its_gaps)
+{
+    must("callsight import '%s'", shared_path("intel-pt/page_fault.txt"));
+    assert_contains(must("callsight analyze"), "0.000224    0.000224");
+    assert_contains(must("callsight analyze --format tree"), "0.000224     0.000224");
+    assert_contains(must("callsight analyze --format callers"), "0.000224  [untraced] <-");
+    const char *overview =
+        must("callsight browse --screenshot '%s'", shared_path("intel-pt/hello_world.txt.gz"));
+    assert_contains(overview, "[untraced] has 64.1% of the time: gaps in the trace");
+    assert_lacks(overview, "x exclude");
+}
+
 Test(import, what_is_refused_is_named_and_costs_nothing)
 {
     write_file("stacks", "main;a 3000\n");
     write_file("letter.txt", "Dear reader,\nthis is no profile.\n");
     write_file("report.json", "{\"rows\": []}");
     write_file("nothing", "");
+    write_file("stacks.xz", "\3757zXZ\nmain;a 3\nmain;b 4\n");
     must("callsight import stacks && gzip <stacks | head -c 12 >cut.gz");
     static const char *const refusals[][2] = {
         {"letter.txt", "letter.txt is of no known kind"},
         {"report.json", "report.json holds no events"},
         {"nothing", "nothing is empty"},
         {"cut.gz", "the gzip data of cut.gz is damaged"},
+        {"stacks.xz", "`xz -dc FILE | callsight import -`"},
         {"missing", "cannot read missing"},
         {"traces", "traces is a folder"},
         {"traces/trace.*.bin", "is a file of a callsight trace"},

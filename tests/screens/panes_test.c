@@ -124,6 +124,15 @@ Test(panes, tell_called_more_from_slower)
     assert_contains(screen("8 c absent.json enter"), "No such file");
 }
 
+Test(panes, say_that_diff_compares_whole_runs)
+{
+    write_earlier_report();
+    const char *note = "the time range and threads do not apply here";
+    assert_lacks(screen("8 c before.json enter"), note);
+    assert_contains(screen("8 c before.json enter T 1ms..5ms enter <size:60x16>"), note);
+    assert_contains(screen("8 c before.json enter t worker-1 enter"), note);
+}
+
 Test(panes, compare_with_the_run_before_or_any_other)
 {
     write_file("repeat.c", "#include <stdlib.h>\n"
@@ -164,6 +173,45 @@ Test(panes, show_a_sampled_profile_as_such)
         assert_lacks(shown, "p99");
         assert_lacks(shown, "slow");
     }
+}
+
+/* 200 calls of 1 us, and then one of `slow_ns` that is preempted or not. */
+static uint64_t write_calls(TraceWriter *writer, const char *name, uint64_t ns, uint64_t slow_ns,
+                            bool is_preempted)
+{
+    WriterThread *thread = trace_writer_thread(writer, 1, 1, "main");
+    WriterSite site = trace_writer_function(writer, &(Function){.name = name});
+    for (int i = 0; i < 200; i++) {
+        trace_write_enter(thread, ns, site);
+        trace_write_exit(thread, ns += 1000);
+    }
+    trace_write_enter(thread, ns, site);
+    if (is_preempted)
+        trace_write_mark(thread, ns + slow_ns - 10,
+                         &(Mark){MARK_PREEMPTED, .amount = slow_ns - 20});
+    trace_write_exit(thread, ns + slow_ns);
+    return ns + slow_ns;
+}
+
+Test(panes, put_preempted_calls_after_those_that_were_slow)
+{
+    Error error;
+    TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, &error);
+    uint64_t ns = write_calls(writer, "unlucky", 0, 9000000, true);
+    ns = write_calls(writer, "unlucky_too", ns, 8000000, true);
+    write_calls(writer, "slow", ns, 2000000, false);
+    cr_assert(trace_writer_finish(writer, &error));
+    const char *overview = screen("");
+    assert_contains(cursor_row(overview), "slow took 2.00 ms once;");
+    assert_contains(overview, "unlucky took 9.00 ms once, preempted;");
+    assert_lacks(overview, "unlucky_too took");
+}
+
+Test(panes, say_where_a_program_crashed)
+{
+    must("callsight cc gcc -O1 -o probe '%s' && ! callsight run -- ./probe",
+         shared_path("probes/segv.c"));
+    assert_contains(cursor_row(screen("")), "SIGSEGV, inside die");
 }
 
 Test(panes, explain_what_a_capture_cannot_show)

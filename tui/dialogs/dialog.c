@@ -2,6 +2,10 @@
 #include "tui/state.h"
 #include "tui/widgets/draw.h"
 
+enum {
+    MIN_COLUMNS_BESIDE = 8
+};
+
 void browser_say(Browser *browser, const char *format, ...)
 {
     va_list arguments;
@@ -52,7 +56,10 @@ Canvas dialog_frame(Canvas screen, int width, int height, const char *title)
     int top = 1 + (screen.height - 2 - height) / 3;
     canvas_fill(canvas_take_bottom(&screen, 1), ROLE_TEXT, " ");
     Canvas halo = canvas_part(screen, (screen.width - width) / 2 - 1, top, width + 2, height);
-    canvas_fill(halo, ROLE_TEXT, " ");
+    /* A sliver of the pane on either side would read as stray digits. */
+    bool leaves_slivers = screen.width - halo.width < 2 * MIN_COLUMNS_BESIDE;
+    canvas_fill(leaves_slivers ? canvas_part(screen, 0, top, screen.width, height) : halo,
+                ROLE_TEXT, " ");
     return draw_box(canvas_inset(halo, 1), title);
 }
 

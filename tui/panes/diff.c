@@ -171,7 +171,7 @@ static Role role_of_change(const DiffRow *row)
 
 static void draw_name(const DiffPane *pane, Canvas cell, const DiffRow *row)
 {
-    const char *cause = diff_cause_name(row->cause);
+    const char *cause = diff_cause_name(row);
     if (row->id != NO_ID) {
         draw_name_and_note(pane->browser, cell, 0, row->id, cause);
         return;
@@ -203,10 +203,8 @@ static void draw_summary(const DiffPane *pane, Canvas row)
     x = canvas_textf(row, x, 0, ROLE_TEXT, "  traced time %s → %s  ",
                      format_ms(total->base.value, false).text,
                      format_ms(total->current.value, false).text);
-    x = canvas_text(row, x, 0, total->delta > 0 ? ROLE_HOT : ROLE_GOOD,
-                    format_change(total->change.percent).text);
-    if (pane->shared->profile->is_filtered)
-        canvas_text(row, x + 2, 0, ROLE_WARNING, "of the whole run");
+    canvas_text(row, x, 0, total->delta > 0 ? ROLE_HOT : ROLE_GOOD,
+                format_change(total->change.percent).text);
 }
 
 static void draw_detail(const DiffPane *pane, Canvas canvas, const DiffRow *row)
@@ -219,7 +217,7 @@ static void draw_detail(const DiffPane *pane, Canvas canvas, const DiffRow *row)
     int x = canvas_textf(canvas, 0, 1, ROLE_TEXT, "self %s → %s  ",
                          format_ms(row->base.value, false).text,
                          format_ms(row->current.value, false).text);
-    canvas_text(canvas, x, 1, role_of_change(row), diff_cause_name(row->cause));
+    canvas_text(canvas, x, 1, role_of_change(row), diff_cause_name(row));
     if (isnan(row->calls_percent) || isnan(row->per_call_percent))
         return;
     x = canvas_textf(canvas, 0, 2, ROLE_TEXT, "calls %s → %s   a call %s → %s",
@@ -246,6 +244,9 @@ static void draw(void *state, Canvas canvas)
     draw_detail(pane, canvas_take_bottom(&canvas, 3), pane->ranked.items[list->cursor].row);
     ARRAY_EACH(warning, &pane->diff->warnings)
         canvas_textf(canvas_take_bottom(&canvas, 1), 1, 0, ROLE_WARNING, "! %s", *warning);
+    if (pane->shared->profile->is_filtered)
+        canvas_text(canvas_take_bottom(&canvas, 1), 1, 0, ROLE_WARNING,
+                    "! whole runs: the time range and threads do not apply here");
     draw_summary(pane, canvas_take_top(&canvas, 1));
     sorter_draw_heading(&pane->sorter, &pane->table, canvas_take_top(&canvas, 1), "function");
     function_rows_draw(&pane->rows, canvas, true, draw_row, pane);

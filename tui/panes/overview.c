@@ -96,7 +96,7 @@ static void update(void *state, unsigned changes)
     if (!(changes & (CHANGED_PROFILE | CHANGED_FILTER)))
         return;
     clear_figures(pane);
-    pane->findings = query_findings(profile);
+    pane->findings = query_findings_with(profile, pane->shared->view->indexes[INDEX_TIMELINE]);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
         find_hot_path(pane);
     FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter,
@@ -119,13 +119,21 @@ static void add_title(OverviewPane *pane, const char *title, bool is_airy)
     add_line(pane, LINE_TITLE, 0, NO_ID, string_copy(title));
 }
 
+static char *sentence_of(const OverviewPane *pane, const Finding *finding)
+{
+    const char *name = browser_name(pane->browser, finding->function);
+    if (finding->follows_name)
+        return string_format("%s %s", name, finding->text);
+    if (finding->kind == FINDING_ENDING && finding->function != NO_ID)
+        return string_format("%s, inside %s", finding->text, name);
+    return string_copy(finding->text);
+}
+
 static void add_findings(OverviewPane *pane, int width)
 {
     for (size_t i = 0; i < pane->findings.count; i++) {
         const Finding *finding = &pane->findings.items[i];
-        const char *name =
-            finding->follows_name ? browser_name(pane->browser, finding->function) : "";
-        char *sentence = string_format("%s%s%s", name, *name ? " " : "", finding->text);
+        char *sentence = sentence_of(pane, finding);
         for (const char *at = sentence, *rest; *at; at = rest) {
             size_t length = wrap_line(at, width, &rest);
             add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i,
@@ -172,7 +180,8 @@ static void make_lines(OverviewPane *pane, Canvas canvas)
     room -= 2 * is_airy;
     if (pane->path.count) {
         add_title(pane,
-                  pane->basis.figure == BY_CPU ? "Hot path, where the CPU time goes" : "Hot path",
+                  pane->basis.figure == BY_CPU ? "Hot path by CPU time; totals include waiting"
+                                               : "Hot path",
                   is_airy);
         add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)));
     }

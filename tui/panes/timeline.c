@@ -247,7 +247,7 @@ static const Hint *hints(void *context)
     static const Hint list[] = {
         {ACTION_ZOOM_IN, "in"},         {ACTION_ZOOM_OUT, "out"},
         {ACTION_PAN_LEFT, "earlier"},   {ACTION_PAN_RIGHT, "later"},
-        {ACTION_OPEN, "fit call"},      {ACTION_NEXT_CALL, "next call"},
+        {ACTION_OPEN, "fit"},           {ACTION_NEXT_CALL, "next"},
         {ACTION_DETAILS, "details"},    {ACTION_ZOOM_ALL, "whole run"},
         {ACTION_HOT_PATH, "hot path"},  {ACTION_RANGE_FROM_VIEW, "limit panes to view"},
         {ACTION_TOGGLE, "hide detail"}, {0}};

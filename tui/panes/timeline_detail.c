@@ -111,7 +111,7 @@ static void draw_stack_line(const TimelinePane *pane, const CallStudy *study, Ca
                 row.width))
         width += text_width(timeline_name(pane, study->stack.items[--first].function)) + 3;
     if (!callers) {
-        canvas_text(row, 0, 0, ROLE_DIM, "an outermost call of its thread");
+        canvas_text(row, 0, 0, ROLE_DIM, "outermost in its thread");
         return;
     }
     int x = canvas_text(row, 0, 0, ROLE_DIM, study->stack.items[first].depth ? "in … › " : "in ");

@@ -12,8 +12,8 @@ static void write_site(const Profile *profile, const CallSiteStats *site, FILE *
     else
         fprintf(out, "%9.1f%%", 100 * share_of(site->incl_ns, profile->traced_ns));
     const FunctionStats *caller = profile_function(profile, site->caller);
-    fprintf(out, " %11.3f  %s <- %s", ns_to_ms(site->incl_ns),
-            profile_function(profile, site->callee)->identity->name,
+    write_ms(profile, 11, site->incl_ns, out);
+    fprintf(out, "  %s <- %s", profile_function(profile, site->callee)->identity->name,
             caller ? caller->identity->name : "(thread start)");
     if (caller && site->line.location[0])
         fprintf(out, " (%s)", site->line.location);

@@ -2,9 +2,15 @@
  * form that every viewer nests correctly. Arguments go on the E event, since speedscope makes
  * those of a B event part of the function's name. */
 #include "engine/base/json_writer.h"
+#include "engine/base/units.h"
 #include "engine/export/tracks.h"
 
 #include <inttypes.h>
+
+enum {
+    VIEWER_LIMIT_MB = 250,
+    EVENT_BYTES = 62, /* of a typical B or E event, without its name */
+};
 
 typedef struct {
     FILE *out;
@@ -206,9 +212,27 @@ static bool write_chrome(const ExportRequest *request, FILE *out, Error *error)
     return ok;
 }
 
+static char *caution_of_size(const ExportRequest *request)
+{
+    FunctionList functions =
+        query_functions(request->profile, &(FunctionQuery){.filter = request->filter});
+    uint64_t bytes = 0;
+    ARRAY_EACH(id, &functions) {
+        const FunctionStats *stats = profile_function(request->profile, *id);
+        bytes += stats->calls * 2 * (EVENT_BYTES + strlen(stats->identity->name));
+    }
+    ARRAY_FREE(&functions);
+    if (bytes < (uint64_t)VIEWER_LIMIT_MB << 20)
+        return NULL;
+    return string_format("this JSON will take about %s, and viewers fail from about %d MB; use "
+                         "--format perfetto, or narrow it with --from, --to or --filter",
+                         format_bytes(bytes).text, VIEWER_LIMIT_MB);
+}
+
 const Exporter exporter_chrome = {
     .name = "chrome",
     .summary = "Every call as Chrome trace JSON, for Perfetto and speedscope",
     .needs = CAN_SHOW_TIMELINE,
+    .caution = caution_of_size,
     .write = write_chrome,
 };

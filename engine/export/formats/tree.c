@@ -13,10 +13,12 @@ enum {
 static void write_node(const Profile *profile, const TreeNode *node, FILE *out)
 {
     fprintf(out, "%6.1f%%", 100 * share_of(node->total_ns, profile->traced_ns));
-    if (profile->info.mode == MODE_SAMPLED)
+    if (profile->info.mode == MODE_SAMPLED) {
         fprintf(out, " %12" PRIu64 " %12" PRIu64, node->total_samples, node->self_samples);
-    else
-        fprintf(out, " %12.3f %12.3f", ns_to_ms(node->total_ns), ns_to_ms(node->self_ns));
+    } else {
+        write_ms(profile, 12, node->total_ns, out);
+        write_ms(profile, 12, node->self_ns, out);
+    }
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         fprintf(out, " %10" PRIu64, node->calls);
     fprintf(out, "%*s%s%s\n", 2 * (int)node->depth, "",
