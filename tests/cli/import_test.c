@@ -149,6 +149,16 @@ Test(import, a_branch_trace_shows_nanoseconds_and_explains_its_gaps)
     assert_lacks(overview, "x exclude");
 }
 
+Test(import, samples_are_counted_by_caller_and_named_in_the_timeline)
+{
+    must("for top in early late; do for i in $(seq 200); do echo \"main;$top;a 2\"; "
+         "echo \"main;b$i 1\"; done; done | callsight import - --unit samples");
+    assert_contains(must("callsight analyze --format callers"), "33.3%         400  early <- main");
+    const char *timeline = must("callsight browse --screenshot --pane timeline");
+    assert_contains(timeline, " early ");
+    assert_contains(timeline, " late ");
+}
+
 Test(import, what_is_refused_is_named_and_costs_nothing)
 {
     write_file("stacks", "main;a 3000\n");

@@ -156,6 +156,13 @@ Test(panes, are_ascii_outside_utf8)
                     ">60.1% ####|    91.6 ms   0.0%      2  v serve");
 }
 
+Test(panes, tell_folded_calls_from_waiting_in_ascii)
+{
+    const char *timeline = must("LC_ALL=C callsight browse --screenshot --size 160x48 --keys 5");
+    assert_contains(timeline, "::::");
+    assert_contains(timeline, ".... blocked");
+}
+
 Test(panes, show_a_sampled_profile_as_such)
 {
     Error error;

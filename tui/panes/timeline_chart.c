@@ -64,7 +64,6 @@ static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall 
     text_free(&notes.text);
 }
 
-/* The longest wording that leaves some of the hatching to be seen. */
 bool timeline_counts_calls(const TimelinePane *pane)
 {
     return pane->shared->view->whole->info.capabilities & CAN_COUNT_CALLS;
@@ -78,6 +77,7 @@ Figure timeline_times(const TimelinePane *pane, uint64_t calls)
     return times;
 }
 
+/* The longest wording that leaves some of the hatching to be seen. */
 static void label_block(Canvas cell, Style style, const char *const *wordings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -98,23 +98,47 @@ static Style folded_style(const TimelinePane *pane, int x)
     return block_style(pane, column->function);
 }
 
-static void draw_folded(const TimelinePane *pane, Canvas row, const Block *block)
+static void label_with_count(const TimelinePane *pane, Canvas row, const Block *block)
 {
-    for (int x = block->x; x < block->x + block->width; x++)
-        canvas_text(row, x, 0, folded_style(pane, x), "░");
     Figure count = format_count(block->group.count);
-    const char *name = timeline_name(pane, block->group.function);
-    bool counts = timeline_counts_calls(pane);
     char *named =
-        counts ? string_format(" %s × %s ", count.text, name) : string_format(" %s ", name);
+        string_format(" %s × %s ", count.text, timeline_name(pane, block->group.function));
     char *counted = string_format(" %s calls ", count.text);
     const char *wordings[] = {named, counted, count.text};
     size_t first = block->group.is_mixed;
     label_block(canvas_part(row, block->x, 0, block->width, 1),
                 folded_style(pane, block->x + block->width / 2), wordings + first,
-                (counts ? COUNT_OF(wordings) : 1) - first);
+                COUNT_OF(wordings) - first);
     free(named);
     free(counted);
+}
+
+/* Samples have no count to show, so each stretch of columns gets the function that leads it. */
+static void label_with_names(const TimelinePane *pane, Canvas row, const Block *block)
+{
+    const FoldedColumn *columns = pane->lane.columns.items;
+    for (int x = block->x, end, limit = block->x + block->width; x < limit; x = end) {
+        FunctionId function = columns[x].function;
+        end = x + 1;
+        if (function == NO_ID)
+            continue;
+        while (end < limit && (columns[end].function == function || columns[end].function == NO_ID))
+            end++;
+        char *name = string_format(" %s ", timeline_name(pane, function));
+        label_block(canvas_part(row, x, 0, end - x, 1), block_style(pane, function),
+                    (const char *[]){name}, 1);
+        free(name);
+    }
+}
+
+static void draw_folded(const TimelinePane *pane, Canvas row, const Block *block)
+{
+    for (int x = block->x; x < block->x + block->width; x++)
+        canvas_text(row, x, 0, folded_style(pane, x), "░");
+    if (timeline_counts_calls(pane))
+        label_with_count(pane, row, block);
+    else
+        label_with_names(pane, row, block);
 }
 
 /* Where the selected call is one of a folded block. */

@@ -171,7 +171,7 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
     const Function *identity = stats->identity;
     const Measures *measures = stats->measures;
     text_addf(text, "name\t%s\n", identity->name);
-    if (*identity->location)
+    if (*identity->location && !string_equal(identity->location, path_base_name(identity->module)))
         text_addf(text, "source\t%s\n", identity->location);
     if (*identity->module)
         text_addf(text, "binary\t%s\n", identity->module);

@@ -12,7 +12,11 @@ static void write_site(const Profile *profile, const CallSiteStats *site, FILE *
     else
         fprintf(out, "%9.1f%%", 100 * share_of(site->incl_ns, profile->traced_ns));
     const FunctionStats *caller = profile_function(profile, site->caller);
-    write_ms(profile, 11, site->incl_ns, out);
+    if (profile->info.mode == MODE_SAMPLED) /* all samples weigh the same */
+        fprintf(out, " %11.0f",
+                (double)profile->samples * share_of(site->incl_ns, profile->traced_ns));
+    else
+        write_ms(profile, 11, site->incl_ns, out);
     fprintf(out, "  %s <- %s", profile_function(profile, site->callee)->identity->name,
             caller ? caller->identity->name : "(thread start)");
     if (caller && site->line.location[0])
@@ -26,7 +30,8 @@ static bool write_callers(const ExportRequest *request, FILE *out, Error *error)
     const Profile *profile = request->profile;
     write_text_heading(profile, out);
     fprintf(out, "\n%10s %11s  callee <- caller (line of the call)\n",
-            profile->info.capabilities & CAN_COUNT_CALLS ? "calls" : "share", "incl_ms");
+            profile->info.capabilities & CAN_COUNT_CALLS ? "calls" : "share",
+            profile->info.mode == MODE_SAMPLED ? "samples" : "incl_ms");
     CallSiteList sites = query_call_sites(profile, request->filter, request->top);
     ARRAY_EACH(site, &sites)
         write_site(profile, *site, out);
