@@ -66,6 +66,12 @@ enum callsight_plot_format {
 
 #ifdef CALLSIGHT_ENABLE
 
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 6
+#define CALLSIGHT_DIRECT_ __attribute__((noplt))
+#else
+#define CALLSIGHT_DIRECT_
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -78,13 +84,13 @@ extern "C" {
 void callsight_zone_begin(const char *name);
 void callsight_zone_begin_at(const char *name, const char *function, const char *file,
                              uint32_t line, uint32_t color);
-void callsight_zone_end(void);
+CALLSIGHT_DIRECT_ void callsight_zone_end(void);
 
 /* The quickest way: look the fields up once. The id holds for the life of the process and in its
  * fork children. It is 0 if tracing is off, and may still be used. */
 uint32_t callsight_zone_register(const char *name, const char *function, const char *file,
                                  uint32_t line, uint32_t color);
-void callsight_zone_begin_id(uint32_t zone);
+CALLSIGHT_DIRECT_ void callsight_zone_begin_id(uint32_t zone);
 
 /* These describe this one call of the innermost open zone. Its values add up to its units of
  * work. */
@@ -113,10 +119,10 @@ void callsight_start(void);
 void callsight_stop(void);
 /* Whether a mark made now would be recorded. */
 int callsight_is_recording(void);
-/* 0 if this process will never record. */
-int callsight_is_enabled(void);
 /* Saves the ring, under `callsight run --ring`. */
 void callsight_snapshot(void);
+
+const uint32_t *callsight_state_(void);
 
 #pragma GCC visibility pop
 
@@ -129,16 +135,16 @@ void callsight_snapshot(void);
     static __inline__ __attribute__((always_inline, no_instrument_function, unused))
 #endif
 
-/* Asks once, so that a zone costs no call while tracing is off. */
+/* Reads the runtime's own switch, so that a zone costs no call while that is off. */
 CALLSIGHT_INLINE_ int callsight_is_on_(void)
 {
-    static int answer;
-    int known = __atomic_load_n(&answer, __ATOMIC_RELAXED);
-    if (__builtin_expect(!known, 0)) {
-        known = callsight_is_enabled() ? 1 : -1;
-        __atomic_store_n(&answer, known, __ATOMIC_RELAXED);
+    static const uint32_t *cache;
+    const uint32_t off = 2, *state = __atomic_load_n(&cache, __ATOMIC_RELAXED);
+    if (__builtin_expect(!state, 0)) {
+        state = callsight_state_();
+        __atomic_store_n(&cache, state, __ATOMIC_RELAXED);
     }
-    return known > 0;
+    return __atomic_load_n(state, __ATOMIC_RELAXED) != off;
 }
 
 CALLSIGHT_INLINE_ int callsight_begin_(uint32_t *cache, const char *name, const char *function,
@@ -218,7 +224,6 @@ CALLSIGHT_INLINE_ void callsight_end_scope_(const int *has_begun)
 #define callsight_start() ((void)0)
 #define callsight_stop() ((void)0)
 #define callsight_is_recording() 0
-#define callsight_is_enabled() 0
 #define callsight_snapshot() ((void)0)
 
 #endif

@@ -5,8 +5,19 @@
 
 #include <inttypes.h>
 
+/* Summary and tree modes keep no single frames, and so no percentiles. */
+static bool has_only_totals(const FrameSet *set)
+{
+    return set->totals.count && !set->marks.count;
+}
+
 static FrameStats stats_of(const FrameSet *set)
 {
+    if (has_only_totals(set))
+        return (FrameStats){.count = set->totals.count,
+                            .mean_ns = (uint64_t)(set->totals.sum / (double)set->totals.count),
+                            .min_ns = (uint64_t)set->totals.min,
+                            .max_ns = (uint64_t)set->totals.max};
     FrameList frames = query_frames(set, ALL_TIME);
     FrameStats stats = query_frame_stats(&frames);
     ARRAY_FREE(&frames);
@@ -36,14 +47,18 @@ static void write_json_frames(JsonWriter *json, const FrameSet *set)
     FrameStats stats = stats_of(set);
     json_begin_object(json, NULL);
     json_string(json, "name", set->name);
-    json_integer(json, "marks", set->marks.count);
     json_integer(json, "count", stats.count);
     json_integer(json, "mean_ns", stats.mean_ns);
     json_integer(json, "min_ns", stats.min_ns);
+    json_integer(json, "max_ns", stats.max_ns);
+    if (has_only_totals(set)) {
+        json_end_object(json);
+        return;
+    }
+    json_integer(json, "marks", set->marks.count);
     json_integer(json, "p50_ns", stats.p50_ns);
     json_integer(json, "p90_ns", stats.p90_ns);
     json_integer(json, "p99_ns", stats.p99_ns);
-    json_integer(json, "max_ns", stats.max_ns);
     json_integer(json, "worst_frame", stats.worst.number);
     json_integer(json, "worst_start_ns", stats.worst.start_ns);
     json_end_object(json);
@@ -105,6 +120,12 @@ static void write_text_frames(FILE *out, const Marks *marks)
             "p90", "p99", "max", "worst");
     ARRAY_EACH(set, &marks->frame_sets) {
         FrameStats stats = stats_of(set);
+        if (has_only_totals(set)) {
+            fprintf(out, "%10" PRIu64 " %9s %9s %9s %9s %9s %8s  %s\n", stats.count,
+                    format_duration(stats.mean_ns).text, "-", "-", "-",
+                    format_duration(stats.max_ns).text, "-", frame_set_name(set));
+            continue;
+        }
         fprintf(out, "%10" PRIu64 " %9s %9s %9s %9s %9s %8" PRIu32 "  %s\n", stats.count,
                 format_duration(stats.mean_ns).text, format_duration(stats.p50_ns).text,
                 format_duration(stats.p90_ns).text, format_duration(stats.p99_ns).text,

@@ -58,18 +58,26 @@ static uint32_t index_of_name(Marks *marks, IdMap *names, const char *name, size
     return (uint32_t)count;
 }
 
+static FrameSet *frame_set_named(Marks *marks, const char *name)
+{
+    uint32_t set = index_of_name(marks, &marks->frame_sets_by_name, name, marks->frame_sets.count);
+    if (set == NO_ID)
+        return NULL;
+    if (set == marks->frame_sets.count)
+        ARRAY_PUSH(&marks->frame_sets, (FrameSet){.name = name});
+    return &marks->frame_sets.items[set];
+}
+
 static void add_frame_mark(Marks *marks, const char *name, FrameMark mark)
 {
     if (marks->frame_mark_count == MAX_FRAME_MARKS) {
         marks->frame_marks_left_out++;
         return;
     }
-    uint32_t set = index_of_name(marks, &marks->frame_sets_by_name, name, marks->frame_sets.count);
-    if (set == NO_ID)
+    FrameSet *set = frame_set_named(marks, name);
+    if (!set)
         return;
-    if (set == marks->frame_sets.count)
-        ARRAY_PUSH(&marks->frame_sets, (FrameSet){.name = name});
-    ARRAY_PUSH(&marks->frame_sets.items[set].marks, mark);
+    ARRAY_PUSH(&set->marks, mark);
     marks->frame_mark_count++;
 }
 
@@ -187,6 +195,40 @@ static void add_mark(Marks *marks, ThreadId thread, uint64_t time, const Mark *m
         return;
     }
     marks->added++;
+}
+
+static void add_frame_totals(FrameSet *set, const SeriesTotals *series)
+{
+    SeriesTotals *totals = &set->totals;
+    totals->min = totals->count ? MIN(totals->min, series->min) : series->min;
+    totals->max = totals->count ? MAX(totals->max, series->max) : series->max;
+    totals->sum += series->sum;
+    totals->count += series->count;
+}
+
+static void add_plot_totals(Plot *plot, const SeriesTotals *series)
+{
+    plot->style = series->style;
+    plot->min = plot->count ? MIN(plot->min, series->min) : series->min;
+    plot->max = plot->count ? MAX(plot->max, series->max) : series->max;
+    plot->sum += series->sum;
+    plot->count += series->count;
+    plot->last.value = series->last;
+}
+
+void marks_add_totals(Marks *marks, const ThreadTotals *totals)
+{
+    for (size_t i = 0; i < totals->series_count; i++) {
+        const SeriesTotals *series = &totals->series[i];
+        FrameSet *set = series->is_frames ? frame_set_named(marks, series->name) : NULL;
+        Plot *plot = series->is_frames ? NULL : plot_named(marks, series->name);
+        if (set && series->min >= 0 && series->min <= series->max && series->max <= series->sum &&
+            series->sum < 0x1p63)
+            add_frame_totals(set, series);
+        if (plot && isfinite(series->min) && isfinite(series->max))
+            add_plot_totals(plot, series);
+        marks->added++;
+    }
 }
 
 void marks_add(Marks *marks, const StepBatch *batch)

@@ -23,6 +23,7 @@ typedef struct {
     const char *name; /* "" for the main set */
     ARRAY(FrameMark) marks;
     size_t settled;
+    SeriesTotals totals; /* of the modes that keep no marks */
 } FrameSet;
 
 typedef struct {
@@ -66,6 +67,8 @@ typedef struct {
 
 /* Takes the batch's frames, plots and messages. */
 void marks_add(Marks *marks, const StepBatch *batch);
+/* The same for a thread of summary or tree mode, which has only their totals. */
+void marks_add_totals(Marks *marks, const ThreadTotals *totals);
 CallSink marks_sink(Marks *marks);
 /* Puts each list in order of time. Call it after adding and before reading. */
 void marks_settle(Marks *marks);

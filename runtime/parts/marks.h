@@ -12,10 +12,23 @@ EXPORTED uint32_t callsight_zone_register(const char *name, const char *function
     return label ? label->number : 0;
 }
 
-EXPORTED void callsight_zone_begin_id(uint32_t zone)
+OUT_OF_LINE void zone_begin_numbered(uint32_t zone, uintptr_t sp, uintptr_t call)
 {
     if (marks_are_on())
-        zone_begin(marks_are_wanted() ? label_numbered(zone, LABEL_ZONE) : NULL, CALLER);
+        zone_begin(label_numbered(zone, LABEL_ZONE), sp, call);
+}
+
+/* This and callsight_zone_end try the commonest case without a stack frame. */
+EXPORTED void callsight_zone_begin_id(uint32_t zone)
+{
+    struct thread *thread = zone_fast_thread(CALLER_SP());
+    if (LIKELY(thread)) {
+        struct label *label = label_numbered(zone, LABEL_ZONE);
+        if (LIKELY(fast_end(thread, label && !thread->totals &&
+                                        zone_begin_fast(thread, label, CALLER_SP()))))
+            return;
+    }
+    zone_begin_numbered(zone, CALLER);
 }
 
 EXPORTED void callsight_zone_begin_at(const char *name, const char *function, const char *file,
@@ -32,10 +45,18 @@ EXPORTED void callsight_zone_begin(const char *name)
         zone_begin(marks_are_wanted() ? zone_label_at(name, NULL, NULL, 0, 0) : NULL, CALLER);
 }
 
-EXPORTED void callsight_zone_end(void)
+OUT_OF_LINE void zone_end_anyhow(uintptr_t sp, uintptr_t call)
 {
     if (marks_are_on())
-        zone_end(CALLER);
+        zone_end(sp, call);
+}
+
+EXPORTED void callsight_zone_end(void)
+{
+    struct thread *thread = zone_fast_thread(CALLER_SP());
+    if (UNLIKELY(!thread ||
+                 !fast_end(thread, !thread->totals && zone_end_fast(thread, CALLER_SP()))))
+        zone_end_anyhow(CALLER);
 }
 
 EXPORTED void callsight_zone_value(uint64_t value)
@@ -156,9 +177,11 @@ EXPORTED int callsight_is_recording(void)
     return marks_are_on() && is_recording();
 }
 
-EXPORTED int callsight_is_enabled(void)
+_Static_assert(COPY_OFF == 2, "compiled into programs by callsight.h");
+
+EXPORTED const uint32_t *callsight_state_(void)
 {
-    return marks_are_enabled() || LOAD(callsight_copy.state) != COPY_OFF;
+    return &callsight_copy.state;
 }
 
 #endif

@@ -11,8 +11,15 @@
 /* Whether code at `sp` runs under the top frame, and on its stack. */
 HOT bool zone_is_in_place(const struct thread *thread, uintptr_t sp)
 {
-    return sp <= thread->top->key && (sp >= thread->floor || !thread->coroutine_count) &&
-           !this_thread_unseen_zones;
+    return LIKELY(sp <= thread->top->key) &&
+           (LIKELY(sp >= thread->floor) || !thread->coroutine_count) &&
+           LIKELY(!this_thread_unseen_zones);
+}
+
+/* The calling thread, marked busy, if all is ready for the fast path. */
+HOT struct thread *zone_fast_thread(uintptr_t sp)
+{
+    return LIKELY(LOAD(callsight_copy.state) == COPY_ON && is_recording()) ? fast_begin(sp) : NULL;
 }
 
 HOT bool zone_begin_fast(struct thread *thread, struct label *label, uintptr_t sp)

@@ -1,5 +1,6 @@
 /* A toy search server to explore. Three threads answer batches of requests. It has a hot path
- * (score_document), a recursion (merge_sort), and one slow request, which reloads the index. */
+ * (score_document), a recursion (merge_sort), and one slow request, which reloads the index.
+ * Marks add what names cannot say: the work in a request, a frame a batch, a plot and messages. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdint.h>
@@ -7,8 +8,26 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WORKERS = 3, BATCHES = 40, REQUESTS_A_BATCH = 10, SLOW_REQUEST = 753 };
-enum { DOCUMENTS = 48, WORDS_A_DOCUMENT = 2048, VOCABULARY = 512, MOST_TERMS = 4 };
+/* `callsight build` supplies the header. A plain `make` needs none, and leaves the marks out. */
+#ifdef CALLSIGHT_ENABLE
+#include <callsight.h>
+#define MARK(mark) CALLSIGHT_##mark
+#else
+#define MARK(mark)
+#endif
+
+enum {
+    WORKERS = 3,
+    BATCHES = 40,
+    REQUESTS_A_BATCH = 10,
+    SLOW_REQUEST = 753
+};
+enum {
+    DOCUMENTS = 48,
+    WORDS_A_DOCUMENT = 2048,
+    VOCABULARY = 512,
+    MOST_TERMS = 4
+};
 
 typedef struct {
     int id;
@@ -57,7 +76,9 @@ static void read_from_disk(void)
 
 static void reload_index(void)
 {
+    MARK(MESSAGE_COLORED("the index is stale: reloading it", 0xe5a50a));
     read_from_disk();
+    MARK(MESSAGE("index reloaded"));
 }
 
 static void parse_request(Request *request)
@@ -97,8 +118,12 @@ static void search(const Request *request, Hit *hits)
 {
     if (request->id == SLOW_REQUEST)
         reload_index();
+    MARK(ZONE_BEGIN("scan terms"));
+    MARK(ZONE_VALUE(request->term_count));
+    MARK(ZONE_TEXT(request->line));
     for (int document = 0; document < DOCUMENTS; document++)
         hits[document] = (Hit){document, score_document(request, document)};
+    MARK(ZONE_END());
     merge_sort(hits, DOCUMENTS);
 }
 
@@ -112,6 +137,8 @@ static uint32_t render_hit(const Hit *hit)
 static uint32_t render_page(const Hit *hits)
 {
     uint32_t sum = 0;
+    MARK(ZONE("render hits"));
+    MARK(ZONE_VALUE(10));
     for (int i = 0; i < 10; i++)
         sum += render_hit(&hits[i]);
     return sum;
@@ -139,14 +166,21 @@ static void *serve(void *argument)
     char name[16];
     snprintf(name, sizeof name, "worker-%d", worker->number);
     pthread_setname_np(pthread_self(), name);
-    for (int batch = 0; batch < BATCHES; batch++)
+    MARK(MESSAGE("ready for requests"));
+    for (int batch = 0; batch < BATCHES; batch++) {
+        if (worker->number == 0) {
+            MARK(FRAME());
+            MARK(PLOT("requests waiting", (BATCHES - batch) * REQUESTS_A_BATCH));
+        }
         answer_batch(worker, batch);
+    }
     return NULL;
 }
 
 int main(void)
 {
     Worker workers[WORKERS] = {{0}};
+    MARK(APP_INFO("toy search server, 3 workers"));
     build_index();
     for (int i = 1; i < WORKERS; i++) {
         workers[i].number = i;
