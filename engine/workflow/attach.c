@@ -125,8 +125,9 @@ static bool link_open(Link *link, pid_t pid, Error *error)
     if (!link->control) {
         error_set(error, ERROR_UNSUPPORTED, "process %d is not waiting to be attached to",
                   (int)pid);
-        return error_hint(error, "start an instrumented build with TRACE_ENABLE=demand, or sample "
-                                 "this one with --backend sample");
+        error_hint(error, "start an instrumented build with TRACE_ENABLE=demand, or sample "
+                          "this one with --backend sample");
+        return false;
     }
     if (link->control->mode == TRACE_MODE_STREAM) {
         error_set(error, ERROR_UNSUPPORTED, "process %d writes to TRACE_SHM", (int)pid);
