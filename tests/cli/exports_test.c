@@ -160,6 +160,13 @@ Test(exports, svg_boxes_are_as_wide_as_their_time)
     assert_contains(must("callsight analyze --format svg --filter nothing"), "</svg>");
 }
 
+Test(exports, svg_labels_keep_the_end_of_a_name)
+{
+    write_file("stacks", "wide 8500\nvoid a::long_namespace::Queue<int>::pop(bool) 1500\n");
+    must("callsight import stacks");
+    assert_contains(must("callsight analyze --format svg"), "Queue&#60;…&#62;::pop</text>");
+}
+
 Test(exports, html_holds_its_figures_as_inert_text)
 {
     const char *html = must("callsight analyze --format html");

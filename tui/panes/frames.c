@@ -16,7 +16,6 @@ enum {
 
 typedef struct {
     Browser *browser;
-    const Shared *shared;
     size_t set, set_count;
     const char *name;
     FrameList frames, slowest;
@@ -29,7 +28,7 @@ typedef struct {
 static void *create(Browser *browser)
 {
     FramesPane *pane = NEW(FramesPane);
-    *pane = (FramesPane){browser, browser_shared(browser)};
+    pane->browser = browser;
     return pane;
 }
 
@@ -70,7 +69,8 @@ static void select_number(FramesPane *pane, uint32_t number)
 
 static void load(FramesPane *pane, uint32_t number)
 {
-    Timeline *timeline = pane->shared->view->indexes[INDEX_TIMELINE];
+    const Shared *shared = browser_shared(pane->browser);
+    Timeline *timeline = shared->view->indexes[INDEX_TIMELINE];
     ARRAY_FREE(&pane->frames);
     ARRAY_FREE(&pane->slowest);
     const Marks *marks = timeline_hold_marks(timeline);
@@ -78,7 +78,7 @@ static void load(FramesPane *pane, uint32_t number)
     if (pane->set_count) {
         const FrameSet *set = &marks->frame_sets.items[pane->set %= pane->set_count];
         pane->name = frame_set_name(set);
-        pane->frames = query_frames(set, timeline_pane_range(pane->shared));
+        pane->frames = query_frames(set, timeline_pane_range(shared));
     }
     timeline_release_marks(timeline);
     pane->stats = query_frame_stats(&pane->frames);

@@ -5,6 +5,7 @@
 #include "engine/base/utf8.h"
 #include "engine/export/export.h"
 #include "engine/query/findings.h"
+#include "engine/query/names.h"
 #include "engine/query/tree.h"
 
 #include <inttypes.h>
@@ -63,6 +64,22 @@ static void write_fitted(FILE *out, const char *text, double width)
 {
     if (!write_escaped(out, text, (size_t)(width / CHARACTER_WIDTH) - 1))
         fputs("&#x2026;", out);
+}
+
+/* A long name loses its template arguments and parameters, and then its start. */
+static void write_label(FILE *out, const char *name, double width)
+{
+    size_t columns = (size_t)(width / CHARACTER_WIDTH);
+    char *label = strlen(name) <= columns ? string_copy(name) : name_shortened(name);
+    const char *end = label;
+    if (strlen(label) > columns) {
+        fputs("&#x2026;", out);
+        end += strlen(label) - (columns - 1);
+        while (((unsigned char)*end & 0xc0) == 0x80)
+            end++;
+    }
+    write_escaped(out, end, columns);
+    free(label);
 }
 
 static Layout lay_out(const CallTree *tree)
@@ -125,7 +142,7 @@ static void write_box(FILE *out, const Profile *profile, Box box, size_t bottom)
         box.x, y, box.width > 2 ? box.width - 0.5 : box.width, ROW_HEIGHT - 1, color_of(function));
     if (box.width > 4 * CHARACTER_WIDTH) {
         fprintf(out, "<text x=\"%.2f\" y=\"%zu\">", box.x + 3, y + ROW_HEIGHT - 5);
-        write_fitted(out, function ? function->name : "all", box.width - 5);
+        write_label(out, function ? function->name : "all", box.width - 5);
         fputs("</text>", out);
     }
     fputs("</g>\n", out);

@@ -30,6 +30,16 @@ function element(tag, className, ...children) {
 }
 
 /**
+ * Where it does not fit, it loses its start, since the end of a C++ name tells the most.
+ * @param {string} tag
+ * @param {string} className
+ * @param {string} name
+ */
+function nameElement(tag, className, name) {
+  return element(tag, `${className} keeps-end`, element("bdi", "", name));
+}
+
+/**
  * Three digits, in the first unit that needs no more.
  * @param {number} value
  * @param {string[]} units Each is a thousand of the one before.
@@ -89,7 +99,7 @@ function matchesSearch({ search }, row) {
  * @param {FunctionRow} row
  */
 function functionLink(state, row) {
-  const link = element("button", "link", row.shortName ?? row.name);
+  const link = nameElement("button", "link", row.shortName ?? row.name);
   link.onclick = () => state.select(row);
   return link;
 }

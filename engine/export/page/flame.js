@@ -126,7 +126,8 @@ class FlameView {
   frame(node, level, left, width) {
     const { row } = node;
     const hasRoom = width * this.pixels > 24;
-    const box = element("div", "frame", hasRoom ? (row?.shortName ?? row?.name ?? "all") : "");
+    const name = row?.shortName ?? row?.name ?? "all";
+    const box = hasRoom ? nameElement("div", "frame", name) : element("div", "frame");
     box.classList.toggle("selected", row !== undefined && row === this.state.selected);
     box.classList.toggle("unmatched", row !== undefined && !matchesSearch(this.state, row));
     box.style.left = `${100 * left}%`;

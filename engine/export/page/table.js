@@ -128,7 +128,7 @@ class TableView {
    * @param {FunctionRow} row
    */
   line(columns, row) {
-    const label = element("span", "", row.shortName ?? row.name);
+    const label = nameElement("span", "label", row.shortName ?? row.name);
     const name = element("td", "name", label, element("span", "muted", row.location));
     name.title = `${row.name}\n${row.location}`;
     const cells = columns.map((column) => this.cell(column, row));

@@ -33,6 +33,11 @@ async function checkTable(page) {
   expect("search", ["leaf", "worker"], await tableNames(page));
   await page.fill("#search", "alert(");
   expect("search for what is no pattern", [HOSTILE_NAME], await tableNames(page));
+  const endShows = await page.$eval("#functions td.name bdi", (name) => {
+    const [text, cell] = [name, name.closest("td") ?? name].map((it) => it.getBoundingClientRect());
+    return text.left < cell.left && text.right <= cell.right;
+  });
+  expect("a long name keeps its end", true, endShows);
   await page.click("#functions tbody tr");
   expect("the hostile name is text", HOSTILE_NAME, await page.textContent("#details h2"));
   await page.fill("#search", "");
@@ -41,7 +46,7 @@ async function checkTable(page) {
 /** @param {Page} page */
 async function checkFlameAndCallers(page) {
   expect("a box is as wide as its time", 31, await frameWidth(page, "parse"));
-  await page.click(".frame >> text=parse");
+  await page.locator(".frame", { hasText: "parse" }).first().click();
   const widths = [await frameWidth(page, "parse"), await frameWidth(page, "leaf")];
   expect("zoom", [100, 25], widths);
   expect("callers", "main10\u00d7400 \u00b5s", await page.textContent("#callers tr"));
