@@ -101,6 +101,7 @@ Test(panes, answer_the_mouse)
 Test(panes, show_waiting_and_time_per_unit)
 {
     assert_contains(screen("f read_from enter i"), "blocked 20.0 ms");
+    assert_contains(screen("f read_from enter o i"), "One call");
     assert_contains(screen("f render enter"), "ns a unit, over 20.6k units");
 }
 
@@ -180,6 +181,7 @@ Test(panes, show_a_sampled_profile_as_such)
         assert_lacks(shown, "p99");
         assert_lacks(shown, "slow");
     }
+    assert_contains(screen("5 i"), "A run of samples");
 }
 
 /* 200 calls of 1 us, and then one of `slow_ns` that is preempted or not. */
@@ -212,6 +214,22 @@ Test(panes, put_preempted_calls_after_those_that_were_slow)
     assert_contains(cursor_row(overview), "slow took 2.00 ms once;");
     assert_contains(overview, "unlucky took 9.00 ms once, preempted;");
     assert_lacks(overview, "unlucky_too took");
+}
+
+Test(panes, name_the_file_of_a_call_from_inlined_code)
+{
+    write_file("a_header_with_a_long_name.h",
+               "void a_function_with_quite_a_long_name(void);\n"
+               "__attribute__((always_inline, no_instrument_function))\n"
+               "static inline void wrap(void) { a_function_with_quite_a_long_name(); }\n");
+    write_file("a_source_with_a_long_name.c", "#include \"a_header_with_a_long_name.h\"\n"
+                                              "void a_function_with_quite_a_long_name(void) {}\n"
+                                              "int main(void) { wrap();\n"
+                                              "a_function_with_quite_a_long_name(); }\n");
+    must("callsight cc gcc -O0 -g -o app a_source*.c && callsight run -- ./app");
+    const char *callers = screen("f main enter 4");
+    assert_contains(callers, "name.h:3");
+    assert_contains(callers, " :4");
 }
 
 Test(panes, say_where_a_program_crashed)

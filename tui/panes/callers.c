@@ -129,17 +129,38 @@ static void draw_figures(const CallersPane *pane, Canvas row, uint64_t ns, uint6
     table_draw_cell(&pane->table, row, COLUMN_CALLS, ROLE_TEXT, format_count(calls).text);
 }
 
+/* Two sites of one function differ by their line, so that much always shows. A line alone would
+ * pass for one of the caller's file, so a site in inlined code keeps the end of its file's name. */
+static void draw_short_place(const CallersPane *pane, Canvas *cell, const CallSiteStats *site)
+{
+    const char *place = path_base_name(site->line.location), *colon = strrchr(place, ':');
+    const FunctionStats *caller = profile_function(pane->shared->profile, site->caller);
+    bool is_own_file = caller && strncmp(path_base_name(caller->identity->location), place,
+                                         (size_t)(colon + 1 - place)) == 0;
+    const char *shown = is_own_file ? colon : place;
+    int width = MIN(text_width(shown), MAX(cell->width / 3, text_width(colon) + 1));
+    Canvas room = canvas_take_right(cell, width + 1);
+    if (width == text_width(shown)) {
+        canvas_text(room, 1, 0, ROLE_DIM, shown);
+        return;
+    }
+    while (text_width(shown) >= width || ((unsigned char)*shown & 0xc0) == 0x80)
+        shown++;
+    canvas_textf(room, 1, 0, ROLE_DIM, "…%s", shown);
+}
+
 static void draw_site(const CallersPane *pane, Canvas row, size_t index)
 {
     const CallSiteStats *site = site_at(pane, index);
     FunctionId function = function_at(pane, index);
     Canvas cell = table_name_cell(&pane->table, row);
     draw_figures(pane, row, site->incl_ns, site->calls);
-    const char *place = path_base_name(site->line.location), *colon = strrchr(place, ':');
-    /* Two sites of one function differ by their line, so that much always shows. */
-    if (colon &&
-        text_width(browser_name(pane->browser, function)) + text_width(place) + 4 > cell.width)
-        canvas_textf(canvas_take_right(&cell, text_width(colon) + 1), 0, 0, ROLE_DIM, " %s", colon);
+    const char *place = path_base_name(site->line.location);
+    if (strchr(place, ':') &&
+        text_width(browser_name(pane->browser, function)) + text_width(place) + 4 > cell.width) {
+        draw_short_place(pane, &cell, site);
+        place = "";
+    }
     if (function == NO_ID)
         canvas_text(cell, 2, 0, ROLE_DIM, "no traced caller");
     else

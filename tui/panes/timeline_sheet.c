@@ -135,7 +135,7 @@ void timeline_show_sheet(TimelinePane *pane)
     add_stack(&text, pane, study);
     add_plots(&text, pane);
     add_subtree(&text, pane, study);
-    browser_show_text(pane->browser, timeline_counts_calls(pane) ? "A run of samples" : "One call",
+    browser_show_text(pane->browser, timeline_counts_calls(pane) ? "One call" : "A run of samples",
                       text_string(&text));
     text_free(&text);
 }
