@@ -66,6 +66,17 @@ static const char *describe_capture(CaptureMode mode)
     }
 }
 
+/* Where they were asked for and failed, a notice has the cause. */
+static bool explain_missing_counters(const TraceInfo *info, Error *error)
+{
+    error_set(error, ERROR_UNSUPPORTED, "no counters were recorded in this run");
+    ARRAY_EACH(notice, &info->notices)
+        if (string_starts_with(*notice, "the counter "))
+            return error_hint(error, "%s", *notice);
+    return error_hint(error, "add `counter page-faults` (or `counter cycles,instructions`) and "
+                             "`counter-func NAME` to trace.config, then build and run");
+}
+
 bool trace_info_require(const TraceInfo *info, unsigned capabilities, Error *error)
 {
     unsigned missing = capabilities & ~info->capabilities;
@@ -82,11 +93,8 @@ bool trace_info_require(const TraceInfo *info, unsigned capabilities, Error *err
         error_set(error, ERROR_UNSUPPORTED, "%s, so it has no call paths", capture);
         return error_hint(error, "record with `callsight run --mode tree` or `--mode events`");
     }
-    if (missing & CAN_SHOW_COUNTERS) {
-        error_set(error, ERROR_UNSUPPORTED, "no counters were recorded in this run");
-        return error_hint(error, "add `counter page-faults` (or `counter cycles,instructions`) and "
-                                 "`counter-func NAME` to trace.config, then run again");
-    }
+    if (missing & CAN_SHOW_COUNTERS)
+        return explain_missing_counters(info, error);
     if (missing & CAN_SHOW_WAITING) {
         error_set(error, ERROR_UNSUPPORTED, "no context switches were recorded in this run");
         return error_hint(error, "record with `callsight run --mode events`, on a kernel whose "

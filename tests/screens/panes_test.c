@@ -247,6 +247,20 @@ Test(panes, explain_what_a_capture_cannot_show)
     assert_contains(screen_after("7", options), "No counters were recorded");
 }
 
+Test(panes, fit_the_counters_in_60_columns)
+{
+    assert_contains(screen("7 <size:60x16>"), " a call\n");
+}
+
+Test(panes, say_why_counters_that_were_asked_for_are_missing)
+{
+    write_file("app.c", "int main(void) { return 0; }\n");
+    write_file("trace.config", "counter page-faults\ncounter-func main\n");
+    must("rm -r traces && callsight cc gcc -o app app.c && callsight counters --exe app && "
+         "callsight cc gcc -O1 -g -o app app.c && TRACE_ENABLE=1 ./app");
+    assert_contains(screen("7"), "The counter map is from another build");
+}
+
 Test(panes, open_a_file_of_folded_stacks)
 {
     write_file("stacks.txt", "main;parse 300\nmain;print 100\n");

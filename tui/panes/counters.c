@@ -7,6 +7,10 @@
 
 #include <stdio.h>
 
+enum {
+    DETAIL_FIGURES_WIDTH = 41
+};
+
 /* The share; total, self and per call for each counter; IPC; calls. */
 enum {
     COLUMN_SHARE,
@@ -161,10 +165,11 @@ static void draw_detail(const CountersPane *pane, Canvas canvas)
     FunctionId function = function_rows_current(&pane->rows);
     const FunctionStats *stats = profile_function(profile, function);
     draw_function_rule(pane->browser, canvas_take_top(&canvas, 1), function);
+    int x = MIN(24, canvas.width - DETAIL_FIGURES_WIDTH);
     for (size_t i = 0; i < profile->info.counter_count; i++) {
-        canvas_text(canvas_part(canvas, 1, (int)i, 22, 1), 0, 0, ROLE_HEADING,
+        canvas_text(canvas_part(canvas, 1, (int)i, x - 2, 1), 0, 0, ROLE_HEADING,
                     profile->info.counter_names[i]);
-        canvas_textf(canvas, 24, (int)i, ROLE_TEXT, "%6s total  %6s self  %6s a call",
+        canvas_textf(canvas, x, (int)i, ROLE_TEXT, "%6s total  %6s self  %6s a call",
                      cell_text(pane, stats, column_of(i, COUNTER_TOTAL)).text,
                      cell_text(pane, stats, column_of(i, COUNTER_SELF)).text,
                      cell_text(pane, stats, column_of(i, COUNTER_PER_CALL)).text);
