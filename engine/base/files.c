@@ -16,7 +16,9 @@ bool file_read(const char *path, size_t limit, Text *contents, Error *error)
     if (!file)
         return error_from_errno(error, "cannot read %s", path);
     char block[16384];
-    size_t total = 0;
+    struct stat status;
+    bool is_regular = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+    size_t total = is_regular && (uint64_t)status.st_size > limit ? (size_t)status.st_size : 0;
     size_t size;
     text_add(contents, "");
     while (total <= limit && (size = fread(block, 1, sizeof block, file)) > 0) {

@@ -92,6 +92,8 @@ void model_take_totals(void *context, const ThreadTotals *totals)
 {
     Model *model = context;
     model_make_current(model, NO_ID);
+    if (model->marks)
+        marks_add_totals(model->marks, totals);
     ThreadSums *thread = model_thread(model, totals->thread);
     for (size_t i = 0; i < totals->function_count; i++) {
         add_function(model, &totals->functions[i], totals->path_count > 0);
