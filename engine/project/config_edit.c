@@ -3,11 +3,6 @@
 #include "engine/base/files.h"
 #include "engine/project/config_text.h"
 
-/* Line numbers, from 1; 0 where the marker is missing. */
-typedef struct {
-    uint32_t begin, end;
-} Block;
-
 static const char *line_end_of(const Config *config)
 {
     return strstr(text_string(&config->text), "\r\n") ? "\r\n" : "\n";
@@ -133,10 +128,10 @@ static uint32_t find_marker(const Config *config, const char *edge, const char *
     return found;
 }
 
-static Block find_block(const Config *config, const char *name)
+ConfigBlock config_find_block(const Config *config, const char *name)
 {
     uint32_t begin = find_marker(config, "BEGIN", name, 0);
-    return (Block){begin, begin ? find_marker(config, "END", name, begin) : 0};
+    return (ConfigBlock){begin, begin ? find_marker(config, "END", name, begin) : 0};
 }
 
 static void add_block(Text *edited, const Config *config, const char *name, const StringList *lines)
@@ -155,7 +150,7 @@ static void add_block(Text *edited, const Config *config, const char *name, cons
 static bool replace_block(const Config *config, const char *name, const StringList *lines,
                           Error *error)
 {
-    Block block = find_block(config, name);
+    ConfigBlock block = config_find_block(config, name);
     if (block.begin && !block.end) {
         error_set(error, ERROR_BAD_INPUT, "%s:%u: this block has no end", config->path,
                   block.begin);
@@ -184,8 +179,7 @@ bool config_replace_block(const char *path, const char *name, const StringList *
     return ok;
 }
 
-bool config_block_has(const Config *config, const char *name, const Rule *rule)
+bool config_block_has(ConfigBlock block, const Rule *rule)
 {
-    Block block = find_block(config, name);
     return rule->line > block.begin && rule->line < block.end;
 }

@@ -16,7 +16,13 @@ bool config_remove_rule(const char *path, RuleKind kind, const char *value, Erro
  * where that block is, or else at the end. No lines removes the block. */
 bool config_replace_block(const char *path, const char *name, const StringList *lines,
                           Error *error);
-/* Whether a rule of `config` stands inside that block. */
-bool config_block_has(const Config *config, const char *name, const Rule *rule);
+
+/* The numbers of those two lines; 0 for one that is missing. */
+typedef struct {
+    uint32_t begin, end;
+} ConfigBlock;
+
+ConfigBlock config_find_block(const Config *config, const char *name);
+bool config_block_has(ConfigBlock block, const Rule *rule);
 
 #endif

@@ -151,9 +151,13 @@ static void silence_functions_in(Planner *planner, const SourceFile *file)
 
 static void add_plain_function_rules(const Config *config, StringList *entries)
 {
+    StringPool distinct = {0};
     ARRAY_EACH(rule, &config->rules)
         if (rule->kind == RULE_EXCLUDE_FUNC && !rule->pattern.regex)
-            string_list_add_once(entries, rule->pattern.text);
+            string_pool_add(&distinct, rule->pattern.text);
+    ARRAY_EACH(text, &distinct.strings)
+        string_list_add(entries, *text);
+    string_pool_free(&distinct);
 }
 
 /* The sources may not show the function, or not tell it from its overloads. */

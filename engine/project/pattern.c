@@ -24,32 +24,51 @@ char *path_pattern_tidy(const char *typed)
     return text_take(&tidy);
 }
 
-/* A double star between slashes also stands for no folder at all, which fnmatch does not know. */
-static bool glob_matches(const char *glob, const char *path, int folds_left)
+/* From the start of `path`, or with `floats` from that of any folder in it. */
+static bool piece_matches(const char *piece, bool floats, const char *path, int flags)
 {
-    if (fnmatch(glob, path, FNM_LEADING_DIR) == 0)
-        return true;
-    for (const char *at = glob; folds_left && (at = strstr(at, "**/")); at += 3) {
+    for (; fnmatch(piece, path, flags) != 0; path++)
+        if (!floats || !(path = strchr(path, '/')))
+            return false;
+    return true;
+}
+
+/* What follows the fewest folders of `path` that the first `length` bytes of `glob` match, or NULL.
+ */
+static const char *after_piece(const char *glob, size_t length, bool floats, const char *path)
+{
+    char *piece = string_copy_bytes(glob, length);
+    const char *rest = length ? NULL : path;
+    for (const char *slash = path; !rest && (slash = strchr(slash, '/')); slash++) {
+        char *folders = string_copy_bytes(path, (size_t)(slash + 1 - path));
+        rest = piece_matches(piece, floats, folders, 0) ? slash + 1 : NULL;
+        free(folders);
+    }
+    free(piece);
+    return rest;
+}
+
+/* A double star between slashes also stands for no folder at all, which fnmatch does not know. It
+ * can take up any folders that the piece before it leaves, so no choice has to be tried again. */
+static bool glob_matches(const char *glob, const char *path)
+{
+    const char *piece = glob;
+    for (const char *at = glob; (at = strstr(at, "**/")); at += 3) {
         if (at != glob && at[-1] != '/')
             continue;
-        char *shorter = string_format("%.*s%s", (int)(at - glob), glob, at + 3);
-        bool matches = glob_matches(shorter, path, folds_left - 1);
-        free(shorter);
-        if (matches)
-            return true;
+        if (!(path = after_piece(piece, (size_t)(at - piece), piece != glob, path)))
+            return false;
+        piece = at + 3;
     }
-    return false;
+    return piece_matches(piece, piece != glob, path, FNM_LEADING_DIR);
 }
 
 static bool matches_from_start(const char *pattern, const char *path)
 {
-    enum {
-        MOST_FOLDS = 3
-    };
     size_t length = strlen(pattern);
     if (strncmp(pattern, path, length) == 0 && (path[length] == '\0' || path[length] == '/'))
         return true;
-    return strpbrk(pattern, "*?[") && glob_matches(pattern, path, MOST_FOLDS);
+    return strpbrk(pattern, "*?[") && glob_matches(pattern, path);
 }
 
 static bool matches_a_tail(const char *pattern, const char *path)

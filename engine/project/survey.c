@@ -6,6 +6,10 @@
 #include "engine/project/function_name.h"
 #include "engine/project/selection_state.h"
 
+enum {
+    MOST_IDLE_RULES_NAMED = 20
+};
+
 static bool names_functions(const Config *config)
 {
     ARRAY_EACH(rule, &config->rules)
@@ -71,13 +75,17 @@ static void warn_of_rule(const Config *config, const Rule *rule, const SourceInd
 
 void config_find_idle_rules(const Config *config, const SourceIndex *index, StringList *warnings)
 {
+    ConfigBlock tuned = config_find_block(config, "tune");
+    size_t idle = 0;
     ARRAY_EACH(rule, &config->rules) {
         bool matches = rule_is_about_paths(rule->kind) ? matches_some_file(rule, index)
                                                        : matches_some_function(rule, index);
         /* What tune wrote comes from a run, which knows more functions than the sources show. */
-        if (!matches && !config_block_has(config, "tune", rule))
+        if (!matches && !config_block_has(tuned, rule) && idle++ < MOST_IDLE_RULES_NAMED)
             warn_of_rule(config, rule, index, warnings);
     }
+    if (idle > MOST_IDLE_RULES_NAMED)
+        string_list_addf(warnings, "%s: in all, %zu rules match nothing", config->path, idle);
 }
 
 void selection_find_warnings(const Selection *selection, StringList *warnings)

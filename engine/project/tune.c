@@ -82,6 +82,7 @@ void tune_plan_free(TunePlan *plan)
 
 static void keep_earlier_entries(const Config *config, const Profile *profile, StringList *lines)
 {
+    ConfigBlock tuned = config_find_block(config, BLOCK_NAME);
     StringPool seen = {0};
     ARRAY_EACH(stats, &profile->functions)
         if (stats->identity)
@@ -89,8 +90,7 @@ static void keep_earlier_entries(const Config *config, const Profile *profile, S
     ARRAY_EACH(rule, &config->rules) {
         const char *name = rule->pattern.text;
         if (rule->kind == RULE_EXCLUDE_SYMBOL && !rule->pattern.regex &&
-            config_block_has(config, BLOCK_NAME, rule) &&
-            string_pool_find(&seen, name, strlen(name)) == NO_ID)
+            config_block_has(tuned, rule) && string_pool_find(&seen, name, strlen(name)) == NO_ID)
             string_list_take(lines, config_line_for(rule->kind, name));
     }
     string_pool_free(&seen);

@@ -6,6 +6,7 @@
 #include "engine/base/utf8.h"
 
 #include <cjson/cJSON.h>
+#include <errno.h>
 #include <math.h>
 
 static const size_t MAX_REPORT_BYTES = (size_t)1 << 30;
@@ -257,9 +258,12 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
     DiffReport *report = NULL;
     if (file_read(path, MAX_REPORT_BYTES, &text, error)) {
         const char *end = NULL;
+        errno = 0;
         cJSON *json = cJSON_ParseWithLengthOpts(text_string(&text), text.length + 1, &end, true);
         if (json)
             report = report_from_json(json, path, key, error);
+        else if (errno == ENOMEM)
+            error_from_errno(error, "cannot read %s", path);
         else
             explain_bad_json(path, &text, end, error);
         cJSON_Delete(json);
