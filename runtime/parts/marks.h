@@ -34,15 +34,12 @@ EXPORTED void callsight_zone_begin_id(uint32_t zone)
 EXPORTED void callsight_zone_begin_at(const char *name, const char *function, const char *file,
                                       uint32_t line, uint32_t color)
 {
-    if (marks_are_on())
-        zone_begin(marks_are_wanted() ? zone_label_at(name, function, file, line, color) : NULL,
-                   CALLER);
+    zone_begin_at(name, function, file, line, color, CALLER);
 }
 
 EXPORTED void callsight_zone_begin(const char *name)
 {
-    if (marks_are_on())
-        zone_begin(marks_are_wanted() ? zone_label_at(name, NULL, NULL, 0, 0) : NULL, CALLER);
+    zone_begin_at(name, NULL, NULL, 0, 0, CALLER);
 }
 
 OUT_OF_LINE void zone_end_anyhow(uintptr_t sp, uintptr_t call)

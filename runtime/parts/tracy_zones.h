@@ -4,52 +4,10 @@
 
 #include "marks.h"
 
-struct tracy_location {
-    const char *name, *function, *file;
-    uint32_t line, color;
-};
-
 struct tracy_context {
     uint32_t id;
     int32_t active;
 };
-
-HOT struct label **location_slot(struct labels *labels, const struct tracy_location *location)
-{
-    uint32_t hash = (uint32_t)((uintptr_t)location >> 3) * 0x9E3779B1U;
-    return &labels->by_location[hash >> (32 - LOCATION_CACHE_BITS)];
-}
-
-/* An address proves nothing once code is reloaded or a buffer reused, so the name is read again. */
-HOT bool location_matches(const struct tracy_location *location, const struct label *label)
-{
-    const char *name = location->name ? location->name : location->function;
-    const char *known = label->text + !location->name;
-    if (UNLIKELY(label->key.line != location->line || label->key.color != location->color ||
-                 LOAD(label->seen_function) != location->function ||
-                 LOAD(label->seen_file) != location->file || !name))
-        return false;
-    return strcmp(name, known) == 0 && (location->name || !label->text[0]);
-}
-
-OUT_OF_LINE struct label *location_learn(const struct tracy_location *location)
-{
-    struct label *label = zone_label_at(location->name, location->function, location->file,
-                                        location->line, location->color);
-    if (label) {
-        PUBLISH(label->seen_function, location->function);
-        PUBLISH(label->seen_file, location->file);
-        PUBLISH(*location_slot(PROCESS->labels, location), label);
-    }
-    return label;
-}
-
-HOT struct label *location_label(const struct tracy_location *location)
-{
-    struct labels *labels = LOAD(PROCESS->labels);
-    struct label *label = LIKELY(labels) ? LOAD(*location_slot(labels, location)) : NULL;
-    return LIKELY(label && location_matches(location, label)) ? label : location_learn(location);
-}
 
 /* A zone that begins while nothing records is inactive, so its end does nothing. */
 #define TRACY_ZONE_BEGIN(name, parameters, label)                                                  \
@@ -64,11 +22,11 @@ HOT struct label *location_label(const struct tracy_location *location)
 
 #define IGNORED __attribute__((unused))
 
-TRACY_ZONE_BEGIN(___tracy_emit_zone_begin, (const struct tracy_location *location, int32_t active),
-                 location_label(location))
+TRACY_ZONE_BEGIN(___tracy_emit_zone_begin, (const struct location *location, int32_t active),
+                 location_label(location, location))
 TRACY_ZONE_BEGIN(___tracy_emit_zone_begin_callstack,
-                 (const struct tracy_location *location, int32_t depth IGNORED, int32_t active),
-                 location_label(location))
+                 (const struct location *location, int32_t depth IGNORED, int32_t active),
+                 location_label(location, location))
 TRACY_ZONE_BEGIN(___tracy_emit_zone_begin_alloc, (uint64_t location, int32_t active),
                  label_numbered(location, LABEL_ZONE))
 TRACY_ZONE_BEGIN(___tracy_emit_zone_begin_alloc_callstack,

@@ -246,4 +246,63 @@ OUT_OF_LINE struct label *zone_label_at(const char *name, const char *function, 
     return zone_label(fields, sizes, line, color);
 }
 
+/* Laid out as Tracy's. */
+struct location {
+    const char *name, *function, *file;
+    uint32_t line, color;
+};
+
+HOT struct label **location_slot(struct labels *labels, const void *address)
+{
+    uint32_t hash = (uint32_t)((uintptr_t)address) * 0x9E3779B1U;
+    return &labels->by_location[hash >> (32 - LOCATION_CACHE_BITS)];
+}
+
+/* An address proves nothing once code is reloaded or a buffer reused, so the name is read again. */
+HOT bool location_matches(const struct location *location, const struct label *label)
+{
+    const char *name = location->name ? location->name : location->function;
+    const char *known = label->text + !location->name;
+    if (UNLIKELY(label->key.line != location->line || label->key.color != location->color ||
+                 LOAD(label->seen_function) != location->function ||
+                 LOAD(label->seen_file) != location->file || !name))
+        return false;
+    return strcmp(name, known) == 0 && (location->name || !label->text[0]);
+}
+
+OUT_OF_LINE struct label *location_learn(const struct location *location, const void *address)
+{
+    struct label *label = zone_label_at(location->name, location->function, location->file,
+                                        location->line, location->color);
+    if (label) {
+        PUBLISH(label->seen_function, location->function);
+        PUBLISH(label->seen_file, location->file);
+        PUBLISH(*location_slot(PROCESS->labels, address), label);
+    }
+    return label;
+}
+
+/* `address` is one that tends to come with these fields. */
+HOT struct label *location_label(const struct location *location, const void *address)
+{
+    struct labels *labels = LOAD(PROCESS->labels);
+    struct label *label = LIKELY(labels) ? LOAD(*location_slot(labels, address)) : NULL;
+    return LIKELY(label && location_matches(location, label)) ? label
+                                                              : location_learn(location, address);
+}
+
+HOT void zone_begin_at(const char *name, const char *function, const char *file, uint32_t line,
+                       uint32_t color, uintptr_t sp, uintptr_t call)
+{
+    struct location location;
+    location.name = name;
+    location.function = function;
+    location.file = file;
+    location.line = line;
+    location.color = color;
+    if (marks_are_on())
+        zone_begin(marks_are_wanted() ? location_label(&location, name ? name : function) : NULL,
+                   sp, call);
+}
+
 #endif
