@@ -190,7 +190,7 @@ CALLSIGHT_INLINE_ void callsight_end_scope_(const int *has_begun)
 
 /* sizeof keeps a variable that only marks use from being called unused. */
 #define CALLSIGHT_UNUSED_(argument) ((void)sizeof(argument))
-#define CALLSIGHT_UNUSED_2_(a, b) (CALLSIGHT_UNUSED_(a), CALLSIGHT_UNUSED_(b))
+#define CALLSIGHT_UNUSED_2_(a, b) ((void)(sizeof(a) + sizeof(b)))
 
 #define CALLSIGHT_LITERAL_(active, name, color) sizeof(color)
 #define CALLSIGHT_COMPUTED_(active, name, color) sizeof(name)

@@ -2,7 +2,8 @@
  * > main 1
  * > main;wrapped 1
  * > main;wrapped;begin 10
- * > main;wrapped;outer 5
+ * > main;wrapped;begin;outer 1
+ * > main;wrapped;outer 4
  * > main;wrapped;outer;work 5
  * > main;wrapped;outer;give 5
  * > main;wrapped;outer;end 5
