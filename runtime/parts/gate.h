@@ -61,6 +61,7 @@ INTERNAL void demand_check_viewer(void)
 INTERNAL void thread_resume(struct thread *thread)
 {
     __atomic_fetch_and(&thread->detour, ~(uintptr_t)DETOUR_PAUSED, __ATOMIC_SEQ_CST);
+    thread->jump_landing = 0; /* an earlier jump says nothing of the frames that are open now */
     __atomic_fetch_or(&thread->detour, DETOUR_JUMPED, __ATOMIC_SEQ_CST);
 }
 

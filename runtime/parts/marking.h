@@ -104,7 +104,8 @@ INTERNAL bool marking_find_place(struct marking *marking)
     struct place place;
     place.stack = stack_at(thread, event->sp, event);
     if (place.stack) {
-        place.frame = frame_enclosing(thread, stack_top(thread, place.stack), event->sp);
+        place.frame =
+            frame_enclosing(thread, frame_after_jump(thread, place.stack, event), event->sp);
         place.frame = skip_overwritten(thread, place.frame);
     }
     if (place.stack && (!place_is_top(thread, place) || (place.frame->flags & FRAME_ZONE_ENDED))) {

@@ -62,7 +62,7 @@ INTERNAL struct frame *frame_after_jump(const struct thread *thread, const struc
     if (other && other != stack && landing + STACK_REACH >= other->low)
         return top; /* it may have resumed a coroutine on a local array */
     top = frame_enclosing(thread, top, landing);
-    while (top->sp == landing && frame_is_inlined(top))
+    while (top->sp == landing && frame_is_inlined(top) && !(top->flags & FRAME_ZONE))
         top--;
     return top;
 }

@@ -1,5 +1,6 @@
 /* The table of functions as CSV (RFC 4180), with the column names of the JSON report. */
 #include "engine/base/units.h"
+#include "engine/base/utf8.h"
 #include "engine/export/export.h"
 
 #include <inttypes.h>
@@ -14,11 +15,14 @@ static void write_text(FILE *out, const char *text, const char *suffix)
 {
     char first = text[strspn(text, " ")];
     fputs(first && strchr("=+-@\t\r", first) ? "\"'" : "\"", out);
-    for (; *text; text++) {
-        if (*text == '"')
+    Text printable = {0};
+    text_add_printable(&printable, text, strlen(text));
+    for (size_t i = 0; i < printable.length; i++) {
+        if (printable.data[i] == '"')
             fputc('"', out);
-        fputc(*text, out);
+        fputc(printable.data[i], out);
     }
+    text_free(&printable);
     fprintf(out, "%s\"", suffix);
 }
 
