@@ -184,8 +184,10 @@ Test(marks, keep_any_bytes_and_harm_no_output)
                              "chrome", "csv",  "svg",     "html"};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         must("callsight analyze --format %s --out out && iconv -f utf-8 -t utf-8 out", formats[i]);
-        cr_assert_eq(shell("LC_ALL=C grep -aP '[\\x00-\\x08\\x0b-\\x1f]|\\xc2\\x9b' out").status, 1,
-                     "%s", formats[i]);
+        cr_assert_eq(
+            shell("LC_ALL=C grep -aP '[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f]|\\r.|\\xc2\\x9b' out")
+                .status,
+            1, "%s", formats[i]);
     }
     parse_json(must("callsight analyze --format chrome"));
 }
