@@ -188,6 +188,10 @@ static void adopt_view(Browser *browser, const SessionView *view)
     query_notices(view->profile, &browser->notices);
     if (view->indexes[INDEX_TIMELINE])
         timeline_notices(view->indexes[INDEX_TIMELINE], &browser->notices);
+    if (browser->awaits_trace) {
+        browser_bring_to_front(browser, 0);
+        browser->awaits_trace = browser->has_been_steered = false;
+    }
     if (view->whole->info.snapshots.count && !browser->has_been_steered)
         browser->front = pane_index("timeline"); /* which opens at the trigger */
     browser->has_been_steered = true;
@@ -209,7 +213,7 @@ void browser_poll_session(Browser *browser)
         browser_say_error(browser, &status.error);
     browser->loading = status;
     if (has_no_trace && !browser->has_been_steered) {
-        browser->has_been_steered = true;
+        browser->has_been_steered = browser->awaits_trace = true;
         browser_show_pane(browser, "project");
     }
 }

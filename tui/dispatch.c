@@ -115,6 +115,7 @@ void browser_take_input(Browser *browser, Input input)
     }
     text_truncate(&browser->message, 0);
     browser->awaited_key = 0;
+    browser->awaits_trace = false;
     browser->last_input_ns = clock_now_ns();
     if (input.kind == INPUT_IS_KEY)
         take_key(browser, input.key);

@@ -59,6 +59,7 @@ struct Browser {
     uint32_t snapshot;
     bool subtracts_overhead;
     bool has_been_steered; /* so a folder with no trace no longer opens on Project */
+    bool awaits_trace;     /* Project is in front for want of one, and no key has been pressed */
 
     ARRAY(PaneSlot) panes;
     size_t front;

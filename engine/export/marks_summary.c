@@ -116,7 +116,7 @@ void marks_write_json(JsonWriter *json, const Marks *marks, const TraceInfo *inf
 
 static void write_text_frames(FILE *out, const Marks *marks)
 {
-    fprintf(out, "\n== FRAMES ==\n%10s %9s %9s %9s %9s %9s %8s  set\n", "frames", "mean", "p50",
+    fprintf(out, "\n== frames ==\n%10s %9s %9s %9s %9s %9s %8s  set\n", "frames", "mean", "p50",
             "p90", "p99", "max", "worst");
     ARRAY_EACH(set, &marks->frame_sets) {
         FrameStats stats = stats_of(set);
@@ -135,7 +135,7 @@ static void write_text_frames(FILE *out, const Marks *marks)
 
 static void write_text_plots(FILE *out, const Marks *marks)
 {
-    fprintf(out, "\n== PLOTS ==\n%10s %10s %10s %10s %10s  plot\n", "values", "min", "mean", "max",
+    fprintf(out, "\n== plots ==\n%10s %10s %10s %10s %10s  plot\n", "values", "min", "mean", "max",
             "last");
     ARRAY_EACH(plot, &marks->plots) {
         double values[] = {plot->min, plot->sum / (double)MAX(plot->count, 1), plot->max,
@@ -151,7 +151,7 @@ static void write_text_plots(FILE *out, const Marks *marks)
 static void write_text_messages(FILE *out, const Marks *marks, const TraceInfo *info, size_t top)
 {
     size_t count = messages_to_list(marks, top);
-    fprintf(out, "\n== MESSAGES ==\n%14s %8s  text\n", "time_s", "tid");
+    fprintf(out, "\n== messages ==\n%14s %8s  text\n", "time_s", "tid");
     for (size_t i = 0; i < count; i++) {
         const Message *message = &marks->messages.items[i];
         fprintf(out, "%4" PRIu64 ".%09" PRIu64 " %8" PRIu32 "  %s\n", message->time_ns / NS_PER_S,

@@ -65,6 +65,8 @@ void write_text_heading(const Profile *profile, FILE *out)
     ARRAY_EACH(line, &profile->info.app_info)
         write_line(out, "info: ", *line);
     ARRAY_EACH(snapshot, &profile->info.snapshots) {
+        if (profile->info.only_snapshot && profile->info.only_snapshot != snapshot->number)
+            continue;
         fprintf(out, "snapshot %u at %s", snapshot->number,
                 format_duration(snapshot->trigger_ns).text);
         write_line(out, ": ", snapshot->reason);

@@ -77,7 +77,8 @@ typedef struct {
     bool is_cut;             /* a bound or damage left calls out */
     ARRAY(TraceProcess) processes;
     ARRAY(TraceThread) threads;
-    ARRAY(TraceSnapshot) snapshots;
+    ARRAY(TraceSnapshot) snapshots; /* all of the folder */
+    uint32_t only_snapshot;         /* the number of the one that is read; 0 if all are */
     ARRAY(TraceBound) bounds;
     StringList notices;  /* bounds reached and events lost: one sentence each */
     StringList warnings; /* files that were skipped or damaged */

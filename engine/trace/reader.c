@@ -147,7 +147,7 @@ TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Erro
         return NULL;
     TraceReader *reader = NEW(TraceReader);
     reader->folder.path = string_copy(source->folder);
-    reader->snapshot = source->snapshot;
+    reader->snapshot = reader->info.only_snapshot = source->snapshot;
     reader->catalog = catalog;
     reader->batch.info = &reader->info;
     reader->batch.waits = &reader->waits;

@@ -241,7 +241,8 @@ static bool refuse_name(const char *name, bool lacks_hooks, const StringList *ot
     error_set(error, ERROR_USAGE, "the program has no function '%s'", name);
     if (nearest.best)
         return error_hint(error, "did you mean %s?", nearest.best);
-    return error_hint(error, "if it was inlined, build with --hooks source");
+    return error_hint(error, "if it was inlined, build with --hooks source; a zone, or a function "
+                             "of a library without hooks, cannot be named");
 }
 
 bool run_binaries_find_function(const RunBinaries *binaries, const char *name, RunFunctions *found,

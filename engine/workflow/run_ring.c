@@ -98,9 +98,31 @@ static bool set_time_limits(Run *run, Error *error)
     return ok;
 }
 
+typedef struct {
+    bool was_stopped;
+    bool had_snapshot; /* before the one that a stop saves */
+} RingState;
+
+static bool has_triggers(const RunPlan *plan)
+{
+    return run_plan_has_ring(plan) && (plan->triggers.count || plan->slower_than.count);
+}
+
+static bool has_snapshot(const Run *run)
+{
+    StringList names = {0};
+    TraceName name;
+    bool has_one = false;
+    trace_folder_list(run->folder, &names, NULL);
+    ARRAY_EACH(each, &names)
+        has_one |= trace_name_parse(*each, &name) && name.kind == TRACE_NAME_SNAPSHOT;
+    string_list_free(&names);
+    return has_one;
+}
+
 static bool prepare(Run *run, void **state, Error *error)
 {
-    (void)state;
+    *state = NEW(RingState);
     return !run_plan_has_ring(run->options->plan) ||
            (set_triggers(run, error) && set_time_limits(run, error));
 }
@@ -109,7 +131,7 @@ static void created(Run *run, void **state, pid_t pid)
 {
     const RunPlan *plan = run->options->plan;
     (void)state;
-    if (run_plan_has_ring(plan) && !plan->triggers.count && !plan->slower_than.count)
+    if (run_plan_has_ring(plan) && !has_triggers(plan))
         run_note(run, "`callsight snapshot %d` saves the ring, as does stopping the run", (int)pid);
 }
 
@@ -139,10 +161,11 @@ static bool needs_snapshot(const StringList *names, const char *file, pid_t pid,
 /* What the program does on its way out would push the moment of interest out of the ring. */
 static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
 {
-    (void)state;
+    if (!run_plan_has_ring(run->options->plan))
+        return;
+    *(RingState *)state = (RingState){true, has_snapshot(run)};
     StringList names = {0};
-    if (run_plan_has_ring(run->options->plan))
-        trace_folder_list(run->folder, &names, NULL);
+    trace_folder_list(run->folder, &names, NULL);
     ARRAY_EACH(name, &names) {
         char *path = path_join(run->folder, *name);
         uint32_t number;
@@ -157,4 +180,14 @@ static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
     string_list_free(&names);
 }
 
-const RunStep run_step_ring = {.prepare = prepare, .created = created, .stopping = stopping};
+static void finish(Run *run, void *state, const JobResult *result)
+{
+    const RingState *ring = state;
+    if (result && has_triggers(run->options->plan) &&
+        !(ring->was_stopped ? ring->had_snapshot : has_snapshot(run)))
+        run_note(run, "no trigger fired, so the end of the run was saved");
+    free(state);
+}
+
+const RunStep run_step_ring = {
+    .prepare = prepare, .created = created, .stopping = stopping, .finish = finish};

@@ -71,6 +71,34 @@ Test(ring, keeps_the_first_slow_call_or_the_slowest)
     cr_assert_str_eq(must("ls traces | grep -c snapshot"), "2\n");
 }
 
+Test(ring, opens_at_the_slowest_call_and_names_the_snapshot_that_is_read)
+{
+    recorder_build("binary");
+    const cJSON *report = run_json("--slower-than stall=1ms --snapshots 2 ./app series 5 400");
+    const char *slowest = string_in(snapshot_at(report, 1), "reason");
+    const char *browse = "LC_ALL=C.UTF-8 XDG_CONFIG_HOME=$PWD callsight browse --screenshot";
+    assert_contains(must("%s", browse), formatted("2: %s ◆", slowest));
+    assert_contains(must("%s --snapshot 1", browse), "1: stall took");
+    cr_assert_str_eq(must("callsight analyze | grep -o '^snapshot .'"), "snapshot 1\nsnapshot 2\n");
+    cr_assert_str_eq(must("callsight analyze --snapshot 2 | grep -o '^snapshot .'"),
+                     "snapshot 2\n");
+}
+
+static bool says_that_nothing_fired(const char *arguments)
+{
+    return strstr(shell("callsight run %s", arguments).err, "no trigger fired") != NULL;
+}
+
+Test(ring, says_when_no_trigger_fired)
+{
+    recorder_build("binary");
+    cr_assert(says_that_nothing_fired("--slower-than stall=1h ./app series 1"));
+    cr_assert(says_that_nothing_fired("--trigger stall --timeout 1 ./app hang"));
+    cr_assert_not(says_that_nothing_fired("--trigger stall ./app series 1"));
+    cr_assert_not(says_that_nothing_fired("--ring 1 ./app series 1"));
+    assert_contains(shell("callsight run --trigger my_zone ./app").err, "a zone");
+}
+
 static void check_function_triggers(const char *hooks)
 {
     recorder_build(hooks);

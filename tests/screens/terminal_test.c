@@ -52,6 +52,14 @@ Test(terminal, is_restored_however_the_browser_ends)
     }
 }
 
+Test(terminal, leaves_project_for_a_trace_that_arrives_before_any_key)
+{
+    tmux_type("callsight browse later");
+    tmux_wait_for("Doctor");
+    must("mv traces later");
+    tmux_wait_for("Hot path");
+}
+
 Test(terminal, closing_ends_the_browser)
 {
     start_browser("");

@@ -20,7 +20,7 @@ typedef struct {
     const char *name;
     FrameList frames, slowest;
     FrameStats stats;
-    bool in_order;
+    bool in_order, has_chosen_set;
     List list;
     int chart_width, list_y;
 } FramesPane;
@@ -67,6 +67,15 @@ static void select_number(FramesPane *pane, uint32_t number)
             list_move_to(&pane->list, (size_t)(frame - rows->items));
 }
 
+/* The first set, if there is no main one. */
+static size_t main_set(const Marks *marks)
+{
+    ARRAY_EACH(set, &marks->frame_sets)
+        if (!*set->name)
+            return (size_t)(set - marks->frame_sets.items);
+    return 0;
+}
+
 static void load(FramesPane *pane, uint32_t number)
 {
     const Shared *shared = browser_shared(pane->browser);
@@ -75,6 +84,8 @@ static void load(FramesPane *pane, uint32_t number)
     ARRAY_FREE(&pane->slowest);
     const Marks *marks = timeline_hold_marks(timeline);
     pane->set_count = marks->frame_sets.count;
+    if (!pane->has_chosen_set)
+        pane->set = main_set(marks);
     if (pane->set_count) {
         const FrameSet *set = &marks->frame_sets.items[pane->set %= pane->set_count];
         pane->name = frame_set_name(set);
@@ -214,6 +225,7 @@ static bool handle(void *context, Action action)
     } else if (action == ACTION_TOGGLE) {
         turn_order(pane);
     } else if ((action == ACTION_LEFT || action == ACTION_RIGHT) && pane->set_count > 1) {
+        pane->has_chosen_set = true;
         pane->set += action == ACTION_RIGHT ? 1 : pane->set_count - 1;
         load(pane, 0);
     } else {

@@ -64,11 +64,17 @@ bool timeline_show_reference(TimelinePane *pane, CallRef reference)
     return true;
 }
 
+static bool is_loaded(const TimelinePane *pane, const TraceSnapshot *snapshot)
+{
+    uint32_t only = pane->shared->view->whole->info.only_snapshot;
+    return pane->threads.count && (!only || only == snapshot->number) &&
+           snapshot->to_ns >= pane->whole.from_ns && snapshot->from_ns <= pane->whole.to_ns;
+}
+
 /* False if the snapshot is not among those that were loaded. */
 static bool show_snapshot(TimelinePane *pane, const TraceSnapshot *snapshot)
 {
-    if (!pane->threads.count || snapshot->to_ns < pane->whole.from_ns ||
-        snapshot->from_ns > pane->whole.to_ns)
+    if (!is_loaded(pane, snapshot))
         return false;
     ThreadId thread = snapshot->thread == NO_ID ? pane->threads.items[0]->id : snapshot->thread;
     return timeline_show_reference(
@@ -78,10 +84,11 @@ static bool show_snapshot(TimelinePane *pane, const TraceSnapshot *snapshot)
 
 bool timeline_show_trigger(TimelinePane *pane)
 {
+    const TraceSnapshot *slowest = NULL;
     ARRAY_EACH(snapshot, &pane->shared->view->whole->info.snapshots)
-        if (show_snapshot(pane, snapshot))
-            return true;
-    return false;
+        if (is_loaded(pane, snapshot) && (!slowest || snapshot->duration_ns > slowest->duration_ns))
+            slowest = snapshot;
+    return slowest && show_snapshot(pane, slowest);
 }
 
 static void take_snapshot_choice(void *context, size_t index)

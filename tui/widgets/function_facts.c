@@ -19,7 +19,10 @@ Figure format_amount(double amount)
     if (amount >= 100 || amount == floor(amount))
         return format_count((uint64_t)fmin(round(amount), 1e19));
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
+    if (amount < 0.1)
+        snprintf(figure.text, sizeof figure.text, "%.2g", amount);
+    else
+        snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
     return figure;
 }
 
