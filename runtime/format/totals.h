@@ -16,24 +16,25 @@ enum {
     TRACE_HISTOGRAM_BUCKETS = 160
 };
 
+/* In tree mode, `calls`, `self` and `child_calls` have only what no node has. */
 struct trace_function_totals {
     struct trace_record record;
     uint32_t site;      /* any site of the function */
     uint32_t active;    /* its frames on the open stack */
     uint64_t calls;     /* entries; inherited frames are left out */
-    uint64_t returns;   /* calls - returns are unfinished */
+    uint64_t left;      /* calls that were abandoned, or are suspended */
     uint64_t inclusive; /* of outermost frames only */
     uint64_t self;
-    uint64_t child_calls; /* calls that it made itself */
-    uint64_t inner_calls; /* calls at any depth inside its outermost frames */
-    uint64_t outer_calls; /* calls that were outermost */
-    uint64_t min;         /* min, max and histogram cover the calls that have ended */
+    uint64_t child_calls;  /* calls that it made itself */
+    uint64_t inner_calls;  /* calls at any depth inside its outermost frames */
+    uint64_t nested_calls; /* calls that were not outermost */
+    uint64_t min;          /* min, max and histogram cover the calls that have ended */
     uint64_t max;
     uint64_t histogram[TRACE_HISTOGRAM_BUCKETS];
 };
 TRACE_ASSERT_SIZE(trace_function_totals, 1368);
 
-/* One call path. Its inclusive time is the self time of its subtree. */
+/* One call path. Its inclusive time is the self and lent time of its subtree. */
 struct trace_node_totals {
     struct trace_record record;
     uint32_t id;     /* from 1 within the thread; a parent comes before its children */
@@ -41,7 +42,7 @@ struct trace_node_totals {
     uint32_t site;   /* the first site that took this path */
     uint32_t spare;
     uint64_t calls;
-    uint64_t returns;
+    uint64_t lent; /* the self time of calls under it for which the tree had no room */
     uint64_t self;
 };
 TRACE_ASSERT_SIZE(trace_node_totals, 48);
@@ -84,11 +85,11 @@ TRACE_ASSERT_SIZE(trace_series_totals, 56);
 struct trace_open_stack {
     uint32_t depth;
     uint32_t spare;
-    uint64_t time;  /* of the last event; self times are charged up to here */
-    uint64_t calls; /* enters so far */
-    uint64_t unused;
+    uint64_t time;       /* of the last event; self times are charged up to here */
+    uint64_t calls;      /* enters so far */
+    uint64_t writer[15]; /* the runtime's own */
 };
-TRACE_ASSERT_SIZE(trace_open_stack, 32);
+TRACE_ASSERT_SIZE(trace_open_stack, 144);
 
 enum trace_open_flag {
     TRACE_OPEN_INHERITED = 1

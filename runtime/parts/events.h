@@ -63,6 +63,8 @@ INTERNAL void events_use_buffer(struct thread *thread, struct trace_chunk *buffe
     thread->chunk = buffer;
     thread->used = thread->other_words = 0;
     thread->limit = chunk_capacity(buffer);
+    if (buffer->size == buffer_size(BUFFER_CLASSES - 1))
+        thread->limit -= thread->lane.unused_room;
 }
 
 INTERNAL bool events_are_discarded(const struct thread *thread)

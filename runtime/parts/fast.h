@@ -48,13 +48,11 @@ HOT enum totals_scope fast_scope(enum trace_mode mode)
     return mode == TRACE_MODE_TREE ? SCOPE_TREE : SCOPE_SUMMARY;
 }
 
-HOT bool fast_count_enter(struct thread *thread, uintptr_t function, const struct site *site,
-                          enum trace_mode mode)
+HOT bool fast_count_enter(struct thread *thread, const struct site *site, enum trace_mode mode)
 {
     struct totals *totals = thread->totals;
     uint32_t path = mode == TRACE_MODE_TREE ? totals->top->path : 0;
-    const struct tally *tally =
-        tally_probe(totals, tally_key(path, site), tally_hash(path, function));
+    const struct tally *tally = tally_slot(totals, path, site);
     uint64_t now;
     if (UNLIKELY(!tally->key || totals->open->depth == totals->frame_capacity))
         return false;
@@ -67,8 +65,8 @@ HOT bool fast_count_enter(struct thread *thread, uintptr_t function, const struc
     return true;
 }
 
-HOT bool fast_push(struct thread *thread, uintptr_t function, struct site *site, uintptr_t key,
-                   uintptr_t sp, const uintptr_t *slot, enum trace_mode mode)
+HOT bool fast_push(struct thread *thread, struct site *site, uintptr_t key, uintptr_t sp,
+                   const uintptr_t *slot, enum trace_mode mode)
 {
     struct frame *frame = thread->top + 1;
     if (UNLIKELY(thread->top == thread->last_frame || !site->word))
@@ -80,7 +78,7 @@ HOT bool fast_push(struct thread *thread, uintptr_t function, struct site *site,
     frame->flags = 0;
     if (mode == TRACE_MODE_EVENTS)
         return fast_write(thread, site->word, frame);
-    return fast_count_enter(thread, function, site, mode);
+    return fast_count_enter(thread, site, mode);
 }
 
 /* An enter needs no look at the gate: a fork child finds no site, and a stop is seen here. */
@@ -138,7 +136,7 @@ HOT bool fast_source_enter(struct thread *thread, uintptr_t function, uintptr_t 
             return false;
         slot = slot_to_watch(site, slot);
     }
-    return fast_push(thread, function, site, key, sp, slot, mode);
+    return fast_push(thread, site, key, sp, slot, mode);
 }
 
 HOT bool fast_source_exit(struct thread *thread, uintptr_t function, uintptr_t call, uintptr_t hook,
@@ -157,7 +155,7 @@ HOT bool fast_binary_enter(struct thread *thread, const uintptr_t *returns, enum
     uintptr_t key = (uintptr_t)(returns + 1);
     struct site *site = site_find(returns[0], returns[0], returns[1]);
     return LIKELY(site) && fast_is_under_top(thread, key) &&
-           fast_push(thread, returns[0], site, key, key, returns + 1, mode);
+           fast_push(thread, site, key, key, returns + 1, mode);
 }
 
 HOT bool fast_binary_exit(struct thread *thread, const uintptr_t *returns, enum trace_mode mode)

@@ -31,9 +31,12 @@ OUT_OF_LINE void slow_hook(uintptr_t function, uintptr_t call, uintptr_t hook, u
     dispatch(&event);
 }
 
+/* Where a body starts in its cache line changes its speed. */
+#define HOOK_BODY OUT_OF_LINE __attribute__((aligned(64)))
+
 #define SOURCE_HOOK_BODY(name, fast, kind, mode)                                                   \
-    OUT_OF_LINE void name(uintptr_t function, uintptr_t call, uintptr_t hook, uintptr_t sp,        \
-                          uintptr_t fp)                                                            \
+    HOOK_BODY void name(uintptr_t function, uintptr_t call, uintptr_t hook, uintptr_t sp,          \
+                        uintptr_t fp)                                                              \
     {                                                                                              \
         struct thread *thread = fast_begin(sp);                                                    \
         if (UNLIKELY(!thread || !fast_end(thread, fast(thread, function, call, hook, sp, mode))))  \
@@ -49,7 +52,7 @@ SOURCE_HOOK_BODY(source_exit_tree, fast_source_exit, HOOK_EXIT, TRACE_MODE_TREE)
 
 /* Until the copy is on, there may be no thread-local storage and no relocated pointer. */
 #define SOURCE_HOOK(name, body, kind)                                                              \
-    EXPORTED void name(void *function, void *call)                                                 \
+    EXPORTED __attribute__((aligned(64))) void name(void *function, void *call)                    \
     {                                                                                              \
         uint32_t state = LOAD(callsight_copy.state);                                               \
         if (LIKELY(state == COPY_OFF))                                                             \

@@ -36,7 +36,7 @@ OUT_OF_LINE KEEPS_REGISTERS void binary_hook_declined(const uintptr_t *returns, 
 }
 
 #define BINARY_HOOK_BODY(name, fast, kind, mode)                                                   \
-    OUT_OF_LINE KEEPS_REGISTERS void name(void)                                                    \
+    HOOK_BODY KEEPS_REGISTERS void name(void)                                                      \
     {                                                                                              \
         const uintptr_t *returns = (const uintptr_t *)CALLER_SP() - 1;                             \
         struct thread *thread = fast_begin(CALLER_SP());                                           \

@@ -136,6 +136,7 @@ INTERNAL void totals_resume(struct totals *totals, struct frame *frame, uint64_t
     frame->flags |= FRAME_UNUSUAL;
     totals->top->earlier = frame->earlier;
     totals->top->flags = frame->flags & FRAME_INHERITED ? TRACE_OPEN_INHERITED : 0;
+    totals_note_suspended(totals, false);
 }
 
 /* Like record_enter, for a call that was made before this trace began. */
@@ -157,8 +158,10 @@ INTERNAL void totals_switch(struct thread *thread, const struct stack *stack, ui
 {
     struct frame *frame;
     for (frame = thread->top; thread->stack->id != 0 && !frame_is_base(frame); frame--)
-        if (frame_is_recorded(frame))
+        if (frame_is_recorded(frame)) {
+            totals_note_suspended(thread->totals, true);
             frame->earlier = totals_pop(thread->totals, time, SCOPE_ANY);
+        }
     for (frame = stack->frames + 1; stack->id != 0 && frame <= stack->top; frame++)
         if (frame_is_recorded(frame))
             totals_resume(thread->totals, frame, time);

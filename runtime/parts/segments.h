@@ -5,6 +5,14 @@
 
 #include "store.h"
 
+#include <sys/uio.h>
+
+enum {
+    EXT4_MAGIC = 0xEF53,
+    RESERVE_KEEPING_SIZE = 1,
+    FULL_BUFFER_SLACK = 128 /* a buffer with no more room than this is written whole */
+};
+
 INTERNAL size_t buffer_size(unsigned size_class)
 {
     return 4 * KILOBYTE << 3 * size_class;
@@ -68,6 +76,7 @@ INTERNAL void lane_end_segment(struct lane *lane)
 INTERNAL bool lane_begin_segment(struct lane *lane)
 {
     struct segment *segment;
+    struct statfs status;
     char name[FILE_NAME_SIZE];
     int fd;
     lane_end_segment(lane);
@@ -80,6 +89,7 @@ INTERNAL bool lane_begin_segment(struct lane *lane)
         return false;
     }
     segment->inode = file_inode(fd);
+    segment->reserves = fstatfs(fd, &status) == 0 && status.f_type == EXT4_MAGIC;
     file_close(fd);
     segment->tid = lane->tid;
     segment->sequence = lane->next_sequence++;
@@ -117,16 +127,60 @@ INTERNAL uint32_t chunk_stored_size(const struct trace_chunk *buffer)
     return (uint32_t)ROUND_UP(sizeof *buffer + buffer->used, 8);
 }
 
-/* Appends a buffer without its slack and closes `fd`. Returns 0 or an errno. */
-INTERNAL int segment_write(int fd, struct trace_chunk *buffer)
+/* Writing is most of what an event costs beyond the clock. The kernel is fastest at one write that
+ * fills an aligned part of the file, so a large buffer is cut short until they all do. */
+INTERNAL void lane_aim_at_boundary(struct lane *lane)
+{
+    const size_t size = buffer_size(BUFFER_CLASSES - 1);
+    size_t overhang = (size_t)(lane->segment->size % size);
+    lane->unused_room = (uint32_t)(overhang <= size - buffer_size(0) ? overhang : size / 2);
+}
+
+INTERNAL uint32_t thread_stored_size(const struct thread *thread)
+{
+    if (thread->limit - thread->used <= FULL_BUFFER_SLACK)
+        return thread->limit + (uint32_t)sizeof *thread->chunk;
+    return chunk_stored_size(thread->chunk);
+}
+
+/* Only saves time, so it may fail. */
+INTERNAL void segment_reserve(int fd, uint64_t start, uint32_t size)
+{
+    if (WORD == sizeof start)
+        syscall(SYS_fallocate, fd, RESERVE_KEEPING_SIZE, (long)start, (long)size);
+}
+
+INTERNAL bool chunk_write(int fd, struct trace_chunk *header, char *payload)
+{
+    struct iovec parts[2];
+    long written;
+    size_t done, i;
+    parts[0].iov_base = header;
+    parts[0].iov_len = sizeof *header;
+    parts[1].iov_base = payload;
+    parts[1].iov_len = header->size - sizeof *header;
+    written = syscall(SYS_writev, fd, parts, COUNT_OF(parts));
+    done = written > 0 ? (size_t)written : 0;
+    for (i = 0; i < COUNT_OF(parts); i++) {
+        size_t skipped = done < parts[i].iov_len ? done : parts[i].iov_len;
+        done -= skipped;
+        if (!file_write(fd, (char *)parts[i].iov_base + skipped, parts[i].iov_len - skipped))
+            return false;
+    }
+    return true;
+}
+
+/* Appends the first `size` bytes of a buffer and closes `fd`. Returns 0 or an errno. */
+INTERNAL int segment_write(int fd, struct trace_chunk *buffer, uint32_t size, bool reserves)
 {
     struct trace_chunk header = *buffer;
     off_t start = lseek(fd, 0, SEEK_END);
     int error = 0;
-    header.size = chunk_stored_size(buffer);
+    header.size = size;
     header.flags &= (uint16_t)~TRACE_CHUNK_LIVE;
-    if (!file_write(fd, &header, sizeof header) ||
-        !file_write(fd, chunk_payload(buffer), header.size - sizeof header)) {
+    if (reserves)
+        segment_reserve(fd, (uint64_t)start, size);
+    if (!chunk_write(fd, &header, chunk_payload(buffer))) {
         error = errno;
         /* The buffer still has these events, and a cut copy would only look like damage. */
         if (ftruncate(fd, start) != 0)
@@ -151,13 +205,19 @@ INTERNAL struct trace_chunk *segments_exchange(struct thread *thread)
 {
     struct trace_chunk *buffer = thread->chunk, *larger = NULL;
     unsigned size_class = buffer_class(buffer);
+    uint32_t size = thread_stored_size(thread);
+    bool reserves = false;
     int fd, error;
     lock();
-    fd = lane_book(&thread->lane, chunk_stored_size(buffer), thread_buffered_events(thread));
+    fd = lane_book(&thread->lane, size, thread_buffered_events(thread));
+    if (fd >= 0) {
+        reserves = thread->lane.segment->reserves && size_class == BUFFER_CLASSES - 1;
+        lane_aim_at_boundary(&thread->lane);
+    }
     unlock();
     if (fd < 0)
         return NULL;
-    error = segment_write(fd, buffer);
+    error = segment_write(fd, buffer, size, reserves);
     lock();
     if (error)
         capture_fail(error);
@@ -175,8 +235,9 @@ INTERNAL struct trace_chunk *segments_exchange(struct thread *thread)
 INTERNAL void segments_close(struct thread *thread)
 {
     struct lane *lane = thread->lane.segment ? &thread->lane : &IMAGE->leftovers;
-    int fd = lane_book(lane, chunk_stored_size(thread->chunk), thread_buffered_events(thread));
-    int error = fd < 0 ? 0 : segment_write(fd, thread->chunk);
+    uint32_t size = chunk_stored_size(thread->chunk);
+    int fd = lane_book(lane, size, thread_buffered_events(thread));
+    int error = fd < 0 ? 0 : segment_write(fd, thread->chunk, size, false);
     lane_end_segment(&thread->lane);
     if (error)
         capture_fail(error);

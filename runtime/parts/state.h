@@ -128,12 +128,14 @@ struct segment {
     struct lane *lane; /* the lane that is appending to it, if any */
     uint32_t tid, sequence;
     uint64_t size, events, inode;
+    bool reserves; /* its file system writes faster into blocks that it has set aside */
 };
 
 /* A series of segment files. */
 struct lane {
     struct segment *segment;
     uint32_t tid, next_sequence;
+    uint32_t unused_room; /* of the next buffer, so that it ends on a boundary of the file */
 };
 
 /* Reasons why a thread's events must not take the fast path. */

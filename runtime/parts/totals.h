@@ -32,7 +32,6 @@ struct tally {
     struct trace_function_totals *function;
     struct trace_node_totals *node;
     uint32_t path; /* the node's id; always 0 in summary mode */
-    uint32_t hash;
 };
 
 /* trace_open_frame, with the words that are the writer's own spelled out. */
@@ -48,7 +47,7 @@ _Static_assert(sizeof(struct open_frame) == sizeof(struct trace_open_frame), "op
 
 struct totals {
     struct trace_open_stack *open;
-    struct open_frame *top; /* no_frame if the stack is empty */
+    struct open_frame *top; /* if the stack is empty, a base frame at the end of open->writer */
     uint64_t *late_bucket;  /* see totals_add_duration */
     struct tally *tallies;
     uint32_t mask, tally_count, frame_capacity, node_count;
@@ -56,7 +55,6 @@ struct totals {
     struct trace_chunk *records, *open_chunk;
     struct totals *next_spare;
     /* These take what belongs to no frame or node, which saves the hooks a test. */
-    struct open_frame no_frame;
     struct trace_node_totals no_node;
     struct trace_function_totals no_function;
 };
@@ -68,33 +66,33 @@ HOT struct open_frame *totals_frames(const struct totals *totals)
 
 HOT void totals_find_top(struct totals *totals)
 {
-    uint32_t depth = totals->open->depth;
-    totals->top = depth ? totals_frames(totals) + depth - 1 : &totals->no_frame;
+    totals->top = totals_frames(totals) + totals->open->depth - 1;
 }
 
-/* Of the function's address, not its id, so that a hook need not wait for the site. */
-HOT uint32_t tally_hash(uint32_t path, uintptr_t function)
+HOT uint64_t tally_key(uint32_t path, uint32_t function_id)
 {
-    return (uint32_t)((function + ((uint64_t)path << 24)) * 0x9E3779B97F4A7C15U >> 32);
+    return (uint64_t)path << 32 | function_id;
 }
 
-HOT struct tally *tally_probe(const struct totals *totals, uint64_t key, uint32_t hash)
+/* Where the search for a tally begins. */
+HOT uint32_t tally_hash(uint32_t path, uint32_t function_id)
 {
+    return (uint32_t)(tally_key(path, function_id) * 0x9E3779B97F4A7C15U >> 32);
+}
+
+HOT struct tally *tally_probe(const struct totals *totals, uint32_t path, uint32_t function_id)
+{
+    uint32_t hash = tally_hash(path, function_id);
     struct tally *tally = &totals->tallies[hash & totals->mask];
-    while (UNLIKELY(tally->key != key) && tally->key)
+    while (UNLIKELY(tally->key != tally_key(path, function_id)) && tally->key)
         tally = &totals->tallies[++hash & totals->mask];
     return tally;
-}
-
-HOT uint64_t tally_key(uint32_t path, const struct site *site)
-{
-    return (uint64_t)path << 32 | site->function_id;
 }
 
 /* The tally of a function under a path, or the empty slot for it. */
 HOT struct tally *tally_slot(const struct totals *totals, uint32_t path, const struct site *site)
 {
-    return tally_probe(totals, tally_key(path, site), tally_hash(path, site->function));
+    return tally_probe(totals, path, site->function_id);
 }
 
 HOT unsigned histogram_bucket(uint64_t duration)
@@ -121,28 +119,32 @@ enum totals_scope {
     SCOPE_ANY
 };
 
+/* A call that has a node is counted there alone, and the reader adds nodes to their functions. */
 HOT bool counts_in_node(enum totals_scope scope, uint32_t path)
 {
-    return scope == SCOPE_TREE || (scope == SCOPE_ANY && path != PATH_UNRECORDED);
+    return scope == SCOPE_TREE || (scope == SCOPE_ANY && path != 0 && path != PATH_UNRECORDED);
 }
 
 /* Gives the time since the last event to the innermost frame. `time` is not before that event. */
 HOT void totals_charge(struct totals *totals, uint64_t time, enum totals_scope scope)
 {
+    const struct open_frame *top = totals->top;
     uint64_t elapsed = time - totals->open->time;
     totals->open->time = time;
-    totals->top->function->self += elapsed;
-    if (scope != SCOPE_SUMMARY)
-        totals->top->node->self += elapsed;
+    if (counts_in_node(scope, top->path))
+        top->node->self += elapsed;
+    else
+        top->function->self += elapsed;
+    if (scope == SCOPE_ANY && top->path == PATH_UNRECORDED)
+        top->node->lent += elapsed;
 }
 
-/* Above the top, `earlier` and `flags` are kept at 0, and in summary mode the node at no_node. */
+/* Above the top, `earlier` and `flags` are kept at 0. */
 HOT void totals_push(struct totals *totals, const struct tally *tally, uint64_t time,
                      enum totals_scope scope)
 {
     struct trace_open_stack *open = totals->open;
-    uint32_t depth = open->depth;
-    struct open_frame *frame = totals_frames(totals) + depth;
+    struct open_frame *frame = totals->top + 1;
     frame->ids = tally->ids;
     frame->start = time;
     frame->calls = open->calls;
@@ -153,7 +155,7 @@ HOT void totals_push(struct totals *totals, const struct tally *tally, uint64_t 
     }
     tally->function->active++;
     totals->top = frame;
-    PUBLISH(open->depth, depth + 1);
+    PUBLISH(open->depth, open->depth + 1);
 }
 
 HOT void totals_enter(struct totals *totals, const struct tally *tally, uint64_t time,
@@ -161,11 +163,14 @@ HOT void totals_enter(struct totals *totals, const struct tally *tally, uint64_t
 {
     struct trace_function_totals *function = tally->function;
     totals_charge(totals, time, scope);
-    totals->top->function->child_calls++;
-    function->calls++;
-    function->outer_calls += function->active == 0;
-    if (counts_in_node(scope, tally->path))
+    if (counts_in_node(scope, tally->path)) {
         tally->node->calls++;
+    } else {
+        totals->top->function->child_calls++;
+        function->calls++;
+    }
+    if (UNLIKELY(function->active))
+        function->nested_calls++;
     totals->open->calls++;
     totals_push(totals, tally, time, scope);
 }
@@ -177,8 +182,9 @@ HOT uint64_t totals_pop(struct totals *totals, uint64_t time, enum totals_scope 
     struct trace_function_totals *function = top->function;
     uint64_t duration = time - top->start;
     totals_charge(totals, time, scope);
-    totals->top = LIKELY(--totals->open->depth) ? top - 1 : &totals->no_frame;
-    if (--function->active == 0) {
+    totals->open->depth--;
+    totals->top = top - 1;
+    if (LIKELY(--function->active == 0)) {
         function->inclusive += duration;
         function->inner_calls += totals->open->calls - top->calls;
     }
@@ -190,7 +196,7 @@ HOT uint64_t totals_pop(struct totals *totals, uint64_t time, enum totals_scope 
 }
 
 HOT void totals_add_duration(struct totals *totals, struct trace_function_totals *function,
-                             uint64_t duration)
+                             uint64_t duration, uint64_t calls)
 {
     uint64_t *bucket =
         function->histogram +
@@ -199,7 +205,7 @@ HOT void totals_add_duration(struct totals *totals, struct trace_function_totals
         function->min = duration;
     if (UNLIKELY(duration > function->max))
         function->max = duration;
-    if (UNLIKELY(function->returns < HISTOGRAM_EXACT_CALLS)) {
+    if (UNLIKELY(calls < HISTOGRAM_EXACT_CALLS)) {
         ++*bucket;
         return;
     }
@@ -229,10 +235,17 @@ HOT void totals_end(struct totals *totals, uint64_t time, bool returned, enum to
     uint64_t duration = totals_pop(totals, time, scope);
     if (!is_call)
         return;
-    function->returns += returned;
-    if (counts_in_node(scope, top->path))
-        top->node->returns += returned;
-    totals_add_duration(totals, function, duration);
+    if (!returned)
+        function->left++;
+    totals_add_duration(totals, function, duration,
+                        counts_in_node(scope, top->path) ? top->node->calls : function->calls);
+}
+
+/* The innermost frame leaves the open stack, or has come back to it, without ending. */
+HOT void totals_note_suspended(struct totals *totals, bool is_suspended)
+{
+    if (!(totals->top->flags & TRACE_OPEN_INHERITED))
+        totals->top->function->left += is_suspended ? 1 : UINT64_MAX;
 }
 
 /* Finds where a call of `site` would be counted now. False if that needs totals_prepare. */
@@ -268,7 +281,7 @@ INTERNAL bool totals_grow_tallies(struct totals *totals)
     totals->mask = (uint32_t)larger - 1;
     for (i = 0; i < count; i++)
         if (old[i].key)
-            *tally_probe(totals, old[i].key, old[i].hash) = old[i];
+            *tally_probe(totals, (uint32_t)(old[i].key >> 32), (uint32_t)old[i].key) = old[i];
     memory_give(old, count * sizeof *old);
     return true;
 }
@@ -278,7 +291,6 @@ INTERNAL bool totals_grow_frames(struct totals *totals)
     uint32_t capacity = totals->open ? 2 * totals->frame_capacity : TOTALS_FIRST_FRAMES;
     size_t size = sizeof *totals->open + capacity * sizeof(struct open_frame);
     struct trace_chunk *chunk;
-    uint32_t i;
     if (size + sizeof *chunk > TRACE_CHUNK_SIZE_MAX) {
         capture_fail(ENOMEM);
         return false;
@@ -292,8 +304,8 @@ INTERNAL bool totals_grow_frames(struct totals *totals)
     PUBLISH(chunk->sequence, totals->open ? totals->open_chunk->sequence + 1 : 0);
     totals->open_chunk = chunk;
     totals->open = chunk_payload(chunk);
-    for (i = totals->frame_capacity; i < capacity; i++)
-        totals_frames(totals)[i].node = &totals->no_node;
+    totals_frames(totals)[-1].function = &totals->no_function;
+    totals_frames(totals)[-1].node = &totals->no_node;
     totals->frame_capacity = capacity;
     totals_find_top(totals);
     return true;
@@ -303,8 +315,7 @@ INTERNAL struct tally *tally_add(struct totals *totals, uint32_t path, const str
                                  struct trace_function_totals *function)
 {
     struct tally *tally = tally_slot(totals, path, site);
-    tally->key = tally_key(path, site);
-    tally->hash = tally_hash(path, site->function);
+    tally->key = tally_key(path, site->function_id);
     tally->ids.site = site->id;
     tally->function = function;
     tally->node = &totals->no_node;
@@ -394,8 +405,6 @@ INTERNAL struct totals *totals_open(uint32_t thread)
     if (!totals)
         return NULL;
     totals->thread = thread;
-    totals->no_frame.function = &totals->no_function;
-    totals->no_frame.node = &totals->no_node;
     totals->late_bucket = totals->no_function.histogram;
     totals->records = store_chunk(TRACE_CHUNK_TOTALS, 3 * KILOBYTE, thread);
     return totals->records && totals_grow_frames(totals) && totals_grow_tallies(totals) ? totals

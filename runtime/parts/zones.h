@@ -35,8 +35,8 @@ HOT bool zone_begin_fast(struct thread *thread, struct label *label, uintptr_t s
     if (LIKELY(!thread->totals))
         return fast_write(thread, site->word, top + 1);
     if (SETTINGS->mode == TRACE_MODE_TREE)
-        return fast_count_enter(thread, site->function, site, TRACE_MODE_TREE);
-    return fast_count_enter(thread, site->function, site, TRACE_MODE_SUMMARY);
+        return fast_count_enter(thread, site, TRACE_MODE_TREE);
+    return fast_count_enter(thread, site, TRACE_MODE_SUMMARY);
 }
 
 HOT bool zone_end_fast(struct thread *thread, uintptr_t sp)

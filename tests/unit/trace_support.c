@@ -193,15 +193,15 @@ void lay_out_every_operation(bool is_big_endian)
     raw_save(&raw, "trace.71.0.0.bin");
 }
 
-/* Figures: calls, returns, inclusive, self. All calls that ended took 10 ticks. */
-static void function_totals(Raw *raw, uint32_t site, const uint64_t *figures)
+/* All calls that ended took 10 ticks. The number of calls and their self time are the nodes'. */
+static void function_totals(Raw *raw, uint32_t site, uint64_t ended)
 {
     record_begin(raw, TRACE_TOTALS_FUNCTION);
     PUT(raw, "44", site, 0);
-    raw_put(raw, "8888", figures);
-    PUT(raw, "88888", 0, 0, 0, figures[1] ? 10 : UINT64_MAX, figures[1] ? 10 : 0);
+    PUT(raw, "8888", 0, 0, 10 * ended, 0);
+    PUT(raw, "88888", 0, 0, 0, ended ? 10 : UINT64_MAX, ended ? 10 : 0);
     for (size_t bucket = 0; bucket < TRACE_HISTOGRAM_BUCKETS; bucket++)
-        PUT(raw, "8", bucket == 9 ? figures[1] : 0);
+        PUT(raw, "8", bucket == 9 ? ended : 0);
     record_end(raw);
 }
 
@@ -219,8 +219,8 @@ void lay_out_tree_totals(bool is_big_endian)
     facts_of_marks(&raw);
     chunk_end(&raw);
     chunk_begin(&raw, (struct trace_chunk){.type = TRACE_CHUNK_TOTALS, .thread = 1});
-    function_totals(&raw, 1, (const uint64_t[]){1, 0, 0, 20});
-    function_totals(&raw, 2, (const uint64_t[]){4, 3, 30, 30});
+    function_totals(&raw, 1, 0);
+    function_totals(&raw, 2, 3);
     for (uint32_t node = 1; node <= 2; node++) {
         record_begin(&raw, TRACE_TOTALS_NODE);
         PUT(&raw, "4444888", node, node - 1, node, 0, node == 1 ? 1 : 4, 0, 10 + 10 * node);
@@ -237,7 +237,8 @@ void lay_out_tree_totals(bool is_big_endian)
     record_end(&raw);
     chunk_end(&raw);
     chunk_begin(&raw, (struct trace_chunk){.type = TRACE_CHUNK_OPEN, .thread = 1});
-    PUT(&raw, "44888", 2, 0, 1050, 5, 3);
+    PUT(&raw, "4488", 2, 0, 1050, 5);
+    raw_zeros(&raw, 120);
     open_frame(&raw, 1, 1, 1000);
     open_frame(&raw, 2, 2, 1050);
     chunk_end(&raw);

@@ -46,14 +46,13 @@ static void take_function(Totals *totals, Records *records)
     if (!function)
         return;
     function->calls += stored.calls;
-    function->unfinished += subtract_or_zero(stored.calls, stored.returns);
+    function->unfinished += stored.left;
     function->incl_ns += stored.inclusive;
     function->self_ns += stored.self;
     function->child_calls += stored.child_calls;
     function->inner_calls += stored.inner_calls;
-    function->outer_calls += stored.outer_calls;
+    function->outer_calls += stored.nested_calls; /* until count_finished_calls */
     tally_histogram(&totals->tally, function, stored.histogram, stored.min, stored.max);
-    totals->tally.thread.events += stored.calls + stored.returns;
 }
 
 static void take_node(Totals *totals, Records *records)
@@ -70,7 +69,12 @@ static void take_node(Totals *totals, Records *records)
         file_problem(records->file, "has call paths whose callers are missing");
     Tally *tally = &totals->tally;
     id_map_put(&totals->paths_by_node, stored.id, (uint32_t)tally->paths.count);
-    ARRAY_PUSH(&tally->paths, (PathTotals){parent, site, stored.calls, stored.self});
+    ARRAY_PUSH(&tally->paths, (PathTotals){parent, site, stored.calls, stored.self + stored.lent});
+    if (parent != NO_ID)
+        tally_function(tally, tally->paths.items[parent].site)->child_calls += stored.calls;
+    FunctionTotals *function = tally_function(tally, site);
+    function->calls += stored.calls;
+    function->self_ns += stored.self;
 }
 
 static void take_counters(Totals *totals, Records *records)
@@ -192,6 +196,18 @@ static void read_open_stack(Totals *totals, const ChunkPlace *place)
     }
 }
 
+/* Derives what the runtime does not spend time on counting. */
+static void count_finished_calls(Totals *totals)
+{
+    ARRAY_EACH(call, &totals->stack)
+        tally_function(&totals->tally, call->site)->unfinished += !call->is_inherited;
+    ARRAY_EACH(function, &totals->tally.functions) {
+        function->unfinished = MIN(function->unfinished, function->calls);
+        function->outer_calls = subtract_or_zero(function->calls, function->outer_calls);
+        totals->tally.thread.events += 2 * function->calls - function->unfinished;
+    }
+}
+
 /* Gives the time up to `ticks` to the innermost call. */
 static void advance_to(Totals *totals, uint64_t ticks)
 {
@@ -296,6 +312,7 @@ void totals_read(TraceReader *reader, Image *image, ImageThread *thread)
         if (place->type == TRACE_CHUNK_TOTALS)
             read_records(&totals, place);
     read_open_stack(&totals, find_open_stack(thread));
+    count_finished_calls(&totals);
     const ImageThread *carrier = thread->carrier ? image_find_thread(image, thread->carrier) : NULL;
     end_open_calls(&totals, carrier ? carrier : thread);
 

@@ -1,5 +1,5 @@
 /* Prints the nanoseconds of a bare clock read and of one event: the best of many short rounds,
- * taken in turn so that both see the same machine. Each round fills several buffers. */
+ * taken in turn so that both see the same machine. Each round fills one whole buffer. */
 #include <stdint.h>
 #include <stdio.h>
 #include <time.h>
@@ -8,8 +8,8 @@
 #define KEPT __attribute__((noinline))
 
 enum {
-    ROUNDS = 32,
-    EVENTS = 1 << 18,
+    ROUNDS = 96,
+    EVENTS = 1 << 16,
     EVENTS_PER_TURN = 8
 };
 
