@@ -2,6 +2,7 @@
 #include "engine/export/text_tables.h"
 
 #include "engine/base/units.h"
+#include "engine/query/counters.h"
 
 #include <inttypes.h>
 
@@ -107,11 +108,21 @@ static void write_name(const Profile *profile, const FunctionStats *stats, FILE 
     fputc('\n', out);
 }
 
+/* A counter's table is in the order of its own figures, so that --top keeps the largest. */
+static FunctionList rows_of(const ExportRequest *request, const Table *table)
+{
+    if (table->write_figures == write_counters)
+        return query_counted_functions(
+            request->profile,
+            &(CounterQuery){table->counter, COUNTER_SELF, .filter = request->filter});
+    return query_functions(request->profile,
+                           &(FunctionQuery){.order = table->order, .filter = request->filter});
+}
+
 static void write_table(const ExportRequest *request, const Table *table, FILE *out)
 {
     const Profile *profile = request->profile;
-    FunctionList rows = query_functions(
-        profile, &(FunctionQuery){.order = table->order, .filter = request->filter});
+    FunctionList rows = rows_of(request, table);
     size_t written = 0;
     for (size_t i = 0; i < rows.count && (!request->top || written < request->top); i++) {
         const FunctionStats *stats = profile_function(profile, rows.items[i]);

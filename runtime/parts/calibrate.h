@@ -7,7 +7,8 @@
 
 enum {
     CALIBRATION_CALLS = 128,
-    CALIBRATION_ROUNDS = 48
+    CALIBRATION_ROUNDS = 32,
+    CROWDED_PERCENT = 140
 };
 
 /* A thread, a site and a machine stack for calls that never happened. */
@@ -56,27 +57,68 @@ INTERNAL uint64_t rehearsal_run(struct rehearsal *rehearsal)
     return clock_ns(CLOCK_MONOTONIC) - start;
 }
 
+/* The shortest times so far, in nanoseconds. */
+struct timings {
+    uint64_t hooks, clock, issuing, waiting;
+};
+
+INTERNAL void read_clock_often(void)
+{
+    int i;
+    for (i = 0; i < 2 * CALIBRATION_CALLS; i++)
+        clock_now();
+}
+
+INTERNAL void time_again(void (*work)(void), uint64_t *best)
+{
+    uint64_t ns = clock_ns(CLOCK_MONOTONIC);
+    work();
+    ns = clock_ns(CLOCK_MONOTONIC) - ns;
+    *best = ns < *best ? ns : *best;
+}
+
+/* A busy thread on the same core slows the hooks by half, for longer than it is worth waiting but
+ * seldom for a whole run. The figure is that of a core of their own, so that runs agree. */
+INTERNAL uint64_t hooks_ns_alone(const struct timings *best)
+{
+    uint64_t alone;
+    if (!MACHINE_SHARES_CORES || best->issuing * 100 <= best->waiting * CROWDED_PERCENT)
+        return best->hooks;
+    alone = best->hooks * best->waiting / best->issuing;
+    return alone > best->clock ? alone : best->clock;
+}
+
+/* In picoseconds, or 0 if every round was interrupted. */
+INTERNAL uint32_t rehearsal_hook_cost(struct rehearsal *rehearsal)
+{
+    struct timings best = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    int round;
+    for (round = 0; round < CALIBRATION_ROUNDS; round++) {
+        uint64_t ns = rehearsal_run(rehearsal);
+        best.hooks = ns < best.hooks ? ns : best.hooks;
+        time_again(read_clock_often, &best.clock);
+        time_again(machine_keep_issuing, &best.issuing);
+        time_again(machine_keep_waiting, &best.waiting);
+    }
+    if (best.hooks == UINT64_MAX)
+        return 0;
+    return (uint32_t)(hooks_ns_alone(&best) * 1000 / 2 / CALIBRATION_CALLS);
+}
+
 /* Needs a guard and the lock. */
 INTERNAL void calibrate(void)
 {
     struct rehearsal *rehearsal = memory_take(sizeof *rehearsal);
     const struct trace_process *fact = IMAGE->fact;
     const struct trace_anchor *latest;
-    uint64_t best = UINT64_MAX;
-    int round;
     if (!rehearsal)
         return;
     rehearsal_prepare(rehearsal);
     this_thread = &rehearsal->thread;
-    for (round = 0; round < CALIBRATION_ROUNDS; round++) {
-        uint64_t ns = rehearsal_run(rehearsal);
-        best = ns < best ? ns : best;
-    }
+    PROCESS->hook_ps = IMAGE->fact->hook_ps = rehearsal_hook_cost(rehearsal);
     this_thread = NULL;
     rehearsal->site.match = 0;
     counters_calibrate(&rehearsal->thread, &rehearsal->site, &rehearsal->slot);
-    if (best != UINT64_MAX)
-        PROCESS->hook_ps = IMAGE->fact->hook_ps = (uint32_t)(best * 1000 / 2 / CALIBRATION_CALLS);
     clock_renew_anchor();
     latest = &fact->latest[fact->latest_index];
     PROCESS->ticks_per_ms =

@@ -80,6 +80,25 @@ INTERNAL bool machine_cycles_are_invariant(void)
     return machine_cpuid(0x80000000).a >= 0x80000007 && (machine_cpuid(0x80000007).d & 1U << 8);
 }
 
+#define MACHINE_SHARES_CORES true
+
+/* On a core of their own these two take as many cycles. When another hardware thread is busy
+ * there, only the first takes longer. */
+INTERNAL void machine_keep_issuing(void)
+{
+    uint64_t turns = 3000;
+    __asm__ volatile(".p2align 4\n1: dec %0\njnz 1b" : "+r"(turns) : : "cc");
+}
+
+INTERNAL void machine_keep_waiting(void)
+{
+    uint64_t turns = 1000, product = 1;
+    __asm__ volatile(".p2align 4\n1: imul %1, %1\ndec %0\njnz 1b"
+                     : "+r"(turns), "+r"(product)
+                     :
+                     : "cc");
+}
+
 /* x87, SSE, AVX and AVX-512: all that can hold an argument or a result. */
 enum {
     VECTOR_STATE_MASK = 0xE7,
@@ -184,6 +203,14 @@ HOT uint64_t machine_cycles(void)
 #else
 #define MACHINE_HAS_CYCLES false
 #endif
+
+#define MACHINE_SHARES_CORES false
+
+INTERNAL void machine_keep_issuing(void)
+{
+}
+
+#define machine_keep_waiting machine_keep_issuing
 
 /* Only x86-64 has hooks that break the calling convention. */
 struct vector_state {

@@ -91,6 +91,7 @@ Test(counters, run_reports_64_page_faults_a_call)
     cr_assert_eq(number_in(faults, "calls"), 10);
     cr_assert_eq(number_in(faults, "per_call"), 64);
     assert_contains(must("callsight analyze"), "page-faults");
+    assert_contains(must("callsight run -- ./counted nested | grep -A2 '= counter'"), "touch_64");
     assert_lacks(must("TRACE_COUNTERS=none callsight run -- ./counted"), "page-faults");
 }
 

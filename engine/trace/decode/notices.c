@@ -149,9 +149,10 @@ static char *describe_counter_trouble(const Notice *notice, const char *name)
                              "counts are too low; count fewer events, or stop other profilers",
                              value);
     case TRACE_NOTICE_COUNTER_FAILED:
-        return string_format("the counter %s could not be opened (%s), and is left out; "
-                             "`callsight doctor` checks the PMU",
-                             name, errno_text(value));
+        return string_format(
+            "the counter %s could not be opened (%s), and is left out; "
+            "`callsight doctor` checks the PMU",
+            name, value == ENOENT ? "this machine has no such event" : errno_text(value));
     case TRACE_NOTICE_COUNTER_STUCK:
         return string_format("the counter %s opened but never moved, as happens in containers and "
                              "virtual machines; page-faults and task-clock work there",

@@ -8,7 +8,7 @@
 #define KEPT __attribute__((noinline))
 
 enum {
-    ROUNDS = 96,
+    ROUNDS = 64,
     EVENTS = 1 << 16,
     EVENTS_PER_TURN = 8
 };
