@@ -90,8 +90,9 @@ static void write_values(const Profile *profile, const FunctionStats *stats, siz
     (void)profile, (void)counter;
     const Measures *measures = stats->measures;
     fprintf(out, "%10" PRIu64 " %15" PRIu64, measures->value_count, measures->value_sum);
+    double ns = function_ns_per_unit(stats);
     if (measures->value_sum)
-        fprintf(out, " %14.1f", function_ns_per_unit(stats));
+        fprintf(out, ns < 10 ? " %14.3g" : " %14.1f", ns);
     else
         fprintf(out, " %14s", "-");
 }

@@ -137,8 +137,8 @@ INTERNAL struct counters *map_parse(char *text, size_t size)
     size_t lines = 1, capacity = 4, i;
     const char *line = text;
     for (i = 0; i < size; i++) {
-        lines += text[i] == '\n' || !text[i];
-        text[i] = text[i] == '\n' ? '\0' : text[i];
+        text[i] = text[i] == '\n' || text[i] == '\r' ? '\0' : text[i];
+        lines += !text[i];
     }
     if (strncmp(line, "\xEF\xBB\xBF", 3) == 0)
         line += 3;
