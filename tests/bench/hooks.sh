@@ -14,7 +14,7 @@ sample() {
     shift
     rm -rf traces
     mkdir traces
-    read -r clock event events < <("$@")
+    read -r clock event events <<<"$("$@")"
     echo "$clock $event $(calculate "$(du -sb traces | cut -f1) / $events" 1)" >>"$name.samples"
 }
 
