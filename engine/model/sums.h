@@ -142,7 +142,7 @@ enum {
 /* paths.c. Each of these may move the arrays of sums. */
 FunctionSums *model_function(Model *model, FunctionId function);
 RareSums *model_rare(Model *model, FunctionId function);
-ThreadSums *model_thread(Model *model, ThreadId thread);
+ThreadSums *model_thread(Model *model, ThreadId id);
 NodeId model_add_node(Model *model, NodeId parent, FunctionId function);
 Place model_find_place(Model *model, const Place *caller, SiteId site);
 
