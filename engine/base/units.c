@@ -31,6 +31,15 @@ Figure format_duration(uint64_t ns)
     return format_scaled(ns, 1000, (const char *const[]){" ns", " us", " ms", " s", NULL});
 }
 
+Figure format_fine_duration(double ns)
+{
+    if (ns >= 100)
+        return format_duration((uint64_t)fmin(round(ns), 1e19));
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.3g ns", ns);
+    return figure;
+}
+
 Figure format_count(uint64_t count)
 {
     return format_scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T", "P", NULL});

@@ -62,8 +62,10 @@ static Line line_of(const Diff *diff, const DiffRow *row)
                  format_percent_change(row->change.low).text,
                  format_percent_change(row->change.high).text);
     if (!isnan(row->per_unit_percent))
-        snprintf(line.cells[COLUMN_PER_UNIT], size, "%.4g to %.4g ns (%s)", row->base.ns_per_unit,
-                 row->current.ns_per_unit, format_percent_change(row->per_unit_percent).text);
+        snprintf(line.cells[COLUMN_PER_UNIT], size, "%s to %s (%s)",
+                 format_fine_duration(row->base.ns_per_unit).text,
+                 format_fine_duration(row->current.ns_per_unit).text,
+                 format_percent_change(row->per_unit_percent).text);
     static const char *const marks[] = {"", "inconclusive", "REGRESSION"};
     snprintf(line.cells[COLUMN_NOTE], size, "%s%s%s", marks[row->verdict],
              row->verdict && row->cause ? ": " : "", diff_cause_name(row));

@@ -109,7 +109,7 @@ static void add_waiting(Timeline *timeline, Track *track, Lane *lane, uint64_t e
 static void add_note(Store *store, Lane *lane, const Mark *mark)
 {
     Note note = {.earlier = lane->open_notes, .kind = mark->kind};
-    if (mark->kind != MARK_ZONE_TEXT) {
+    if (!mark_captions_call(mark->kind)) {
         memcpy(note.numbers, mark->counters, sizeof note.numbers);
     } else if (mark->text_length) {
         note.text_length = (uint32_t)MIN(mark->text_length, MAX_NOTE_TEXT);
@@ -130,6 +130,7 @@ static void add_mark(Timeline *timeline, Track *track, size_t depth, uint64_t ti
         break;
     case MARK_COUNTERS:
     case MARK_ZONE_VALUE:
+    case MARK_ZONE_NAME:
     case MARK_ZONE_TEXT:
         if (depth && depth <= track->lanes.count)
             add_note(&timeline->space.store, &track->lanes.items[depth - 1], mark);

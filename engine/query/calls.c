@@ -188,7 +188,7 @@ static void add_note(WantedCall *wanted, const Mark *mark)
     } else if (mark->kind == MARK_COUNTERS) {
         notes->has_counters = true;
         memcpy(notes->counters, mark->counters, sizeof notes->counters);
-    } else if (mark->kind == MARK_ZONE_TEXT && notes->text.length < MAX_CALL_TEXT) {
+    } else if (mark_captions_call(mark->kind) && notes->text.length < MAX_CALL_TEXT) {
         text_add(&notes->text, notes->text.length ? "; " : "");
         text_add_printable(&notes->text, mark->text, mark->text_length);
         if (notes->text.length >= MAX_CALL_TEXT)

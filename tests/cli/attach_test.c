@@ -152,3 +152,11 @@ Test(attach, marks_and_libraries_show_on_demand_and_in_a_ring)
     assert_contains(must("callsight run --ring 1 ./app"), "callsight_snapshot() was called");
     assert_marks();
 }
+
+Test(attach, a_ring_ends_with_the_viewer_and_not_with_the_program)
+{
+    recorder_build("binary");
+    int pid = recorder_start("TRACE_ENABLE=demand TRACE_MODE=ring ./app paced");
+    assert_contains(must("callsight attach %d --timeout 0.5", pid), ": the viewer left\n");
+    recorder_finish();
+}

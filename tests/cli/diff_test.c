@@ -80,7 +80,7 @@ Test(diff, zones_tell_busier_from_slower)
     must("callsight diff base.json new.json --key ns_per_unit --fail-over 1");
     write_report("new.json", "", formatted(zone, "decode", 2, 2, 1000, 2000));
     cr_assert_str_eq(cause_in(diff_json(), "decode"), "slower per unit");
-    assert_contains(must("callsight diff base.json new.json"), "1000 to 2000 ns (+100.0%)");
+    assert_contains(must("callsight diff base.json new.json"), "1.00 us to 2.00 us (+100.0%)");
 }
 
 Test(diff, follows_namesakes_whose_lines_and_files_moved)

@@ -31,3 +31,11 @@ Test(marks_shown, a_tiny_time_per_unit_is_not_zero)
     write_file("screen", screen("--pane functions --filter copy"));
     must("grep -E '[1-9]e-[0-9]+ ns' screen");
 }
+
+Test(marks_shown, the_name_of_one_call_is_shown_with_its_text)
+{
+    record("CALLSIGHT_ZONE(\"request\"); callsight_zone_name(\"GET\", 3); "
+           "CALLSIGHT_ZONE_TEXT(\"/index\");");
+    assert_contains(must("callsight calls --function request"), "text=\"GET; /index\"");
+    assert_contains(screen("--pane timeline --keys 'f request enter'"), "GET; /index");
+}

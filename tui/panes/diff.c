@@ -225,9 +225,9 @@ static void draw_detail(const DiffPane *pane, Canvas canvas, const DiffRow *row)
                      format_ms(row->base.per_call, false).text,
                      format_ms(row->current.per_call, false).text);
     if (!isnan(row->per_unit_percent))
-        canvas_textf(canvas, x, 2, ROLE_TEXT, "   a unit %s → %s ns",
-                     format_amount(row->base.ns_per_unit).text,
-                     format_amount(row->current.ns_per_unit).text);
+        canvas_textf(canvas, x, 2, ROLE_TEXT, "   a unit %s → %s",
+                     format_fine_duration(row->base.ns_per_unit).text,
+                     format_fine_duration(row->current.ns_per_unit).text);
 }
 
 static void draw(void *state, Canvas canvas)

@@ -19,21 +19,13 @@ Figure format_amount(double amount)
     if (amount >= 100 || amount == floor(amount))
         return format_count((uint64_t)fmin(round(amount), 1e19));
     Figure figure;
-    if (amount < 0.1)
-        snprintf(figure.text, sizeof figure.text, "%.2g", amount);
-    else
-        snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
+    snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
     return figure;
 }
 
 Figure format_time_per_unit(const FunctionStats *stats)
 {
-    double ns = function_ns_per_unit(stats);
-    if (ns >= 100)
-        return format_duration((uint64_t)ns);
-    Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%s ns", format_amount(ns).text);
-    return figure;
+    return format_fine_duration(function_ns_per_unit(stats));
 }
 
 Figure format_thread(const Profile *profile, ThreadId thread)

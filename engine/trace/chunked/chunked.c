@@ -13,7 +13,8 @@ static char *describe_trigger(TraceReader *reader, Image *image, const struct tr
 {
     switch (fact->trigger) {
     case TRACE_TRIGGER_END:
-        return string_copy("the program ended");
+        return string_copy(image->base.ending == TRACE_ENDING_DETACHED ? "the viewer left"
+                                                                       : "the program ended");
     case TRACE_TRIGGER_INTERRUPT:
         return string_copy("Ctrl-C was pressed");
     case TRACE_TRIGGER_FUNCTION:
