@@ -84,6 +84,14 @@ Test(ring, opens_at_the_slowest_call_and_names_the_snapshot_that_is_read)
                      "snapshot 2\n");
 }
 
+Test(ring, the_browser_offers_the_recorded_command_for_the_next_run)
+{
+    recorder_build("binary");
+    run_json("--ring 1 ./app series 1");
+    assert_contains(must("XDG_CONFIG_HOME=$PWD callsight browse --screenshot --keys r"),
+                    "run: ./app series 1");
+}
+
 static bool says_that_nothing_fired(const char *arguments)
 {
     return strstr(shell("callsight run %s", arguments).err, "no trigger fired") != NULL;

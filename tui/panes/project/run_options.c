@@ -26,6 +26,14 @@ static bool accept_command(void *context, const char *text, Error *error)
     return true;
 }
 
+/* That of the trace on the screen, or "". It is only offered, since a trace may come from anyone.
+ */
+static const char *traced_command(const Project *project)
+{
+    const Profile *profile = browser_shared(project->browser)->profile;
+    return profile && profile->info.processes.count ? profile->info.processes.items[0].command : "";
+}
+
 static void ask_with_program(void *context, size_t index)
 {
     Project *project = context;
@@ -35,6 +43,8 @@ static void ask_with_program(void *context, size_t index)
         text_add_shell_word(&line, word);
         text_add_char(&line, ' ');
         free(word);
+    } else if (!project->programs.count) {
+        text_add(&line, traced_command(project));
     }
     ask(project, "run", line.data, "./app --its-arguments", accept_command);
     text_free(&line);
