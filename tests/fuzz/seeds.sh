@@ -17,6 +17,7 @@ record() {
 }
 pack() { "$root/tests/fuzz/pack.sh" "$2" >"$seeds/$1/$2"; }
 
+printf '%s\n' 'counter page-faults' 'counter-func nap' 'counter-min 0' >trace.config
 callsight cc cc -g -pthread -o sample "$root/tests/samples/sample.c"
 for mode in events summary tree; do record $mode TRACE_MODE=$mode; done
 record ring TRACE_MODE=ring TRACE_RING_MB=1 TRACE_SLOWER_THAN=":$(nm sample | awk '$3 == "nap" { print $1 }')=1ms"

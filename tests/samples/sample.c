@@ -1,4 +1,5 @@
-/* The program behind the samples. Its calls: main 1, fib 15, worker 1, leaf 12, jumper 1, nap 1. */
+/* The program behind the samples. tests/unit/samples_test.c knows its calls. */
+#include <callsight.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <unistd.h>
@@ -18,6 +19,10 @@ static int fib(int n)
 
 static void *worker(void *unused)
 {
+    CALLSIGHT_THREAD_NAME("worker");
+    CALLSIGHT_ZONE("batch");
+    CALLSIGHT_ZONE_VALUE(12);
+    CALLSIGHT_ZONE_TEXT("a dozen");
     for (int i = 0; i < 12; i++)
         leaf();
     return unused;
@@ -36,7 +41,11 @@ static void nap(void)
 int main(void)
 {
     pthread_t thread;
+    CALLSIGHT_FRAME();
     sum = fib(5);
+    CALLSIGHT_PLOT("sum", sum);
+    CALLSIGHT_MESSAGE("computed");
+    CALLSIGHT_FRAME();
     pthread_create(&thread, NULL, worker, NULL);
     pthread_join(thread, NULL);
     if (!setjmp(landing))

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Makes one sample of each stored format with the callsight and trace_stream on PATH, in a new
+# folder. The files hold that folder's path. Usage: record.sh FOLDER
+set -euo pipefail
+
+mkdir "$1"
+cp "$(dirname "$0")/sample.c" "$1"
+cd "$1"
+export CALLSIGHT_HOME=$PWD/home
+run() { callsight run "$@" -- ./sample >/dev/null; }
+
+printf '%s\n' 'exclude-func unused' 'counter page-faults' 'counter-func nap' 'counter-min 0' >trace.config
+callsight cc cc -g -pthread -o sample sample.c
+objcopy --only-keep-debug sample sample.debug
+
+run --dir events
+run --dir summary --mode summary
+run --dir tree --mode tree
+run --dir snapshot --ring 1 --slower-than nap=1ms
+run --dir repeated --repeat 3 --format json --top 0 --out report.json
+
+callsight serve --host 127.0.0.1 --port 0 --out stream >address &
+trap 'kill $! && wait' EXIT
+until [ -s address ]; do kill -0 $! && sleep 0.1; done
+TRACE_ENABLE=1 TRACE_SHM=/callsight-sample-$$ ./sample
+trace_stream /callsight-sample-$$ 127.0.0.1 "$(grep -o '[0-9]*$' address | head -1)"
+
+mkdir .callsight
+run --dir kept --mode tree --timeout 30 --skip leaf
+callsight browse --pane project --screenshot --keys 'b t r u e enter' >/dev/null
+mkdir history
+mv .callsight/{run.json,runs,build-command.json} history
+
+chmod -x sample.debug
+rm -r .callsight address home kept repeated sample sample.c

@@ -1,0 +1,128 @@
+/* The files that earlier versions stored still give the figures that they gave then. */
+#include "engine/project/config.h"
+#include "engine/query/diff_report.h"
+#include "engine/workflow/history.h"
+#include "engine/workflow/loop.h"
+#include "tests/support/support.h"
+
+static void copy_samples(void)
+{
+    sandbox_enter();
+    must("cp -r %s/. . && mv history .callsight", repository_path("tests/samples/1.0"));
+}
+
+TestSuite(samples, .init = copy_samples, .fini = sandbox_leave, .timeout = 300);
+
+static const struct {
+    const char *function;
+    double calls;
+} known_calls[] = {{"main", 1},  {"fib", 15},   {"worker", 1}, {"batch", 1},
+                   {"leaf", 12}, {"jumper", 1}, {"nap", 1}};
+
+static const cJSON *open_trace(const char *folder, double nap_ms)
+{
+    const cJSON *report = analyze_json(formatted("%s --exe sample.debug", folder));
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    cr_assert_eq(number_in(report, "functions"), COUNT_OF(known_calls));
+    cr_assert_eq(number_in(report, "threads"), 2);
+    for (size_t i = 0; i < COUNT_OF(known_calls); i++)
+        cr_assert_eq(row_number(report, known_calls[i].function, "calls"), known_calls[i].calls);
+    cr_assert_eq(row_number(report, "jumper", "unfinished"), 1);
+    cr_assert_eq(row_number(report, "batch", "value_sum"), 12);
+    cr_assert_float_eq(row_number(report, "nap", "self_ms"), nap_ms, 1e-7);
+    return report;
+}
+
+static void assert_counts_nap(const cJSON *report)
+{
+    const cJSON *counters = json_member(find_row(report, "nap"), "counters");
+    cr_assert_eq(number_in(json_member(counters, "page-faults"), "calls"), 1);
+}
+
+static void assert_has_paths(const char *folder)
+{
+    const char *paths = must("callsight analyze %s --exe sample.debug --format folded", folder);
+    assert_contains(paths, "main;fib;fib;fib;fib;fib ");
+    assert_contains(paths, "worker;batch;leaf ");
+}
+
+Test(samples, events_with_marks_counters_and_side_files)
+{
+    const cJSON *report = open_trace("events", 23.733371);
+    assert_counts_nap(report);
+    assert_has_paths("events");
+    cr_assert_float_eq(row_number(report, "nap", "blocked_ms"), 23.651547, 1e-7);
+    const char *marks = must("callsight analyze events --exe sample.debug --format chrome");
+    assert_contains(marks, "a dozen");
+    assert_contains(marks, "computed");
+}
+
+Test(samples, summary)
+{
+    assert_counts_nap(open_trace("summary", 20.180711));
+}
+
+Test(samples, tree)
+{
+    assert_counts_nap(open_trace("tree", 20.183374));
+    assert_has_paths("tree");
+}
+
+Test(samples, snapshot)
+{
+    const cJSON *snapshots = json_member(open_trace("snapshot", 20.160388), "snapshots");
+    cr_assert_eq(cJSON_GetArraySize(snapshots), 1);
+    assert_contains(string_in(snapshots->child, "reason"), "nap took");
+}
+
+Test(samples, stream)
+{
+    open_trace("stream", 23.966176);
+    assert_has_paths("stream");
+}
+
+static void assert_report(const char *path, size_t runs, size_t rows)
+{
+    DiffReport *report = diff_report_load(path, "calls", NULL);
+    cr_assert(report && report->run_count == runs && report->rows.count == rows);
+    double fib_calls = 0;
+    ARRAY_EACH(row, &report->rows)
+        fib_calls += string_equal(row->function, "fib") ? row->runs[runs - 1].value : 0;
+    cr_assert_eq(fib_calls, 15);
+    diff_report_free(report);
+}
+
+Test(samples, report)
+{
+    assert_report("report.json", 3, COUNT_OF(known_calls));
+}
+
+Test(samples, run_history)
+{
+    History history = history_list(".");
+    cr_assert_eq(history.count, 1);
+    cr_assert_str_eq(history.items[0].command, "./sample");
+    cr_assert_str_eq(history.items[0].ending, "exited with status 0");
+    cr_assert_eq(history.items[0].calls, 20);
+    assert_report(history.items[0].report_path, 1, COUNT_OF(known_calls) - 1);
+    history_free(&history);
+}
+
+Test(samples, project_settings)
+{
+    RunPlan plan = {0};
+    cr_assert(history_recall_plan(".", &plan, NULL));
+    cr_assert(string_list_has(&plan.command, "./sample") && string_list_has(&plan.skip, "leaf"));
+    cr_assert_str_eq(run_plan_get(&plan, "TRACE_MODE"), "tree");
+    cr_assert_eq(plan.timeout_ns, 30000000000);
+    run_plan_free(&plan);
+
+    char *command = loop_recall_build_command(".");
+    cr_assert(string_equal(command, "true"));
+    free(command);
+
+    Config config;
+    cr_assert(config_load(&config, CONFIG_FILE_NAME, NULL));
+    cr_assert(config.rules.count == 2 && config.event_count == 1 && config.has_counter_min);
+    config_free(&config);
+}
