@@ -66,6 +66,14 @@ Test(limits, packed_and_nested_imports_are_read_in_little_memory)
     cr_assert_eq(row_number(analyze_json(""), "f", "calls"), 1);
 }
 
+Test(limits, many_processes_with_functions_of_their_own)
+{
+    write_numbered("samples", 20000, "a &/& 1.0: 5 cycles: 1 f& (a)");
+    must("callsight import samples");
+    const cJSON *report = parse_json(must(CAPS " && callsight analyze --format json"));
+    cr_assert_eq(number_in(report, "functions"), 20000);
+}
+
 Test(limits, long_configs_take_time_in_proportion)
 {
     write_file("a.c", "int main(void) { return 0; }\n");

@@ -102,6 +102,7 @@ typedef struct {
     ID_TABLE(ImageSeries) series;
     ID_TABLE(ImageSnapshot) snapshots;
     ARRAY(ShortEvent) short_events; /* by site id */
+    uint64_t slow_enters;           /* that this table did not hold */
     const char *counter_names[MAX_COUNTERS];
 } Image;
 

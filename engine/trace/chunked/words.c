@@ -6,7 +6,8 @@
 
 enum {
     WINDOW_BYTES = 128 << 10, /* stays in the cache between being read and being decoded */
-    WORD_SIZE = sizeof(uint32_t)
+    WORD_SIZE = sizeof(uint32_t),
+    SHORT_SITES_AN_ENTER = 16
 };
 
 typedef enum {
@@ -101,6 +102,9 @@ static bool awaits_sites(const Decoder *decoder, const uint32_t *ids, size_t cou
 static void learn_short_site(Decoder *decoder, uint32_t id)
 {
     Image *image = decoder->image;
+    /* The table has to be earned: many processes may each make a few calls with high ids. */
+    if (id > ++image->slow_enters * SHORT_SITES_AN_ENTER)
+        return;
     SiteId site = image_resolve_site(decoder->reader, image, id);
     if (site == NO_ID)
         return;
