@@ -28,19 +28,6 @@ void browser_wake_after(Browser *browser, uint64_t ns)
         browser->wake_at_ns = time;
 }
 
-void browser_watch(Browser *browser, int descriptor)
-{
-    browser_unwatch(browser, descriptor);
-    ARRAY_PUSH(&browser->watched, descriptor);
-}
-
-void browser_unwatch(Browser *browser, int descriptor)
-{
-    for (size_t i = 0; i < browser->watched.count; i++)
-        if (browser->watched.items[i] == descriptor)
-            browser->watched.items[i] = browser->watched.items[--browser->watched.count];
-}
-
 static int percent_of(uint64_t done, uint64_t total)
 {
     return total ? (int)(100 * share_of(MIN(done, total), total)) : -1;
@@ -127,17 +114,13 @@ bool browser_describe_work(Browser *browser, Text *text)
 
 static void sleep_until(Browser *browser, uint64_t deadline_ns)
 {
-    ARRAY(struct pollfd) sources = {0};
-    ARRAY_PUSH(&sources, (struct pollfd){browser->terminal ? STDIN_FILENO : -1, POLLIN});
-    ARRAY_PUSH(&sources, (struct pollfd){browser->wake, POLLIN});
-    ARRAY_EACH(descriptor, &browser->watched)
-        ARRAY_PUSH(&sources, (struct pollfd){*descriptor, POLLIN});
+    struct pollfd sources[] = {{browser->terminal ? STDIN_FILENO : -1, POLLIN},
+                               {browser->wake, POLLIN}};
     uint64_t ns = subtract_or_zero(deadline_ns, clock_now_ns());
     struct timespec timeout = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-    ppoll(sources.items, sources.count, deadline_ns ? &timeout : NULL, NULL);
-    if (sources.items[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+    ppoll(sources, COUNT_OF(sources), deadline_ns ? &timeout : NULL, NULL);
+    if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
         browser->is_quitting = true;
-    ARRAY_FREE(&sources);
 }
 
 void browser_wait(Browser *browser, uint64_t deadline_ns)

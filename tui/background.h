@@ -11,9 +11,6 @@
 void browser_wake(Browser *browser);
 /* One wake-up, at the latest after that time. */
 void browser_wake_after(Browser *browser, uint64_t ns);
-/* Wakes whenever the descriptor is readable. Unwatch it before closing it. */
-void browser_watch(Browser *browser, int descriptor);
-void browser_unwatch(Browser *browser, int descriptor);
 
 /* A function on a thread of its own. The header shows its label and progress. */
 typedef struct {

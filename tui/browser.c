@@ -109,7 +109,6 @@ void browser_destroy(Browser *browser)
         browser_forget_visit(browser, browser->visits.count - 1);
     ARRAY_FREE(&browser->visits);
     ARRAY_FREE(&browser->panes);
-    ARRAY_FREE(&browser->watched);
     ARRAY_FREE(&browser->shown_threads);
     free((char *)browser->shared.folder);
     free((char *)browser->shared.threads);

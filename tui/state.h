@@ -88,7 +88,6 @@ struct Browser {
 
     int wake; /* an eventfd */
     uint64_t wake_at_ns;
-    ARRAY(int) watched;
     ARRAY(RunningTask *) tasks;
 };
 

@@ -91,6 +91,14 @@ void json_string(JsonWriter *json, const char *key, const char *value)
         fputs("null", json->out);
 }
 
+void json_strings(JsonWriter *json, const char *key, const StringList *strings)
+{
+    json_begin_array(json, key);
+    ARRAY_EACH(string, strings)
+        json_string(json, NULL, *string);
+    json_end_array(json);
+}
+
 void json_integer(JsonWriter *json, const char *key, uint64_t value)
 {
     begin_value(json, key);

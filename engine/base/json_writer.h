@@ -3,7 +3,8 @@
 #ifndef ENGINE_BASE_JSON_WRITER_H
 #define ENGINE_BASE_JSON_WRITER_H
 
-#include <stdbool.h>
+#include "engine/base/text.h"
+
 #include <stdint.h>
 #include <stdio.h>
 
@@ -21,6 +22,7 @@ void json_begin_array(JsonWriter *json, const char *key);
 void json_end_array(JsonWriter *json);
 /* NULL gives null. */
 void json_string(JsonWriter *json, const char *key, const char *value);
+void json_strings(JsonWriter *json, const char *key, const StringList *strings);
 void json_integer(JsonWriter *json, const char *key, uint64_t value);
 /* Not finite gives null. */
 void json_number(JsonWriter *json, const char *key, double value);

@@ -240,16 +240,6 @@ void marks_add(Marks *marks, const StepBatch *batch)
             add_mark(marks, batch->thread, step->time, &batch->marks[step->id]);
 }
 
-static void take_steps(void *marks, const StepBatch *batch)
-{
-    marks_add(marks, batch);
-}
-
-CallSink marks_sink(Marks *marks)
-{
-    return (CallSink){.context = marks, .steps = take_steps};
-}
-
 void marks_settle(Marks *marks)
 {
     ARRAY_EACH(set, &marks->frame_sets)

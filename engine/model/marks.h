@@ -69,7 +69,6 @@ typedef struct {
 void marks_add(Marks *marks, const StepBatch *batch);
 /* The same for a thread of summary or tree mode, which has only their totals. */
 void marks_add_totals(Marks *marks, const ThreadTotals *totals);
-CallSink marks_sink(Marks *marks);
 /* Puts each list in order of time. Call it after adding and before reading. */
 void marks_settle(Marks *marks);
 void marks_free(Marks *marks);

@@ -226,11 +226,3 @@ void exclude_lists_add_flags(const ExcludeLists *lists, StringList *words)
     add_list_flag(words, "file", &lists->files);
     add_list_flag(words, "function", &lists->functions);
 }
-
-void exclude_flags_without_sources(const Selection *selection, StringList *words)
-{
-    StringList entries = {0};
-    add_plain_function_rules(selection_config(selection), &entries);
-    add_list_flag(words, "function", &entries);
-    string_list_free(&entries);
-}

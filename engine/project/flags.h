@@ -20,8 +20,4 @@ bool exclude_lists_are_needed(const ExcludeLists *lists);
 /* Adds -finstrument-functions and the lists, as words of an argv. */
 void exclude_lists_add_flags(const ExcludeLists *lists, StringList *words);
 
-/* For one compile, without reading any source: adds the flag for the plain `exclude-func` rules,
- * the only ones that mean the same to GCC whatever the sources hold. */
-void exclude_flags_without_sources(const Selection *selection, StringList *words);
-
 #endif

@@ -72,26 +72,6 @@ static void add_lane(CallTree *tree, IdMap *nodes, const Members *parents, Membe
     }
 }
 
-static int compare_lightest_first(const void *a, const void *b)
-{
-    const TreeNode *x = *(TreeNode *const *)a, *y = *(TreeNode *const *)b;
-    return x->total_ns != y->total_ns ? COMPARE(x->total_ns, y->total_ns) : COMPARE(y, x);
-}
-
-static void link_nodes(CallTree *tree)
-{
-    ARRAY(TreeNode *) order = {0};
-    for (size_t i = 1; i < tree->count; i++)
-        ARRAY_PUSH(&order, &tree->items[i]);
-    ARRAY_SORT(&order, compare_lightest_first);
-    ARRAY_EACH(node, &order) {
-        TreeNode *parent = &tree->items[(*node)->parent];
-        (*node)->next_sibling = parent->first_child;
-        parent->first_child = (uint32_t)(*node - tree->items);
-    }
-    ARRAY_FREE(&order);
-}
-
 bool query_subtree(Timeline *timeline, const TimelineCall *call, CallTree *tree)
 {
     IdMap nodes = {0};
@@ -114,6 +94,6 @@ bool query_subtree(Timeline *timeline, const TimelineCall *call, CallTree *tree)
     }
     ARRAY_FREE(&parents);
     id_map_free(&nodes);
-    link_nodes(tree);
+    tree_link_children(tree);
     return !is_whole;
 }

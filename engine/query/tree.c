@@ -154,7 +154,7 @@ static int compare_lightest_first(const void *left, const void *right)
     return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(b, a);
 }
 
-static void link_children(CallTree *tree)
+void tree_link_children(CallTree *tree)
 {
     ARRAY(TreeNode *) order = {0};
     ARRAY_RESERVE(&order, tree->count);
@@ -184,6 +184,6 @@ CallTree query_tree(const Profile *profile, const TreeQuery *query)
     id_map_free(&builder.child_of);
     free(builder.counts);
     free(builder.is_kept);
-    link_children(&builder.tree);
+    tree_link_children(&builder.tree);
     return builder.tree;
 }

@@ -28,6 +28,8 @@ typedef struct {
 typedef ARRAY(TreeNode) CallTree;
 
 CallTree query_tree(const Profile *profile, const TreeQuery *query);
+/* For a tree whose nodes know only their parents and times. */
+void tree_link_children(CallTree *tree);
 
 /* The node after `node` in depth-first order, within the subtree of `top`; NO_ID at the end.
  * Without `descend`, the node's own subtree is passed over. */
@@ -36,7 +38,5 @@ uint32_t tree_next(const CallTree *tree, uint32_t node, uint32_t top, bool desce
 uint32_t tree_hot_path_end(const CallTree *tree, uint32_t node);
 /* The node of `function` with the most time, or NO_ID. */
 uint32_t tree_heaviest_node(const CallTree *tree, FunctionId function);
-/* The node of `tree` with the path that `node` has in `other`, else its deepest ancestor there. */
-uint32_t tree_same_path(const CallTree *tree, const CallTree *other, uint32_t node);
 
 #endif

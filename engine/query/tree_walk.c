@@ -28,24 +28,3 @@ uint32_t tree_heaviest_node(const CallTree *tree, FunctionId function)
             best = i;
     return best;
 }
-
-uint32_t tree_same_path(const CallTree *tree, const CallTree *other, uint32_t node)
-{
-    ARRAY(const TreeNode *) path = {0};
-    for (; node != 0 && node != NO_ID; node = other->items[node].parent)
-        ARRAY_PUSH(&path, &other->items[node]);
-    uint32_t found = 0;
-    while (path.count > 0) {
-        const TreeNode *wanted = path.items[--path.count];
-        uint32_t child = tree->items[found].first_child;
-        while (child != NO_ID && (tree->items[child].function != wanted->function ||
-                                  tree->items[child].thread != wanted->thread))
-            child = tree->items[child].next_sibling;
-        if (child != NO_ID)
-            found = child;
-        else if (wanted->function != NO_ID) /* a thread's node has no twin in a merged tree */
-            break;
-    }
-    ARRAY_FREE(&path);
-    return found;
-}

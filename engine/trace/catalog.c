@@ -324,11 +324,6 @@ size_t catalog_function_count(const Catalog *catalog)
     return catalog->functions.count;
 }
 
-size_t catalog_site_count(const Catalog *catalog)
-{
-    return catalog->sites.count;
-}
-
 static void announce_calls(Catalog *catalog)
 {
     for (; catalog->announced_sites < catalog->sites.count; catalog->announced_sites++) {

@@ -86,7 +86,6 @@ const Site *catalog_site(const Catalog *catalog, SiteId site);
 
 /* These are for the thread that adds. */
 size_t catalog_function_count(const Catalog *catalog);
-size_t catalog_site_count(const Catalog *catalog);
 /* The line of the call, resolved on first use. */
 SourceLine catalog_call_line(Catalog *catalog, SiteId site);
 const StringList *catalog_notices(const Catalog *catalog);

@@ -257,11 +257,6 @@ void trace_writer_notice(TraceWriter *writer, const char *format, ...)
     string_list_take(&writer->notices, text_take(&text));
 }
 
-void trace_writer_app_info(TraceWriter *writer, const char *text)
-{
-    string_list_add(&writer->app_info, text);
-}
-
 void trace_writer_command(TraceWriter *writer, const char *command)
 {
     writer->command = keep(writer, command);

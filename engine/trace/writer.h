@@ -39,7 +39,6 @@ WriterThread *trace_writer_thread(TraceWriter *writer, uint32_t pid, uint32_t ti
 
 /* These hold for the whole trace. */
 void trace_writer_notice(TraceWriter *writer, const char *format, ...) PRINTF_LIKE(2);
-void trace_writer_app_info(TraceWriter *writer, const char *text);
 void trace_writer_command(TraceWriter *writer, const char *command);
 void trace_writer_hooks(TraceWriter *writer, unsigned hook_kinds, double hook_ns);
 /* Names the next of the values in a MARK_COUNTERS. */

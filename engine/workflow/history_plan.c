@@ -4,14 +4,6 @@
 
 #define PLAN_FILE "run.json"
 
-static void write_list(JsonWriter *json, const char *name, const StringList *list)
-{
-    json_begin_array(json, name);
-    ARRAY_EACH(item, list)
-        json_string(json, NULL, *item);
-    json_end_array(json);
-}
-
 bool history_remember_plan(const char *project, const RunPlan *plan, Error *error)
 {
     char *path = history_path(project, PLAN_FILE);
@@ -21,12 +13,12 @@ bool history_remember_plan(const char *project, const RunPlan *plan, Error *erro
     free(path);
     if (!is_open)
         return false;
-    write_list(&json, "command", &plan->command);
-    write_list(&json, "settings", &plan->settings);
-    write_list(&json, "only", &plan->only);
-    write_list(&json, "skip", &plan->skip);
-    write_list(&json, "triggers", &plan->triggers);
-    write_list(&json, "slower_than", &plan->slower_than);
+    json_strings(&json, "command", &plan->command);
+    json_strings(&json, "settings", &plan->settings);
+    json_strings(&json, "only", &plan->only);
+    json_strings(&json, "skip", &plan->skip);
+    json_strings(&json, "triggers", &plan->triggers);
+    json_strings(&json, "slower_than", &plan->slower_than);
     json_integer(&json, "timeout_ns", plan->timeout_ns);
     json_bool(&json, "needs_terminal", plan->needs_terminal);
     json_bool(&json, "without_waits", plan->without_waits);

@@ -113,8 +113,8 @@ Test(model, percentiles_are_within_two_percent)
         const FunctionStats *stats = stats_named(profile_of(script.data), "f");
         text_free(&script);
         qsort(durations, count, sizeof *durations, compare_durations);
-        double p50 = (double)durations[(count + 1) / 2 - 1];
-        double p99 = (double)durations[(count * 99 + 99) / 100 - 1];
+        size_t rank50 = (count + 1) / 2, rank99 = (count * 99 + 99) / 100;
+        double p50 = (double)durations[rank50 - 1], p99 = (double)durations[rank99 - 1];
         cr_assert(fabs((double)stats->p50_ns - p50) <= 0.02 * p50);
         cr_assert(fabs((double)stats->p99_ns - p99) <= 0.02 * p99);
         cr_assert(stats->min_ns == durations[0] && stats->max_ns == durations[count - 1]);
@@ -154,7 +154,7 @@ Test(model, random_calls_add_up_as_a_naive_count_does)
     uint64_t seed = 3;
     Text script = {0};
     for (int thread = 2; thread < 5; thread++) {
-        uint64_t stack[DEEPEST];
+        uint64_t stack[DEEPEST] = {0};
         size_t depth = 0;
         text_addf(&script, "t%d ", thread);
         for (int i = 0; i < 100000 || depth; i++) {

@@ -167,22 +167,14 @@ static void write_frame(void *context, const SeriesTrack *series, uint64_t from_
     }
 }
 
-static void write_strings(JsonWriter *json, const char *key, const StringList *strings)
-{
-    json_begin_array(json, key);
-    ARRAY_EACH(string, strings)
-        json_string(json, NULL, *string);
-    json_end_array(json);
-}
-
 static void write_other_data(const TraceInfo *info, FILE *out)
 {
     JsonWriter json = {.out = out, .depth = 1, .has_items = true};
     json_string(&json, "displayTimeUnit", "ns");
     json_begin_object(&json, "otherData");
     json_string(&json, "mode", capture_mode_name(info->mode));
-    write_strings(&json, "notices", &info->notices);
-    write_strings(&json, "app_info", &info->app_info);
+    json_strings(&json, "notices", &info->notices);
+    json_strings(&json, "app_info", &info->app_info);
     json_end_object(&json);
 }
 

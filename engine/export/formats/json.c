@@ -11,14 +11,6 @@ enum {
     REPORT_FORMAT = 1
 };
 
-static void write_strings(JsonWriter *json, const char *key, const StringList *strings)
-{
-    json_begin_array(json, key);
-    ARRAY_EACH(string, strings)
-        json_string(json, NULL, *string);
-    json_end_array(json);
-}
-
 static void write_extent(JsonWriter *json, const Profile *profile)
 {
     json_milliseconds(json, "span_ms", profile->last_ns - profile->first_ns);
@@ -128,10 +120,10 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
     write_totals(&json, profile);
     StringList notices = {0};
     query_notices(profile, &notices);
-    write_strings(&json, "notices", &notices);
+    json_strings(&json, "notices", &notices);
     string_list_free(&notices);
-    write_strings(&json, "warnings", &profile->info.warnings);
-    write_strings(&json, "app_info", &profile->info.app_info);
+    json_strings(&json, "warnings", &profile->info.warnings);
+    json_strings(&json, "app_info", &profile->info.app_info);
     write_processes(&json, profile);
     if (profile->info.snapshots.count)
         write_snapshots(&json, &profile->info);

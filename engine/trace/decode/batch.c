@@ -17,11 +17,6 @@ void batch_select(Batch *batch, ThreadId thread)
     batch->now = batch->threads.items[thread].last_time;
 }
 
-uint64_t batch_last_time(const Batch *batch, ThreadId thread)
-{
-    return thread < batch->threads.count ? batch->threads.items[thread].last_time : 0;
-}
-
 static void deliver(Batch *batch, const TraceEvent *events, size_t count, const Mark *marks)
 {
     if (count == 0)

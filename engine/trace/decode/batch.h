@@ -39,8 +39,6 @@ void batch_flush(Batch *batch);
 void batch_add_mark(Batch *batch, uint64_t time, const Mark *mark);
 /* Delivers the waits between the last event of a thread that has ended and its end. */
 void batch_finish_thread(Batch *batch, ThreadId thread, uint64_t end_time);
-/* 0 if none was delivered. */
-uint64_t batch_last_time(const Batch *batch, ThreadId thread);
 
 static inline void batch_add(Batch *batch, uint64_t time, EventKind kind, uint32_t id)
 {

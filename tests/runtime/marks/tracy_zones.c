@@ -1,4 +1,5 @@
 /* C as it is marked for Tracy. It builds against our TracyC.h and against Tracy's own. */
+#define TRACY_ENABLE 1
 #include <tracy/TracyC.h>
 
 #include <stdio.h>

@@ -31,6 +31,7 @@ UNTRACED int is_event(long fd)
     return answer;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 REPLACED long syscall(long number, ...)
 {
     static uint64_t reads;
@@ -81,6 +82,7 @@ UNTRACED void emulate_rdpmc(int number, siginfo_t *info, void *context)
     registers[REG_RIP] += 2;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 REPLACED void *mmap64(void *address, size_t size, int access, int flags, int fd, off64_t offset)
 {
     static char signal_stack[1 << 16];
