@@ -24,7 +24,7 @@ static void *take_block(size_t size)
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
-#define mmap(address, size, protection, flags, fd, offset) take_block(size)
+#define mmap(address, size, protection, flags, fd, offset) ((void)(fd), take_block(size))
 #include "runtime/parts/counter_map.h"
 
 static void check_table(const struct counters *counters)
