@@ -41,9 +41,12 @@ static void list_candidates(const Profile *profile, TunePlan *plan)
     ARRAY_SORT(&plan->excluded, by_calls);
 }
 
-static double slowdown_with(const TunePlan *plan, uint64_t calls)
+/* Dense hooks cost less each, so no estimate exceeds what the run itself took. */
+static double slowdown_with(const TunePlan *plan, const Profile *profile, uint64_t calls)
 {
-    return 1 + 2 * (double)calls * plan->hook_ns / (double)plan->untraced_ns;
+    double hooks_ns = 2 * (double)calls * plan->hook_ns;
+    double most_ns = (double)subtract_or_zero(profile->traced_ns, plan->untraced_ns);
+    return 1 + MIN(hooks_ns, most_ns) / (double)plan->untraced_ns;
 }
 
 /* Every call costs the same, so the most called functions are also the fewest. */
@@ -61,12 +64,12 @@ bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Er
 
     uint64_t calls = profile->calls;
     double limit = 1 + budget_percent / 100;
-    plan->slowdown_before = plan->slowdown_after = slowdown_with(plan, calls);
+    plan->slowdown_before = plan->slowdown_after = slowdown_with(plan, profile, calls);
     size_t count = 0;
     for (; count < plan->excluded.count && plan->slowdown_after > limit; count++) {
         TuneChoice *choice = &plan->excluded.items[count];
         calls = subtract_or_zero(calls, choice->calls);
-        plan->slowdown_after = choice->slowdown = slowdown_with(plan, calls);
+        plan->slowdown_after = choice->slowdown = slowdown_with(plan, profile, calls);
     }
     plan->kept_count = plan->excluded.count - count;
     plan->excluded.count = count;

@@ -2,9 +2,9 @@
 
 #include "engine/base/units.h"
 
-/* The runtime times its hooks in a tight loop. Among a program's own work they also miss caches and
- * branch predictions, and stall the instructions around them. */
-static const double cost_in_place = 2;
+/* The runtime times its hooks in a tight loop. The few that tuning leaves lie far apart, so they
+ * also miss caches and branch predictions, and stall the instructions around them. */
+static const double cost_in_place = 3;
 /* Up to so many times the timed cost, a function's time per hook may be the hooks' alone. */
 static const double doubtful_cost = 5;
 /* Hooks differ: those of a large function cost up to so many times those of the cheapest. */

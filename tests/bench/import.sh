@@ -29,9 +29,9 @@ callsight analyze --format chrome >input
 measure "Chrome JSON" input
 
 # A compiler has deep stacks and many functions.
-if perf record -q -N --user-callchains -e cpu-clock -F 999 --call-graph dwarf \
+if perf record -o perf.data -q -N --user-callchains -e cpu-clock -F 999 --call-graph dwarf \
     gcc -O2 -c "$ROOT/runtime/trace.c" -o /dev/null 2>/dev/null; then
-    perf script --no-inline >samples.txt
+    perf script -i perf.data --no-inline >samples.txt
     repeat samples.txt 100 >input
     measure "perf script samples" input
 else

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the ring and waiting for a viewer cost, and how long a snapshot holds up another thread.
+# What waiting for a viewer costs, and how long a snapshot holds up another thread.
 # shellcheck source=tests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -16,14 +16,11 @@ bench_hooks() {
     gcc calls.o trace.o -o traced
     gcc calls.o empty.o -o empty
     rm -f ./*.ns
-    for _ in 1 2 3 4 5; do
+    for _ in $(seq 15); do
         rm -rf traces
-        TRACE_ENABLE=1 TRACE_MODE=ring TRACE_RING_MB=1 ./traced >>ring.ns
         TRACE_ENABLE=demand ./traced >>waiting.ns
         ./empty >>empty.ns
     done
-    figure "$kind hooks, ring" "$(calculate "$(least 2 ring.ns) / $(least 1 ring.ns)") reads" \
-        "$(least 2 ring.ns) ns an event; a clock read is $(least 1 ring.ns) ns; the goal is 1.10"
     figure "$kind hooks, waiting on demand" \
         "$(calculate "$(least 2 waiting.ns) / $(least 2 empty.ns)") empty" \
         "$(least 2 waiting.ns) ns an event; an empty hook is $(least 2 empty.ns) ns; the goal is 1.2"

@@ -23,7 +23,7 @@ static const cJSON *open_trace(const char *folder, double nap_ms)
 {
     const cJSON *report = analyze_json(formatted("%s --exe sample.debug", folder));
     cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
-    cr_assert_eq(number_in(report, "functions"), COUNT_OF(known_calls));
+    cr_assert_eq((size_t)number_in(report, "functions"), COUNT_OF(known_calls));
     cr_assert_eq(number_in(report, "threads"), 2);
     for (size_t i = 0; i < COUNT_OF(known_calls); i++)
         cr_assert_eq(row_number(report, known_calls[i].function, "calls"), known_calls[i].calls);

@@ -216,6 +216,7 @@ static void measure_row(Browser *browser, struct winsize size)
         for (int row = 0; row < 4; row++) {
             size_t before = browser->received;
             press(browser, 'j', NULL);
+            settle(browser); /* a large screen draws its detail once the keys rest */
             most = browser->received - before > most ? browser->received - before : most;
         }
     }
