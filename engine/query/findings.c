@@ -63,11 +63,18 @@ static bool is_recursive(const FunctionStats *stats)
 
 static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 {
-    uint64_t peers_ns = stats->timed_calls >= 200 ? stats->p99_ns : stats->p90_ns;
     return stats->detail->slowest.count && stats->timed_calls >= FEWEST_PEERS &&
-           stats->max_ns / 10 >= stats->p50_ns && stats->max_ns / 4 >= peers_ns &&
+           stats->max_ns / 10 >= stats->p50_ns &&
            stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
            !is_recursive(stats);
+}
+
+/* A busy machine makes many calls slow, but not by blocking them. */
+static bool stands_alone(const FunctionStats *stats, Waiting waiting)
+{
+    uint64_t peers_ns = stats->timed_calls >= 200 ? stats->p99_ns : stats->p90_ns;
+    return stats->max_ns / 4 >= peers_ns ||
+           waiting.blocked_ns > MAX(stats->max_ns, stats->measures->incl_waiting.blocked_ns) / 2;
 }
 
 static bool was_reported(const FindingList *findings, CallRef call)
@@ -106,6 +113,8 @@ static void find_slow_calls(const Profile *profile, Timeline *timeline, FindingL
         if (!has_slow_call(profile, stats) || was_reported(findings, *stats->detail->slowest.items))
             continue;
         Waiting waiting = waiting_in(timeline, *stats->detail->slowest.items);
+        if (!stands_alone(stats, waiting))
+            continue;
         if (waiting.preempted_ns > stats->max_ns / 4 * 3) {
             preempted = preempted == NO_ID ? by_max.items[i] : preempted;
             continue;

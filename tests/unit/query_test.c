@@ -72,3 +72,14 @@ Test(query, a_path_with_no_calls_and_no_time_is_not_shown)
     const Profile *profile = profile_of("+main @1 +producer 10 @0 5 -");
     expect_tree(profile, (TreeQuery){0}, "main:15 .producer:10");
 }
+
+Test(query, the_one_blocked_call_is_found_among_other_slow_ones)
+{
+    Text script = {0};
+    for (int i = 0; i < 300; i++)
+        text_addf(&script, "+request %s - ", i == 77 ? "~50000000" : i % 20 ? "1000" : "30000000");
+    write_script(script.data, 0);
+    text_free(&script);
+    assert_contains(must("callsight browse --keys 1 --screenshot"),
+                    "request took 50.0 ms once, blocked");
+}
