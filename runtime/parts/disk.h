@@ -20,6 +20,9 @@ INTERNAL void notice_fill(struct trace_notice *notice, uint32_t code, uint64_t v
 /* Ends the capture for all threads. The program runs on. False if it had ended already. */
 INTERNAL bool capture_stop(uint32_t code, uint64_t value)
 {
+    /* Other threads may yet need room for the events that the cap has admitted. */
+    if (code != TRACE_NOTICE_MAX_EVENTS)
+        IMAGE->has_no_room = true;
     if (callsight_copy.unforked->gate == GATE_STOPPED)
         return false;
     PUBLISH(callsight_copy.unforked->gate, GATE_STOPPED);
@@ -114,7 +117,7 @@ INTERNAL bool disk_has_room(uint64_t size)
 /* Accounts for `size` more bytes, wrapping if that is allowed. False stops the capture. */
 INTERNAL bool disk_claim(uint64_t size)
 {
-    if (callsight_copy.unforked->gate == GATE_STOPPED)
+    if (IMAGE->has_no_room)
         return false;
     while (SETTINGS->budget && IMAGE->disk_used + size > SETTINGS->budget) {
         if (!SETTINGS->wrap || !disk_drop_oldest_segment()) {

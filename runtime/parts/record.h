@@ -46,7 +46,7 @@ INTERNAL bool record_open(struct thread *thread, uint64_t time)
         fact.totals_thread = thread->totals->thread;
         thread->totals->open->time = time;
     }
-    if (is_recording())
+    if (!IMAGE->has_no_room)
         thread->fact = fact_add(TRACE_FACT_THREAD, &fact, sizeof fact, NULL, 0);
     if (thread->fact && !keeps_totals())
         events_use_buffer(thread, sink()->open(thread), TRACE_CHUNK_RESTART);

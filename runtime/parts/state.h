@@ -259,6 +259,7 @@ struct image {
     struct trace_process *fact;
     struct trace_notice *stop_notice, *wrap_notice;
     uint64_t disk_used;
+    bool has_no_room; /* a bound on space or a failure has stopped the capture */
     struct segment *oldest_segment, *newest_segment;
     struct lane leftovers;
     struct spare *spare_buffers[BUFFER_CLASSES];

@@ -1,6 +1,7 @@
 /* The variables of the traced program: every bound, filter and bad value. */
 #include "tests/runtime/tracing_support.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 SANDBOX_SUITE(bounds);
@@ -98,12 +99,18 @@ Test(bounds, segments_have_a_largest_size)
     cr_assert_leq(folder_bytes(), 8 * (long)profile->events);
 }
 
+/* The cap strikes while threads begin, fill their first buffers, and take larger ones. */
 Test(bounds, the_event_cap_is_exact_over_all_threads)
 {
+    static const char *const modes[] = {"events", "ring", "summary", "tree"};
     build_traced(&gcc_source, formatted("%s -o probe", probe_path("named_threads.c")));
-    const Profile *profile = trace_ok("TRACE_MAX=12345", "./probe");
-    cr_assert_eq(profile->events, 12345);
-    cr_assert(profile_has_notice(profile, "TRACE_MAX"));
+    for (size_t mode = 0; mode < COUNT_OF(modes); mode++)
+        for (uint64_t cap = 3; cap < 60000; cap += cap / 2 + 1) {
+            const char *settings = formatted("TRACE_MODE=%s TRACE_MAX=%" PRIu64, modes[mode], cap);
+            const Profile *profile = trace_ok(settings, "./probe");
+            cr_assert_eq(profile->events, cap, "%s: %" PRIu64, settings, profile->events);
+            cr_assert(profile_has_notice(profile, "TRACE_MAX"));
+        }
 }
 
 Test(bounds, low_space_stops_the_capture)
