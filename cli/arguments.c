@@ -1,6 +1,7 @@
 /* Parses a command line against a command's option tables. */
 #include "cli/command.h"
 
+#include "cli/abbreviations.h"
 #include "engine/base/nearest.h"
 #include "engine/base/units.h"
 
@@ -12,17 +13,13 @@ void option_choices(const Option *option, StringList *choices)
         string_list_add(choices, option->choice_at(i));
 }
 
-/* By `letter` if that is not 0. Offers the others to `nearest`. */
-static const Option *find_option(const Command *command, const char *name, char letter,
-                                 Nearest *nearest)
+/* By `letter` if that is not 0. */
+static const Option *find_option(const Command *command, const char *name, char letter)
 {
     const Option *option;
-    for (size_t i = 0; (option = command_option(command, i)); i++) {
+    for (size_t i = 0; (option = command_option(command, i)); i++)
         if (letter ? option->letter == letter : strcmp(option->name, name) == 0)
             return option;
-        if (nearest)
-            nearest_offer(nearest, option->name);
-    }
     return NULL;
 }
 
@@ -72,6 +69,37 @@ static bool check_value(const Option *option, const char *value, Error *error)
     return error_hint(error, "give %s", wanted);
 }
 
+static void refuse_unknown(const Command *command, const char *dashes, const char *name,
+                           Error *error)
+{
+    Nearest nearest = {.word = name};
+    const Option *option;
+    for (size_t i = 0; (option = command_option(command, i)); i++)
+        nearest_offer(&nearest, option->name);
+    error_set(error, ERROR_USAGE, "%s has no option '%s%s'", command->name, dashes, name);
+    if (nearest.best && strlen(name) > 1)
+        error_hint(error, "did you mean --%s?", nearest.best);
+    else
+        error_hint(error, "see `callsight %s --help`", command->name);
+}
+
+static const Option *find_abbreviated(const Command *command, const char *prefix, Error *error)
+{
+    StringList names = {0};
+    abbreviation_candidates(command->name, prefix, &names);
+    const Option *option = names.count == 1 ? find_option(command, names.items[0], '\0') : NULL;
+    if (names.count > 1) {
+        char *listed = string_list_join(&names, " or --");
+        error_set(error, ERROR_USAGE, "--%s is ambiguous", prefix);
+        error_hint(error, "write --%s", listed);
+        free(listed);
+    } else if (!option) {
+        refuse_unknown(command, "--", prefix, error);
+    }
+    string_list_free(&names);
+    return option;
+}
+
 /* Finds the option that `word` names, and the value attached to it, if any. */
 static const Option *identify(const Command *command, const char *word, const char **attached,
                               Error *error)
@@ -79,21 +107,22 @@ static const Option *identify(const Command *command, const char *word, const ch
     bool is_long = word[1] == '-';
     const char *start = word + (is_long ? 2 : 1);
     char *name = string_copy_bytes(start, strcspn(start, "="));
-    Nearest nearest = {.word = name};
-    const Option *option = find_option(command, name, is_long ? '\0' : word[1], &nearest);
-    if (option) {
-        const char *rest = start + (is_long ? strlen(name) : 1);
-        *attached = *rest == '=' ? rest + 1 : *rest ? rest : NULL;
-    } else {
-        error_set(error, ERROR_USAGE, "%s has no option '%s%s'", command->name,
-                  is_long ? "--" : "-", name);
-        if (nearest.best && strlen(name) > 1)
-            error_hint(error, "did you mean --%s?", nearest.best);
-        else
-            error_hint(error, "see `callsight %s --help`", command->name);
-    }
+    const Option *option = find_option(command, name, is_long ? '\0' : word[1]);
+    if (!option && is_long)
+        option = find_abbreviated(command, name, error);
+    else if (!option)
+        refuse_unknown(command, "-", name, error);
+    const char *rest = start + (is_long ? strlen(name) : 1);
+    *attached = *rest == '=' ? rest + 1 : *rest ? rest : NULL;
     free(name);
     return option;
+}
+
+static bool asks_for_help(const Command *command, const char *word)
+{
+    const char *attached;
+    return strcmp(word, "-h") == 0 ||
+           (abbreviates(word, "--help") && !identify(command, word, &attached, NULL));
 }
 
 /* Leaves `*words` at the last word used. */
@@ -149,7 +178,7 @@ bool arguments_parse(Arguments *arguments, const Command *command, char *const *
             options_ended |= command->operands_are_a_command;
         } else if (strcmp(word, "--") == 0) {
             options_ended = saw_dashes = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        } else if (asks_for_help(command, word)) {
             arguments->wants_help = true;
             return true;
         } else if (!take_option(arguments, &words, error)) {
@@ -183,7 +212,7 @@ const char *argument_text(const Arguments *arguments, const char *name)
     const GivenOption *given = last_given(arguments, name);
     if (given)
         return given->value;
-    const Option *option = find_option(arguments->command, name, '\0', NULL);
+    const Option *option = find_option(arguments->command, name, '\0');
     return option ? option->fallback : NULL;
 }
 
@@ -197,7 +226,7 @@ uint64_t argument_count(const Arguments *arguments, const char *name)
 double argument_decimal(const Arguments *arguments, const char *name)
 {
     const char *text = argument_text(arguments, name);
-    const Option *option = find_option(arguments->command, name, '\0', NULL);
+    const Option *option = find_option(arguments->command, name, '\0');
     double value;
     return text && option && read_decimal(option, text, &value) ? value : 0;
 }

@@ -1,4 +1,5 @@
 /* Picks the command and runs it. */
+#include "cli/abbreviations.h"
 #include "cli/command.h"
 #include "cli/help.h"
 #include "cli/messages.h"
@@ -56,11 +57,11 @@ static int dispatch(char *const *words)
         return run_command("browse", words);
     if (string_equal(first, "help") && words[1])
         return run_command(words[1], (char *const[]){"--help", NULL});
-    if (!first || !strcmp(first, "help") || !strcmp(first, "--help") || !strcmp(first, "-h")) {
+    if (!first || !strcmp(first, "help") || abbreviates(first, "--help") || !strcmp(first, "-h")) {
         help_print_overview(stdout);
         return first ? EXIT_SUCCESS : EXIT_USAGE;
     }
-    if (strcmp(first, "--version") == 0) {
+    if (abbreviates(first, "--version")) {
         puts("callsight " CALLSIGHT_VERSION);
         return EXIT_SUCCESS;
     }
