@@ -14,16 +14,22 @@ typedef struct {
     void (*write_figures)(const Profile *profile, const FunctionStats *stats, size_t counter,
                           FILE *out);
     size_t counter;
+    const char *key_column; /* comes first, for an order whose figure is in no other column */
 } Table;
 
 /* Without a space, so that a script can split the line into columns. */
-static void write_latency(const FunctionStats *stats, uint64_t ns, FILE *out)
+static Figure unspaced_duration(uint64_t ns)
 {
-    Figure figure = stats->timed_calls ? format_duration(ns) : (Figure){"-"};
+    Figure figure = format_duration(ns);
     char *space = strchr(figure.text, ' ');
     if (space)
         memmove(space, space + 1, strlen(space));
-    fprintf(out, " %8s", figure.text);
+    return figure;
+}
+
+static void write_latency(const FunctionStats *stats, uint64_t ns, FILE *out)
+{
+    fprintf(out, " %8s", stats->timed_calls ? unspaced_duration(ns).text : "-");
 }
 
 static void write_times(const Profile *profile, const FunctionStats *stats, size_t counter,
@@ -97,6 +103,32 @@ static void write_values(const Profile *profile, const FunctionStats *stats, siz
         fprintf(out, " %14s", "-");
 }
 
+static const char *key_column(FunctionOrder order)
+{
+    static const char *const columns[BY_NAME + 1] = {[BY_MEAN] = "mean",
+                                                     [BY_CPU] = "cpu_ms",
+                                                     [BY_BLOCKED] = "blocked_ms",
+                                                     [BY_PREEMPTED] = "preempted_ms"};
+    return columns[order];
+}
+
+static void write_key(const FunctionStats *stats, FunctionOrder order, FILE *out)
+{
+    uint64_t ns = function_figure(stats, order);
+    if (order == BY_MEAN)
+        fprintf(out, "%12s ", stats->calls ? unspaced_duration(ns).text : "-");
+    else
+        fprintf(out, "%12.3f ", ns_to_ms(ns));
+}
+
+static void write_heading(const Table *table, FILE *out)
+{
+    fprintf(out, "\n== %s ==\n", table->title);
+    if (table->key_column)
+        fprintf(out, "%12s ", table->key_column);
+    fprintf(out, "%s  function (file:line)\n", table->columns);
+}
+
 static void write_name(const Profile *profile, const FunctionStats *stats, FILE *out)
 {
     fprintf(out, "  %s", stats->identity->name);
@@ -130,7 +162,9 @@ static void write_table(const ExportRequest *request, const Table *table, FILE *
         if (table->has_row && !table->has_row(stats))
             continue;
         if (written++ == 0)
-            fprintf(out, "\n== %s ==\n%s  function (file:line)\n", table->title, table->columns);
+            write_heading(table, out);
+        if (table->key_column)
+            write_key(stats, table->order, out);
         table->write_figures(profile, stats, table->counter, out);
         write_name(profile, stats, out);
     }
@@ -141,8 +175,9 @@ static void write_ranking(const ExportRequest *request, FunctionOrder order, FIL
 {
     const TraceInfo *info = &request->profile->info;
     char *title = string_format("by %s", function_order_title(order));
-    Table table = {title, "     calls     incl_ms     self_ms      p50      p99      max", order,
-                   NULL, write_times};
+    Table table = {title,       "     calls     incl_ms     self_ms      p50      p99      max",
+                   order,       NULL,
+                   write_times, .key_column = key_column(order)};
     if (!(info->capabilities & CAN_COUNT_CALLS)) {
         table.columns = info->mode == MODE_SAMPLED ? "   incl    self incl_samples self_samples"
                                                    : "   incl    self      incl_ms      self_ms";

@@ -200,3 +200,26 @@ Test(run, the_last_twenty_runs_are_kept_in_a_project)
     cr_assert(string_equal(string_in(entry, "command"), "./app 22"));
     assert_contains(read_file(".callsight/run.json"), "\"22\"");
 }
+
+#define FIRST_TABLE "callsight analyze --sort %s | awk '/^==/ { n++ } n == 1'"
+
+Test(run, the_first_table_shows_the_figure_that_ranks_it)
+{
+    build_subject();
+    Outcome outcome = shell("callsight run --format json --top 0 ./app nap");
+    const char *const shown[][2] = {
+        {"self", " self_ms "}, {"incl", " incl_ms "}, {"calls", " calls "}, {"mean", " mean "},
+        {"p50", " p50 "},      {"p99", " p99 "},      {"max", " max "}};
+    for (size_t i = 0; i < COUNT_OF(shown); i++)
+        assert_contains(must(FIRST_TABLE, shown[i][0]), shown[i][1]);
+    if (strstr(outcome.err, "the kernel refuses"))
+        cr_skip_test("%s", outcome.err);
+    const char *const keys[] = {"cpu", "blocked", "preempted"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *column = formatted("%s_ms", keys[i]);
+        cr_assert_str_eq(must(FIRST_TABLE " | awk 'NR == 2 { printf $1 }'", keys[i]), column);
+        const char *figure = must(FIRST_TABLE " | awk '/ nap / { print $1 }'", keys[i]);
+        cr_assert_float_eq(strtod(figure, NULL), row_number(parse_json(outcome.out), "nap", column),
+                           0.001);
+    }
+}
