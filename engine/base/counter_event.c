@@ -2,6 +2,8 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/nearest.h"
+#include "engine/base/text.h"
+#include "engine/base/units.h"
 
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -57,4 +59,30 @@ bool perf_event_parse(const char *name, PerfEvent *event, Error *error)
     if (nearest.best)
         return error_hint(error, "did you mean '%s'?", nearest.best);
     return error_hint(error, "`callsight counters --list` names the events");
+}
+
+bool perf_event_identify(const char *name, PerfEvent *event)
+{
+    if (perf_event_parse(name, event, NULL))
+        return true;
+    StringList parts = {0};
+    uint64_t type, config;
+    string_list_split(&parts, name, ":");
+    bool is_numbered = parts.count == 3 && string_equal(parts.items[0], "event") &&
+                       parse_count(parts.items[1], &type) && type <= UINT32_MAX &&
+                       parse_count(parts.items[2], &config);
+    string_list_free(&parts);
+    if (is_numbered) {
+        *event = (PerfEvent){.type = (uint32_t)type, .config = config};
+        snprintf(event->name, sizeof event->name, "%s", name);
+    }
+    return is_numbered;
+}
+
+bool perf_event_names_match(const char *a, const char *b)
+{
+    PerfEvent first, second;
+    return string_equal(a, b) ||
+           (perf_event_identify(a, &first) && perf_event_identify(b, &second) &&
+            first.type == second.type && first.config == second.config);
 }

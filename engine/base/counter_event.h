@@ -21,5 +21,8 @@ typedef struct {
 const PerfEvent *perf_event_at(size_t index);
 /* A name in any letter case, or rHEX. */
 bool perf_event_parse(const char *name, PerfEvent *event, Error *error);
+/* The same, and "event:TYPE:CONFIG", as the Python tool's reports name the software events. */
+bool perf_event_identify(const char *name, PerfEvent *event);
+bool perf_event_names_match(const char *a, const char *b);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/query/diff_report.h"
 
+#include "engine/base/counter_event.h"
 #include "engine/base/files.h"
 #include "engine/base/nearest.h"
 #include "engine/base/units.h"
@@ -96,6 +97,16 @@ static double number(const cJSON *object, const char *name)
     return cJSON_GetNumberValue(member(object, name));
 }
 
+static bool is_counter_key(const char *key, const char *event, const char *suffix)
+{
+    if (!string_ends_with(key, suffix))
+        return false;
+    char *name = string_copy_bytes(key, strlen(key) - strlen(suffix));
+    bool matches = perf_event_names_match(name, event);
+    free(name);
+    return matches;
+}
+
 static double key_value(const cJSON *row, const char *key)
 {
     if (member(row, key))
@@ -103,8 +114,7 @@ static double key_value(const cJSON *row, const char *key)
     const cJSON *counters = member(row, "counters");
     for (const cJSON *counter = counters ? counters->child : NULL; counter; counter = counter->next)
         for (size_t i = 0; counter->string && i < COUNT_OF(counter_keys); i++)
-            if (string_starts_with(key, counter->string) &&
-                string_equal(key + strlen(counter->string), counter_keys[i].suffix))
+            if (is_counter_key(key, counter->string, counter_keys[i].suffix))
                 return number(counter, counter_keys[i].member);
     return NAN;
 }

@@ -230,3 +230,20 @@ Test(diff, reads_the_python_tools_reports_and_counters)
         cr_assert_null(find_row(diff, "main"), "it was not counted");
     }
 }
+
+Test(diff, one_event_matches_under_any_of_its_names)
+{
+    const char *theirs = shared_path("recorded/events2-counters-x86_64/report.json");
+    write_file("ours.json",
+               "{\"rows\": [{\"function\": \"handle_request\", \"counters\": {"
+               "\"page-faults\": {\"total\": 1, \"self\": 1}, \"r01A2\": {\"total\": 1},"
+               "\"task-clock\": {\"total\": 1417071, \"self\": 486156}}}]}");
+    const char *const keys[] = {"task-clock", "task-clock_self", "event:1:1", "event:1:1_self"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *diff =
+            parse_json(must("callsight diff %s ours.json --key %s --format json", theirs, keys[i]));
+        cr_assert_eq(row_number(diff, "handle_request", "delta"), 7, "%s", keys[i]);
+    }
+    must("callsight diff ours.json ours.json --key r1a2");
+    cr_assert_eq(shell("callsight diff %s ours.json --key page-faults", theirs).status, 2);
+}

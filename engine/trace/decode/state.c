@@ -1,5 +1,7 @@
 #include "engine/trace/decode/state.h"
 
+#include "engine/base/counter_event.h"
+
 void reader_add_process(TraceReader *reader, Process *process, const TraceFile *file)
 {
     process->index = process->program_module = NO_ID;
@@ -41,7 +43,8 @@ void reader_add_counter(TraceReader *reader, Process *process, uint64_t slot, co
         return;
     name = catalog_intern(reader->catalog, name, strlen(name));
     uint32_t shared = 0;
-    while (shared < info->counter_count && !string_equal(info->counter_names[shared], name))
+    while (shared < info->counter_count &&
+           !perf_event_names_match(info->counter_names[shared], name))
         shared++;
     if (shared == MAX_COUNTERS) {
         notice_list_put(&process->notices, &(Notice){.code = NOTICE_EXTRA_COUNTER, .text = name});
