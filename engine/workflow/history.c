@@ -83,12 +83,12 @@ static bool write_report(const char *path, const ExportRequest *report, Error *e
     return false;
 }
 
-static bool write_entry(const char *path, const RunPlan *plan, const JobResult *result,
-                        const Profile *profile, Error *error)
+static bool write_entry(const char *project, const char *name, const RunPlan *plan,
+                        const JobResult *result, const Profile *profile, Error *error)
 {
     OutputFile file;
     JsonWriter json;
-    if (!history_file_begin(&file, &json, path, error))
+    if (!history_file_begin(&file, &json, project, name, error))
         return false;
     char *command = run_plan_command_line(plan), *ending = run_describe_ending(result);
     /* As text, since readers of JSON round numbers above 2^53. */
@@ -120,11 +120,11 @@ bool history_add(const char *project, const RunPlan *plan, const JobResult *resu
     if (!claim_number(project, &claimed, error))
         return false;
     char *report_path = run_path(project, claimed, "report.json");
-    char *entry_path = run_path(project, claimed, "run.json");
+    char *entry = string_format("runs/%" PRIu32 "/run.json", claimed);
     bool ok = write_report(report_path, report, error) &&
-              write_entry(entry_path, plan, result, report->profile, error);
+              write_entry(project, entry, plan, result, report->profile, error);
     free(report_path);
-    free(entry_path);
+    free(entry);
     if (!ok) {
         forget(project, claimed);
         return false;

@@ -12,11 +12,13 @@ char *history_path(const char *project, const char *name)
     return string_format("%s/.callsight/%s", project, name);
 }
 
-bool history_file_begin(OutputFile *file, JsonWriter *json, const char *path, Error *error)
+bool history_file_begin(OutputFile *file, JsonWriter *json, const char *project, const char *name,
+                        Error *error)
 {
-    char *folder = path_folder(path);
+    char *path = history_path(project, name), *folder = path_folder(path);
     bool ok = folder_create(folder, error) && private_file_open(file, path, error);
     free(folder);
+    free(path);
     if (!ok)
         return false;
     *json = (JsonWriter){.out = file->stream, .indented_levels = 1};

@@ -10,8 +10,9 @@
 /* PROJECT/.callsight/NAME. The caller frees it. */
 char *history_path(const char *project, const char *name);
 
-/* Creates the file's folder, and opens the object. */
-bool history_file_begin(OutputFile *file, JsonWriter *json, const char *path, Error *error);
+/* Creates the folder of PROJECT/.callsight/NAME, and opens the file's object. */
+bool history_file_begin(OutputFile *file, JsonWriter *json, const char *project, const char *name,
+                        Error *error);
 bool history_file_commit(OutputFile *file, JsonWriter *json, Error *error);
 
 /* The caller deletes the result. */

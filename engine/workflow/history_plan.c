@@ -6,12 +6,9 @@
 
 bool history_remember_plan(const char *project, const RunPlan *plan, Error *error)
 {
-    char *path = history_path(project, PLAN_FILE);
     OutputFile file;
     JsonWriter json;
-    bool is_open = history_file_begin(&file, &json, path, error);
-    free(path);
-    if (!is_open)
+    if (!history_file_begin(&file, &json, project, PLAN_FILE, error))
         return false;
     json_strings(&json, "command", &plan->command);
     json_strings(&json, "settings", &plan->settings);

@@ -20,12 +20,9 @@ char *loop_recall_build_command(const char *project)
 
 bool loop_remember_build_command(const char *project, const char *command, Error *error)
 {
-    char *path = history_path(project, BUILD_COMMAND_FILE);
     OutputFile file;
     JsonWriter json;
-    bool is_open = history_file_begin(&file, &json, path, error);
-    free(path);
-    if (!is_open)
+    if (!history_file_begin(&file, &json, project, BUILD_COMMAND_FILE, error))
         return false;
     json_string(&json, "command", command);
     return history_file_commit(&file, &json, error);
