@@ -47,7 +47,8 @@ enum trace_chunk_type {
 
 enum trace_chunk_flag {
     TRACE_CHUNK_RESTART = 1, /* opens with the thread's stacks, so decoding can begin here */
-    TRACE_CHUNK_LIVE = 2     /* a thread's buffer, which will be reused for another chunk */
+    TRACE_CHUNK_LIVE = 2,    /* a thread's buffer, which will be reused for another chunk */
+    TRACE_CHUNK_STORING = 4  /* such a buffer, while it is appended to a segment */
 };
 
 struct trace_chunk {

@@ -177,7 +177,7 @@ INTERNAL int segment_write(int fd, struct trace_chunk *buffer, uint32_t size, bo
     off_t start = lseek(fd, 0, SEEK_END);
     int error = 0;
     header.size = size;
-    header.flags &= (uint16_t)~TRACE_CHUNK_LIVE;
+    header.flags &= (uint16_t) ~(TRACE_CHUNK_LIVE | TRACE_CHUNK_STORING);
     if (reserves)
         segment_reserve(fd, (uint64_t)start, size);
     if (!chunk_write(fd, &header, chunk_payload(buffer))) {
@@ -195,6 +195,18 @@ INTERNAL uint32_t thread_buffered_events(const struct thread *thread)
     return thread->used / (uint32_t)sizeof(uint32_t) - thread->other_words;
 }
 
+/* The process may end during the write. A reader then knows that the cut segment lacks nothing.
+ * Returns as lane_book does. */
+INTERNAL int thread_begin_storing(struct thread *thread, struct lane *lane, uint32_t size)
+{
+    int fd;
+    thread->chunk->flags |= TRACE_CHUNK_STORING;
+    fd = lane_book(lane, size, thread_buffered_events(thread));
+    if (fd < 0)
+        thread->chunk->flags &= (uint16_t)~TRACE_CHUNK_STORING;
+    return fd;
+}
+
 INTERNAL struct trace_chunk *segments_open(struct thread *thread)
 {
     thread->lane.tid = thread->tid;
@@ -209,7 +221,7 @@ INTERNAL struct trace_chunk *segments_exchange(struct thread *thread)
     bool reserves = false;
     int fd, error;
     lock();
-    fd = lane_book(&thread->lane, size, thread_buffered_events(thread));
+    fd = thread_begin_storing(thread, &thread->lane, size);
     if (fd >= 0) {
         reserves = thread->lane.segment->reserves && size_class == BUFFER_CLASSES - 1;
         lane_aim_at_boundary(&thread->lane);
@@ -236,7 +248,7 @@ INTERNAL void segments_close(struct thread *thread)
 {
     struct lane *lane = thread->lane.segment ? &thread->lane : &IMAGE->leftovers;
     uint32_t size = chunk_stored_size(thread->chunk);
-    int fd = lane_book(lane, size, thread_buffered_events(thread));
+    int fd = thread_begin_storing(thread, lane, size);
     int error = fd < 0 ? 0 : segment_write(fd, thread->chunk, size, false);
     lane_end_segment(&thread->lane);
     if (error)

@@ -49,6 +49,20 @@ TEST_EACH_TOOLCHAIN(programs, timer_jumps, test_handler_counts, "timer_jumps.c",
 TEST_EACH_TOOLCHAIN(programs, dies_in_handler, test_handler_counts, "dies_in_handler.c", "save",
                     2000)
 
+Test(programs, death_during_a_write_is_no_damage)
+{
+    const int file_header = 64, chunk_header = 48;
+    const int cuts[] = {0, 10, file_header, file_header + 20, file_header + chunk_header + 100};
+    const int fills_no_buffer = 100, fills_a_buffer = 100000;
+    build_traced(&gcc_source, formatted("%s -o program", program_path("dies_in_write.c")));
+    for (size_t i = 0; i < 2 * COUNT_OF(cuts); i++) {
+        const Profile *profile = trace_ok("", formatted("./program %d %d", cuts[i / 2],
+                                                        i % 2 ? fills_a_buffer : fills_no_buffer));
+        cr_assert_eq(calls_of(profile, "step"), strtoull(read_file("steps"), NULL, 10));
+        cr_assert_not(profile->info.is_cut);
+    }
+}
+
 Test(programs, jumps_leave_inlined_frames)
 {
     test_program(&gcc_source, "inlined_jumps.c");

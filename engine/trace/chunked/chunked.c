@@ -138,8 +138,28 @@ static void update_image(TraceReader *reader, Image *image)
     }
 }
 
+/* The last chunks of ended threads share the segments of tid 0. */
+static bool is_stored_to(const TraceReader *reader, const TraceName *segment)
+{
+    ARRAY_EACH(image, &reader->chunked->images.all)
+        if ((*image)->base.pid == segment->owner)
+            ARRAY_EACH(thread, &(*image)->threads.all)
+                if ((*thread)->is_storing && (!segment->tid || segment->tid == (*thread)->fact.tid))
+                    return true;
+    return false;
+}
+
+static bool is_incomplete_segment(const TraceFile *file)
+{
+    return file->parsed.kind == TRACE_NAME_SEGMENT && !(file->flags & TRACE_FILE_IN_PLACE) &&
+           (file->is_cut_off || file->format == FORMAT_UNKNOWN);
+}
+
 void chunked_update_info(TraceReader *reader)
 {
+    ARRAY_EACH(file, &reader->folder.files)
+        (*file)->was_being_written =
+            is_incomplete_segment(*file) && is_stored_to(reader, &(*file)->parsed);
     ARRAY_EACH(image, &reader->chunked->images.all)
         if (process_is_admitted(&(*image)->base))
             update_image(reader, *image);

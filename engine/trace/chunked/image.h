@@ -46,6 +46,7 @@ typedef struct {
     Cursor cursor;
     Pieces pieces;
     uint64_t dropped; /* as its events say */
+    bool is_storing;  /* its buffer was being appended to a segment when last seen */
     bool has_delivered_totals, has_delivered_pending;
 } ImageThread;
 

@@ -109,6 +109,7 @@ static void take_events(TraceReader *reader, Image *image, ChunkPlace *place,
     }
     if (is_in_place(place->file)) {
         place->may_grow |= process->is_running;
+        image_thread(image, header->thread)->is_storing = header->flags & TRACE_CHUNK_STORING;
         const uint32_t state[] = {header->thread, place->sequence, place->used, place->may_grow};
         if (remember(reader, place, state, sizeof state) == CHUNK_SAME)
             return;

@@ -33,6 +33,7 @@ typedef struct {
     bool is_essential;       /* without it, what was delivered no longer holds */
     bool is_settled;         /* it can no longer change in place */
     bool is_cut_off;         /* it ends inside a record or chunk, for now */
+    bool was_being_written;  /* when its writer ended, whose buffer still holds what it lacks */
     char *problem;           /* the first damage found, as a predicate: "is not a trace file" */
 } TraceFile;
 

@@ -136,7 +136,7 @@ static const char *trouble_with(const TraceFile *file, bool anything_runs)
 {
     if (file->problem)
         return file->problem;
-    if (anything_runs)
+    if (anything_runs || file->was_being_written)
         return NULL;
     if (file->format == FORMAT_UNKNOWN)
         return file->size ? "was skipped: its header is cut off or blank"
