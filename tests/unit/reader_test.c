@@ -2,6 +2,10 @@
 #include "engine/trace/side_files.h"
 #include "tests/unit/trace_support.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 SANDBOX_SUITE(reader);
 
 enum {
@@ -199,6 +203,68 @@ Test(reader, follows_a_file_that_grows_a_byte_at_a_time)
     cr_assert_eq(trace_reader_refresh(reading.reader), TRACE_REPLACED);
     string_list_free(&parts);
     text_free(&whole.bytes);
+    reading_close(&reading);
+}
+
+static Raw running_process(void)
+{
+    Raw raw = raw_version_3(false, TRACE_FILE_IN_PLACE);
+    raw.pid = (uint32_t)getpid();
+    facts_begin(&raw, TRACE_MODE_EVENTS, TRACE_ENDING_UNKNOWN);
+    chunk_end(&raw);
+    return raw;
+}
+
+/* A process counts as running while it maps its file. */
+static void save_as_running(Raw *raw)
+{
+    raw_save(raw, "trace.71.0.0.bin");
+    int file = open("traces/trace.71.0.0.bin", O_RDONLY);
+    cr_assert_neq(mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0), MAP_FAILED);
+    close(file);
+}
+
+Test(reader, sees_no_gap_when_a_buffer_still_holds_what_was_read_from_its_segment)
+{
+    Raw process = running_process(), segment = raw_version_3(false, 0);
+    EVENTS(&process, 0, LIVE | RESTART, 1000, ENTER(1, 0));
+    save_as_running(&process);
+    EVENTS(&segment, 0, RESTART, 1000, ENTER(1, 0), ENTER(2, 1));
+    raw_save(&segment, "trace.71.71.0.bin");
+    Reading reading = reading_open(0);
+    expect_next(&reading, "[71] +a@0 +b@2");
+
+    process = running_process();
+    EVENTS(&process, 0, LIVE | RESTART, 1000, ENTER(1, 0), ENTER(2, 1));
+    save_as_running(&process);
+    trace_reader_refresh(reading.reader);
+    expect_next(&reading, "");
+
+    process = running_process();
+    EVENTS(&process, 1, LIVE, 1001, LEAVE(1), LEAVE(1));
+    save_as_running(&process);
+    cr_assert_eq(trace_reader_refresh(reading.reader), TRACE_GREW);
+    expect_next(&reading, "[71] -@4 -@6");
+    cr_assert_str_eq(lines_of(&reading.info->notices), "");
+    reading_close(&reading);
+}
+
+/* A header that is read while it changes can give one chunk the length of the one before. */
+Test(reader, takes_the_stored_copy_when_a_longer_one_has_left_its_buffer)
+{
+    Raw process = running_process(), segment = raw_version_3(false, 0);
+    EVENTS(&process, 0, LIVE | RESTART, 1000, ENTER(1, 0), ENTER(2, 1), ENTER(3, 1));
+    save_as_running(&process);
+    EVENTS(&segment, 0, RESTART, 1000, ENTER(1, 0), ENTER(2, 1));
+    raw_save(&segment, "trace.71.71.0.bin");
+    Reading reading = reading_open(0);
+
+    process = running_process();
+    EVENTS(&process, 1, LIVE, 1001, LEAVE(1), LEAVE(1), ENTER(4, 1));
+    save_as_running(&process);
+    expect_next(&reading, "[71] +a@0 +b@2");
+    cr_assert_eq(trace_reader_refresh(reading.reader), TRACE_GREW);
+    expect_next(&reading, "[71] -@4 -@6 +d@8");
     reading_close(&reading);
 }
 

@@ -49,7 +49,7 @@ void raw_save(Raw *raw, const char *name)
 
 Raw raw_version_3(bool is_big_endian, uint32_t flags)
 {
-    Raw raw = {.is_big_endian = is_big_endian, .process = 0x1122334455667788};
+    Raw raw = {.is_big_endian = is_big_endian, .process = 0x1122334455667788, .pid = 71};
     raw_string(&raw, "MLTRACE");
     PUT(&raw, "4444", 3, 4, 64, flags);
     raw_zeros(&raw, 40);
@@ -102,7 +102,7 @@ void facts_begin(Raw *raw, uint32_t mode, uint32_t ending)
 {
     chunk_begin(raw, (struct trace_chunk){.type = TRACE_CHUNK_FACTS});
     record_begin(raw, TRACE_FACT_PROCESS);
-    PUT(raw, "4484444", 71, 1, 0, TRACE_CAPTURE_EXACT, mode, TRACE_HOOKS_BINARY, 2);
+    PUT(raw, "4484444", raw->pid, 1, 0, TRACE_CAPTURE_EXACT, mode, TRACE_HOOKS_BINARY, 2);
     PUT(raw, "888888", 1000, 50000, 0, 0, 2000, 52000);
     PUT(raw, "4484488", 1, 12500, 0, ending, 7, 0, 0);
     record_end(raw);

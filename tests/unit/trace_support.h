@@ -11,6 +11,7 @@ typedef struct {
     Text bytes;
     bool is_big_endian;
     uint64_t process;     /* for the chunks that follow */
+    uint32_t pid;         /* for its facts */
     size_t chunk, record; /* where the open ones begin */
 } Raw;
 

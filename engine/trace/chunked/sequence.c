@@ -95,8 +95,10 @@ static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *
         return outcome;
     }
     struct trace_chunk header;
-    if (!chunk_is_in_place(reader, thread, longest, &header) ||
-        !move_to_chunk(reader, image, thread, &header, snapshots))
+    for (; !chunk_is_in_place(reader, thread, longest, &header); longest--)
+        if (longest == copies || place_is_piece(longest - 1))
+            return WORDS_DONE;
+    if (!move_to_chunk(reader, image, thread, &header, snapshots))
         return WORDS_DONE;
     if (!longest->may_grow)
         thread->pieces.events = 0;

@@ -397,7 +397,7 @@ WordsOutcome words_decode(TraceReader *reader, Image *image, ImageThread *thread
     Cursor *cursor = &thread->cursor;
     Decoder decoder = {reader, &reader->batch, image, thread, cursor, place->file};
     const uint32_t end = place->used - place->used % WORD_SIZE;
-    if (cursor->offset > end)
+    if (cursor->offset > end || (cursor->offset == end && cursor->reached_end))
         return WORDS_DONE;
     cursor->reached_end = false;
     for (size_t window = WINDOW_BYTES; cursor->offset < end;) {
