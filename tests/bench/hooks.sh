@@ -37,7 +37,7 @@ build() {
     local kind=$1
     shift
     gcc -O2 "$@" -c "$SOURCES/calls.c" -o "$kind.o"
-    gcc "$kind.o" trace.o -o "$kind"
+    callsight cc gcc "$kind.o" -o "$kind"
     gcc "$kind.o" empty.o -o "$kind-empty"
     kinds+=("$kind")
 }
@@ -66,7 +66,6 @@ report_kind() {
         "$(calculate "$event_ns") ns an event; an empty hook is $(calculate "$empty_ns") ns"
 }
 
-gcc -O2 -fPIC -fno-plt -fno-stack-protector -c "$ROOT/runtime/trace.c"
 gcc -O2 -c "$SOURCES/empty.c"
 kinds=()
 build source -finstrument-functions

@@ -13,7 +13,7 @@ bench_hooks() {
     local kind=$1
     shift
     gcc -O2 "$@" -c "$ROOT/tests/bench/hooks/calls.c"
-    gcc calls.o trace.o -o traced
+    callsight cc gcc calls.o -o traced
     gcc calls.o empty.o -o empty
     rm -f ./*.ns
     for _ in $(seq 15); do
@@ -26,14 +26,13 @@ bench_hooks() {
         "$(least 2 waiting.ns) ns an event; an empty hook is $(least 2 empty.ns) ns; the goal is 1.2"
 }
 
-gcc -O2 -fPIC -fno-plt -fno-stack-protector -c "$ROOT/runtime/trace.c"
 gcc -O2 -c "$ROOT/tests/bench/hooks/empty.c"
 bench_hooks source -finstrument-functions
 if [ "$(uname -m)" = x86_64 ]; then
     bench_hooks binary -pg -mfentry -minstrument-return=call
 fi
 
-gcc -O2 -finstrument-functions -pthread "$ROOT/tests/bench/recorder/pause.c" trace.o -o pause
+callsight cc --hooks source gcc -O2 -pthread "$ROOT/tests/bench/recorder/pause.c" -o pause
 read -r pause_us snapshot_ms < <(
     TRACE_ENABLE=1 TRACE_MODE=ring TRACE_RING_MB=16 TRACE_SNAPSHOTS=5 ./pause
 )

@@ -7,8 +7,7 @@ SHM=/callsight-bench-$$
 callsight serve --host 127.0.0.1 --port 0 >listening 2>/dev/null &
 server=$!
 trap 'kill $server; rm -rf "$SCRATCH" "/dev/shm$SHM" "/dev/shm$SHM".process-*' EXIT
-gcc -O2 -fPIC -fno-plt -fno-stack-protector -c "$ROOT/runtime/trace.c"
-gcc -O2 -finstrument-functions "$ROOT/tests/bench/hooks/calls.c" trace.o -o calls
+callsight cc --hooks source gcc -O2 "$ROOT/tests/bench/hooks/calls.c" -o calls
 until [ -s listening ]; do kill -0 $server && sleep 0.05; done
 read -r _ _ _ _ port <listening
 

@@ -96,6 +96,25 @@ static bool fail_to_compile(const Compiler *compiler, const char *diagnostics, E
     return error_hint(error, "it needs the headers of a Linux C library for this target");
 }
 
+/* Intel's Skylake family decodes a jump that crosses a 32-byte line afresh each time, which makes a
+ * hook a sixth slower. Only newer assemblers for x86 know the flag, so it is tried first. */
+static void add_jump_alignment(StringList *command, CompilerFamily family, const char *draft)
+{
+    const char *flag = family == COMPILER_CLANG ? "-mbranches-within-32B-boundaries"
+                                                : "-Wa,-mbranches-within-32B-boundaries";
+    StringList trial = {0};
+    ARRAY_EACH(word, command)
+        string_list_add(&trial, *word);
+    string_list_add(&trial, flag);
+    string_list_split(&trial, "-Werror -x c -c - -o", " ");
+    string_list_add(&trial, draft);
+    ToolResult result;
+    if (tool_run(&(ToolCall){.argv = trial.items}, &result, NULL) && result.status == 0)
+        string_list_add(command, flag);
+    tool_result_free(&result);
+    string_list_free(&trial);
+}
+
 static bool compile(const Compiler *compiler, RuntimeKind kind, const char *folder,
                     const char *object, Error *error)
 {
@@ -104,6 +123,8 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
     Text input = {0};
     ARRAY_EACH(word, &compiler->command)
         string_list_add(&command, *word);
+    if (kind != RUNTIME_INERT)
+        add_jump_alignment(&command, compiler->family, draft);
     string_list_split(&command, runtime_flags, " ");
     if (kind == RUNTIME_FOR_CLANG_BINARY_HOOKS)
         string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
