@@ -44,7 +44,9 @@ delays key "any key, until drawn"
 delays zoom "timeline zoom or pan"
 delays range "keys while a new time range is read"
 figure "peak memory" "${measured[keys.peak_mb]} MB" "goal 300"
-figure "moving the cursor one row, 80x24" "${measured[keys.row_bytes_80]} B" "the most; goal 1024"
-figure "the same at 160x48, with a second pane" "${measured[keys.row_bytes_160]} B"
+for size in 80x24 160x48; do
+    figure "moving the cursor one row, $size" "${measured[keys.row_bytes_${size%x*}]} B" \
+        "the most; goal 1024; ${measured[keys.rest_bytes_${size%x*}]} B more once the keys rest"
+done
 figure "idle for 3 s: output" "${measured[keys.idle_bytes]} B" "goal 0"
 figure "idle for 3 s: CPU" "${measured[keys.idle_cpu_ms]} ms" "goal 0"

@@ -210,17 +210,21 @@ static void measure_row(Browser *browser, struct winsize size)
     if (ioctl(browser->terminal, TIOCSWINSZ, &size) != 0)
         fail(browser, "cannot resize the terminal");
     settle(browser);
-    size_t most = 0;
+    size_t most = 0, most_at_rest = 0;
     for (const char *pane = "23"; *pane; pane++) {
         press_all(browser, (char[]){*pane, 'g', '\0'}, NULL);
         for (int row = 0; row < 4; row++) {
             size_t before = browser->received;
             press(browser, 'j', NULL);
+            size_t move = browser->received - before;
             settle(browser); /* a large screen draws its detail once the keys rest */
-            most = browser->received - before > most ? browser->received - before : most;
+            size_t at_rest = browser->received - before - move;
+            most = move > most ? move : most;
+            most_at_rest = at_rest > most_at_rest ? at_rest : most_at_rest;
         }
     }
     printf("row_bytes_%d=%zu\n", size.ws_col, most);
+    printf("rest_bytes_%d=%zu\n", size.ws_col, most_at_rest);
 }
 
 static void measure_idling(Browser *browser)
