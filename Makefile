@@ -30,8 +30,8 @@ $(BUILD)/callsight: $(CLI_OBJECTS) $(TUI_OBJECTS) $(ENGINE_OBJECTS)
 	@echo "  link    $@"
 	@$(LINK) -o $@.new $^ $(LIBRARIES) && mv $@.new $@
 
-TABLES := $(BUILD)/generated/commands.def $(BUILD)/generated/exporters.def
-$(BUILD)/objects/%.o: %.c | $(TABLES) $(BUILD)/libraries-found
+GENERATED_HEADERS := $(addprefix $(BUILD)/generated/,commands.def exporters.def optional_libraries.h)
+$(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS) $(BUILD)/libraries-found
 	@echo "  compile $<"
 	@mkdir -p $(@D)
 	@$(COMPILE) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -45,11 +45,15 @@ write_if_changed = mkdir -p $(@D) && $(1) >$@.new && \
                    if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 entries_for = for name in $(sort $(basename $(notdir $(wildcard $(1)/*.c)))); do \
               echo "ENTRY($$name)"; done
+has_header = $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0
 
 $(BUILD)/generated/commands.def: force
 	@$(call write_if_changed,$(call entries_for,cli/commands))
 $(BUILD)/generated/exporters.def: force
 	@$(call write_if_changed,$(call entries_for,engine/export/formats))
+# Neither make nor ccache notices a header that __has_include missed and that is installed later.
+$(BUILD)/generated/optional_libraries.h: force
+	@$(call write_if_changed,echo "#define HAVE_MICROHTTPD $$($(call has_header,microhttpd.h))")
 $(BUILD)/generated/embedded.list: force
 	@$(call write_if_changed,echo $(EMBEDDED))
 $(BUILD)/generated/embedded.o: $(BUILD)/generated/embedded.list $(EMBEDDED) engine/base/embed.sh

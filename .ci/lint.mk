@@ -4,13 +4,13 @@ CHANGED_FILES = $(wildcard $(shell git diff --name-only $(or $(SINCE),HEAD); \
                                    git ls-files --others --exclude-standard))
 
 .PHONY: lint lint-changed format docs check-docs
-lint: $(TABLES)
+lint: $(GENERATED_HEADERS)
 	@.ci/install-packages build test lint
 	@.ci/check-dependencies
 	@$(MAKE) $(JOBS) check-docs
 	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CC='$(CC)' .ci/lint $(PROJECT_FILES)
 
-lint-changed: $(TABLES)
+lint-changed: $(GENERATED_HEADERS)
 	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CC='$(CC)' .ci/lint $(or $(FILES),$(CHANGED_FILES))
 
 format:

@@ -1,10 +1,11 @@
 #include "cli/web/http.h"
 
 #include "engine/base/text.h"
+#include "optional_libraries.h"
 
 #include <unistd.h>
 
-#if __has_include(<microhttpd.h>) && !defined(WITHOUT_MICROHTTPD)
+#if HAVE_MICROHTTPD
 
 #include <dlfcn.h>
 #include <microhttpd.h>
@@ -139,7 +140,7 @@ HttpServer *http_start(const Listener *listener, HttpHandler *handler, void *con
     close(listener->socket);
     error_set(error, ERROR_UNSUPPORTED,
               "`ui` needs libmicrohttpd, and this build was made without");
-    error_hint(error, "install the package libmicrohttpd-dev and run `make clean all`, or use "
+    error_hint(error, "install the package libmicrohttpd-dev and run `make` again, or use "
                       "`analyze --format html`");
     return NULL;
 }

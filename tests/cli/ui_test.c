@@ -115,3 +115,20 @@ Test(ui, its_library_is_not_loaded_by_other_commands)
     assert_contains(libraries, "libc.so");
     assert_lacks(libraries, "microhttpd");
 }
+
+/* What the server's object calls, in a build of the test's own that searches ./headers first. */
+static const char *calls_of_the_server_object(void)
+{
+    must("make -C %s BUILD=\"$PWD/build\" CPPFLAGS=-I\"$PWD/headers\" "
+         "\"$PWD/build/objects/cli/web/http.o\"",
+         repository_path(""));
+    return must("nm -u build/objects/cli/web/http.o");
+}
+
+Test(ui, is_built_once_its_library_has_been_installed)
+{
+    must("mkdir headers && echo '#error not installed' >headers/microhttpd.h");
+    assert_lacks(calls_of_the_server_object(), "dlopen");
+    must("rm headers/microhttpd.h");
+    assert_contains(calls_of_the_server_object(), "dlopen");
+}
