@@ -6,6 +6,7 @@
 #include "engine/base/tool.h"
 #include "engine/base/units.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* Criterion runs each test in a process of its own. */
@@ -57,7 +58,8 @@ const char *shared_path(const char *relative)
     const char *path = keep(path_absolute(repository_path(formatted("../shared/%s", relative))));
     if (!path_exists(path)) {
         cr_assert_not(string_equal(getenv("CI"), "true"), "%s is missing", path);
-        cr_log_warn("skipped: it reads %s, which is absent", path);
+        /* Not cr_log_warn: Criterion fails a run that has warnings. */
+        fprintf(stderr, "skipped: it reads %s, which is absent\n", path);
         cr_skip_test("%s is absent", path);
     }
     return path;
