@@ -57,8 +57,7 @@ static RunPlan plan_from(const Arguments *arguments)
     RunPlan plan = {.timeout_ns = argument_duration(arguments, "timeout"),
                     .needs_terminal = true,
                     .without_waits = argument_given(arguments, "no-waits")};
-    ARRAY_EACH(word, &arguments->operands)
-        string_list_add(&plan.command, *word);
+    string_list_add_all(&plan.command, &arguments->operands);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         run_plan_set(&plan, settings[i].variable, argument_text(arguments, settings[i].option));
     argument_list(arguments, "only", &plan.only);

@@ -101,6 +101,19 @@ void string_list_add(StringList *list, const char *string)
     string_list_take(list, string_copy(string));
 }
 
+void string_list_add_all(StringList *list, const StringList *others)
+{
+    ARRAY_EACH(string, others)
+        string_list_add(list, *string);
+}
+
+StringList string_list_copy(const StringList *list)
+{
+    StringList copy = {0};
+    string_list_add_all(&copy, list);
+    return copy;
+}
+
 void string_list_addf(StringList *list, const char *format, ...)
 {
     Text text = {0};

@@ -33,6 +33,8 @@ void text_free(Text *text);
 typedef ARRAY(char *) StringList;
 
 void string_list_add(StringList *list, const char *string);
+void string_list_add_all(StringList *list, const StringList *others);
+StringList string_list_copy(const StringList *list);
 void string_list_addf(StringList *list, const char *format, ...) PRINTF_LIKE(2);
 /* Takes ownership of `string`. */
 void string_list_take(StringList *list, char *string);

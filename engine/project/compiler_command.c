@@ -17,9 +17,7 @@ bool compiler_command_detect(CompilerCommand *compiler, const char *command, Err
 {
     *compiler = (CompilerCommand){0};
     split_command(&compiler->words, command && command[0] ? command : getenv("CC"));
-    StringList argv = {0};
-    ARRAY_EACH(word, &compiler->words)
-        string_list_add(&argv, *word);
+    StringList argv = string_list_copy(&compiler->words);
     string_list_add(&argv, "--version");
     ToolResult result;
     bool ok = tool_run(&(ToolCall){.argv = argv.items}, &result, error);

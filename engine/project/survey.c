@@ -145,8 +145,7 @@ static void apply(Survey *survey, Config *config)
     survey->selection = selection_create(config, survey->index);
     ARRAY_EACH(file, &survey->index->files)
         choose_in_file(survey, file);
-    ARRAY_EACH(warning, &survey->index->warnings)
-        string_list_add(&survey->warnings, *warning);
+    string_list_add_all(&survey->warnings, &survey->index->warnings);
     config_find_idle_rules(selection_config(survey->selection), survey->index, &survey->warnings);
 }
 

@@ -214,8 +214,7 @@ void findings_free(FindingList *findings)
 
 void query_notices(const Profile *profile, StringList *notices)
 {
-    ARRAY_EACH(notice, &profile->info.notices)
-        string_list_add(notices, *notice);
+    string_list_add_all(notices, &profile->info.notices);
     FindingList findings = {0};
     find_endings(profile, &findings);
     find_hook_cost(profile, &findings);

@@ -4,14 +4,6 @@
     ((copy)->items = memory_copy((array)->items, (array)->count * sizeof *(array)->items),         \
      (copy)->capacity = (array)->count)
 
-static StringList copy_strings(const StringList *strings)
-{
-    StringList copy = {0};
-    ARRAY_EACH(string, strings)
-        string_list_add(&copy, *string);
-    return copy;
-}
-
 void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
 {
     *copy = *info;
@@ -19,9 +11,9 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     COPY_ARRAY(&copy->threads, &info->threads);
     COPY_ARRAY(&copy->snapshots, &info->snapshots);
     COPY_ARRAY(&copy->bounds, &info->bounds);
-    copy->notices = copy_strings(&info->notices);
-    copy->warnings = copy_strings(&info->warnings);
-    copy->app_info = copy_strings(&info->app_info);
+    copy->notices = string_list_copy(&info->notices);
+    copy->warnings = string_list_copy(&info->warnings);
+    copy->app_info = string_list_copy(&info->app_info);
 }
 
 void trace_info_free(TraceInfo *info)

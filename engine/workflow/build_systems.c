@@ -192,8 +192,7 @@ static bool compile(Build *build, long jobs, Error *error)
     string_list_addf(&command, "-j%ld", jobs);
     if (system == BUILD_SYSTEM_CMAKE && build->options->targets.count)
         string_list_add(&command, "--target");
-    ARRAY_EACH(target, &build->options->targets)
-        string_list_add(&command, *target);
+    string_list_add_all(&command, &build->options->targets);
     bool ok =
         (system != BUILD_SYSTEM_MAKE || add_arguments(build, &build->arguments, &command, error)) &&
         run_step(build, builds_among_sources(system) ? build->project_copy : build->output,

@@ -52,8 +52,7 @@ static bool prepare(Recording *recording, Error *error)
     string_list_add(&run->environment, "TRACE_ENABLE=1");
     string_list_addf(&run->environment, "TRACE_DIR=%s", run->folder);
     string_list_add(&run->environment, "TRACE_SHM");
-    ARRAY_EACH(setting, &run->options->plan->settings)
-        string_list_add(&run->environment, *setting);
+    string_list_add_all(&run->environment, &run->options->plan->settings);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         const RunStep *step = step_at(run, i);
         if (step->prepare && !step->prepare(run, &recording->states[i], error))

@@ -95,23 +95,15 @@ bool run_plan_set_command_line(RunPlan *plan, const char *line, Error *error)
     return true;
 }
 
-static StringList copy_of(const StringList *list)
-{
-    StringList copy = {0};
-    ARRAY_EACH(item, list)
-        string_list_add(&copy, *item);
-    return copy;
-}
-
 void run_plan_copy(RunPlan *copy, const RunPlan *plan)
 {
     *copy = *plan;
-    copy->command = copy_of(&plan->command);
-    copy->settings = copy_of(&plan->settings);
-    copy->only = copy_of(&plan->only);
-    copy->skip = copy_of(&plan->skip);
-    copy->triggers = copy_of(&plan->triggers);
-    copy->slower_than = copy_of(&plan->slower_than);
+    copy->command = string_list_copy(&plan->command);
+    copy->settings = string_list_copy(&plan->settings);
+    copy->only = string_list_copy(&plan->only);
+    copy->skip = string_list_copy(&plan->skip);
+    copy->triggers = string_list_copy(&plan->triggers);
+    copy->slower_than = string_list_copy(&plan->slower_than);
 }
 
 void run_plan_free(RunPlan *plan)

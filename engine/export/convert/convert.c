@@ -147,8 +147,7 @@ static bool write_files(Converter *converter, const ConvertOptions *options,
     bool ok = replay_advance(replay, progress, error);
     if (ok)
         replay_finish(replay);
-    ARRAY_EACH(warning, &replay_info(replay)->warnings)
-        string_list_add(&converter->result->warnings, *warning);
+    string_list_add_all(&converter->result->warnings, &replay_info(replay)->warnings);
     replay_close(replay);
 
     if (ok && converter->result->files == 0)

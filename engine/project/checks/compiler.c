@@ -19,9 +19,7 @@ static void check_kind(Doctor *doctor)
 static bool compile_sample(const CompilerCommand *compiler, const char *folder, Error *error)
 {
     static const char sample[] = "int doctor_sample(void) { return 0; }\n";
-    StringList argv = {0};
-    ARRAY_EACH(word, &compiler->words)
-        string_list_add(&argv, *word);
+    StringList argv = string_list_copy(&compiler->words);
     string_list_split(
         &argv, "-g -finstrument-functions -fPIC -shared -nostdlib -x c sample.c -o sample", " ");
     char *source = path_join(folder, "sample.c");

@@ -102,9 +102,7 @@ static void add_jump_alignment(StringList *command, CompilerFamily family, const
 {
     const char *flag = family == COMPILER_CLANG ? "-mbranches-within-32B-boundaries"
                                                 : "-Wa,-mbranches-within-32B-boundaries";
-    StringList trial = {0};
-    ARRAY_EACH(word, command)
-        string_list_add(&trial, *word);
+    StringList trial = string_list_copy(command);
     string_list_add(&trial, flag);
     string_list_split(&trial, "-Werror -x c -c - -o", " ");
     string_list_add(&trial, draft);
@@ -119,10 +117,8 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
                     const char *object, Error *error)
 {
     char *draft = string_format("%s.%d.o", object, (int)getpid());
-    StringList command = {0};
+    StringList command = string_list_copy(&compiler->command);
     Text input = {0};
-    ARRAY_EACH(word, &compiler->command)
-        string_list_add(&command, *word);
     if (kind != RUNTIME_INERT)
         add_jump_alignment(&command, compiler->family, draft);
     string_list_split(&command, runtime_flags, " ");

@@ -96,8 +96,7 @@ static void add_hook_flags(const Launch *launch, StringList *command)
         add_system_header_list(&launch->compiler, command);
         if (making == MADE_BY_THE_RULES)
             string_list_split(command, gcc_separate_calls, " ");
-        ARRAY_EACH(flag, &launch->exclusions)
-            string_list_add(command, *flag);
+        string_list_add_all(command, &launch->exclusions);
     }
 }
 

@@ -60,8 +60,7 @@ static bool ask(const Compiler *compiler, Text *answer, Error *error)
     StringList command = {0};
     /* The include paths of the user's environment are not system folders. */
     string_list_split(&command, "env -u CPATH -u C_INCLUDE_PATH -u CPLUS_INCLUDE_PATH", " ");
-    ARRAY_EACH(word, &compiler->command)
-        string_list_add(&command, *word);
+    string_list_add_all(&command, &compiler->command);
     string_list_split(&command, "-E -P -v -x", " ");
     string_list_add(&command, strstr(path_base_name(program), "++") ? "c++" : "c");
     string_list_add(&command, "-");

@@ -104,8 +104,8 @@ void project_ask_trigger(Project *project)
     trigger_choice_free(trigger);
     if (project->plan.command.count)
         loop_aim_at_build(&project->plan, &project->programs);
-    ARRAY_EACH(word, project->plan.command.count ? &project->plan.command : &project->programs)
-        string_list_add(&trigger->command, *word);
+    string_list_add_all(&trigger->command,
+                        project->plan.command.count ? &project->plan.command : &project->programs);
     const Shared *shared = browser_shared(project->browser);
     if (!trigger->command.count && shared->view)
         ARRAY_EACH(process, &shared->view->whole->info.processes)
