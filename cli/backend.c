@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "cli/stop_request.h"
 #include "engine/base/units.h"
-#include "engine/workflow/perf_attach.h"
+#include "engine/record/perf_attach.h"
 
 const Option backend_options[] = {
     {"backend", OPTION_CHOICE, "pt|sample",

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "engine/export/export.h"
-#include "engine/model/model.h"
+#include "engine/profile/model.h"
 
 extern const Option symbol_options[]; /* --exe, --sysroot, --addr2line */
 extern const Option range_options[];  /* --from, --to, --thread, --snapshot, --subtract-overhead */

@@ -1,6 +1,6 @@
 #include "cli/ring_options.h"
 
-#include "engine/workflow/run_ring.h"
+#include "engine/record/run/ring.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #define CLI_RING_OPTIONS_H
 
 #include "cli/command.h"
-#include "engine/workflow/run.h"
+#include "engine/record/run/run.h"
 
 extern const Option ring_options[];
 

@@ -1,7 +1,7 @@
 /* The browser's life, and the state that its panes share. */
-#include "engine/model/timeline.h"
+#include "engine/project/history.h"
 #include "engine/query/findings.h"
-#include "engine/workflow/history.h"
+#include "engine/timeline/index.h"
 #include "tui/signals.h"
 #include "tui/state.h"
 

@@ -3,7 +3,7 @@
 #define TUI_BROWSER_H
 
 #include "engine/base/regex.h"
-#include "engine/workflow/session.h"
+#include "engine/session/session.h"
 #include "tui/pane.h"
 
 /* The pointers hold until the pane's next update with CHANGED_PROFILE or CHANGED_FILTER. */

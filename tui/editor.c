@@ -1,6 +1,6 @@
 /* Opens the user's editor at a line. */
 #include "engine/base/files.h"
-#include "engine/base/tool.h"
+#include "engine/process/tool.h"
 #include "tui/background.h"
 #include "tui/dialogs.h"
 

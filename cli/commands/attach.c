@@ -1,11 +1,11 @@
 /* callsight attach: records a process that is already running, or lists those that wait for it. */
-#include "engine/workflow/attach.h"
+#include "engine/record/attach.h"
 #include "cli/backend.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "cli/stop_request.h"
 #include "engine/base/utf8.h"
-#include "engine/workflow/live_process.h"
+#include "engine/process/live_process.h"
 #include "tui/app.h"
 #include "tui/glyphs.h"
 

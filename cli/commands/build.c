@@ -1,10 +1,10 @@
 /* callsight build: an instrumented copy of the project. */
-#include "engine/workflow/build.h"
+#include "engine/build/build.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "engine/base/files.h"
 #include "engine/base/utf8.h"
-#include "engine/project/launcher/launcher.h"
+#include "engine/compile/launcher.h"
 
 #include <signal.h>
 

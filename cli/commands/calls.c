@@ -3,7 +3,7 @@
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/export/call_list.h"
-#include "engine/model/model.h"
+#include "engine/profile/model.h"
 
 static const Option calls_options[] = {
     {"function", OPTION_TEXT, "NAME", "The function or zone whose calls are listed", .letter = 'f'},

@@ -1,7 +1,7 @@
 /* callsight cc: the compiler launcher. */
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "engine/project/launcher/launcher.h"
+#include "engine/compile/launcher.h"
 
 #include <stdio.h>
 #include <unistd.h>

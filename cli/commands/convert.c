@@ -1,4 +1,4 @@
-#include "engine/export/convert/convert.h"
+#include "engine/trace/legacy/convert/convert.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/base/units.h"

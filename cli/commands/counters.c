@@ -3,8 +3,8 @@
 #include "cli/messages.h"
 #include "engine/base/files.h"
 #include "engine/base/utf8.h"
-#include "engine/project/counter_map.h"
-#include "engine/project/counter_probe.h"
+#include "engine/record/counter_map.h"
+#include "engine/record/counter_probe.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* callsight flags: a config as compiler flags, for the build fragments and for scripts. */
-#include "engine/project/flags.h"
+#include "engine/compile/flags.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "engine/base/files.h"
-#include "engine/project/compiler_command.h"
+#include "engine/compile/compiler_command.h"
 
 #include <ctype.h>
 

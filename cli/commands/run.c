@@ -1,10 +1,10 @@
-#include "engine/workflow/run.h"
+#include "engine/record/run/run.h"
 #include "cli/backend.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "cli/ring_options.h"
 #include "engine/base/files.h"
-#include "engine/workflow/history.h"
+#include "engine/project/history.h"
 
 enum {
     MAX_REPEATS = 1000

@@ -3,8 +3,8 @@
 #include "cli/messages.h"
 #include "engine/base/files.h"
 #include "engine/base/utf8.h"
-#include "engine/project/flags.h"
-#include "engine/project/subtree.h"
+#include "engine/compile/flags.h"
+#include "engine/config/subtree.h"
 
 static void print_line(const char *label, const char *text)
 {

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "engine/base/utf8.h"
-#include "engine/model/model.h"
-#include "engine/project/config.h"
-#include "engine/project/subtree.h"
+#include "engine/config/config.h"
+#include "engine/config/subtree.h"
+#include "engine/profile/model.h"
 
 enum {
     DEEPEST_INDENT = 30

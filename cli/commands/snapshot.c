@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "engine/base/files.h"
-#include "engine/workflow/live_process.h"
-#include "engine/workflow/snapshot_request.h"
+#include "engine/process/live_process.h"
+#include "engine/record/snapshot_request.h"
 
 static void tell(const SavedSnapshot *snapshot)
 {

@@ -3,8 +3,8 @@
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/base/units.h"
-#include "engine/model/model.h"
-#include "engine/project/config.h"
+#include "engine/config/config.h"
+#include "engine/profile/model.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define CLI_WEB_ROUTES_H
 
 #include "cli/web/http.h"
-#include "engine/workflow/session.h"
+#include "engine/session/session.h"
 
 typedef struct {
     Session *session;

@@ -2,7 +2,7 @@
 #ifndef ENGINE_EXPORT_DIFF_OUTPUT_H
 #define ENGINE_EXPORT_DIFF_OUTPUT_H
 
-#include "engine/query/diff.h"
+#include "engine/query/diff/diff.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #define ENGINE_EXPORT_MARKS_SUMMARY_H
 
 #include "engine/base/json_writer.h"
-#include "engine/model/marks.h"
+#include "engine/profile/marks.h"
 #include "engine/trace/info.h"
 
 /* Members of the open object: "frames", "plots", "message_count" and "messages". */

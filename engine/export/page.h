@@ -4,7 +4,7 @@
 
 #include "engine/base/json_writer.h"
 #include "engine/base/regex.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 /* With the profile inside it. Given NULL, the page asks its server for updates instead. */
 void page_write(const Profile *profile, Regex *filter, FILE *out);

@@ -10,7 +10,7 @@
 #include "engine/import/import.h"
 #include "engine/import/source.h"
 #include "engine/import/spool.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 
 #define NO_NAME 0 /* the id of "" */
 

@@ -1,9 +1,9 @@
 #include "engine/import/perf_data.h"
 
 #include "engine/base/files.h"
-#include "engine/base/tool.h"
 #include "engine/import/perf_text.h"
 #include "engine/import/spool.h"
+#include "engine/process/tool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #define ENGINE_PROJECT_DOCTOR_H
 
 #include "engine/base/progress.h"
-#include "engine/project/compiler_command.h"
-#include "engine/project/survey.h"
+#include "engine/compile/compiler_command.h"
+#include "engine/config/survey.h"
 
 typedef enum {
     CHECK_OK,

@@ -2,8 +2,8 @@
 
 #include "engine/base/embedded.h"
 #include "engine/base/files.h"
-#include "engine/project/config.h"
-#include "engine/project/source_files.h"
+#include "engine/config/config.h"
+#include "engine/scan/source_files.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

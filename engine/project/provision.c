@@ -1,8 +1,8 @@
 #include "engine/project/provision.h"
 
 #include "engine/base/files.h"
-#include "engine/base/tool.h"
-#include "engine/project/scan/ctags.h"
+#include "engine/process/tool.h"
+#include "engine/scan/ctags.h"
 
 #include <strings.h>
 #include <sys/stat.h>

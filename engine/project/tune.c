@@ -1,7 +1,7 @@
 #include "engine/project/tune.h"
 
 #include "engine/base/units.h"
-#include "engine/project/config_edit.h"
+#include "engine/config/edit.h"
 #include "engine/project/tune_estimate.h"
 
 #define BLOCK_NAME "tune"

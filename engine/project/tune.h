@@ -4,7 +4,7 @@
 #define ENGINE_PROJECT_TUNE_H
 
 #include "engine/base/string_pool.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 /* All the functions of one name, since `exclude-symbol` cannot tell them apart. */
 typedef struct {

@@ -6,7 +6,7 @@
 #ifndef ENGINE_PROJECT_TUNE_ESTIMATE_H
 #define ENGINE_PROJECT_TUNE_ESTIMATE_H
 
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 double estimate_hook_ns(const Profile *profile);
 /* Summed over the threads that make the calls. At least 1. */

@@ -3,7 +3,7 @@
 #define ENGINE_QUERY_CALL_SITES_H
 
 #include "engine/base/regex.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 typedef ARRAY(const CallSiteStats *) CallSiteList;
 

@@ -4,8 +4,8 @@
 #define ENGINE_QUERY_CALLS_H
 
 #include "engine/calls/replay.h"
-#include "engine/model/profile.h"
-#include "engine/model/timeline.h"
+#include "engine/profile/profile.h"
+#include "engine/timeline/index.h"
 
 enum {
     MAX_LISTED_STACK = 1000,

@@ -3,7 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/functions.h"
-#include "engine/query/timeline.h"
+#include "engine/timeline/find.h"
 
 enum {
     MOST_ENDINGS = 3,

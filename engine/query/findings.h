@@ -2,8 +2,8 @@
 #ifndef ENGINE_QUERY_FINDINGS_H
 #define ENGINE_QUERY_FINDINGS_H
 
-#include "engine/model/profile.h"
-#include "engine/model/timeline.h"
+#include "engine/profile/profile.h"
+#include "engine/timeline/index.h"
 
 typedef enum {
     FINDING_ENDING,    /* a process crashed or failed; function: where it was, if known */

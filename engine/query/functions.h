@@ -3,7 +3,7 @@
 #define ENGINE_QUERY_FUNCTIONS_H
 
 #include "engine/base/regex.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 /* Names ascend; figures descend. */
 typedef enum {

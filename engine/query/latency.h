@@ -2,7 +2,7 @@
 #ifndef ENGINE_QUERY_LATENCY_H
 #define ENGINE_QUERY_LATENCY_H
 
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 /* Shares the timed calls out over `count` columns, on a logarithmic scale from the fastest call to
  * the slowest. Needs ModelOptions.for_browsing; without it all columns are 0. */

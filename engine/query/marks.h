@@ -4,7 +4,7 @@
 
 #include "engine/base/regex.h"
 #include "engine/base/units.h"
-#include "engine/query/timeline_view.h"
+#include "engine/timeline/view.h"
 
 /* From one frame mark to the next, or from a begin to its end. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef ENGINE_QUERY_NAMES_H
 #define ENGINE_QUERY_NAMES_H
 
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 typedef struct ShortNames ShortNames;
 

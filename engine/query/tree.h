@@ -3,7 +3,7 @@
 #define ENGINE_QUERY_TREE_H
 
 #include "engine/base/regex.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 
 /* All zeros is the plain top-down tree of all threads. */
 typedef struct {

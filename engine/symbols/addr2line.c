@@ -1,7 +1,7 @@
 #include "engine/symbols/addr2line.h"
 
 #include "engine/base/files.h"
-#include "engine/base/tool.h"
+#include "engine/process/tool.h"
 #include "engine/symbols/source_paths.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "engine/trace/side_files.h"
 
 #include "engine/base/text.h"
-#include "engine/trace/output.h"
+#include "engine/trace/write/output.h"
 
 struct SwitchFile {
     TraceOutput output;

@@ -1,5 +1,5 @@
 /* callsight calls, on a trace whose every time is known. */
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(calls);

@@ -1,7 +1,7 @@
 #include "tests/cli/export_fixture.h"
 
 #include "engine/base/units.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 
 static uint64_t us(uint64_t microseconds)
 {

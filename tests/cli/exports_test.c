@@ -1,6 +1,6 @@
 /* The exports of a trace with known figures. tests/interop gives them to other people's readers. */
 #include "engine/base/text.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 #include "tests/cli/export_fixture.h"
 #include "tests/support/support.h"
 

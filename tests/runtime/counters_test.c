@@ -1,5 +1,5 @@
 /* Counters, from the directives to the report, on calls whose page faults are known. */
-#include "engine/project/counter_probe.h"
+#include "engine/record/counter_probe.h"
 #include "tests/runtime/tracing_support.h"
 
 SANDBOX_SUITE(counters);

@@ -1,7 +1,7 @@
 /* See tracing_support.h. */
 #include "tests/runtime/tracing_support.h"
 
-#include "engine/model/model.h"
+#include "engine/profile/model.h"
 #include "engine/query/findings.h"
 
 #include <inttypes.h>

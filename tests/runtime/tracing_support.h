@@ -3,7 +3,7 @@
 #define TESTS_RUNTIME_TRACING_SUPPORT_H
 
 #include "engine/base/text.h"
-#include "engine/model/profile.h"
+#include "engine/profile/profile.h"
 #include "tests/support/support.h"
 
 typedef struct {

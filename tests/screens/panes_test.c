@@ -1,7 +1,7 @@
 /* Each pane on the fixed trace, and the ways from one to another. */
 #include "tests/screens/screens_support.h"
 
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 
 static void enter_with_trace(void)
 {

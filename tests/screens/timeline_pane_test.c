@@ -1,5 +1,5 @@
 /* The Timeline, Frames and Messages panes, on a trace whose every time is known. */
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 #include "tests/screens/screens_support.h"
 
 SCREENS_SUITE(timeline_pane);

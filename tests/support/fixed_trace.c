@@ -1,7 +1,7 @@
 #include "tests/support/fixed_trace.h"
 
 #include "engine/base/units.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 #include "tests/support/support.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
-#include "engine/base/tool.h"
 #include "engine/base/units.h"
+#include "engine/process/tool.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "tests/threads/common.h"
 
-#include "engine/query/timeline_view.h"
+#include "engine/timeline/view.h"
 
 #include <stdio.h>
 #include <unistd.h>

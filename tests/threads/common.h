@@ -2,7 +2,7 @@
 #ifndef TESTS_THREADS_COMMON_H
 #define TESTS_THREADS_COMMON_H
 
-#include "engine/model/timeline.h"
+#include "engine/timeline/index.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
 _Noreturn void check_failed(const char *condition, const char *file, int line);

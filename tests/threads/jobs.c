@@ -1,5 +1,5 @@
 /* Several jobs at once, each driven by a thread of its own and cancelled from this one. */
-#include "engine/workflow/job.h"
+#include "engine/process/job.h"
 #include "tests/threads/common.h"
 
 #include <poll.h>

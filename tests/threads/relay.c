@@ -1,7 +1,7 @@
 /* The relay feeds the model and the timeline on their threads, while another queries the timeline
  * and the catalog grows. */
-#include "engine/model/model.h"
-#include "engine/trace/writer.h"
+#include "engine/profile/model.h"
+#include "engine/trace/write/writer.h"
 #include "tests/threads/common.h"
 
 #include <pthread.h>

@@ -1,9 +1,9 @@
 /* As in the browser: one thread records ./subject, while this one takes the views of a session that
  * follows it, queries them, and changes the filters. A second run replaces the first. */
-#include "engine/workflow/session.h"
+#include "engine/session/session.h"
 #include "engine/base/units.h"
 #include "engine/query/findings.h"
-#include "engine/workflow/run.h"
+#include "engine/record/run/run.h"
 #include "tests/threads/common.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
-#include "engine/project/config_edit.h"
-#include "engine/project/function_name.h"
+#include "engine/config/edit.h"
+#include "engine/scan/function_name.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(config);

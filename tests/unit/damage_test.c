@@ -1,7 +1,7 @@
 /* A trace of any version, cut at any byte or with any byte changed, gives a profile or a refusal
  * that says why. Under `make test-sanitized`, this also shows that no memory is misused. */
 #include "engine/base/files.h"
-#include "engine/model/model.h"
+#include "engine/profile/model.h"
 #include "engine/trace/folder.h"
 #include "engine/trace/side_files.h"
 #include "tests/unit/trace_support.h"

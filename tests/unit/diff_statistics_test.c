@@ -1,6 +1,6 @@
 /* The gate's statistics, on fixed numbers. */
 #include "engine/base/memory.h"
-#include "engine/query/diff_statistics.h"
+#include "engine/query/diff/statistics.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
-#include "engine/workflow/job.h"
+#include "engine/process/job.h"
 #include "tests/support/support.h"
 
 #include <poll.h>

@@ -2,8 +2,8 @@
 #ifndef TESTS_UNIT_PROFILE_SUPPORT_H
 #define TESTS_UNIT_PROFILE_SUPPORT_H
 
-#include "engine/model/model.h"
-#include "engine/trace/writer.h"
+#include "engine/profile/model.h"
+#include "engine/trace/write/writer.h"
 #include "tests/support/support.h"
 
 /* Words, apart by spaces:

@@ -1,4 +1,4 @@
-#include "engine/workflow/history.h"
+#include "engine/project/history.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(run_plan);

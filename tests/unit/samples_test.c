@@ -1,8 +1,8 @@
 /* The files that earlier versions stored still give the figures that they gave then. */
-#include "engine/project/config.h"
-#include "engine/query/diff_report.h"
-#include "engine/workflow/history.h"
-#include "engine/workflow/loop.h"
+#include "engine/config/config.h"
+#include "engine/project/history.h"
+#include "engine/project/loop.h"
+#include "engine/query/diff/report.h"
 #include "tests/support/support.h"
 
 static void copy_samples(void)

@@ -1,5 +1,5 @@
-#include "engine/project/source_files.h"
-#include "engine/project/survey.h"
+#include "engine/config/survey.h"
+#include "engine/scan/source_files.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(selection);

@@ -1,8 +1,8 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
-#include "engine/workflow/job.h"
-#include "engine/workflow/switches.h"
-#include "engine/workflow/switches_pairing.h"
+#include "engine/process/job.h"
+#include "engine/record/switches.h"
+#include "engine/record/switches_pairing.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(switches);

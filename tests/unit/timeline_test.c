@@ -1,6 +1,6 @@
 /* The timeline and its queries, held against a plain list of the same calls. */
-#include "engine/query/timeline_detail.h"
-#include "engine/query/timeline_view.h"
+#include "engine/query/call_detail.h"
+#include "engine/timeline/view.h"
 #include "tests/support/support.h"
 
 #include <pthread.h>

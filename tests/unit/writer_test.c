@@ -1,7 +1,7 @@
 /* What is written reads back, and folders lose only their traces. */
 #include "engine/base/files.h"
 #include "engine/trace/folder.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 #include "tests/unit/trace_support.h"
 
 #include <signal.h>

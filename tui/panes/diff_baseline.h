@@ -3,8 +3,8 @@
 #ifndef TUI_PANES_DIFF_BASELINE_H
 #define TUI_PANES_DIFF_BASELINE_H
 
-#include "engine/query/diff.h"
-#include "engine/workflow/history.h"
+#include "engine/project/history.h"
+#include "engine/query/diff/diff.h"
 #include "tui/browser.h"
 
 #define DIFF_KEY "self_ms"

@@ -2,9 +2,9 @@
 #include "tui/panes/project/project.h"
 
 #include "engine/base/files.h"
-#include "engine/project/checklist.h"
+#include "engine/config/checklist.h"
 #include "engine/project/init.h"
-#include "engine/workflow/loop.h"
+#include "engine/project/loop.h"
 
 enum {
     TITLE_WIDTH = 11,

@@ -3,8 +3,8 @@
 #define TUI_PANES_TIMELINE_H
 
 #include "engine/base/units.h"
-#include "engine/query/timeline_detail.h"
-#include "engine/query/timeline_view.h"
+#include "engine/query/call_detail.h"
+#include "engine/timeline/view.h"
 #include "tui/browser.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The compiler runs, takes the hook flag, and makes code whose functions and lines we can name. */
 #include "engine/base/files.h"
-#include "engine/base/tool.h"
+#include "engine/process/tool.h"
 #include "engine/project/doctor.h"
 #include "engine/symbols/binary.h"
 

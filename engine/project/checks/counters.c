@@ -1,6 +1,6 @@
 /* Which events count on this machine. A missing PMU breaks nothing else, so it is a note. */
-#include "engine/project/counter_probe.h"
 #include "engine/project/doctor.h"
+#include "engine/record/counter_probe.h"
 
 static bool named_event_works(const char *name, Error *error)
 {

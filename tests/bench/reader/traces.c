@@ -4,7 +4,7 @@
 #include "engine/base/hash.h"
 #include "engine/base/units.h"
 #include "engine/trace/reader.h"
-#include "engine/trace/writer.h"
+#include "engine/trace/write/writer.h"
 
 #include <stdio.h>
 #include <time.h>

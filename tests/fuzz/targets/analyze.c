@@ -1,9 +1,9 @@
 /* All that follows the reader, since figures from a file must be safe for every later stage. */
-#include "engine/export/convert/convert.h"
 #include "engine/export/export.h"
-#include "engine/model/model.h"
+#include "engine/profile/model.h"
 #include "engine/query/findings.h"
-#include "engine/query/timeline_view.h"
+#include "engine/timeline/view.h"
+#include "engine/trace/legacy/convert/convert.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

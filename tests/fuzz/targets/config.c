@@ -1,7 +1,7 @@
 /* trace.config: read, matched against functions, and edited. */
-#include "engine/project/config_edit.h"
-#include "engine/project/selection.h"
-#include "engine/project/source_index.h"
+#include "engine/config/edit.h"
+#include "engine/config/selection.h"
+#include "engine/scan/source_index.h"
 #include "tests/fuzz/fuzz.h"
 
 static const FunctionPlace places[] = {

@@ -3,7 +3,7 @@
 #include "tui/panes/project/project.h"
 
 #include "engine/base/files.h"
-#include "engine/workflow/loop.h"
+#include "engine/project/loop.h"
 
 const char *jobs_activity(const Jobs *jobs)
 {

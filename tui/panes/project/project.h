@@ -4,10 +4,10 @@
 #ifndef TUI_PANES_PROJECT_PROJECT_H
 #define TUI_PANES_PROJECT_PROJECT_H
 
+#include "engine/build/build.h"
 #include "engine/project/doctor.h"
-#include "engine/workflow/attach.h"
-#include "engine/workflow/build.h"
-#include "engine/workflow/history.h"
+#include "engine/project/history.h"
+#include "engine/record/attach.h"
 #include "tui/background.h"
 #include "tui/browser.h"
 #include "tui/dialogs.h"

@@ -1,5 +1,5 @@
 /* The Run step: the command and how it is recorded. Every change is remembered at once. */
-#include "engine/workflow/loop.h"
+#include "engine/project/loop.h"
 #include "tui/panes/project/setting.h"
 
 void project_save_plan(Project *project)

@@ -1,8 +1,8 @@
 /* The Selection step: a checklist of files and functions that edits trace.config. */
 #include "tui/panes/project/project.h"
 
-#include "engine/project/checklist.h"
-#include "engine/project/config_edit.h"
+#include "engine/config/checklist.h"
+#include "engine/config/edit.h"
 
 static Role status(Project *project, Text *text)
 {

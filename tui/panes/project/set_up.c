@@ -1,7 +1,7 @@
 /* The Set up step: what was found, how it is built, and `init`. */
 #include "engine/base/files.h"
 #include "engine/project/init.h"
-#include "engine/workflow/loop.h"
+#include "engine/project/loop.h"
 #include "tui/panes/project/setting.h"
 
 static bool accept_build_command(void *context, const char *text, Error *error)

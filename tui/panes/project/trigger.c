@@ -1,9 +1,9 @@
 /* Setting the next run's trigger: a function from a picker, and then how slow it must be. */
 #include "tui/panes/project/project.h"
 
-#include "engine/project/function_name.h"
-#include "engine/workflow/loop.h"
-#include "engine/workflow/run_ring.h"
+#include "engine/project/loop.h"
+#include "engine/record/run/ring.h"
+#include "engine/scan/function_name.h"
 
 static void clear_triggers(RunPlan *plan)
 {

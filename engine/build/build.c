@@ -1,0 +1,370 @@
+/* The order of a build: find the files, start over if the set-up changed, copy, outdate what the
+ * selection changes, run the build system, and list what it made. */
+#include "engine/build/steps.h"
+
+#include "engine/base/files.h"
+#include "engine/base/hash.h"
+#include "engine/scan/source_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* In the state folder. */
+#define STATE_SET_UP "set-up"
+#define STATE_DIGEST "digest"
+#define STATE_ARGUMENTS "arguments"
+#define STATE_SYSTEM "system"
+
+static char *own_folder(const Build *build, const char *name)
+{
+    return string_format("%s/" BUILD_FOLDER_NAME "/%s", build->project, name);
+}
+
+static Selection *open_selection(const Build *build, Error *error)
+{
+    if (build->options->config_path)
+        return selection_open(build->options->config_path, build->project, error);
+    const char *folder = build->options->folder;
+    char *path = path_join(folder && strcmp(folder, ".") != 0 ? folder : "", CONFIG_FILE_NAME);
+    Selection *selection = selection_open(path_exists(path) ? path : NULL, build->project, error);
+    free(path);
+    return selection;
+}
+
+bool build_state_differs(const Build *build, const char *name, uint64_t value)
+{
+    char *path = path_join(build->state, name);
+    Text kept = {0};
+    bool differs =
+        !file_read(path, 64, &kept, NULL) || strtoull(text_string(&kept), NULL, 16) != value;
+    text_free(&kept);
+    free(path);
+    return differs;
+}
+
+bool build_state_keep(const Build *build, const char *name, uint64_t value, Error *error)
+{
+    char *path = path_join(build->state, name), *text = string_format("%" PRIx64 "\n", value);
+    bool ok = file_write_if_changed(path, text, strlen(text), error);
+    free(text);
+    free(path);
+    return ok;
+}
+
+/* The file holds each argument with a NUL after it. */
+static void recall_arguments(Build *build, Text *stored)
+{
+    char *path = path_join(build->state, STATE_ARGUMENTS);
+    ARRAY_EACH(argument, &build->options->arguments)
+        text_add_bytes(stored, *argument, strlen(*argument) + 1);
+    if (stored->length == 0 && !build->options->clean)
+        file_read(path, 1 << 20, stored, NULL);
+    for (size_t at = 0; at < stored->length; at += strlen(stored->data + at) + 1)
+        string_list_add(&build->arguments, stored->data + at);
+    free(path);
+}
+
+/* All that no build system notices by itself, and that nothing built before survives. */
+static uint64_t digest_of_set_up(const Build *build)
+{
+    static const char *const variables[] = {"CC",       "CXX",      "CFLAGS",
+                                            "CXXFLAGS", "CPPFLAGS", "LDFLAGS"};
+    uint64_t hash =
+        hash_number(1 + 2 * build->result->system + (build->hooks == CONFIG_HOOKS_SOURCE));
+    if (!build->copy)
+        return hash;
+    hash = hash_string(hash_string(hash_string(hash, build->self), build->project), build->origin);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        hash = hash_string(hash, value ? value : "");
+    }
+    ARRAY_EACH(argument, &build->arguments)
+        hash = hash_string(hash, *argument);
+    return hash;
+}
+
+static bool start_over(Build *build, Error *error)
+{
+    if (!build->copy)
+        return build_outdate_products(build, NULL, error);
+    if (folder_holds(build->state, STATE_SET_UP) && !build->options->clean)
+        build_say(build,
+                  "the compiler, its flags or the hooks have changed; building from the start");
+    char *source = own_folder(build, FOLDER_SOURCE);
+    bool ok = path_remove_tree(build->state, error) && path_remove_tree(source, error) &&
+              path_remove_tree(build->output, error) && folder_create(build->state, error);
+    free(source);
+    return ok;
+}
+
+/* An earlier --system holds as an earlier --arg does, since those arguments are for it. */
+static BuildSystem chosen_system(const Build *build)
+{
+    if (build->options->system || build->options->clean)
+        return build->options->system;
+    char *path = path_join(build->state, STATE_SYSTEM);
+    Text name = {0};
+    file_read(path, 64, &name, NULL);
+    BuildSystem system = build_system_named(text_string(&name));
+    text_free(&name);
+    free(path);
+    return system;
+}
+
+static bool keep_system(const Build *build, BuildSystem system, Error *error)
+{
+    char *path = path_join(build->state, STATE_SYSTEM);
+    const char *name = build_system_name(system);
+    bool ok = file_write_if_changed(path, name, strlen(name), error);
+    free(path);
+    return ok;
+}
+
+static bool set_up(Build *build, Error *error)
+{
+    Text arguments = {0};
+    recall_arguments(build, &arguments);
+    BuildSystem chosen = chosen_system(build);
+    uint64_t digest = digest_of_set_up(build);
+    char *path = path_join(build->state, STATE_ARGUMENTS);
+    bool is_new = build->options->clean || build_state_differs(build, STATE_SET_UP, digest);
+    bool ok = folder_create(build->state, error) && (!is_new || start_over(build, error)) &&
+              file_write_if_changed(path, text_string(&arguments), arguments.length, error) &&
+              keep_system(build, chosen, error) &&
+              build_state_keep(build, STATE_SET_UP, digest, error) &&
+              build_stand_in_for_compilers(build, error);
+    text_free(&arguments);
+    free(path);
+    return ok;
+}
+
+/* Another callsight brings another runtime, which also calls for a new link. */
+static bool publish_selection(Build *build, const Selection *selection, bool must_link,
+                              Error *error)
+{
+    struct stat self = {0};
+    stat(build->self, &self);
+    uint64_t digest = selection_digest(selection) ^ hash_number((uint64_t)self.st_mtime);
+    char *path = path_join(build->state, STATE_SELECTION);
+    bool ok = true;
+    if (must_link || build_state_differs(build, STATE_DIGEST, digest))
+        ok = build_outdate_products(build, selection, error);
+    ok = ok && selection_save(selection, path, error) &&
+         build_state_keep(build, STATE_DIGEST, digest, error);
+    free(path);
+    return ok;
+}
+
+static bool build_once(Build *build, const Selection *selection, Error *error)
+{
+    CopyScope scope =
+        builds_among_sources(build->result->system) ? COPY_SOURCES : COPY_ALSO_BINARIES;
+    bool copied_binaries = false;
+    if ((build->copy && !build_copy_files(build, scope, &copied_binaries, error)) ||
+        !publish_selection(build, selection, copied_binaries, error))
+        return false;
+    uint64_t entries_before = journal_size(build->state);
+    bool ok = build->copy
+                  ? build_with_system(build, error)
+                  : build_run_command(build, build->project, build->options->command, error);
+    build->result->was_up_to_date &= journal_size(build->state) == entries_before;
+    return ok;
+}
+
+/* Only a build shows which sources outside the project `include-func` has to follow calls into. */
+static void note_outside_sources(const Build *build)
+{
+    ProductList products = {0};
+    journal_read(build->state, &products);
+    ARRAY_EACH(product, &products)
+        if (product->source[0] && !strstr(product->path, "/CMakeFiles/cmTC_") &&
+            path_exists(product->path) && path_exists(product->source))
+            source_files_note(build->project, product->source);
+    product_list_free(&products);
+}
+
+static bool build_until_settled(Build *build, const Selection *selection, Error *error)
+{
+    if (!build_once(build, selection, error))
+        return false;
+    note_outside_sources(build);
+    Selection *wider = open_selection(build, error);
+    bool ok = wider != NULL;
+    if (ok && build->copy && selection_digest(wider) != selection_digest(selection)) {
+        build_say(build, "the selection has grown with what the build showed; building again");
+        ok = build_once(build, wider, error);
+    }
+    if (ok)
+        selection_find_warnings(wider, &build->result->warnings);
+    selection_free(wider);
+    return ok;
+}
+
+/* What another compiler made in the copy would look up to date to every later build. */
+static void forget_set_up(const Build *build)
+{
+    char *path = path_join(build->state, STATE_SET_UP);
+    unlink(path);
+    free(path);
+}
+
+static bool list_products(Build *build, Error *error)
+{
+    BuildResult *result = build->result;
+    build_find_products(build->project, build->state, build->output, &result->programs,
+                        &result->libraries);
+    if (result->programs.count + result->libraries.count > 0)
+        return true;
+    if (!result->was_up_to_date || (build->copy && journal_size(build->state))) {
+        string_list_add(&result->warnings, "the build linked no program and no shared library; "
+                                           "link its objects through `callsight cc`");
+        return true;
+    }
+    error_set(error, ERROR_NOT_FOUND, "nothing was compiled through callsight");
+    if (build->copy) {
+        forget_set_up(build);
+        return error_hint(error,
+                          "name what to build with --target, or the compiler with --arg CC=gcc");
+    }
+    return error_hint(error,
+                      "if the build was up to date, clean it first; if it names its compiler "
+                      "by path, put `callsight cc` before that");
+}
+
+static bool lay_out_copy(Build *build, Error *error)
+{
+    if (!build_find_files(build, error))
+        return false;
+    build->output = own_folder(build, FOLDER_OUTPUT);
+    build->copy = own_folder(build, builds_among_sources(build->result->system) ? FOLDER_OUTPUT
+                                                                                : FOLDER_SOURCE);
+    const char *inside = path_within(build->project, build->origin);
+    build->project_copy = *inside ? path_join(build->copy, inside) : string_copy(build->copy);
+    return true;
+}
+
+/* Gives the descriptor that holds the lock, or -1. */
+static int lock_project(const Build *build, Error *error)
+{
+    char *folder = own_folder(build, ""), *ignore = own_folder(build, ".gitignore");
+    char *path = own_folder(build, "build.lock");
+    int fd = -1;
+    if (folder_create(folder, error) &&
+        (path_exists(ignore) || file_write(ignore, "*\n", 2, error)) &&
+        (fd = open(path, O_CREAT | O_RDWR | O_CLOEXEC, 0666)) < 0)
+        error_from_errno(error, "cannot write %s", path);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        error_set(error, ERROR_SYSTEM, "another callsight is building this project");
+        error_hint(error, "wait for it to end");
+        close(fd);
+        fd = -1;
+    }
+    free(path);
+    free(ignore);
+    free(folder);
+    return fd;
+}
+
+static bool explain_no_system(const Build *build, Error *error)
+{
+    error_set(error, ERROR_NOT_FOUND,
+              "%s has no Makefile, CMakeLists.txt, meson.build or configure", build->project);
+    error_hint(error, "give the command that builds it: callsight build -- gcc -O2 main.c");
+    StringList names = {0}, candidates = {0};
+    folder_list(build->project, &names, NULL);
+    ARRAY_EACH(name, &names) {
+        char *path = path_join(build->options->folder ? build->options->folder : "", *name);
+        if (**name != '.' && build_system_detect(path) != BUILD_SYSTEM_NONE)
+            string_list_add(&candidates, path);
+        free(path);
+    }
+    if (candidates.count == 1) {
+        Text word = {0};
+        text_add_shell_word(&word, candidates.items[0]);
+        error_hint(error, "a folder in it has one: callsight build %s", word.data);
+        text_free(&word);
+    }
+    string_list_free(&candidates);
+    string_list_free(&names);
+    return false;
+}
+
+static bool identify_project(Build *build, Error *error)
+{
+    const BuildOptions *options = build->options;
+    const char *folder = options->folder ? options->folder : ".";
+    if (!path_is_folder(folder) || !(build->project = realpath(folder, NULL))) {
+        error_set(error, ERROR_NOT_FOUND, "there is no folder '%s'", folder);
+        return error_hint(error, "name the project's folder, or put a build command after --");
+    }
+    if (strchr(build->project, ':')) {
+        error_set(error, ERROR_UNSUPPORTED, "%s has a colon in its name, which PATH cannot hold",
+                  build->project);
+        return error_hint(error, "build with CC='callsight cc gcc' instead");
+    }
+    if (!(build->self = path_of_self()))
+        return error_from_errno(error, "cannot find the callsight program itself");
+    build->state = own_folder(build, options->command ? FOLDER_STATE_IN_PLACE : FOLDER_STATE);
+    if (options->command)
+        return true;
+    BuildSystem chosen = chosen_system(build);
+    build->result->system = chosen ? chosen : build_system_detect(build->project);
+    return build->result->system != BUILD_SYSTEM_NONE || explain_no_system(build, error);
+}
+
+static bool build_project(Build *build, const Selection *selection, Error *error)
+{
+    int lock = lock_project(build, error);
+    if (lock < 0)
+        return false;
+    build->hooks =
+        build->options->hooks ? build->options->hooks : selection_config(selection)->hooks;
+    bool ok = (build->options->command || lay_out_copy(build, error)) && set_up(build, error) &&
+              build_until_settled(build, selection, error) && list_products(build, error);
+    if (build->copy)
+        build_copy_put_away(build);
+    close(lock);
+    return ok;
+}
+
+static void build_free(Build *build)
+{
+    char *paths[] = {build->self, build->project,      build->state, build->origin,
+                     build->copy, build->project_copy, build->output};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        free(paths[i]);
+    ARRAY_EACH(file, &build->files)
+        free(file->path);
+    ARRAY_FREE(&build->files);
+    string_list_free(&build->arguments);
+    string_list_free(&build->environment);
+    string_list_free(&build->log.folders);
+    text_free(&build->log.unfinished_line);
+}
+
+bool build_run(const BuildOptions *options, const Progress *progress, BuildResult *result,
+               Error *error)
+{
+    *result = (BuildResult){.was_up_to_date = true};
+    Build build = {.options = options, .progress = progress, .result = result};
+    Error own_error;
+    error = error ? error : &own_error;
+    Selection *selection = identify_project(&build, error) ? open_selection(&build, error) : NULL;
+    bool ok = selection && build_project(&build, selection, error);
+    selection_free(selection);
+    build_free(&build);
+    return ok;
+}
+
+void build_result_free(BuildResult *result)
+{
+    string_list_free(&result->programs);
+    string_list_free(&result->libraries);
+    string_list_free(&result->warnings);
+    free(result->first_error.file);
+    free(result->first_error.message);
+    *result = (BuildResult){0};
+}

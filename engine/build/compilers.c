@@ -1,0 +1,205 @@
+/* Stand-ins for the compilers: small scripts that run `callsight cc`. Being first on PATH, they are
+ * reached however a Makefile spells CC and whatever it does with CFLAGS. */
+#include "engine/build/steps.h"
+
+#include "engine/base/files.h"
+#include "engine/base/hash.h"
+#include "engine/compile/invocation.h"
+
+#include <unistd.h>
+
+#define COMPILER_NAMES "cc c++ gcc g++ clang clang++"
+/* Of the stand-in for a compiler that is not on PATH. */
+#define OWN_NAME_PREFIX "callsight_at"
+/* The stand-in that takes the compiler as its first argument. */
+#define ANY_COMPILER "callsight_launch"
+#define STAND_INS "$(value " STATE_VARIABLE ")/" STATE_COMPILERS
+
+/* A Makefile gets past the stand-ins if it sets PATH, or puts a compiler's path together, as in
+ * CC = $(CROSS_COMPILE)gcc. Every GNU Make of the build expands GPATH once it has read its
+ * Makefiles, which is the moment to mend both. GPATH itself comes out empty. */
+static const char *const make_variables[] = {
+    "GPATH=$(foreach v,CC CXX CPP LD LINK LINKER CCLD CXXLD,$(if $(callsight_escapes),"
+    "$(eval override $v = " ANY_COMPILER " $$(callsight_real_$v))))"
+    "$(if $(callsight_has_path),,$(eval override export PATH := $$(callsight_new_path)))",
+    "callsight_has_path=$(findstring ^" STAND_INS ":,^$(value PATH))",
+    "callsight_new_path=" STAND_INS ":$(PATH)",
+    "callsight_program=$(if $(filter undefined,$(origin $v)),,"
+    "$(filter-out @% -% " OWN_NAME_PREFIX "%,$(firstword $($v))))",
+    "callsight_escapes=$(and $(filter " COMPILER_NAMES
+    ",$(subst -, ,$(notdir $(callsight_program)))),"
+    "$(if $(callsight_has_path),$(findstring /,$(callsight_program)),yes),"
+    "$(if $(findstring " STAND_INS ",$($v)),,yes),"
+    "$(eval callsight_real_$v $(if $(filter simple,$(flavor $v)),:= $$($v),= $(value $v)))yes)",
+};
+
+/* For "gcc", also gcc-12 and aarch64-linux-gnu-gcc-12. */
+static bool is_tool_name(const char *name, const char *tools)
+{
+    char *stem = string_copy(name), *dash = strrchr(stem, '-');
+    if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
+        *dash = '\0';
+    dash = strrchr(stem, '-');
+    bool is_one = word_is_among(dash ? dash + 1 : stem, tools);
+    free(stem);
+    return is_one;
+}
+
+static bool is_compiler_name(const char *name)
+{
+    return is_tool_name(name, COMPILER_NAMES);
+}
+
+/* Frees the script. */
+static bool install_script(const Build *build, const char *name, Text *script, Error *error)
+{
+    char *path = string_format("%s/" STATE_COMPILERS "/%s", build->state, name);
+    bool ok = file_write_if_changed(path, script->data, script->length, error) &&
+              (chmod(path, 0755) == 0 || error_from_errno(error, "cannot write %s", path));
+    free(path);
+    text_free(script);
+    return ok;
+}
+
+/* Reports need the symbols, so nothing is stripped in place. */
+static bool write_strip_stand_in(const Build *build, const char *folder, const char *name,
+                                 Error *error)
+{
+    char *strip = path_join(folder, name);
+    Text script = {0};
+    text_add(&script, "#!/bin/sh\nfor word; do case $word in -o* | -V | --version | --help) exec ");
+    text_add_shell_word(&script, strip);
+    text_add(&script, " \"$@\" ;; esac; done\n");
+    free(strip);
+    return install_script(build, name, &script, error);
+}
+
+static void add_export(Text *script, const char *name, const char *value)
+{
+    text_addf(script, "export %s=", name);
+    text_add_shell_word(script, value);
+    text_add_char(script, '\n');
+}
+
+/* It sets the variables itself, because a build may clear its environment. Without a
+ * `compiler` it runs the one that it is given. */
+static bool write_stand_in(const Build *build, const char *name, const char *compiler, Error *error)
+{
+    Text script = {0};
+    text_add(&script, "#!/bin/sh\n");
+    add_export(&script, STATE_VARIABLE, build->state);
+    if (build->copy) {
+        add_export(&script, COPY_VARIABLE, build->copy);
+        add_export(&script, ORIGIN_VARIABLE, build->origin);
+    }
+    if (!getenv("CCACHE_DISABLE"))
+        text_add(&script, "unset CCACHE_DISABLE\n");
+    text_add(&script, "exec ");
+    text_add_shell_word(&script, build->self);
+    text_add(&script, " cc ");
+    if (build->hooks != CONFIG_HOOKS_UNSET)
+        text_addf(&script, "--hooks %s ",
+                  build->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
+    if (compiler)
+        text_add_shell_word(&script, compiler);
+    text_add(&script, " \"$@\"\n");
+    return install_script(build, name, &script, error);
+}
+
+static bool add_stand_in_for(const Build *build, const char *compiler, Text *result, Error *error)
+{
+    const char *name = path_base_name(compiler);
+    char *on_path = path_find_program(name);
+    char *own_name =
+        string_format(OWN_NAME_PREFIX "%08x-%s", (unsigned)hash_string(HASH_SEED, compiler), name);
+    bool is_on_path = string_equal(on_path, compiler);
+    text_add(result, is_on_path ? name : own_name);
+    bool ok = is_on_path || write_stand_in(build, own_name, compiler, error);
+    free(own_name);
+    free(on_path);
+    return ok;
+}
+
+bool build_redirect_compilers(const Build *build, const char *text, Text *result, Error *error)
+{
+    static const char separators[] = " \t\r\n\"'=;(@";
+    const char *start = text;
+    bool ok = true;
+    while (ok && *text) {
+        size_t gap = strspn(text, separators), length = strcspn(text + gap, " \t\r\n\"'=;()@");
+        length += gap + length == 0;
+        char *word = string_copy_bytes(text + gap, length);
+        text_add_bytes(result, text, gap);
+        /* In $(KIT)/bin/gcc and "$KIT"/bin/gcc, the path began earlier. */
+        bool starts_path = text == start || strcspn(text, " \t\r\n=;(") < gap;
+        if (starts_path && word[0] == '/' && is_compiler_name(path_base_name(word)) &&
+            access(word, X_OK) == 0 && !path_is_folder(word))
+            ok = add_stand_in_for(build, word, result, error);
+        else
+            text_add(result, word);
+        text += gap + length;
+        free(word);
+    }
+    return ok;
+}
+
+static bool stand_in_for_path(const Build *build, const char *search, Error *error)
+{
+    StringList folders = {0}, done = {0};
+    string_list_split(&folders, search, ":");
+    bool ok = true;
+    ARRAY_EACH(folder, &folders) {
+        StringList names = {0};
+        if (!path_within(*folder, build->state))
+            folder_list(*folder, &names, NULL);
+        ARRAY_EACH(name, &names) {
+            bool is_strip = is_tool_name(*name, "strip");
+            if (!ok || !(is_strip || is_compiler_name(*name)) || string_list_has(&done, *name))
+                continue;
+            string_list_add(&done, *name);
+            ok = is_strip ? write_strip_stand_in(build, *folder, *name, error)
+                          : write_stand_in(build, *name, *name, error);
+        }
+        string_list_free(&names);
+    }
+    string_list_free(&done);
+    string_list_free(&folders);
+    return ok;
+}
+
+static bool redirect_variable(Build *build, const char *name, Error *error)
+{
+    const char *value = getenv(name);
+    if (!value)
+        return true;
+    Text setting = {0};
+    text_addf(&setting, "%s=", name);
+    bool ok = build_redirect_compilers(build, value, &setting, error);
+    string_list_take(&build->environment, text_take(&setting));
+    return ok;
+}
+
+bool build_stand_in_for_compilers(Build *build, Error *error)
+{
+    const char *search = getenv("PATH");
+    search = search ? search : "/usr/local/bin:/usr/bin:/bin";
+    char *folder = path_join(build->state, STATE_COMPILERS);
+    StringList *environment = &build->environment;
+    string_list_addf(environment, "PATH=%s:%s", folder, search);
+    string_list_addf(environment, STATE_VARIABLE "=%s", build->state);
+    if (build->copy) {
+        string_list_addf(environment, COPY_VARIABLE "=%s", build->copy);
+        string_list_addf(environment, ORIGIN_VARIABLE "=%s", build->origin);
+    }
+    /* A ccache in front of a stand-in cannot see the selection. One behind it still works. */
+    string_list_add(environment, "CCACHE_DISABLE=1");
+    /* Plain lines in English, in which the first error can be found. */
+    string_list_split(environment, "TERM=dumb LANGUAGE=en MAKELEVEL", " ");
+    for (size_t i = 0; i < COUNT_OF(make_variables); i++)
+        string_list_add(environment, make_variables[i]);
+    bool ok = folder_create(folder, error) && stand_in_for_path(build, search, error) &&
+              write_stand_in(build, ANY_COMPILER, NULL, error) &&
+              redirect_variable(build, "CC", error) && redirect_variable(build, "CXX", error);
+    free(folder);
+    return ok;
+}

@@ -1,0 +1,279 @@
+/* Keeps the copy of the project. A manifest holds the time of each original and of its copy, so
+ * that edits and removals carry over, and what the build itself has rewritten stays. */
+#include "engine/build/steps.h"
+
+#include "engine/base/files.h"
+#include "engine/base/string_pool.h"
+#include "engine/base/units.h"
+#include "engine/scan/source_files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#define MANIFEST "manifest"
+
+enum {
+    MAX_COPIED_DATA_BYTES = 32 << 20 /* larger data is linked */
+};
+
+typedef struct {
+    int64_t changed_ns; /* the original's ctime, which no `cp -p` or `tar` can set back */
+    int64_t modified_ns, size;
+    int64_t copy_ns;
+    bool is_wanted;
+} Entry;
+
+typedef struct {
+    StringPool paths;     /* below the origin */
+    ARRAY(Entry) entries; /* by the path's id */
+} Manifest;
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * (int64_t)NS_PER_S + time.tv_nsec;
+}
+
+/* 0 if it is missing. */
+static int64_t time_of(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 ? nanoseconds(status.st_mtim) | (status.st_mtime == 0) : 0;
+}
+
+static Entry *entry_for(Manifest *manifest, const char *path)
+{
+    size_t id = string_pool_id(&manifest->paths, path, strlen(path));
+    ARRAY_EXTEND(&manifest->entries, id + 1);
+    return &manifest->entries.items[id];
+}
+
+static void manifest_read(const Build *build, Manifest *manifest)
+{
+    char *path = path_join(build->state, MANIFEST);
+    Text text = {0};
+    file_read(path, SIZE_MAX / 2, &text, NULL);
+    for (char *at = text.data; at && at < text.data + text.length; at += strlen(at) + 1) {
+        Entry entry = {0};
+        entry.changed_ns = strtoll(at, &at, 10);
+        entry.modified_ns = strtoll(at, &at, 10);
+        entry.size = strtoll(at, &at, 10);
+        entry.copy_ns = strtoll(at, &at, 10);
+        if (*at == ' ')
+            *entry_for(manifest, at + 1) = entry;
+    }
+    text_free(&text);
+    free(path);
+}
+
+static bool manifest_write(const Build *build, const Manifest *manifest, Error *error)
+{
+    char *path = path_join(build->state, MANIFEST);
+    Text text = {0};
+    for (size_t i = 0; i < manifest->entries.count; i++) {
+        const Entry *entry = &manifest->entries.items[i];
+        if (!entry->copy_ns)
+            continue;
+        text_addf(&text, "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s", entry->changed_ns,
+                  entry->modified_ns, entry->size, entry->copy_ns,
+                  manifest->paths.strings.items[i]);
+        text_add_bytes(&text, "", 1);
+    }
+    bool ok = file_write(path, text_string(&text), text.length, error);
+    text_free(&text);
+    free(path);
+    return ok;
+}
+
+static void manifest_free(Manifest *manifest)
+{
+    string_pool_free(&manifest->paths);
+    ARRAY_FREE(&manifest->entries);
+}
+
+static bool is_code(const char *path)
+{
+    return path_is_source(path) || path_is_header(path) || string_ends_with(path, ".S") ||
+           string_ends_with(path, ".s");
+}
+
+/* ELF, archives, LLVM bitcode and precompiled headers. */
+static bool is_binary(const ProjectFile *file)
+{
+    static const char *const magics[] = {"\177ELF",    "!<arch>", "!<thin>",
+                                         "BC\300\336", "gpch",    "CPCH"};
+    char start[8] = {0};
+    int fd = S_ISREG(file->status.st_mode) && !is_code(file->path)
+                 ? open(file->path, O_RDONLY | O_CLOEXEC)
+                 : -1;
+    bool is_read = fd >= 0 && read(fd, start, sizeof start - 1) > 0;
+    if (fd >= 0)
+        close(fd);
+    for (size_t i = 0; is_read && i < COUNT_OF(magics); i++)
+        if (string_starts_with(start, magics[i]))
+            return true;
+    return false;
+}
+
+/* A script that names the project by its whole path would build there, among the normal objects. */
+static bool adapt_script(const Build *build, Text *script, Error *error)
+{
+    Text moved = {0};
+    const char *rest = text_string(script);
+    size_t length = strlen(build->project);
+    for (const char *at; (at = strstr(rest, build->project)); rest = at + length) {
+        bool is_whole = strchr("/ \t\r\n\"')", at[length]) &&
+                        (at == script->data || strchr(" \t\n\"'=(:,IL", at[-1]));
+        text_add_bytes(&moved, rest, (size_t)(at - rest));
+        text_add(&moved, is_whole ? build->project_copy : build->project);
+    }
+    text_add(&moved, rest);
+    text_truncate(script, 0);
+    bool ok = build_redirect_compilers(build, text_string(&moved), script, error);
+    text_free(&moved);
+    return ok;
+}
+
+static bool copy_link(const ProjectFile *file, const char *copy, Error *error)
+{
+    char target[PATH_MAX] = {0};
+    return (readlink(file->path, target, sizeof target - 1) > 0 && symlink(target, copy) == 0) ||
+           error_from_errno(error, "cannot copy %s", file->path);
+}
+
+static bool copy_contents(const Build *build, const ProjectFile *file, const char *copy,
+                          Error *error)
+{
+    if (!path_remove_tree(copy, error))
+        return false;
+    if (S_ISLNK(file->status.st_mode))
+        return copy_link(file, copy, error);
+    if (file->status.st_size > MAX_COPIED_DATA_BYTES && !is_code(file->path) && !is_binary(file))
+        return symlink(file->path, copy) == 0 || error_from_errno(error, "cannot create %s", copy);
+    Text contents = {0};
+    bool ok = file_read(file->path, SIZE_MAX / 2, &contents, error);
+    if (ok && is_build_script(file->path) && strlen(text_string(&contents)) == contents.length)
+        ok = adapt_script(build, &contents, error);
+    int fd = ok ? open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                       (file->status.st_mode & 0777) | S_IWUSR)
+                : -1;
+    if (ok &&
+        (fd < 0 || write(fd, text_string(&contents), contents.length) != (ssize_t)contents.length))
+        ok = error_from_errno(error, "cannot write %s", copy);
+    if (fd >= 0)
+        close(fd);
+    text_free(&contents);
+    return ok;
+}
+
+/* `time_ns` 0 leaves it the present time. */
+static bool copy_file(const Build *build, const ProjectFile *file, const char *copy,
+                      int64_t time_ns, Entry *entry, Error *error)
+{
+    if (!copy_contents(build, file, copy, error))
+        return false;
+    struct timespec time = {time_ns / (int64_t)NS_PER_S, time_ns % (int64_t)NS_PER_S};
+    if (time_ns > 0)
+        utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
+    *entry = (Entry){nanoseconds(file->status.st_ctim), nanoseconds(file->status.st_mtim),
+                     file->status.st_size, time_of(copy), true};
+    return true;
+}
+
+static bool is_unchanged(const Entry *entry, const ProjectFile *file)
+{
+    return entry->copy_ns && entry->changed_ns == nanoseconds(file->status.st_ctim) &&
+           entry->modified_ns == nanoseconds(file->status.st_mtim) &&
+           entry->size == file->status.st_size;
+}
+
+/* A binary is backdated, so that a build that can make it does; that one is then never replaced. */
+static bool update_binary(const Build *build, const ProjectFile *file, const char *copy,
+                          CopyScope scope, Entry *entry, bool *copied, Error *error)
+{
+    int64_t copy_ns = time_of(copy);
+    bool is_ours = copy_ns && copy_ns == entry->copy_ns;
+    if (!is_ours && (copy_ns || scope == COPY_SOURCES)) {
+        *entry = (Entry){0};
+        return true;
+    }
+    entry->is_wanted = true;
+    if (is_ours && is_unchanged(entry, file))
+        return true;
+    *copied = true;
+    return copy_file(build, file, copy, BACKDATED_SECONDS * (int64_t)NS_PER_S, entry, error);
+}
+
+/* A first copy keeps the original's time, or autotools would regenerate everything. A later one is
+ * new even if the original went back in time. */
+static bool update_file(const Build *build, const ProjectFile *file, const char *copy,
+                        bool is_first, Entry *entry, Error *error)
+{
+    entry->is_wanted = true;
+    if (is_unchanged(entry, file))
+        return time_of(copy) || copy_file(build, file, copy, entry->copy_ns, entry, error);
+    return copy_file(build, file, copy, is_first ? nanoseconds(file->status.st_mtim) : 0, entry,
+                     error);
+}
+
+static bool create_folder(const char *path, Error *error)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+        unlink(path);
+    return folder_create(path, error);
+}
+
+static void remove_copy(const Build *build, const Manifest *manifest, size_t index)
+{
+    char *copy = path_join(build->copy, manifest->paths.strings.items[index]);
+    if (time_of(copy) == manifest->entries.items[index].copy_ns)
+        unlink(copy);
+    free(copy);
+}
+
+bool build_copy_files(Build *build, CopyScope scope, bool *copied_binaries, Error *error)
+{
+    Manifest manifest = {0};
+    manifest_read(build, &manifest);
+    bool is_first = manifest.entries.count == 0, ok = folder_create(build->copy, error);
+    *copied_binaries = false;
+    for (size_t i = 0; ok && i < build->files.count; i++) {
+        const ProjectFile *file = &build->files.items[i];
+        const char *relative = path_within(file->path, build->origin);
+        char *copy = path_join(build->copy, relative), *parent = path_folder(copy);
+        mode_t mode = file->status.st_mode;
+        if (S_ISDIR(mode))
+            ok = create_folder(copy, error);
+        else if (!path_is_folder(parent) && !folder_create(parent, error))
+            ok = false;
+        else if (is_binary(file))
+            ok = update_binary(build, file, copy, scope, entry_for(&manifest, relative),
+                               copied_binaries, error);
+        else if (S_ISLNK(mode) || (S_ISREG(mode) && access(file->path, R_OK) == 0))
+            ok = update_file(build, file, copy, is_first, entry_for(&manifest, relative), error);
+        ok = ok && progress_report(build->progress, 0, 0, error);
+        free(parent);
+        free(copy);
+    }
+    for (size_t i = 0; ok && i < manifest.entries.count; i++) {
+        if (manifest.entries.items[i].copy_ns && !manifest.entries.items[i].is_wanted) {
+            remove_copy(build, &manifest, i);
+            manifest.entries.items[i].copy_ns = 0;
+        }
+    }
+    ok = manifest_write(build, &manifest, ok ? error : NULL) && ok;
+    manifest_free(&manifest);
+    return ok;
+}
+
+void build_copy_put_away(const Build *build)
+{
+    Manifest manifest = {0};
+    manifest_read(build, &manifest);
+    for (size_t i = 0; i < manifest.entries.count; i++)
+        if (is_code(manifest.paths.strings.items[i]))
+            remove_copy(build, &manifest, i);
+    manifest_free(&manifest);
+}

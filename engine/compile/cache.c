@@ -1,0 +1,178 @@
+#include "engine/compile/cache.h"
+
+#include "engine/base/embedded.h"
+#include "engine/base/files.h"
+#include "engine/base/hash.h"
+#include "engine/base/private_files.h"
+#include "engine/process/tool.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define RUNTIME_PREFIX "runtime/"
+
+static const char runtime_flags[] = "-std=gnu11 -O2 -fPIC -fno-plt -fno-lto -fno-stack-protector "
+                                    "-w -D_FILE_OFFSET_BITS=64 -DCALLSIGHT_WRAP_JUMPS -c";
+
+static const char inert_hooks[] =
+    "#define HOOK __attribute__((weak, visibility(\"hidden\"))) void\n"
+    "HOOK __cyg_profile_func_enter(void *function, void *site) {}\n"
+    "HOOK __cyg_profile_func_exit(void *function, void *site) {}\n"
+    "HOOK __fentry__(void) {}\n"
+    "HOOK __return__(void) {}\n";
+
+char *cache_folder(Error *error)
+{
+    return private_home_folder("cache", error);
+}
+
+static bool is_runtime_file(const char *path)
+{
+    return string_starts_with(path, RUNTIME_PREFIX);
+}
+
+static bool is_public_header(const char *path)
+{
+    return string_equal(path, RUNTIME_PREFIX "callsight.h") ||
+           string_starts_with(path, RUNTIME_PREFIX "tracy/");
+}
+
+static bool unpack_into(const char *folder, bool (*is_wanted)(const char *), Error *error)
+{
+    bool ok = folder_create(folder, error);
+    for (const EmbeddedFile *file = embedded_files; ok && file->path; file++) {
+        if (!is_wanted(file->path))
+            continue;
+        char *path = path_join(folder, file->path + strlen(RUNTIME_PREFIX));
+        char *parent = path_folder(path);
+        ok = folder_create(parent, error) && file_write(path, file->data, file->size, error);
+        free(parent);
+        free(path);
+    }
+    return ok;
+}
+
+/* The folder is named after its contents, and appears whole or not at all. */
+static char *unpack(const char *name, bool (*is_wanted)(const char *), Error *error)
+{
+    char *cache = cache_folder(error);
+    if (!cache)
+        return NULL;
+    uint64_t hash = HASH_SEED;
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+        if (is_wanted(file->path))
+            hash = hash_bytes(hash_string(hash, file->path), file->data, file->size);
+    char *folder = string_format("%s/%s-%016" PRIx64, cache, name, hash);
+    free(cache);
+    if (path_is_folder(folder))
+        return folder;
+
+    char *draft = string_format("%s.%d", folder, (int)getpid());
+    bool ok = unpack_into(draft, is_wanted, error);
+    if (ok && rename(draft, folder) != 0 && !path_is_folder(folder))
+        ok = error_from_errno(error, "cannot create %s", folder);
+    path_remove_tree(draft, NULL);
+    free(draft);
+    if (ok)
+        return folder;
+    error_hint(error, "set CALLSIGHT_HOME to a folder that you can write");
+    free(folder);
+    return NULL;
+}
+
+char *cache_public_headers(Error *error)
+{
+    return unpack("include", is_public_header, error);
+}
+
+static bool fail_to_compile(const Compiler *compiler, const char *diagnostics, Error *error)
+{
+    const char *cause = strstr(diagnostics, "error");
+    cause = cause ? cause : diagnostics;
+    error_set(error, ERROR_SYSTEM, "%s cannot compile the runtime: %.*s",
+              compiler->command.items[0], (int)strcspn(cause, "\n"), cause);
+    return error_hint(error, "it needs the headers of a Linux C library for this target");
+}
+
+/* Intel's Skylake family decodes a jump that crosses a 32-byte line afresh each time, which makes a
+ * hook a sixth slower. Only newer assemblers for x86 know the flag, so it is tried first. */
+static void add_jump_alignment(StringList *command, CompilerFamily family, const char *draft)
+{
+    const char *flag = family == COMPILER_CLANG ? "-mbranches-within-32B-boundaries"
+                                                : "-Wa,-mbranches-within-32B-boundaries";
+    StringList trial = string_list_copy(command);
+    string_list_add(&trial, flag);
+    string_list_split(&trial, "-Werror -x c -c - -o", " ");
+    string_list_add(&trial, draft);
+    ToolResult result;
+    if (tool_run(&(ToolCall){.argv = trial.items}, &result, NULL) && result.status == 0)
+        string_list_add(command, flag);
+    tool_result_free(&result);
+    string_list_free(&trial);
+}
+
+static bool compile(const Compiler *compiler, RuntimeKind kind, const char *folder,
+                    const char *object, Error *error)
+{
+    char *draft = string_format("%s.%d.o", object, (int)getpid());
+    StringList command = string_list_copy(&compiler->command);
+    Text input = {0};
+    if (kind != RUNTIME_INERT)
+        add_jump_alignment(&command, compiler->family, draft);
+    string_list_split(&command, runtime_flags, " ");
+    if (kind == RUNTIME_FOR_CLANG_BINARY_HOOKS)
+        string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
+    string_list_split(&command, "-x c -o", " ");
+    string_list_add(&command, draft);
+    if (kind == RUNTIME_INERT) {
+        text_add(&input, inert_hooks);
+        string_list_add(&command, "-");
+    } else {
+        string_list_take(&command, path_join(folder, "trace.c"));
+    }
+    ToolResult result;
+    bool ok = tool_run(&(ToolCall){.argv = command.items, .input = &input}, &result, error);
+    if (ok && result.status != 0)
+        ok = fail_to_compile(compiler, text_string(&result.errors), error);
+    if (ok && rename(draft, object) != 0)
+        ok = error_from_errno(error, "cannot create %s", object);
+    unlink(draft);
+    tool_result_free(&result);
+    string_list_free(&command);
+    text_free(&input);
+    free(draft);
+    return ok;
+}
+
+/* The lock only saves work: without it each process would still get a whole object. */
+static bool compile_once(const Compiler *compiler, RuntimeKind kind, const char *folder,
+                         const char *object, Error *error)
+{
+    char *lock_path = string_format("%s.lock", object);
+    int lock = open(lock_path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    bool ok = path_exists(object) || compile(compiler, kind, folder, object, error);
+    if (lock >= 0)
+        close(lock);
+    free(lock_path);
+    return ok;
+}
+
+char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error)
+{
+    static const char *const names[] = {"runtime", "runtime-binary", "inert"};
+    char *folder = unpack("runtime", is_runtime_file, error);
+    if (!folder)
+        return NULL;
+    char *object = string_format("%s/callsight-%s-%016" PRIx64 ".o", folder, names[kind],
+                                 hash_string(compiler->identity, runtime_flags));
+    if (!path_exists(object) && !compile_once(compiler, kind, folder, object, error)) {
+        free(object);
+        object = NULL;
+    }
+    free(folder);
+    return object;
+}

@@ -1,0 +1,25 @@
+/* The runtime as the launcher needs it: unpacked from this program, and compiled once for each
+ * compiler. Any number of processes may use the cache at once. Results are the caller's. */
+#ifndef ENGINE_COMPILE_CACHE_H
+#define ENGINE_COMPILE_CACHE_H
+
+#include "engine/compile/compiler.h"
+
+/* The runtime, unless inert, must be linked with this. It then sees the moment of each jump. */
+#define RUNTIME_LINK_FLAG                                                                          \
+    "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,--wrap=__cxa_"      \
+    "allocate_exception"
+
+typedef enum {
+    RUNTIME_USUAL,
+    RUNTIME_FOR_CLANG_BINARY_HOOKS, /* they have the names of source hooks, so it must be told */
+    RUNTIME_INERT,                  /* hooks that do nothing, for a program that has no C library */
+} RuntimeKind;
+
+/* $CALLSIGHT_HOME/cache, created if need be. */
+char *cache_folder(Error *error);
+/* The folder of callsight.h and tracy/. */
+char *cache_public_headers(Error *error);
+char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error);
+
+#endif

@@ -1,0 +1,179 @@
+/* The model's running sums, shared by its parts. Private to engine/model.
+ *
+ * Most calls repeat a path that was just seen. steps.c adds those to a small cache of tallies, and
+ * nothing else. Any other call is "placed" by frames.c, which finds its sums through paths.c.
+ * snapshot.c empties the tallies into the sums, and makes a Profile of them. */
+#ifndef ENGINE_PROFILE_SUMS_H
+#define ENGINE_PROFILE_SUMS_H
+
+#include "engine/profile/histogram.h"
+#include "engine/profile/model.h"
+
+/* What few functions need. */
+typedef struct {
+    uint64_t unfinished;
+    uint64_t child_calls; /* from summaries; otherwise the links tell */
+    Measures measures;
+} RareSums;
+
+typedef struct {
+    /* A duration less than this above the minimum changes one count and nothing else. */
+    uint64_t usual_range;
+    Histogram durations;
+    uint64_t calls, incl_ns;
+    uint64_t self_ns; /* callees take their time off first, so it wraps while a call is open */
+    uint32_t open;    /* its placed calls on the current thread's stack */
+    bool is_used;
+    CallRef *slowest; /* SLOWEST_CALLS_KEPT, slowest first; an unused one has NO_ID as thread */
+    RareSums *rare;
+} FunctionSums;
+
+/* One site under one calling function. Inside a call from the same caller to the same callee,
+ * from whichever site, no time is added again. */
+typedef struct {
+    uint64_t calls, incl_ns;
+    uint32_t pair; /* the first link with this caller and callee, which holds `open` for all */
+    uint32_t open;
+    FunctionId callee, caller;
+    SiteId site;
+} LinkSums;
+
+typedef struct {
+    uint64_t calls, self_ns;
+} NodeSums;
+
+typedef struct {
+    NodeId parent;
+    FunctionId function;
+    uint32_t depth;
+} NodeShape;
+
+/* Where the calls from one site under one node add up. */
+typedef struct {
+    NodeId node;
+    uint32_t link;
+    FunctionId function;
+} Place;
+
+/* A place, with whether the call there is inside another of its kind. */
+typedef struct {
+    Place place;
+    bool is_outer_call, is_outer_link;
+} Position;
+
+/* The calls from one site under one node that are not yet in the sums. */
+typedef struct {
+    uint64_t key; /* id_pair(node above, site) */
+    uint64_t calls, incl_ns;
+    NodeId node;
+    FunctionId function;
+} Tally;
+
+/* The rest of a tally, which the inner loop does not need. */
+typedef struct {
+    uint32_t link;
+    bool is_outer_call, is_outer_link;
+} TallyTarget;
+
+enum {
+    TALLY_BITS = 15,
+    TALLY_COUNT = 1 << TALLY_BITS
+};
+#define NO_TALLY UINT64_MAX
+
+/* An open call. */
+typedef struct {
+    uint64_t start_ns;
+    uint32_t tally; /* until it is placed */
+    NodeId node;    /* NO_ID where the tree is folded or full, and so does not tell the stack */
+} Frame;
+
+typedef struct {
+    Position position;
+    uint32_t flags; /* StepFlag bits of its BEGIN, and FRAME_HAS_MARKS */
+} PlacedFrame;
+
+enum {
+    FRAME_HAS_MARKS = 1 << 16
+};
+
+/* What marks told of an open call, or of the calls inside it. */
+typedef struct {
+    Waiting waiting;
+    uint64_t samples, value, ran_before;
+    uint64_t counters[MAX_COUNTERS], inner_counters[MAX_COUNTERS];
+    bool has_counters, has_value, has_run_before;
+} FrameMarks;
+
+typedef struct {
+    bool is_used;
+    ThreadStats stats;         /* its open_stack is innermost first */
+    ARRAY(Frame) frames;       /* frames[0] stands for the thread itself */
+    ARRAY(PlacedFrame) placed; /* the outer ones of those; between batches, all */
+    ARRAY(FrameMarks) marks;   /* by depth; valid under FRAME_HAS_MARKS */
+} ThreadSums;
+
+struct Model {
+    Replay *replay;
+    Catalog *catalog;
+    ModelOptions options;
+    Marks *marks; /* or NULL */
+    ARRAY(FunctionSums) functions;
+    ARRAY(LinkSums) links;
+    ARRAY(NodeSums) nodes;
+    ARRAY(NodeShape) shapes;
+    ARRAY(uint64_t) node_samples;
+    ARRAY(ThreadSums) threads;
+    IdMap node_of_call, link_of_site, link_of_pair;
+    Tally *tallies;
+    TallyTarget *targets;
+    ThreadId current;         /* whose frames the `open` counts hold, or NO_ID */
+    FunctionId beyond_bounds; /* stands in the tree for the calls that it has no room for */
+    bool has_folded_recursion, has_full_tree;
+    uint64_t unmatched_exits; /* from totals */
+};
+
+enum {
+    FOLD_RECURSION_DEPTH = 1024,
+    MAX_TREE_DEPTH = 2048,
+    MAX_TREE_NODES = 500000
+};
+
+/* paths.c. Each of these may move the arrays of sums. */
+FunctionSums *model_function(Model *model, FunctionId function);
+RareSums *model_rare(Model *model, FunctionId function);
+ThreadSums *model_thread(Model *model, ThreadId id);
+NodeId model_add_node(Model *model, NodeId parent, FunctionId function);
+Place model_find_place(Model *model, const Place *caller, SiteId site);
+
+/* Adds calls, and their time, to a position under the node `above`. */
+void model_add_calls(Model *model, NodeId above, Position position, uint64_t calls, uint64_t ns);
+
+/* Two tallies share a hash, so that two paths that alternate do not evict each other. */
+static inline uint32_t first_tally_for(uint64_t key)
+{
+    return 2 * (uint32_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> (65 - TALLY_BITS));
+}
+
+/* steps.c */
+void model_take_steps(void *context, const StepBatch *batch);
+
+/* frames.c */
+/* Makes the `open` counts those of `thread`, which may be NO_ID. */
+void model_make_current(Model *model, ThreadId thread);
+void model_place_frames(Model *model, ThreadSums *thread);
+/* These two need all of the thread's frames placed. */
+void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step);
+void model_end_call(Model *model, ThreadSums *thread, const CallStep *step);
+void model_time_call(const Model *model, FunctionSums *function, CallRef call);
+void model_empty_tally(Model *model, uint32_t index);
+
+/* frame_marks.c */
+void model_take_mark(Model *model, ThreadSums *thread, const Mark *mark);
+/* For the innermost frame, which has marks and is about to end after `duration`. */
+void model_settle_marks(Model *model, ThreadSums *thread, uint64_t duration);
+
+/* totals.c */
+void model_take_totals(void *context, const ThreadTotals *totals);
+
+#endif

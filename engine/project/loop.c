@@ -1,0 +1,73 @@
+#include "engine/project/loop.h"
+
+#include "engine/base/files.h"
+#include "engine/profile/model.h"
+#include "engine/project/history.h"
+#include "engine/project/history_files.h"
+
+#define BUILD_COMMAND_FILE "build-command.json"
+
+char *loop_recall_build_command(const char *project)
+{
+    char *path = history_path(project, BUILD_COMMAND_FILE);
+    cJSON *object = history_file_read(path, NULL);
+    const char *found = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "command"));
+    char *command = found && found[0] ? string_copy(found) : NULL;
+    cJSON_Delete(object);
+    free(path);
+    return command;
+}
+
+bool loop_remember_build_command(const char *project, const char *command, Error *error)
+{
+    OutputFile file;
+    JsonWriter json;
+    if (!history_file_begin(&file, &json, project, BUILD_COMMAND_FILE, error))
+        return false;
+    json_string(&json, "command", command);
+    return history_file_commit(&file, &json, error);
+}
+
+char *loop_program_word(const char *program)
+{
+    char *here = path_absolute(".");
+    const char *inside = path_within(program, here);
+    char *word = inside ? string_format("%s%s", strchr(inside, '/') ? "" : "./", inside)
+                        : string_copy(program);
+    free(here);
+    return word;
+}
+
+bool loop_aim_at_build(RunPlan *plan, const StringList *programs)
+{
+    char **word = &plan->command.items[0];
+    char *typed = path_absolute(*word), *here = path_absolute(".");
+    bool may_be_plain = path_within(typed, here) && !string_list_has(programs, typed);
+    if (string_ends_with(typed, ".instr"))
+        *strrchr(typed, '.') = '\0';
+    const char *namesake = NULL;
+    ARRAY_EACH(program, programs)
+        if (may_be_plain && !namesake &&
+            strcmp(path_base_name(*program), path_base_name(typed)) == 0)
+            namesake = *program;
+    if (namesake) {
+        free(*word);
+        *word = loop_program_word(namesake);
+    }
+    free(here);
+    free(typed);
+    return namesake != NULL;
+}
+
+bool loop_keep_run(const char *project, const char *folder, const RunPlan *plan,
+                   const JobResult *result, const Progress *progress, Error *error)
+{
+    ReplayOptions replay = {.source.folder = folder};
+    Catalog *catalog = catalog_create(NULL);
+    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0}, progress, error);
+    ExportRequest report = {.profile = profile, .replay = &replay, .catalog = catalog};
+    bool ok = profile && history_add(project, plan, result, &report, NULL, error);
+    profile_free(profile);
+    catalog_free(catalog);
+    return ok;
+}

@@ -1,0 +1,280 @@
+#include "engine/query/diff/diff.h"
+
+#include "engine/query/diff/match.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/* With repeated runs, a function below this share of the time cannot fail the gate. */
+static const double MIN_GATED_SHARE = 0.01;
+/* A change below this many percent is given no cause. */
+static const double MIN_EXPLAINED_PERCENT = 2;
+
+/* The known values of one figure over a row's runs. */
+typedef struct {
+    double values[MAX_REPORT_RUNS];
+    size_t count;
+} Figures;
+
+static Series collect(Figures *figures, const DiffReport *report, const ReportRow *row,
+                      size_t offset)
+{
+    figures->count = 0;
+    for (size_t run = 0; run < report->run_count; run++) {
+        double value = row ? *(const double *)((const char *)&row->runs[run] + offset) : 0;
+        if (!isnan(value))
+            figures->values[figures->count++] = value;
+    }
+    return (Series){figures->values, figures->count};
+}
+
+static double median_of(const DiffReport *report, const ReportRow *row, size_t offset)
+{
+    Figures figures;
+    Series series = collect(&figures, report, row, offset);
+    return series.count ? series_median(series) : NAN;
+}
+
+static Series traced_times(const DiffReport *report)
+{
+    return (Series){report->traced_ms, report->run_count};
+}
+
+static DiffSide side_of(const DiffReport *report, const ReportRow *row)
+{
+    if (!row)
+        return (DiffSide){.per_call = NAN, .units = NAN, .ns_per_unit = NAN};
+    DiffSide side = {
+        .value = median_of(report, row, offsetof(RunFigures, value)),
+        .calls = median_of(report, row, offsetof(RunFigures, calls)),
+        .units = median_of(report, row, offsetof(RunFigures, units)),
+        .ns_per_unit = median_of(report, row, offsetof(RunFigures, ns_per_unit)),
+    };
+    double self_ms = median_of(report, row, offsetof(RunFigures, self_ms));
+    double incl_ms = median_of(report, row, offsetof(RunFigures, incl_ms));
+    bool key_is_cost = report->key_adds_up && !string_equal(report->key, "calls");
+    side.per_call = side.calls > 0 ? (key_is_cost ? side.value : incl_ms) / side.calls : NAN;
+    side.share =
+        (strstr(report->key, "self") ? self_ms : incl_ms) / series_median(traced_times(report));
+    if (isnan(side.ns_per_unit))
+        side.units = NAN;
+    return side;
+}
+
+/* How far a factor moved in the direction of the whole change, on a scale where factors add. */
+static double contribution(double percent, bool grew)
+{
+    return log1p(percent / 100) * (grew ? 1 : -1);
+}
+
+static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
+{
+    if (fabs(row->change.percent) < MIN_EXPLAINED_PERCENT || isnan(row->per_call_percent))
+        return CAUSE_NONE;
+    bool grew = row->change.percent > 0;
+    if (string_equal(report->key, "calls"))
+        return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
+    if (!isnan(row->per_unit_percent)) {
+        double work = contribution(percent_change(row->base.units, row->current.units), grew);
+        if (work > contribution(row->per_unit_percent, grew) &&
+            !string_equal(report->key, "ns_per_unit"))
+            return grew ? CAUSE_MORE_WORK : CAUSE_LESS_WORK;
+        return grew ? CAUSE_SLOWER_PER_UNIT : CAUSE_FASTER_PER_UNIT;
+    }
+    double calls = report->key_adds_up ? contribution(row->calls_percent, grew) : 0;
+    double cost = contribution(row->per_call_percent, grew);
+    if (calls <= 0 || cost > 3 * calls)
+        return grew ? CAUSE_SLOWER : CAUSE_FASTER;
+    if (calls > 3 * cost)
+        return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
+    return grew ? CAUSE_CALLED_MORE_AND_SLOWER : CAUSE_CALLED_LESS_AND_FASTER;
+}
+
+static Verdict judge(const Diff *diff, Change change)
+{
+    if (!diff->query.has_gate)
+        return VERDICT_PASS;
+    if (diff->has_intervals)
+        return change_verdict(change, diff->query.fail_over);
+    return change.percent > diff->query.fail_over ? VERDICT_REGRESSION : VERDICT_PASS;
+}
+
+static Verdict verdict_of(const Diff *diff, const DiffRow *row)
+{
+    bool is_small = fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
+    /* A new name may be a renamed or extracted function, so it fails only along with the total. */
+    if (row->cause == CAUSE_ADDED)
+        return is_small || row->may_be_cut ? VERDICT_PASS : diff->total.verdict;
+    if (row->cause == CAUSE_REMOVED || (is_small && diff->has_intervals))
+        return VERDICT_PASS;
+    return judge(diff, row->change);
+}
+
+/* False if a side that has the function lacks the key for it. */
+static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
+{
+    Figures base_figures, current_figures;
+    Series base = collect(&base_figures, diff->base, pair.base, offsetof(RunFigures, value));
+    Series current =
+        collect(&current_figures, diff->current, pair.current, offsetof(RunFigures, value));
+    const ReportRow *named = pair.current ? pair.current : pair.base;
+    if (!named || !base.count || !current.count)
+        return false;
+    *row = (DiffRow){.function = named->function,
+                     .location = named->location,
+                     .id = pair.current ? pair.current->id : NO_ID,
+                     .base = side_of(diff->base, pair.base),
+                     .current = side_of(diff->current, pair.current),
+                     .change = change_between(base, current)};
+    row->delta = row->current.value - row->base.value;
+    row->calls_percent = percent_change(row->base.calls, row->current.calls);
+    row->per_call_percent = percent_change(row->base.per_call, row->current.per_call);
+    row->per_unit_percent = percent_change(row->base.ns_per_unit, row->current.ns_per_unit);
+    row->cause = !pair.base      ? CAUSE_ADDED
+                 : !pair.current ? CAUSE_REMOVED
+                                 : cause_of(row, diff->current);
+    row->may_be_cut =
+        (!pair.base && diff->base->rows_omitted) || (!pair.current && diff->current->rows_omitted);
+    row->verdict = verdict_of(diff, row);
+    return true;
+}
+
+static DiffRow compare_totals(const Diff *diff)
+{
+    Series base = traced_times(diff->base), current = traced_times(diff->current);
+    DiffRow total = {.function = "traced time",
+                     .location = "",
+                     .id = NO_ID,
+                     .base = {series_median(base), NAN, NAN, NAN, NAN, 1},
+                     .current = {series_median(current), NAN, NAN, NAN, NAN, 1},
+                     .change = change_between(base, current),
+                     .calls_percent = NAN,
+                     .per_call_percent = NAN,
+                     .per_unit_percent = NAN};
+    total.delta = total.current.value - total.base.value;
+    total.verdict = judge(diff, total.change);
+    return total;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const DiffRow *a = left, *b = right;
+    int order = COMPARE(b->verdict, a->verdict);
+    if (!order)
+        order = COMPARE(fabs(b->delta), fabs(a->delta));
+    if (!order)
+        order = strcmp(a->function, b->function);
+    return order ? order : strcmp(a->location, b->location);
+}
+
+static void warn_of_report(Diff *diff, const DiffReport *report)
+{
+    if (report->rows_omitted)
+        string_list_addf(&diff->warnings,
+                         "%s was cut by --top and lacks %" PRIu64
+                         " of its functions; make it with --top 0",
+                         report->name, report->rows_omitted);
+    if (report->is_truncated)
+        string_list_addf(&diff->warnings,
+                         "the capture of %s was cut by a bound or by damage, so its figures cover "
+                         "only part of the run",
+                         report->name);
+}
+
+static void warn_of_methods(Diff *diff)
+{
+    const DiffReport *base = diff->base, *current = diff->current;
+    if (base->overhead_subtracted != current->overhead_subtracted)
+        string_list_add(&diff->warnings, "only one report was made with --subtract-overhead");
+    if (base->hooks[0] && current->hooks[0] && !string_equal(base->hooks, current->hooks))
+        string_list_add(&diff->warnings, "the builds have different kinds of hooks, so they count "
+                                         "inlined calls differently");
+    if (diff->has_intervals && MIN(base->run_count, current->run_count) < RUNS_FOR_CONFIDENCE)
+        string_list_add(&diff->warnings, "so few runs say little of the noise; use --repeat 7");
+}
+
+static void compare_functions(Diff *diff)
+{
+    RowPairs pairs = diff_match_rows(diff->base, diff->current);
+    size_t in_both = 0;
+    ARRAY_EACH(pair, &pairs) {
+        DiffRow row;
+        if (!compare_pair(diff, *pair, &row) || !regex_matches(diff->query.filter, row.function))
+            continue;
+        in_both += pair->base && pair->current;
+        if (fabs(row.delta) < diff->query.threshold)
+            continue;
+        diff->regressions += row.verdict == VERDICT_REGRESSION;
+        diff->inconclusive += row.verdict == VERDICT_INCONCLUSIVE;
+        diff->verdict = MAX(diff->verdict, row.verdict);
+        ARRAY_PUSH(&diff->rows, row);
+    }
+    ARRAY_FREE(&pairs);
+    ARRAY_SORT(&diff->rows, compare_rows);
+    if (!in_both)
+        string_list_addf(&diff->warnings, "the reports have no %sfunction in common",
+                         diff->query.filter ? "matching " : "");
+}
+
+Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQuery *query,
+                  Error *error)
+{
+    if (base->is_sampled != current->is_sampled) {
+        error_set(error, ERROR_UNSUPPORTED, "%s is sampled and %s is exact, so they do not compare",
+                  (base->is_sampled ? base : current)->name,
+                  (base->is_sampled ? current : base)->name);
+        error_hint(error, "record both in the same way");
+        return NULL;
+    }
+    Diff *diff = NEW(Diff);
+    *diff = (Diff){.base = base, .current = current, .query = *query};
+    diff->has_intervals = base->run_count > 1 && current->run_count > 1;
+    diff->total = compare_totals(diff);
+    warn_of_report(diff, base);
+    warn_of_report(diff, current);
+    warn_of_methods(diff);
+    compare_functions(diff);
+    return diff;
+}
+
+void diff_free(Diff *diff)
+{
+    if (!diff)
+        return;
+    ARRAY_FREE(&diff->rows);
+    string_list_free(&diff->warnings);
+    free(diff);
+}
+
+const char *diff_cause_name(const DiffRow *row)
+{
+    static const char *const names[] = {
+        [CAUSE_NONE] = "",
+        [CAUSE_ADDED] = "new",
+        [CAUSE_REMOVED] = "gone",
+        [CAUSE_CALLED_MORE] = "called more",
+        [CAUSE_CALLED_LESS] = "called less",
+        [CAUSE_SLOWER] = "slower per call",
+        [CAUSE_FASTER] = "faster per call",
+        [CAUSE_CALLED_MORE_AND_SLOWER] = "called more and slower",
+        [CAUSE_CALLED_LESS_AND_FASTER] = "called less and faster",
+        [CAUSE_MORE_WORK] = "more work",
+        [CAUSE_LESS_WORK] = "less work",
+        [CAUSE_SLOWER_PER_UNIT] = "slower per unit",
+        [CAUSE_FASTER_PER_UNIT] = "faster per unit",
+    };
+    if (row->may_be_cut)
+        return row->cause == CAUSE_ADDED ? "new or cut" : "gone or cut";
+    return names[row->cause];
+}
+
+Figure format_percent_change(double percent)
+{
+    Figure figure = {"-"};
+    if (!isnan(percent))
+        snprintf(figure.text, sizeof figure.text, fabs(percent) < 1000 ? "%+.1f%%" : "%+.0f%%",
+                 fabs(percent) < 0.05 ? 0 : percent);
+    return figure;
+}

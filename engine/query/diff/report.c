@@ -1,0 +1,331 @@
+#include "engine/query/diff/report.h"
+
+#include "engine/base/counter_event.h"
+#include "engine/base/files.h"
+#include "engine/base/nearest.h"
+#include "engine/base/units.h"
+#include "engine/base/utf8.h"
+
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <math.h>
+
+static const size_t MAX_REPORT_BYTES = (size_t)1 << 30;
+static const size_t MAX_ROW_RUNS = (size_t)1 << 23;
+
+/* The keys that a counter gives, by their ending, and the member that holds each. */
+static const struct {
+    const char *suffix, *member;
+} counter_keys[] = {{"", "total"}, {"_per_call", "per_call"}, {"_self", "self"}};
+
+static bool key_adds_up(const char *key)
+{
+    return !string_ends_with(key, "_ns") && !string_ends_with(key, "_per_call") &&
+           !string_equal(key, "max_ms") && !string_equal(key, "ns_per_unit");
+}
+
+static DiffReport *report_create(const char *name, const char *key, size_t run_count)
+{
+    DiffReport *report = NEW(DiffReport);
+    report->name = string_pool_add(&report->strings, name);
+    report->key = string_pool_add(&report->strings, key);
+    report->key_adds_up = key_adds_up(key);
+    report->hooks = "";
+    report->run_count = run_count;
+    report->traced_ms = memory_alloc(run_count, sizeof *report->traced_ms);
+    return report;
+}
+
+void diff_report_free(DiffReport *report)
+{
+    if (!report)
+        return;
+    ARRAY_EACH(row, &report->rows)
+        free(row->runs);
+    ARRAY_FREE(&report->rows);
+    string_pool_free(&report->strings);
+    free(report->traced_ms);
+    free(report);
+}
+
+static uint32_t printable_id(DiffReport *report, const char *string)
+{
+    Text printable = {0};
+    text_add_printable(&printable, string, strlen(string));
+    uint32_t id = string_pool_id(&report->strings, text_string(&printable), printable.length);
+    text_free(&printable);
+    return id;
+}
+
+/* Finds the row, or adds it with no calls in any run. */
+static ReportRow *report_row(DiffReport *report, IdMap *index, const char *function,
+                             const char *location)
+{
+    uint32_t name = printable_id(report, function), place = printable_id(report, location);
+    uint32_t found = id_map_get(index, id_pair(name, place));
+    if (found != NO_ID && found < report->rows.count)
+        return &report->rows.items[found];
+    id_map_put(index, id_pair(name, place), (uint32_t)report->rows.count);
+    ReportRow row = {report->strings.strings.items[name], report->strings.strings.items[place],
+                     NO_ID, memory_alloc(report->run_count, sizeof(RunFigures))};
+    for (size_t run = 0; run < report->run_count; run++) {
+        row.runs[run].value = report->key_adds_up ? 0 : NAN;
+        row.runs[run].ns_per_unit = NAN;
+    }
+    ARRAY_PUSH(&report->rows, row);
+    return ARRAY_LAST(&report->rows);
+}
+
+/* The Python tool gives a row to each copy of a function, such as an inline one of a header. */
+static void add_figures(const DiffReport *report, RunFigures *sum, RunFigures figures)
+{
+    sum->value = report->key_adds_up ? sum->value + figures.value : fmax(sum->value, figures.value);
+    sum->calls += figures.calls;
+    sum->self_ms += figures.self_ms;
+    sum->incl_ms += figures.incl_ms;
+    sum->units += figures.units;
+    sum->ns_per_unit = fmax(sum->ns_per_unit, figures.ns_per_unit);
+}
+
+static const cJSON *member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static double number(const cJSON *object, const char *name)
+{
+    return cJSON_GetNumberValue(member(object, name));
+}
+
+static bool is_counter_key(const char *key, const char *event, const char *suffix)
+{
+    if (!string_ends_with(key, suffix))
+        return false;
+    char *name = string_copy_bytes(key, strlen(key) - strlen(suffix));
+    bool matches = perf_event_names_match(name, event);
+    free(name);
+    return matches;
+}
+
+static double key_value(const cJSON *row, const char *key)
+{
+    if (member(row, key))
+        return number(row, key);
+    const cJSON *counters = member(row, "counters");
+    for (const cJSON *counter = counters ? counters->child : NULL; counter; counter = counter->next)
+        for (size_t i = 0; counter->string && i < COUNT_OF(counter_keys); i++)
+            if (is_counter_key(key, counter->string, counter_keys[i].suffix))
+                return number(counter, counter_keys[i].member);
+    return NAN;
+}
+
+static void list_keys(const cJSON *row, StringList *keys)
+{
+    for (const cJSON *field = row->child; field && keys->count < 64; field = field->next)
+        if (cJSON_IsNumber(field))
+            string_list_add_once(keys, field->string);
+    const cJSON *counters = member(row, "counters");
+    for (const cJSON *counter = counters ? counters->child : NULL; counter; counter = counter->next)
+        for (size_t i = 0; counter->string && keys->count < 64 && i < COUNT_OF(counter_keys); i++) {
+            char *key = string_format("%s%s", counter->string, counter_keys[i].suffix);
+            string_list_add_once(keys, key);
+            free(key);
+        }
+}
+
+static bool require_key(const DiffReport *report, const cJSON *rows, Error *error)
+{
+    if (!rows->child)
+        return error_set(error, ERROR_BAD_INPUT, "%s has no functions to compare", report->name);
+    for (const cJSON *row = rows->child; row; row = row->next)
+        if (!isnan(key_value(row, report->key)))
+            return true;
+    StringList keys = {0};
+    for (const cJSON *row = rows->child; row; row = row->next)
+        list_keys(row, &keys);
+    Nearest nearest = {.word = report->key};
+    ARRAY_EACH(key, &keys)
+        nearest_offer(&nearest, *key);
+    char *known = string_list_join(&keys, ", ");
+    error_set(error, ERROR_USAGE, "no function in %s has the key '%s'", report->name, report->key);
+    if (nearest.best)
+        error_hint(error, "did you mean %s?", nearest.best);
+    else
+        error_hint(error, "its keys are %s", known);
+    free(known);
+    string_list_free(&keys);
+    return false;
+}
+
+static bool not_a_report(const char *path, const char *why, Error *error)
+{
+    error_set(error, ERROR_BAD_INPUT, "%s is not a report: %s", path, why);
+    return error_hint(error, "make one with `callsight analyze --format json --top 0`");
+}
+
+static bool is_figure(double value)
+{
+    return value >= 0 && value < 1e100;
+}
+
+/* A figure of the wrong type would otherwise drop its function from the gate without a word. */
+static bool row_is_sound(const cJSON *row, const char *key)
+{
+    const char *const figures[] = {"calls", "self_ms", "incl_ms", "value_sum"};
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        const cJSON *field = member(row, figures[i]);
+        if (field && !cJSON_IsNull(field) && !is_figure(cJSON_GetNumberValue(field)))
+            return false;
+    }
+    double value = key_value(row, key);
+    return cJSON_IsString(member(row, "function")) && (isnan(value) || is_figure(value));
+}
+
+static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *json, Error *error)
+{
+    const cJSON *rows = member(json, "rows");
+    if (!cJSON_IsArray(rows))
+        return not_a_report(report->name, "it has no list of rows", error);
+    double self_sum = 0;
+    for (const cJSON *row = rows->child; row; row = row->next) {
+        if (!row_is_sound(row, report->key))
+            return not_a_report(report->name, "a row has no name, or a bad figure", error);
+        if (report->rows.count * report->run_count > MAX_ROW_RUNS)
+            return not_a_report(report->name, "it has too many rows and runs", error);
+        const char *location = cJSON_GetStringValue(member(row, "location"));
+        ReportRow *target = report_row(report, index, member(row, "function")->valuestring,
+                                       location ? location : "");
+        RunFigures figures = {key_value(row, report->key), number(row, "calls"),
+                              number(row, "self_ms"),      number(row, "incl_ms"),
+                              number(row, "value_sum"),    number(row, "ns_per_unit")};
+        add_figures(report, &target->runs[run], figures);
+        self_sum += fmax(0, figures.self_ms);
+    }
+    double traced_ms = number(json, "traced_ms");
+    report->traced_ms[run] = is_figure(traced_ms) ? traced_ms : self_sum;
+    report->is_truncated |= cJSON_IsTrue(member(json, "truncated"));
+    return true;
+}
+
+static void read_header(DiffReport *report, const cJSON *json)
+{
+    report->is_sampled = cJSON_IsTrue(member(json, "sampled"));
+    report->overhead_subtracted = cJSON_IsTrue(member(json, "overhead_subtracted"));
+    if (cJSON_IsString(member(json, "hooks")))
+        report->hooks = string_pool_add(&report->strings, member(json, "hooks")->valuestring);
+    double omitted = number(json, "rows_omitted");
+    if (!member(json, "rows_omitted")) { /* the Python tool's: it says both things in other ways */
+        omitted = number(json, "functions") - cJSON_GetArraySize(member(json, "rows"));
+        report->is_truncated = cJSON_GetArraySize(member(json, "notices")) > 0;
+    }
+    if (omitted > 0)
+        report->rows_omitted = (uint64_t)fmin(omitted, UINT32_MAX);
+}
+
+static DiffReport *report_from_json(const cJSON *json, const char *path, const char *key,
+                                    Error *error)
+{
+    const cJSON *runs = member(json, "runs");
+    size_t run_count = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 0;
+    if (run_count > MAX_REPORT_RUNS) {
+        error_set(error, ERROR_BAD_INPUT, "%s has more than %d runs", path, MAX_REPORT_RUNS);
+        return NULL;
+    }
+    DiffReport *report = report_create(path, key, MAX(run_count, 1));
+    read_header(report, json);
+    if (run_count)
+        report->rows_omitted = 0; /* the rows of runs are never cut */
+    IdMap index = {0};
+    const cJSON *first = run_count ? runs->child : json;
+    bool ok = true;
+    size_t position = 0;
+    for (const cJSON *run = first; ok && run; run = run->next)
+        ok = read_run(report, &index, position++, run, error);
+    id_map_free(&index);
+    if (ok && require_key(report, member(first, "rows"), error))
+        return report;
+    diff_report_free(report);
+    return NULL;
+}
+
+static void explain_bad_json(const char *path, const Text *text, const char *fault, Error *error)
+{
+    size_t line = 1;
+    for (const char *at = text_string(text); text->length && at < fault; at++)
+        line += *at == '\n';
+    char *why = string_format("line %zu is not valid JSON", line);
+    not_a_report(path, text->length ? why : "it is empty", error);
+    free(why);
+}
+
+DiffReport *diff_report_load(const char *path, const char *key, Error *error)
+{
+    if (path_is_folder(path)) {
+        not_a_report(path, "it is a folder", error);
+        return NULL;
+    }
+    Text text = {0};
+    DiffReport *report = NULL;
+    if (file_read(path, MAX_REPORT_BYTES, &text, error)) {
+        const char *end = NULL;
+        errno = 0;
+        cJSON *json = cJSON_ParseWithLengthOpts(text_string(&text), text.length + 1, &end, true);
+        if (json)
+            report = report_from_json(json, path, key, error);
+        else if (errno == ENOMEM)
+            error_from_errno(error, "cannot read %s", path);
+        else
+            explain_bad_json(path, &text, end, error);
+        cJSON_Delete(json);
+    }
+    text_free(&text);
+    return report;
+}
+
+static bool profile_value(const FunctionStats *stats, const char *key, double *value)
+{
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {{"self_ms", ns_to_ms(stats->self_ns)}, {"incl_ms", ns_to_ms(stats->incl_ns)},
+                   {"calls", (double)stats->calls},       {"p50_ns", (double)stats->p50_ns},
+                   {"p99_ns", (double)stats->p99_ns},     {"max_ns", (double)stats->max_ns}};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (string_equal(key, figures[i].key)) {
+            *value = figures[i].value;
+            return true;
+        }
+    return false;
+}
+
+DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error)
+{
+    double value;
+    if (!profile_value(&(FunctionStats){0}, key, &value)) {
+        error_set(error, ERROR_USAGE, "a loaded profile cannot be compared by '%s'", key);
+        return NULL;
+    }
+    DiffReport *report = report_create("this run", key, 1);
+    report->is_sampled = profile->info.mode == MODE_SAMPLED;
+    report->is_truncated = profile->info.is_cut;
+    report->overhead_subtracted = profile->overhead_subtracted;
+    report->hooks = hook_kinds_name(profile->info.hooks);
+    report->traced_ms[0] = ns_to_ms(profile->traced_ns);
+    bool has_calls = profile->info.capabilities & CAN_COUNT_CALLS;
+    IdMap index = {0};
+    ARRAY_EACH(stats, &profile->functions) {
+        if (!stats->identity || !profile_value(stats, key, &value))
+            continue;
+        const Measures *measures = stats->measures;
+        double units = measures->value_sum ? (double)measures->value_sum : NAN;
+        ReportRow *row =
+            report_row(report, &index, stats->identity->name, stats->identity->location);
+        row->id = (FunctionId)(stats - profile->functions.items);
+        add_figures(report, row->runs,
+                    (RunFigures){value, has_calls ? (double)stats->calls : NAN,
+                                 ns_to_ms(stats->self_ns), ns_to_ms(stats->incl_ns), units,
+                                 (double)measures->valued_ns / units});
+    }
+    id_map_free(&index);
+    return report;
+}

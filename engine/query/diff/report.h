@@ -1,0 +1,48 @@
+/* One side of a comparison: the figures of a stored JSON report, ours or the Python tool's, or of
+ * a loaded profile. It owns its strings. */
+#ifndef ENGINE_QUERY_DIFF_REPORT_H
+#define ENGINE_QUERY_DIFF_REPORT_H
+
+#include "engine/base/string_pool.h"
+#include "engine/profile/profile.h"
+
+enum {
+    MAX_REPORT_RUNS = 1000
+};
+
+/* What one run measured of one function. A figure that the report lacks is NAN. */
+typedef struct {
+    double value; /* of the key */
+    double calls;
+    double self_ms, incl_ms;
+    double units; /* the sum of a zone's values */
+    double ns_per_unit;
+} RunFigures;
+
+typedef struct {
+    const char *function, *location;
+    FunctionId id;    /* in the profile that it came from, else NO_ID */
+    RunFigures *runs; /* one a run; zeros for a run that never called it */
+} ReportRow;
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *key;
+    bool key_adds_up; /* it is a sum over calls, unlike a percentile */
+    bool is_sampled, is_truncated, overhead_subtracted;
+    uint64_t rows_omitted;
+    const char *hooks; /* "" if unknown */
+    size_t run_count;  /* at least 1 */
+    double *traced_ms; /* one a run */
+    ARRAY(ReportRow) rows;
+    StringPool strings;
+} DiffReport;
+
+/* `key` is a numeric field of the rows, or EVENT, EVENT_per_call or EVENT_self. Fails if no row
+ * has it, with the nearest key that one has. */
+DiffReport *diff_report_load(const char *path, const char *key, Error *error);
+/* `key` is self_ms, incl_ms, calls, p50_ns, p99_ns or max_ns. */
+DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error);
+void diff_report_free(DiffReport *report);
+
+#endif

@@ -1,0 +1,278 @@
+/* The viewer's side of runtime/format/control.h. */
+#include "engine/record/attach.h"
+
+#include "engine/base/files.h"
+#include "engine/base/units.h"
+#include "engine/process/live_process.h"
+#include "engine/record/run/folder.h"
+#include "runtime/format.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#define POLL_NS (10 * NS_PER_MS)
+/* A program that makes no call cannot close its trace, which is whole all the same. */
+#define FAREWELL_NS (250 * NS_PER_MS)
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+
+_Static_assert(offsetof(pthread_mutex_t, __data.__lock) == 0 &&
+                   sizeof(pthread_mutex_t) <= sizeof((struct trace_control){0}.presence),
+               "the runtime reads the mutex's futex");
+
+typedef struct {
+    int id;
+    pid_t pid;
+} Segment;
+
+typedef ARRAY(Segment) Segments;
+
+typedef struct {
+    Segment segment;
+    struct trace_control *control;
+    uint32_t request;
+} Link;
+
+static int compare_segments(const void *left, const void *right)
+{
+    return COMPARE(((const Segment *)left)->pid, ((const Segment *)right)->pid);
+}
+
+/* Those that look like a control segment of this user's, from the outside. */
+static Segments list_segments(void)
+{
+    Segments segments = {0};
+    struct shm_info info;
+    int last = shmctl(0, SHM_INFO, (struct shmid_ds *)(void *)&info);
+    for (int index = 0; index <= last; index++) {
+        struct shmid_ds status;
+        int id = shmctl(index, SHM_STAT, &status);
+        if (id >= 0 && status.shm_segsz == sizeof(struct trace_control) &&
+            status.shm_perm.cuid == geteuid() && status.shm_perm.uid == geteuid() &&
+            (status.shm_perm.mode & (0777 | SHM_DEST)) == (0600 | SHM_DEST) &&
+            status.shm_cpid > 0 && kill(status.shm_cpid, 0) == 0)
+            ARRAY_PUSH(&segments, (Segment){id, status.shm_cpid});
+    }
+    ARRAY_SORT(&segments, compare_segments);
+    return segments;
+}
+
+static struct trace_control *map_control(Segment segment, int flags)
+{
+    struct trace_control *control = shmat(segment.id, NULL, flags);
+    if ((intptr_t)control == -1)
+        return NULL;
+    if (LOAD(control->magic) == TRACE_CONTROL_MAGIC)
+        return control;
+    shmdt(control);
+    return NULL;
+}
+
+static bool has_viewer(const struct trace_control *control)
+{
+    return LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK;
+}
+
+Attachables attachables_list(void)
+{
+    static const char *const modes[] = {[TRACE_MODE_EVENTS] = "events",
+                                        [TRACE_MODE_SUMMARY] = "summary",
+                                        [TRACE_MODE_TREE] = "tree",
+                                        [TRACE_MODE_RING] = "ring"};
+    Attachables found = {0};
+    Segments segments = list_segments();
+    ARRAY_EACH(segment, &segments) {
+        const struct trace_control *control = map_control(*segment, SHM_RDONLY);
+        if (!control)
+            continue;
+        uint32_t mode = LOAD(control->mode);
+        if (mode < COUNT_OF(modes))
+            ARRAY_PUSH(&found, (Attachable){segment->pid, live_process_command(segment->pid),
+                                            modes[mode], has_viewer(control)});
+        shmdt(control);
+    }
+    ARRAY_FREE(&segments);
+    return found;
+}
+
+void attachables_free(Attachables *attachables)
+{
+    ARRAY_EACH(attachable, attachables)
+        free(attachable->command);
+    ARRAY_FREE(attachables);
+}
+
+static bool refuse_second_viewer(pid_t pid, Error *error)
+{
+    error_set(error, ERROR_SYSTEM, "another callsight is attached to process %d", (int)pid);
+    return error_hint(error, "leave that one first, or open its folder with `callsight browse`");
+}
+
+static bool link_open(Link *link, pid_t pid, Error *error)
+{
+    *link = (Link){0};
+    if (!live_process_check(pid, error))
+        return false;
+    Segments segments = list_segments();
+    ARRAY_EACH(segment, &segments)
+        if (segment->pid == pid && !link->control)
+            *link = (Link){*segment, map_control(*segment, 0)};
+    ARRAY_FREE(&segments);
+    if (!link->control) {
+        error_set(error, ERROR_UNSUPPORTED, "process %d is not waiting to be attached to",
+                  (int)pid);
+        error_hint(error, "start an instrumented build with TRACE_ENABLE=demand, or sample "
+                          "this one with --backend sample");
+        return false;
+    }
+    if (link->control->mode == TRACE_MODE_STREAM) {
+        error_set(error, ERROR_UNSUPPORTED, "process %d writes to TRACE_SHM", (int)pid);
+        return error_hint(error, "start it without that variable");
+    }
+    return !has_viewer(link->control) || refuse_second_viewer(pid, error);
+}
+
+static void link_close(Link *link)
+{
+    if (link->control)
+        shmdt(link->control);
+}
+
+bool attach_check(pid_t pid, Error *error)
+{
+    Link link;
+    bool ok = link_open(&link, pid, error);
+    link_close(&link);
+    return ok;
+}
+
+static pthread_mutex_t *presence(const Link *link)
+{
+    return (pthread_mutex_t *)(void *)&link->control->presence;
+}
+
+/* The mutex starts as zeros. Setting only the words that say its kind is safe at any moment. */
+static bool take_presence(const Link *link)
+{
+    union {
+        pthread_mutex_t mutex;
+        uint32_t words[sizeof(pthread_mutex_t) / sizeof(uint32_t)];
+    } model = {0};
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&model.mutex, &kind);
+    pthread_mutexattr_destroy(&kind);
+    for (size_t i = 0; i < COUNT_OF(model.words); i++)
+        if (model.words[i])
+            STORE(((uint32_t *)(void *)presence(link))[i], model.words[i]);
+    int result = pthread_mutex_trylock(presence(link));
+    return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(presence(link)) == 0);
+}
+
+static bool program_has_ended(const Link *link)
+{
+    struct shmid_ds status;
+    return shmctl(link->segment.id, IPC_STAT, &status) != 0 || status.shm_nattch <= 1 ||
+           kill(link->segment.pid, 0) != 0;
+}
+
+static bool was_answered(const Link *link)
+{
+    return LOAD(link->control->answer) == link->request;
+}
+
+static void pause_briefly(uint64_t ns)
+{
+    nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
+}
+
+static void ask(Link *link, const char *folder)
+{
+    struct trace_control *control = link->control;
+    STORE(control->requester, 0);
+    snprintf(control->directory, sizeof control->directory, "%s", folder);
+    link->request = control->request % UINT32_MAX + 1;
+    STORE(control->request, link->request);
+    STORE(control->requester, LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK);
+    STORE(control->bell, TRACE_CONTROL_RING);
+}
+
+static void leave(const Link *link)
+{
+    STORE(link->control->requester, 0);
+    STORE(link->control->bell, TRACE_CONTROL_RING);
+    uint64_t deadline = clock_now_ns() + FAREWELL_NS;
+    do
+        pause_briefly(NS_PER_MS);
+    while (LOAD(link->control->is_tracing) && !program_has_ended(link) &&
+           clock_now_ns() < deadline);
+}
+
+static void watch(const Link *link, uint64_t timeout_ns, RunFolder *folder,
+                  const Progress *progress)
+{
+    uint64_t start = clock_now_ns();
+    for (uint64_t passed = 0; !timeout_ns || passed < timeout_ns; passed = clock_now_ns() - start) {
+        if (!progress_report(progress, passed, timeout_ns, NULL) || program_has_ended(link) ||
+            (was_answered(link) && (link->control->failure || !run_folder_has_new_trace(folder))))
+            return;
+        pause_briefly(timeout_ns ? MIN(POLL_NS, timeout_ns - passed) : POLL_NS);
+    }
+}
+
+static bool check_trace(const Link *link, RunFolder *folder, Error *error)
+{
+    int pid = (int)link->segment.pid;
+    if (run_folder_has_new_trace(folder))
+        return true;
+    if (was_answered(link)) {
+        errno = link->control->failure ? (int)link->control->failure : ENOENT;
+        error_from_errno(error, "process %d cannot write in %s", pid, folder->path);
+        return error_hint(error, "choose a folder that both can reach with --dir");
+    }
+    if (program_has_ended(link))
+        return error_set(error, ERROR_NOT_FOUND, "process %d ended before it made a call", pid);
+    error_set(error, ERROR_NOT_FOUND, "process %d made no call with hooks meanwhile", pid);
+    return error_hint(error, "give it some work, or stay attached for longer");
+}
+
+static bool record(Link *link, const AttachOptions *options, const char *path,
+                   const Progress *progress, Error *error)
+{
+    RunFolder folder;
+    bool ok = run_folder_open(&folder, options->folder, options->keep, error) &&
+              run_folder_make_room(&folder, options->keep, error);
+    if (ok) {
+        ask(link, path);
+        watch(link, options->timeout_ns, &folder, progress);
+        leave(link);
+        ok = check_trace(link, &folder, error);
+    }
+    run_folder_close(&folder);
+    return ok;
+}
+
+bool attach_record(const AttachOptions *options, const Progress *progress, bool *program_ended,
+                   Error *error)
+{
+    Link link;
+    char *path = path_absolute(options->folder);
+    bool ok = link_open(&link, options->pid, error) &&
+              (strlen(path) < sizeof link.control->directory ||
+               error_set(error, ERROR_USAGE, "the path of the trace folder is too long")) &&
+              (take_presence(&link) || refuse_second_viewer(options->pid, error));
+    if (ok) {
+        ok = record(&link, options, path, progress, error);
+        pthread_mutex_unlock(presence(&link));
+    }
+    *program_ended = link.control && program_has_ended(&link);
+    link_close(&link);
+    free(path);
+    return ok;
+}

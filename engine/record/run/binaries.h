@@ -1,0 +1,37 @@
+/* The binaries that a command is seen to involve: the programs among its words, and the libraries
+ * of theirs that are not the system's. A script or dlopen can bring in others. */
+#ifndef ENGINE_RECORD_RUN_BINARIES_H
+#define ENGINE_RECORD_RUN_BINARIES_H
+
+#include "engine/symbols/binary.h"
+
+typedef struct {
+    ARRAY(Binary *) all;
+    Binary *program;       /* the command's first word, unless that is a script or missing */
+    bool has_unseen_parts; /* some library was not looked at */
+} RunBinaries;
+
+/* `exe` may be NULL. */
+void run_binaries_find(RunBinaries *binaries, const StringList *command, const char *exe);
+void run_binaries_free(RunBinaries *binaries);
+
+/* Refuses a program that can make no trace, whatever it does. Wrappers and hosts of plugins pass.
+ */
+bool run_binaries_check(const RunBinaries *binaries, const char *name, Error *error);
+/* Fills in the likeliest reason why the run left no trace, and returns false. */
+bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error);
+bool run_binaries_have_hooks(const RunBinaries *binaries);
+
+typedef struct {
+    Binary *binary;
+    BinaryFunction function;
+} RunFunction;
+
+typedef ARRAY(RunFunction) RunFunctions;
+
+/* Adds the functions with hooks that a user means by `name`: a symbol, a full C++ name, the end of
+ * one ("Queue::pop"), or a glob. Fails, with the nearest name, if there is none. */
+bool run_binaries_find_function(const RunBinaries *binaries, const char *name, RunFunctions *found,
+                                Error *error);
+
+#endif

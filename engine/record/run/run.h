@@ -1,0 +1,62 @@
+/* Records one run of a program into a trace folder. It blocks until the program has ended, so the
+ * browser calls it on a worker thread, and cancels it through the Progress. */
+#ifndef ENGINE_RECORD_RUN_RUN_H
+#define ENGINE_RECORD_RUN_RUN_H
+
+#include "engine/import/perf_backend.h"
+#include "engine/process/job.h"
+
+/* What to run and how: all that is remembered of a run. All zeros but the command is the default.
+ * It owns its strings. */
+typedef struct {
+    StringList command;
+    StringList settings;              /* "TRACE_MODE=tree"; see run_plan_set */
+    StringList only, skip;            /* function names */
+    StringList triggers, slower_than; /* for ring mode: "FUNC" and "FUNC=DURATION" */
+    uint64_t timeout_ns;              /* 0: none */
+    bool needs_terminal;              /* JOB_TERMINAL, else JOB_CAPTURED */
+    bool without_waits;               /* leaves context switches unrecorded */
+} RunPlan;
+
+/* Sets a variable of the runtime, or with a NULL value leaves it to the environment again. */
+void run_plan_set(RunPlan *plan, const char *variable, const char *value);
+/* What the program will see: the plan's value, else the environment's, else NULL. */
+const char *run_plan_get(const RunPlan *plan, const char *variable);
+/* The command as a shell would need it typed. The caller frees it. */
+char *run_plan_command_line(const RunPlan *plan);
+/* Replaces the command by a typed line. One that needs a shell (pipes, variables, globs) runs
+ * through `sh -c`. Fails on an open quote or an empty line. */
+bool run_plan_set_command_line(RunPlan *plan, const char *line, Error *error);
+void run_plan_copy(RunPlan *copy, const RunPlan *plan);
+void run_plan_free(RunPlan *plan);
+
+typedef struct {
+    const RunPlan *plan;
+    const char *folder; /* of the trace */
+    const char *config; /* trace.config, or NULL */
+    const char *exe;    /* the traced program, where the command does not show it; or NULL */
+    bool keep;          /* leaves earlier trace files in the folder */
+    bool output_to_stderr;
+    const PerfOptions *perf; /* not NULL: perf records the run, and the program needs no hooks */
+
+    /* Either may be NULL. Both are called on the calling thread. */
+    void *context;
+    void (*on_output)(void *context, const char *bytes, size_t length);
+    void (*on_note)(void *context, const char *note); /* one sentence for the user */
+} RunOptions;
+
+/* Succeeds if the program ran and left a trace, however it ended: `result` says how. Otherwise the
+ * earlier trace is still in the folder, and `result->pid` is 0 if nothing was started. */
+bool run_record(const RunOptions *options, const Progress *progress, JobResult *result,
+                Error *error);
+
+/* For a run whose trace turned out to be empty: fails, with the cause, if the program could not
+ * have recorded a call. */
+bool run_check_hooks(const RunPlan *plan, const char *exe, Error *error);
+
+/* The program's own status; 0 if a timeout or the user stopped it. */
+int run_exit_status(const JobResult *result);
+/* "exited with status 7", "was stopped by the timeout". The caller frees it. */
+char *run_describe_ending(const JobResult *result);
+
+#endif

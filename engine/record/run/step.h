@@ -1,0 +1,36 @@
+/* What a feature adds to a run. Each step is one file and one row of `steps` in run.c. */
+#ifndef ENGINE_RECORD_RUN_STEP_H
+#define ENGINE_RECORD_RUN_STEP_H
+
+#include "engine/record/run/binaries.h"
+#include "engine/record/run/run.h"
+
+typedef struct {
+    const RunOptions *options;
+    char *folder;           /* absolute */
+    StringList environment; /* as in JobOptions; steps add to it */
+    RunBinaries binaries;
+} Run;
+
+/* Each may be NULL. `state` is the step's own, and starts as NULL. */
+typedef struct {
+    /* May refuse the run. The folder exists, and still holds the earlier trace. */
+    bool (*prepare)(Run *run, void **state, Error *error);
+    /* The process exists, and has not yet run the program. */
+    void (*created)(Run *run, void **state, pid_t pid);
+    /* A timeout or the user is about to stop it. */
+    void (*stopping)(Run *run, void *state, pid_t pid, JobStop reason);
+    /* The program has ended. A step that writes the trace itself does so now, or fails the run. */
+    bool (*collect)(Run *run, void *state, JobResult *result, Error *error);
+    /* Always called, to free the state. `result` is NULL unless the run left a trace. */
+    void (*finish)(Run *run, void *state, const JobResult *result);
+} RunStep;
+
+void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
+/* Adds the named functions as the runtime takes them: "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS". */
+bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);
+
+extern const RunStep run_step_counters, run_step_narrow, run_step_perf, run_step_ring,
+    run_step_waits;
+
+#endif

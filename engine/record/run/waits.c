@@ -1,0 +1,55 @@
+/* Waiting time: the kernel's context switches, recorded beside the events that they explain. */
+#include "engine/base/units.h"
+#include "engine/record/run/step.h"
+#include "engine/record/switches.h"
+
+enum {
+    DEFAULT_BUDGET_MB = 512,
+    SHARE_OF_BUDGET = 8, /* one part in so many */
+};
+
+static uint64_t byte_limit(const RunPlan *plan)
+{
+    const char *setting = run_plan_get(plan, "TRACE_MAX_MB");
+    uint64_t megabytes;
+    if (!setting || !parse_count(setting, &megabytes) || !megabytes)
+        megabytes = DEFAULT_BUDGET_MB;
+    return (MIN(megabytes, DEFAULT_BUDGET_MB) << 20) / SHARE_OF_BUDGET;
+}
+
+static bool is_wanted(const RunPlan *plan)
+{
+    const char *mode = run_plan_get(plan, "TRACE_MODE");
+    return !plan->without_waits && (!mode || !*mode || strcmp(mode, "events") == 0);
+}
+
+/* The refusal is kept for the end: a run that leaves no trace has one thing to say, not two. */
+typedef struct {
+    SwitchRecorder *recorder;
+    Error refusal;
+} Waits;
+
+static void created(Run *run, void **state, pid_t pid)
+{
+    const RunPlan *plan = run->options->plan;
+    if (!is_wanted(plan))
+        return;
+    Waits *waits = *state = NEW(Waits);
+    waits->recorder = switch_recorder_start(pid, run->folder, byte_limit(plan), &waits->refusal);
+}
+
+static void finish(Run *run, void *state, const JobResult *result)
+{
+    Waits *waits = state;
+    if (!waits)
+        return;
+    const Error *refusal = &waits->refusal;
+    if (waits->recorder)
+        switch_recorder_stop(waits->recorder);
+    else if (result)
+        run_note(run, "waiting time is not recorded: %s%s%s", refusal->message,
+                 *refusal->hint ? "; " : "", refusal->hint);
+    free(waits);
+}
+
+const RunStep run_step_waits = {.created = created, .finish = finish};

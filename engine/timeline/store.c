@@ -1,0 +1,84 @@
+/* The timeline's temporary file. It is read with pread, since mapped pages would count as ours. */
+#include "engine/timeline/store.h"
+
+#include "engine/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static bool open_in(Store *store, const char *folder)
+{
+    char *path = path_join(folder, "callsight-timeline-XXXXXX");
+    store->descriptor = mkostemp(path, O_CLOEXEC);
+    store->is_open = store->descriptor >= 0;
+    if (store->is_open)
+        unlink(path);
+    free(path);
+    return store->is_open;
+}
+
+static bool open_file(Store *store)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) {
+        if (open_in(store, "/var/tmp")) /* /tmp is often held in memory */
+            return true;
+        folder = "/tmp";
+    }
+    return open_in(store, folder) ||
+           error_from_errno(&store->failure, "cannot create a file in %s", folder);
+}
+
+static bool write_buffer(Store *store)
+{
+    struct rlimit limit; /* to write beyond it is a fatal signal */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+        store->written + store->buffered > limit.rlim_cur)
+        return error_set(&store->failure, ERROR_SYSTEM, "its file reached the limit on file size");
+    for (size_t done = 0; done < store->buffered;) {
+        ssize_t size = write(store->descriptor, store->buffer + done, store->buffered - done);
+        if (size < 0 && errno != EINTR)
+            return error_from_errno(&store->failure, "cannot write its temporary file");
+        done += size > 0 ? (size_t)size : 0;
+    }
+    return true;
+}
+
+static void flush(Store *store)
+{
+    if (!store->failure.kind && (store->is_open || open_file(store)) && write_buffer(store))
+        store->written += store->buffered;
+    store->buffer_offset += store->buffered;
+    store->buffered = 0;
+}
+
+uint64_t store_append(Store *store, const void *bytes, size_t size)
+{
+    if (!store->buffer)
+        store->buffer = memory_alloc(STORE_BUFFER_SIZE, 1);
+    if (store->buffered + size > STORE_BUFFER_SIZE)
+        flush(store);
+    memcpy(store->buffer + store->buffered, bytes, size);
+    store->buffered += size;
+    return store->buffer_offset + store->buffered - size;
+}
+
+bool store_read(const Store *store, uint64_t offset, void *bytes, size_t size)
+{
+    if (offset >= store->buffer_offset) {
+        memcpy(bytes, store->buffer + (offset - store->buffer_offset), size);
+        return true;
+    }
+    return offset + size <= store->written &&
+           pread(store->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+void store_free(Store *store)
+{
+    if (store->is_open)
+        close(store->descriptor);
+    free(store->buffer);
+    *store = (Store){0};
+}

@@ -1,0 +1,258 @@
+#include "engine/trace/write/ring_copy.h"
+
+#include "engine/base/files.h"
+#include "engine/base/id_map.h"
+#include "engine/base/units.h"
+#include "engine/trace/decode/bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    HEADER_SIZE = sizeof(struct trace_chunk),
+    MAX_ROUNDS = 8
+};
+
+typedef struct {
+    struct trace_chunk header;
+    off_t offset;
+} Slot;
+
+typedef ARRAY(Slot) Slots;
+
+typedef struct {
+    int source, target;
+    bool is_swapped;
+    struct trace_file_header file;
+    struct trace_process process;
+    uint64_t image;
+    uint32_t number;
+    IdMap copied_threads;
+} Copy;
+
+static void swap_header(const Copy *copy, struct trace_chunk *header)
+{
+    if (copy->is_swapped)
+        swap_fields(header, HEADER_SIZE, "422 44 8 44 8 4");
+}
+
+static bool read_header(const Copy *copy, off_t offset, struct trace_chunk *header)
+{
+    if (pread(copy->source, header, HEADER_SIZE, offset) != HEADER_SIZE)
+        return false;
+    swap_header(copy, header);
+    return header->magic == TRACE_CHUNK_MAGIC && header->size >= HEADER_SIZE &&
+           header->size <= TRACE_CHUNK_SIZE_MAX && header->used <= header->size - HEADER_SIZE;
+}
+
+/* The runtime's first record is the process fact. */
+static bool read_process(Copy *copy)
+{
+    const off_t start = sizeof copy->file;
+    struct trace_chunk facts;
+    if (pread(copy->source, &copy->file, sizeof copy->file, 0) != start)
+        return false;
+    copy->is_swapped = version_is_swapped(copy->file.version);
+    if (!read_header(copy, start, &facts) || facts.type != TRACE_CHUNK_FACTS ||
+        pread(copy->source, &copy->process, sizeof copy->process, start + HEADER_SIZE) !=
+            sizeof copy->process)
+        return false;
+    if (copy->is_swapped)
+        swap_fields(&copy->process, sizeof copy->process, "44 44 8 4444 888888 44 8 44 8");
+    copy->image = facts.process;
+    return copy->process.record.type == TRACE_FACT_PROCESS;
+}
+
+static uint64_t own_cycles(void)
+{
+    uint64_t cycles = 0;
+#if defined(__x86_64__)
+    cycles = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+#endif
+    return cycles;
+}
+
+/* The anchors give an estimate. Our own counter is exact, unless the process is emulated. */
+static uint64_t ticks_now(const struct trace_process *process)
+{
+    struct trace_anchor start = process->start, latest = process->latest[process->latest_index & 1];
+    double rate = share_of(latest.ticks - start.ticks, latest.ns - start.ns);
+    uint64_t passed = (uint64_t)((double)subtract_or_zero(clock_now_ns(), latest.ns) * rate);
+    uint64_t estimate = latest.ticks + passed, cycles = own_cycles();
+    bool agrees = MAX(cycles, estimate) - MIN(cycles, estimate) < passed / 16;
+    return process->clock == TRACE_CLOCK_CYCLES && agrees ? cycles : estimate;
+}
+
+static int compare_slots(const void *left, const void *right)
+{
+    const struct trace_chunk *a = &((const Slot *)left)->header,
+                             *b = &((const Slot *)right)->header;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
+                                  : COMPARE(a->sequence, b->sequence);
+}
+
+static Slots list_slots(const Copy *copy)
+{
+    Slots slots = {0};
+    Slot slot = {.offset = sizeof copy->file};
+    for (; read_header(copy, slot.offset, &slot.header); slot.offset += slot.header.size)
+        if (slot.header.type == TRACE_CHUNK_EVENTS && slot.header.used &&
+            id_map_get(&copy->copied_threads, slot.header.thread) == NO_ID)
+            ARRAY_PUSH(&slots, slot);
+    ARRAY_SORT(&slots, compare_slots);
+    return slots;
+}
+
+static bool is_unchanged(const Copy *copy, const Slot *slot, struct trace_chunk *now)
+{
+    return read_header(copy, slot->offset, now) && now->thread == slot->header.thread &&
+           now->sequence == slot->header.sequence && now->used >= slot->header.used;
+}
+
+/* False if the writer has come round to it. One that has a successor is whole by now. */
+static bool add_chunk(const Copy *copy, Slot slot, bool is_last, Text *bytes)
+{
+    struct trace_chunk header;
+    if (!is_unchanged(copy, &slot, &header))
+        return false;
+    header.used = is_last ? slot.header.used : header.used;
+    slot.header = header;
+    size_t size = (HEADER_SIZE + (size_t)header.used + 7) / 8 * 8;
+    char *chunk = memory_alloc(1, size);
+    struct trace_chunk after;
+    bool is_intact = pread(copy->source, chunk + HEADER_SIZE, header.used,
+                           slot.offset + HEADER_SIZE) == (ssize_t)header.used &&
+                     is_unchanged(copy, &slot, &after);
+    header.size = (uint32_t)size;
+    header.flags &= (uint16_t)~TRACE_CHUNK_LIVE;
+    header.snapshot = copy->number;
+    swap_header(copy, &header);
+    memcpy(chunk, &header, HEADER_SIZE);
+    if (is_intact)
+        text_add_bytes(bytes, chunk, size);
+    free(chunk);
+    return is_intact;
+}
+
+/* Oldest first, to stay ahead of the writer. Keeps the newest unbroken run, and counts it. */
+static size_t gather_thread(const Copy *copy, const Slot *slots, size_t count, Text *bytes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || slots[i].header.sequence != slots[i - 1].header.sequence + 1) {
+            text_truncate(bytes, 0);
+            kept = 0;
+        }
+        kept = add_chunk(copy, slots[i], i + 1 == count, bytes) ? kept + 1 : 0;
+    }
+    return kept;
+}
+
+static bool write_all(int fd, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size > 0;) {
+        ssize_t written = write(fd, next, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        next += MAX(written, 0);
+        size -= (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+/* A thread that wrote over much of its ring meanwhile is left for the next round. */
+static bool copy_round(Copy *copy, bool is_last_round, bool *is_done)
+{
+    Slots slots = list_slots(copy);
+    Text bytes = {0};
+    bool ok = true;
+    *is_done = true;
+    for (size_t first = 0, end = 0; ok && first < slots.count; first = end) {
+        uint32_t thread = slots.items[first].header.thread;
+        while (end < slots.count && slots.items[end].header.thread == thread)
+            end++;
+        size_t kept = gather_thread(copy, &slots.items[first], end - first, &bytes);
+        if (kept && (is_last_round || 2 * kept >= end - first)) {
+            id_map_put(&copy->copied_threads, thread, 0);
+            ok = write_all(copy->target, bytes.data, bytes.length);
+        } else {
+            *is_done = false;
+        }
+    }
+    text_free(&bytes);
+    ARRAY_FREE(&slots);
+    return ok;
+}
+
+/* As in the runtime, the file reads as empty until its first chunk gets its magic. */
+static bool write_snapshot(Copy *copy, enum trace_trigger trigger)
+{
+    struct {
+        struct trace_file_header file;
+        struct trace_chunk chunk;
+        struct trace_snapshot fact;
+    } opening = {copy->file,
+                 {.type = TRACE_CHUNK_FACTS,
+                  .size = HEADER_SIZE + sizeof opening.fact,
+                  .used = sizeof opening.fact,
+                  .process = copy->image},
+                 {{TRACE_FACT_SNAPSHOT, sizeof opening.fact},
+                  copy->number,
+                  trigger,
+                  .time = ticks_now(&copy->process)}};
+    struct trace_chunk padding = {.magic = TRACE_CHUNK_MAGIC, .size = HEADER_SIZE};
+    uint32_t in_place = TRACE_FILE_IN_PLACE;
+    opening.file.flags &= ~(copy->is_swapped ? __builtin_bswap32(in_place) : in_place);
+    opening.file.sequence = copy->is_swapped ? __builtin_bswap32(copy->number) : copy->number;
+    swap_header(copy, &opening.chunk);
+    swap_header(copy, &padding);
+    if (copy->is_swapped)
+        swap_fields(&opening.fact, sizeof opening.fact, "44 4444 8");
+
+    bool ok = write_all(copy->target, &opening, sizeof opening), is_done = false;
+    for (int round = 1; ok && !is_done && round <= MAX_ROUNDS; round++)
+        ok = copy_round(copy, round == MAX_ROUNDS, &is_done);
+    return ok &&
+           pwrite(copy->target, &padding.magic, sizeof padding.magic, sizeof opening.file) > 0 &&
+           write_all(copy->target, &padding, sizeof padding);
+}
+
+static bool save(Copy *copy, const char *folder, enum trace_trigger trigger, Error *error)
+{
+    char *path = NULL;
+    do {
+        free(path);
+        path =
+            string_format("%s/trace.snapshot.%u.%u.bin", folder, copy->process.pid, ++copy->number);
+        copy->target = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    } while (copy->target < 0 && errno == EEXIST);
+    bool ok = (copy->target >= 0 && write_snapshot(copy, trigger)) ||
+              error_from_errno(error, "cannot write %s", path);
+    if (copy->target >= 0) {
+        close(copy->target);
+        if (!ok)
+            unlink(path);
+    }
+    free(path);
+    return ok;
+}
+
+bool ring_copy(const char *process_file, enum trace_trigger trigger, uint32_t *number, Error *error)
+{
+    Copy copy = {.source = open(process_file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+    if (copy.source < 0)
+        return error_from_errno(error, "cannot read %s", process_file);
+    char *folder = path_folder(process_file);
+    bool ok = read_process(&copy) && copy.process.mode == TRACE_MODE_RING
+                  ? save(&copy, folder, trigger, error)
+                  : error_set(error, ERROR_UNSUPPORTED, "%s holds no ring", process_file);
+    *number = copy.number;
+    free(folder);
+    id_map_free(&copy.copied_threads);
+    close(copy.source);
+    return ok;
+}
