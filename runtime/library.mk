@@ -8,7 +8,7 @@ JUMP_ALIGNMENT = $(shell for flag in -mbranches-within-32B-boundaries \
     $(CC) -Werror $$flag -x c -c -o $(BUILD)/trial.o - </dev/null 2>/dev/null && echo $$flag && break; \
     done; rm -f $(BUILD)/trial.o)
 
-$(BUILD)/runtime/library.o: runtime/trace.c $(wildcard runtime/format.h runtime/format/*.h runtime/parts/*.h)
+$(BUILD)/runtime/library.o: runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h runtime/*/*/*.h)
 	@echo "  compile $< for the library"
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CPPFLAGS) $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -O2 -fPIC -fno-plt \

@@ -12,4 +12,4 @@
 #endif
 #undef _FORTIFY_SOURCE
 
-#include "parts/all.h"
+#include "all.h"

@@ -2,7 +2,7 @@
 RUNTIME_TEST_COMPILERS := gcc clang aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc \
                           powerpc-linux-gnu-gcc s390x-linux-gnu-gcc
 RUNTIME_TEST_FOLDER := $(BUILD)/tests/runtime-objects
-RUNTIME_TEST_SOURCES := runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h)
+RUNTIME_TEST_SOURCES := runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h runtime/*/*/*.h)
 compile_test_runtime = echo "  compile runtime/trace.c with $(1)" && mkdir -p $(@D) && \
     $(if $(shell command -v ccache),ccache) $(1) -O2 -fPIC -fno-plt -fno-stack-protector \
     -DCALLSIGHT_WARNINGS -Wall -Wextra -Werror -c -o $@ runtime/trace.c

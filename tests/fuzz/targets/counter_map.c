@@ -25,7 +25,7 @@ static void *take_block(size_t size)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #define mmap(address, size, protection, flags, fd, offset) ((void)(fd), take_block(size))
-#include "runtime/parts/counter_map.h"
+#include "runtime/features/counters/map.h"
 
 static void check_table(const struct counters *counters)
 {

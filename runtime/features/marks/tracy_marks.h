@@ -1,0 +1,146 @@
+/* Tracy's C interface, 0.11 to 0.13, but for the zones of tracy_zones.h. */
+#ifndef CALLSIGHT_FEATURES_MARKS_TRACY_MARKS_H
+#define CALLSIGHT_FEATURES_MARKS_TRACY_MARKS_H
+
+#include "series.h"
+#include "tracy_zones.h"
+
+EXPORTED void ___tracy_emit_frame_mark(const char *name)
+{
+    frames_mark(name, TRACE_FRAME_BOUNDARY, CALLER);
+}
+
+EXPORTED void ___tracy_emit_frame_mark_start(const char *name)
+{
+    frames_mark(name, TRACE_FRAME_BEGIN, CALLER);
+}
+
+EXPORTED void ___tracy_emit_frame_mark_end(const char *name)
+{
+    frames_mark(name, TRACE_FRAME_END, CALLER);
+}
+
+EXPORTED void ___tracy_emit_plot(const char *name, double value)
+{
+    plot_add(name, value, CALLER);
+}
+
+EXPORTED void ___tracy_emit_plot_float(const char *name, float value)
+{
+    plot_add(name, (double)value, CALLER);
+}
+
+EXPORTED void ___tracy_emit_plot_int(const char *name, int64_t value)
+{
+    plot_add(name, (double)value, CALLER);
+}
+
+EXPORTED void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step,
+                                        int32_t fill, uint32_t color)
+{
+    callsight_plot_config(name, format, step, fill, color);
+}
+
+EXPORTED void ___tracy_emit_message(const char *text, size_t size, int32_t depth IGNORED)
+{
+    message_add(text, size, 0, CALLER);
+}
+
+EXPORTED void ___tracy_emit_messageL(const char *text, int32_t depth IGNORED)
+{
+    message_add(text, SIZE_UNTIL_NUL, 0, CALLER);
+}
+
+EXPORTED void ___tracy_emit_messageC(const char *text, size_t size, uint32_t color,
+                                     int32_t depth IGNORED)
+{
+    message_add(text, size, color, CALLER);
+}
+
+EXPORTED void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t depth IGNORED)
+{
+    message_add(text, SIZE_UNTIL_NUL, color, CALLER);
+}
+
+EXPORTED void ___tracy_emit_message_appinfo(const char *text, size_t size)
+{
+    callsight_app_info(text, size);
+}
+
+EXPORTED void ___tracy_set_thread_name(const char *name)
+{
+    callsight_thread_name(name);
+}
+
+EXPORTED int32_t ___tracy_connected(void)
+{
+    return callsight_is_recording();
+}
+
+/* Callers make marks only while this says yes, so it does so even if tracing is off. */
+static bool tracy_is_shut_down;
+
+EXPORTED void ___tracy_startup_profiler(void)
+{
+    PUBLISH(tracy_is_shut_down, false);
+    callsight_start();
+}
+
+EXPORTED void ___tracy_shutdown_profiler(void)
+{
+    PUBLISH(tracy_is_shut_down, true);
+    callsight_stop();
+}
+
+EXPORTED int32_t ___tracy_profiler_started(void)
+{
+    return !LOAD(tracy_is_shut_down);
+}
+
+/* Memory, locks, the GPU, fibers, images and sampling are accepted and not recorded. The caller
+ * removes the arguments on every ABI, so one body serves all. */
+#define TRACY_ACCEPTED(name)                                                                       \
+    EXPORTED void *___tracy_##name(void)                                                           \
+    {                                                                                              \
+        return NULL;                                                                               \
+    }
+#define TRACY_ACCEPTED_GPU(name)                                                                   \
+    TRACY_ACCEPTED(emit_gpu_##name) TRACY_ACCEPTED(emit_gpu_##name##_serial)
+
+TRACY_ACCEPTED(emit_memory_alloc)
+TRACY_ACCEPTED(emit_memory_alloc_callstack)
+TRACY_ACCEPTED(emit_memory_alloc_named)
+TRACY_ACCEPTED(emit_memory_alloc_callstack_named)
+TRACY_ACCEPTED(emit_memory_free)
+TRACY_ACCEPTED(emit_memory_free_callstack)
+TRACY_ACCEPTED(emit_memory_free_named)
+TRACY_ACCEPTED(emit_memory_free_callstack_named)
+TRACY_ACCEPTED(emit_memory_discard)
+TRACY_ACCEPTED(emit_memory_discard_callstack)
+TRACY_ACCEPTED(emit_frame_image)
+TRACY_ACCEPTED(announce_lockable_ctx)
+TRACY_ACCEPTED(terminate_lockable_ctx)
+TRACY_ACCEPTED(before_lock_lockable_ctx)
+TRACY_ACCEPTED(after_lock_lockable_ctx)
+TRACY_ACCEPTED(after_unlock_lockable_ctx)
+TRACY_ACCEPTED(after_try_lock_lockable_ctx)
+TRACY_ACCEPTED(mark_lockable_ctx)
+TRACY_ACCEPTED(custom_name_lockable_ctx)
+TRACY_ACCEPTED(fiber_enter)
+TRACY_ACCEPTED(fiber_leave)
+TRACY_ACCEPTED(begin_sampling_profiler)
+TRACY_ACCEPTED(end_sampling_profiler)
+TRACY_ACCEPTED(begin_sampling_profiling)
+TRACY_ACCEPTED(end_sampling_profiling)
+TRACY_ACCEPTED_GPU(zone_begin)
+TRACY_ACCEPTED_GPU(zone_begin_callstack)
+TRACY_ACCEPTED_GPU(zone_begin_alloc)
+TRACY_ACCEPTED_GPU(zone_begin_alloc_callstack)
+TRACY_ACCEPTED_GPU(zone_end)
+TRACY_ACCEPTED_GPU(time)
+TRACY_ACCEPTED_GPU(new_context)
+TRACY_ACCEPTED_GPU(context_name)
+TRACY_ACCEPTED_GPU(calibration)
+TRACY_ACCEPTED_GPU(time_sync)
+
+#endif

@@ -1,0 +1,100 @@
+/* GCC's binary hooks on x86-64, a part of hooks.h. They are called before a function's prologue and
+ * after its epilogue, so they must keep every register. The guard saves the vector ones. */
+#ifndef CALLSIGHT_HOOKS_BINARY_H
+#define CALLSIGHT_HOOKS_BINARY_H
+
+#if defined(__x86_64__)
+
+HOT void slow_binary_hook(const uintptr_t *returns, unsigned kind)
+{
+    slow_hook(returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), 0, kind | HOOK_BINARY);
+}
+
+SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_enter(const uintptr_t *returns)
+{
+    slow_binary_hook(returns, HOOK_ENTER);
+}
+
+SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
+{
+    slow_binary_hook(returns, HOOK_EXIT);
+}
+
+#if defined(__clang__)
+
+/* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path. */
+#define BINARY_BODIES(mode) NULL, NULL
+#define IF_ON_JUMP_TO_BODY(offset) ""
+
+#else
+
+#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+
+OUT_OF_LINE KEEPS_REGISTERS void binary_hook_declined(const uintptr_t *returns, unsigned kind)
+{
+    slow_binary_hook(returns, kind);
+}
+
+#define BINARY_HOOK_BODY(name, fast, kind, mode)                                                   \
+    HOOK_BODY KEEPS_REGISTERS void name(void)                                                      \
+    {                                                                                              \
+        const uintptr_t *returns = (const uintptr_t *)CALLER_SP() - 1;                             \
+        struct thread *thread = fast_begin(CALLER_SP());                                           \
+        if (UNLIKELY(!thread || !fast_end(thread, fast(thread, returns, mode))))                   \
+            binary_hook_declined(returns, kind);                                                   \
+    }
+
+BINARY_HOOK_BODY(binary_enter_events, fast_binary_enter, HOOK_ENTER, TRACE_MODE_EVENTS)
+BINARY_HOOK_BODY(binary_exit_events, fast_binary_exit, HOOK_EXIT, TRACE_MODE_EVENTS)
+BINARY_HOOK_BODY(binary_enter_summary, fast_binary_enter, HOOK_ENTER, TRACE_MODE_SUMMARY)
+BINARY_HOOK_BODY(binary_exit_summary, fast_binary_exit, HOOK_EXIT, TRACE_MODE_SUMMARY)
+BINARY_HOOK_BODY(binary_enter_tree, fast_binary_enter, HOOK_ENTER, TRACE_MODE_TREE)
+BINARY_HOOK_BODY(binary_exit_tree, fast_binary_exit, HOOK_EXIT, TRACE_MODE_TREE)
+
+#define BINARY_BODIES(mode) binary_enter_##mode, binary_exit_##mode
+#define IF_ON_JUMP_TO_BODY(offset) "jb 2f\njmp *callsight_copy+" #offset "(%rip)\n2:\n"
+
+#endif
+
+#define PUSH(name) "push %" #name "\n.cfi_adjust_cfa_offset 8\n"
+#define POP(name) "pop %" #name "\n.cfi_adjust_cfa_offset -8\n"
+
+/* clang-format off */
+#define BINARY_HOOK(name, body_offset, slow)                                                       \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".weak " #name "\n"                                                                    \
+            ".protected " #name "\n"                                                               \
+            ".type " #name ", @function\n"                                                         \
+            ".p2align 5\n"                                                                         \
+            #name ":\n"                                                                            \
+            ".cfi_startproc\n"                                                                     \
+            "cmpl $2, callsight_copy(%rip)\n"                                                      \
+            "jne 1f\n"                                                                             \
+            "ret\n"                                                                                \
+            "1:\n"                                                                                 \
+            IF_ON_JUMP_TO_BODY(body_offset)                                                        \
+            PUSH(rax) PUSH(rcx) PUSH(rdx) PUSH(rsi) PUSH(rdi)                                      \
+            PUSH(r8) PUSH(r9) PUSH(r10) PUSH(r11)                                                  \
+            "lea 72(%rsp), %rdi\n"                                                                 \
+            "call " #slow "\n"                                                                     \
+            POP(r11) POP(r10) POP(r9) POP(r8)                                                      \
+            POP(rdi) POP(rsi) POP(rdx) POP(rcx) POP(rax)                                           \
+            "ret\n"                                                                                \
+            ".cfi_endproc\n"                                                                       \
+            ".size " #name ", . - " #name "\n"                                                     \
+            ".popsection")
+/* clang-format on */
+
+_Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 4120 &&
+                   offsetof(struct copy, hooks.binary_exit) == 4128,
+               "the numbers in the assembly");
+BINARY_HOOK(__fentry__, 4120, callsight_slow_enter);
+BINARY_HOOK(__return__, 4128, callsight_slow_exit);
+
+#else
+
+#define BINARY_BODIES(mode) NULL, NULL
+
+#endif
+
+#endif
