@@ -6,8 +6,8 @@
 #include "cli/stop_request.h"
 #include "engine/base/utf8.h"
 #include "engine/process/live_process.h"
-#include "tui/app.h"
-#include "tui/glyphs.h"
+#include "tui/browser/app.h"
+#include "tui/term/glyphs.h"
 
 #include <unistd.h>
 

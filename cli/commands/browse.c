@@ -2,10 +2,10 @@
 #include "cli/importing.h"
 #include "cli/messages.h"
 #include "cli/report.h"
-#include "tui/app.h"
-#include "tui/glyphs.h"
-#include "tui/help.h"
-#include "tui/screenshot.h"
+#include "tui/browser/app.h"
+#include "tui/browser/help.h"
+#include "tui/term/glyphs.h"
+#include "tui/term/screenshot.h"
 
 #include <stdio.h>
 

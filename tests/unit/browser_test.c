@@ -1,10 +1,10 @@
 /* The browser without a terminal: its canvas, its names, and seeded random use. */
 #include "tests/support/fixed_trace.h"
 #include "tests/unit/profile_support.h"
-#include "tui/app.h"
-#include "tui/browser.h"
-#include "tui/glyphs.h"
-#include "tui/screenshot.h"
+#include "tui/browser/app.h"
+#include "tui/browser/browser.h"
+#include "tui/term/glyphs.h"
+#include "tui/term/screenshot.h"
 
 static void enter(void)
 {

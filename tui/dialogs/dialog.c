@@ -1,5 +1,5 @@
 /* What all dialogs share, messages, and the yes-or-no question. */
-#include "tui/state.h"
+#include "tui/browser/state.h"
 #include "tui/widgets/draw.h"
 
 enum {

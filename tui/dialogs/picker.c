@@ -1,5 +1,5 @@
 /* A list that typing narrows, by fuzzy match. */
-#include "tui/state.h"
+#include "tui/browser/state.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/line_editor.h"
 #include "tui/widgets/list.h"

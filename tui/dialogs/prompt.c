@@ -1,5 +1,5 @@
 /* A line editor on the bottom line. */
-#include "tui/state.h"
+#include "tui/browser/state.h"
 #include "tui/widgets/line_editor.h"
 
 typedef struct {

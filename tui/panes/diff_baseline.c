@@ -1,7 +1,7 @@
 #include "tui/panes/diff_baseline.h"
 
 #include "engine/base/files.h"
-#include "tui/dialogs.h"
+#include "tui/dialogs/dialogs.h"
 
 #include <time.h>
 

@@ -5,7 +5,7 @@
 
 #include "engine/project/history.h"
 #include "engine/query/diff/diff.h"
-#include "tui/browser.h"
+#include "tui/browser/browser.h"
 
 #define DIFF_KEY "self_ms"
 

@@ -1,7 +1,7 @@
 /* The Frames pane: the frame times of one set, their percentiles, and the worst frames. */
 #include "engine/query/marks.h"
-#include "tui/dialogs.h"
-#include "tui/panes/timeline.h"
+#include "tui/dialogs/dialogs.h"
+#include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/list.h"
 

@@ -1,7 +1,7 @@
 /* The Messages pane: what the program logged, in order of time, narrowed by the filter. */
 #include "engine/query/marks.h"
-#include "tui/dialogs.h"
-#include "tui/panes/timeline.h"
+#include "tui/dialogs/dialogs.h"
+#include "tui/panes/timeline/timeline.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/list.h"
 

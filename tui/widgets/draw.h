@@ -3,7 +3,7 @@
 #define TUI_WIDGETS_DRAW_H
 
 #include "engine/base/units.h"
-#include "tui/canvas.h"
+#include "tui/term/canvas.h"
 
 /* "61.5%", "100%", "<0.1%": at most five columns. */
 Figure format_share(double share);

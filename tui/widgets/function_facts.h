@@ -3,7 +3,7 @@
 #define TUI_WIDGETS_FUNCTION_FACTS_H
 
 #include "engine/base/units.h"
-#include "tui/browser.h"
+#include "tui/browser/browser.h"
 
 /* Samples in a sampled profile, else the time. */
 Figure format_weight(const Profile *profile, uint64_t ns, uint64_t samples);

@@ -1,6 +1,6 @@
 #include "tui/widgets/function_list.h"
 
-#include "tui/dialogs.h"
+#include "tui/dialogs/dialogs.h"
 
 FunctionId function_rows_current(const FunctionRows *table)
 {

@@ -4,7 +4,7 @@
 #define TUI_WIDGETS_FUNCTION_LIST_H
 
 #include "engine/query/functions.h"
-#include "tui/browser.h"
+#include "tui/browser/browser.h"
 #include "tui/widgets/list.h"
 
 typedef struct {

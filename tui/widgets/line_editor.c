@@ -1,6 +1,6 @@
 #include "tui/widgets/line_editor.h"
 
-#include "tui/glyphs.h"
+#include "tui/term/glyphs.h"
 
 static bool continues_character(char byte)
 {

@@ -3,7 +3,7 @@
 #define TUI_WIDGETS_LINE_EDITOR_H
 
 #include "engine/base/text.h"
-#include "tui/input.h"
+#include "tui/term/input.h"
 
 /* All zeros is empty. Free it with text_free(&editor.text). */
 typedef struct {

@@ -7,7 +7,7 @@
 #ifndef TUI_WIDGETS_LIST_H
 #define TUI_WIDGETS_LIST_H
 
-#include "tui/pane.h"
+#include "tui/panes/pane.h"
 
 /* All zeros is an empty list. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tui/widgets/sorter.h"
 
-#include "tui/dialogs.h"
+#include "tui/dialogs/dialogs.h"
 
 bool sorter_can_choose(const Sorter *sorter, int column)
 {

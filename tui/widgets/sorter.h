@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_SORTER_H
 #define TUI_WIDGETS_SORTER_H
 
-#include "tui/pane.h"
+#include "tui/panes/pane.h"
 #include "tui/widgets/table.h"
 
 typedef struct {

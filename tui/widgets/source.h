@@ -3,7 +3,7 @@
 #define TUI_WIDGETS_SOURCE_H
 
 #include "engine/base/text.h"
-#include "tui/canvas.h"
+#include "tui/term/canvas.h"
 
 #include <time.h>
 

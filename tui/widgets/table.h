@@ -3,7 +3,7 @@
 #ifndef TUI_WIDGETS_TABLE_H
 #define TUI_WIDGETS_TABLE_H
 
-#include "tui/canvas.h"
+#include "tui/term/canvas.h"
 
 enum {
     MAX_COLUMNS = 24

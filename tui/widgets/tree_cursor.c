@@ -2,7 +2,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/query/hot_path.h"
-#include "tui/dialogs.h"
+#include "tui/dialogs/dialogs.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 

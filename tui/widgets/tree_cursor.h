@@ -6,7 +6,7 @@
 
 #include "engine/base/units.h"
 #include "engine/query/tree.h"
-#include "tui/browser.h"
+#include "tui/browser/browser.h"
 
 typedef struct {
     Browser *browser;

@@ -1,7 +1,7 @@
 /* The browser's themes and keymaps. */
 #include "tests/fuzz/fuzz.h"
-#include "tui/keymap.h"
-#include "tui/theme.h"
+#include "tui/browser/keymap.h"
+#include "tui/term/theme.h"
 
 #define SETTINGS_PATH "./settings"
 

@@ -1,0 +1,72 @@
+/* What the panes share, and how they change it. See also dialogs.h and background.h. */
+#ifndef TUI_BROWSER_BROWSER_H
+#define TUI_BROWSER_BROWSER_H
+
+#include "engine/base/regex.h"
+#include "engine/session/session.h"
+#include "tui/panes/pane.h"
+
+/* The pointers hold until the pane's next update with CHANGED_PROFILE or CHANGED_FILTER. */
+typedef struct {
+    const char *folder; /* of the trace */
+    /* These four are NULL until a trace has loaded. */
+    const SessionView *view; /* has the timeline, and the profile without filters */
+    const Profile *profile;  /* within the time range and the threads */
+    const Catalog *catalog;
+    const ShortNames *names;
+
+    FunctionId function; /* the selected one, or NO_ID; it may have no part in the profile */
+    bool has_call;
+    CallRef call; /* the selected one; its thread is an id of the timeline. With depth NO_ID, only a
+                     stretch of time */
+
+    /* What the user asked for; the profile follows in the background. */
+    uint64_t from_ns, to_ns; /* to_ns 0 is the end */
+    const char *threads;     /* as in ReplayOptions; NULL is all */
+    const char *pattern;     /* the filter as typed, or "" */
+    Regex *filter;           /* NULL is all */
+} Shared;
+
+/* The address stays the same for the browser's life. */
+const Shared *browser_shared(const Browser *browser);
+/* The program to attach to at the start, or 0. */
+int browser_attach_pid(const Browser *browser);
+/* The name to show in a row or a block. */
+const char *browser_name(const Browser *browser, FunctionId function);
+/* Draws it from column `x` of the row, cut so that it still differs from every other name.
+ * Returns the column after it. */
+int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function);
+/* ROLE_MATCH under a filter that it matches, a zone's colour, or plain text. */
+Style browser_name_style(const Browser *browser, FunctionId function);
+/* Whether a thread of the timeline is in the thread set. */
+bool browser_shows_thread(const Browser *browser, ThreadId thread);
+
+void browser_select_function(Browser *browser, FunctionId function);
+/* Selects the function too. `call` has a thread id of the timeline. */
+void browser_select_call(Browser *browser, FunctionId function, CallRef call);
+/* Remembers the place, selects a call of the profile, and shows it in the timeline. */
+void browser_open_call(Browser *browser, FunctionId function, CallRef call);
+void browser_set_range(Browser *browser, uint64_t from_ns, uint64_t to_ns);
+void browser_set_threads(Browser *browser, const char *threads);
+
+/* Pushes the pane in front, its Place, the selection and the filters on the back stack.
+ * Call it before a jump that BACK should undo. */
+void browser_remember(Browser *browser);
+void browser_show_pane(Browser *browser, const char *name);
+/* The name of the pane in front. */
+const char *browser_pane(const Browser *browser);
+/* False while the second pane of a wide terminal draws: it shows no cursor. */
+bool browser_has_focus(const Browser *browser);
+/* True while the cursor is on the move: what is costly to send may stay as it was, since a wake-up
+ * follows when the keys rest. */
+bool browser_is_scrolling(Browser *browser);
+/* As if its key had been pressed. */
+void browser_do(Browser *browser, Action action);
+/* The first key of the action in the live keymap, such as "enter"; else ":name". */
+const char *browser_key(const Browser *browser, Action action);
+
+/* Reads `folder` (NULL: the same one) afresh, and keeps the place. With `snapshot` 0, all of it.
+ * The browser notices growth and new runs by itself; call this when a run has ended. */
+void browser_load(Browser *browser, const char *folder, uint32_t snapshot);
+
+#endif

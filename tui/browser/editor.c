@@ -1,0 +1,76 @@
+/* Opens the user's editor at a line. */
+#include "engine/base/files.h"
+#include "engine/process/tool.h"
+#include "tui/browser/background.h"
+#include "tui/dialogs/dialogs.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    Text command;
+    int status;
+} Editing;
+
+static const char *chosen_editor(void)
+{
+    const char *visual = getenv("VISUAL"), *editor = getenv("EDITOR");
+    return visual && *visual ? visual : editor && *editor ? editor : "vi";
+}
+
+/* Nearly all take +LINE FILE; these want FILE:LINE. */
+static void add_position(Text *command, const char *editor, const char *file, uint32_t line)
+{
+    char *program = string_copy_bytes(editor, strcspn(editor, " "));
+    const char *name = path_base_name(program);
+    bool needs_goto = string_equal(name, "code") || string_equal(name, "codium");
+    if (needs_goto || string_equal(name, "subl") || string_equal(name, "zed")) {
+        text_add(command, needs_goto ? " --goto " : " ");
+        text_add_shell_word(command, file);
+        text_addf(command, ":%u", line);
+    } else {
+        text_addf(command, " +%u ", line);
+        text_add_shell_word(command, file);
+    }
+    free(program);
+}
+
+static void run_editor(void *context)
+{
+    Editing *editing = context;
+    char *argv[] = {"sh", "-c", editing->command.data, NULL};
+    pid_t child;
+    int status = 0;
+    if (posix_spawn(&child, "/bin/sh", NULL, NULL, argv, environ) != 0)
+        return;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    editing->status = exit_status_of(status);
+}
+
+void browser_edit(Browser *browser, const char *file, uint32_t line)
+{
+    Error error;
+    if (!*file || !path_exists(file)) {
+        if (*file)
+            error_set(&error, ERROR_NOT_FOUND, "%s is not on this machine", file);
+        else
+            error_set(&error, ERROR_NOT_FOUND, "no source line is known for this");
+        browser_say_error(browser, &error);
+        return;
+    }
+    const char *editor = chosen_editor();
+    char *path = path_absolute(file); /* so that it cannot look like an option */
+    Editing editing = {.status = 127};
+    text_add(&editing.command, editor);
+    add_position(&editing.command, editor, path, MAX(line, 1));
+    if (browser_lend_terminal(browser, run_editor, &editing, false) && editing.status) {
+        error_set(&error, ERROR_SYSTEM, "%s ended with status %d", editor, editing.status);
+        error_hint(&error, "set EDITOR to an editor that is installed");
+        browser_say_error(browser, &error);
+    }
+    text_free(&editing.command);
+    free(path);
+}

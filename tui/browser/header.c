@@ -1,0 +1,220 @@
+/* The two top lines: what is loaded and how it is filtered, and the tabs. */
+#include "engine/base/files.h"
+#include "tui/browser/state.h"
+
+#include <stdio.h>
+
+static size_t browser_notice_count(const Browser *browser)
+{
+    const Profile *profile = browser->shared.profile;
+    return browser->warnings.count + browser->notices.count +
+           (profile ? profile->info.warnings.count : 0);
+}
+
+/* The command without the folder of its program. */
+static const char *title_of(const Browser *browser)
+{
+    const Profile *profile = browser->shared.profile;
+    const TraceProcess *first = profile ? profile->info.processes.items : NULL;
+    if (!first || !profile->info.processes.count || !(*first->command || *first->program))
+        return *path_base_name(browser->shared.folder) ? path_base_name(browser->shared.folder)
+                                                       : browser->shared.folder;
+    if (!*first->command)
+        return path_base_name(first->program);
+    const char *slash = memrchr(first->command, '/', strcspn(first->command, " "));
+    return slash ? slash + 1 : first->command;
+}
+
+/* The most telling first, since those that do not fit are dropped. */
+static void list_figures(const Browser *browser, StringList *figures)
+{
+    const Profile *profile = browser->shared.profile;
+    if (!profile)
+        return;
+    if (profile->info.mode == MODE_SAMPLED)
+        string_list_addf(figures, "sampled: %s samples", format_count(profile->samples).text);
+    if (browser->run_number)
+        string_list_addf(figures, "run %u", browser->run_number);
+    if (profile->last_ns > profile->first_ns)
+        string_list_add(figures, format_duration(profile->last_ns - profile->first_ns).text);
+    if (profile->info.capabilities & CAN_COUNT_CALLS)
+        string_list_addf(figures, "%s call%s", format_count(profile->calls).text,
+                         profile->calls == 1 ? "" : "s");
+    if (!browser->shared.threads)
+        string_list_addf(figures, "%zu thread%s", profile->threads.count,
+                         profile->threads.count == 1 ? "" : "s");
+    if (profile->info.mode != MODE_EVENTS && profile->info.mode != MODE_SAMPLED)
+        string_list_add(figures, capture_mode_name(profile->info.mode));
+}
+
+/* With as many digits as tell the two ends apart. */
+static char *describe_range(uint64_t from_ns, uint64_t to_ns)
+{
+    if (!to_ns)
+        return string_format("from %s", format_duration(from_ns).text);
+    if (to_ns - from_ns < to_ns / 20)
+        return string_format("%s at %s", format_duration(to_ns - from_ns).text,
+                             format_duration(from_ns).text);
+    return string_format("%s to %s", format_duration(from_ns).text, format_duration(to_ns).text);
+}
+
+static void list_filters(const Browser *browser, StringList *filters)
+{
+    const Shared *shared = &browser->shared;
+    if (browser->subtracts_overhead)
+        string_list_add(filters, "less hooks");
+    if (browser->snapshot)
+        string_list_addf(filters, "snapshot %u", browser->snapshot);
+    if (shared->threads && shared->view)
+        string_list_addf(filters, "%zu of %zu threads", shared->profile->threads.count,
+                         shared->view->whole->threads.count);
+    if (shared->from_ns || shared->to_ns)
+        string_list_take(filters, describe_range(shared->from_ns, shared->to_ns));
+    if (*shared->pattern)
+        string_list_addf(filters, "/%s", shared->pattern);
+}
+
+/* Takes its room from the right of the row. */
+static void draw_badge(Canvas *row, Style style, const char *text)
+{
+    Canvas badge = canvas_take_right(row, MIN(text_width(text), 24) + 2);
+    canvas_fill(badge, style, " ");
+    canvas_text(canvas_inset(badge, 1), 0, 0, style, text);
+}
+
+static void draw_badges(Browser *browser, Canvas *row)
+{
+    Text text = {0};
+    if (browser_notice_count(browser)) {
+        text_addf(&text, "! %zu", browser_notice_count(browser));
+        draw_badge(row, ROLE_FILTER, text_string(&text));
+        text_truncate(&text, 0);
+    }
+    if (browser_describe_work(browser, &text))
+        draw_badge(row, ROLE_BRAND, text_string(&text));
+    else if (browser->loading.is_live)
+        draw_badge(row, ROLE_BRAND, "● live");
+    text_free(&text);
+    StringList filters = {0};
+    list_filters(browser, &filters);
+    ARRAY_EACH(filter, &filters) {
+        canvas_take_right(row, 1);
+        draw_badge(row, ROLE_FILTER, *filter);
+    }
+    string_list_free(&filters);
+}
+
+void browser_draw_header(Browser *browser, Canvas row)
+{
+    canvas_fill(row, ROLE_HEADER, " ");
+    draw_badges(browser, &row);
+    canvas_take_right(&row, 1);
+    int x = row.width >= 30 ? canvas_text(row, 0, 0, ROLE_BRAND, " callsight ") + 1 : 1;
+    const char *title = title_of(browser);
+    StringList figures = {0};
+    list_figures(browser, &figures);
+    int room = row.width - x, least = MIN(text_width(title), 20);
+    size_t shown = 0;
+    while (shown < figures.count && room - text_width(figures.items[shown]) - 3 >= least)
+        room -= text_width(figures.items[shown++]) + 3;
+    x = canvas_text(canvas_part(row, 0, 0, x + room, 1), x, 0, ROLE_HEADER, title);
+    for (size_t i = 0; i < shown; i++)
+        x = canvas_textf(row, x, 0, ROLE_HEADER, " · %s", figures.items[i]);
+    string_list_free(&figures);
+}
+
+typedef struct {
+    size_t pane;
+    char number[16];
+    const char *title;
+    bool is_empty;
+} Tab;
+
+typedef ARRAY(Tab) TabList;
+
+static int tab_width(const Tab *tab)
+{
+    return text_width(tab->number) + text_width(tab->title);
+}
+
+/* From the first to the last, with a column on either side. */
+static int tabs_width(const Tab *tabs, size_t count, int gap)
+{
+    int width = 2 - gap;
+    for (size_t i = 0; i < count; i++)
+        width += tab_width(&tabs[i]) + gap;
+    return width;
+}
+
+static TabList list_tabs(Browser *browser, size_t *front)
+{
+    TabList tabs = {0};
+    for (size_t i = 0; i < browser->panes.count; i++) {
+        PaneSlot *slot = &browser->panes.items[i];
+        slot->tab_from = slot->tab_to = 0;
+        if (i == browser->front)
+            *front = tabs.count;
+        else if (!pane_is_offered(browser, i))
+            continue;
+        Tab tab = {.pane = i, .title = slot->kind->title};
+        tab.is_empty = browser->shared.profile && !pane_can_show(browser, i, NULL);
+        if (i <= ACTION_PANE_9 - ACTION_PANE_1 && browser->keymap.bindings[ACTION_PANE_1 + i].count)
+            snprintf(tab.number, sizeof tab.number, "%s ", browser_key(browser, ACTION_PANE_1 + i));
+        ARRAY_PUSH(&tabs, tab);
+    }
+    return tabs;
+}
+
+/* A pane that this capture cannot fill is the first to give up its title. */
+static void shrink_empty_tabs(TabList *tabs, size_t front, int width)
+{
+    for (size_t i = tabs->count; i-- > 0 && tabs_width(tabs->items, tabs->count, 1) > width;) {
+        Tab *tab = &tabs->items[i];
+        if (tab->is_empty && i != front && *tab->number) {
+            tab->number[strlen(tab->number) - 1] = '\0';
+            tab->title = "…";
+        }
+    }
+}
+
+static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
+{
+    PaneSlot *slot = &browser->panes.items[tab->pane];
+    slot->tab_from = x;
+    slot->tab_to = x + tab_width(tab);
+    if (tab->pane == browser->front) {
+        Look look = browser->theme.looks[ROLE_TAB_ACTIVE];
+        bool is_filled = look.background != DEFAULT_COLOR || look.attributes & LOOK_REVERSE;
+        const char *ends = is_filled && browser->theme.colors ? "  " : "[]";
+        canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title,
+                     ends[1]);
+        return;
+    }
+    x = canvas_text(row, x, 0, tab->is_empty ? ROLE_BORDER : ROLE_KEY, tab->number);
+    canvas_text(row, x, 0, tab->is_empty ? ROLE_BORDER : ROLE_TAB, tab->title);
+}
+
+void browser_draw_tabs(Browser *browser, Canvas row)
+{
+    size_t front = 0, first = 0;
+    TabList tabs = list_tabs(browser, &front);
+    int gap = 3;
+    while (gap > 1 && tabs_width(tabs.items, tabs.count, gap) > row.width)
+        gap--;
+    shrink_empty_tabs(&tabs, front, row.width);
+    bool scrolls = tabs_width(tabs.items, tabs.count, gap) > row.width;
+    size_t must_show = MIN(front + 2, tabs.count);
+    while (scrolls && first < front &&
+           tabs_width(&tabs.items[first], must_show - first, gap) + 2 > row.width)
+        first++;
+    int x = 1 + (first ? canvas_text(row, 0, 0, ROLE_KEY, "‹") : 0);
+    for (size_t i = first; i < tabs.count; i++) {
+        if (x + tab_width(&tabs.items[i]) + 1 + scrolls > row.width) {
+            canvas_text(row, row.width - 1, 0, ROLE_KEY, "›");
+            break;
+        }
+        draw_tab(browser, row, x, &tabs.items[i]);
+        x += tab_width(&tabs.items[i]) + gap;
+    }
+    ARRAY_FREE(&tabs);
+}

@@ -1,0 +1,31 @@
+#include "tui/panes/pane.h"
+
+#include "engine/base/text.h"
+
+#define PANE(name) extern const Pane pane_##name;
+#include "tui/panes/panes.def"
+#undef PANE
+
+static const Pane *const panes[] = {
+#define PANE(name) &pane_##name,
+#include "tui/panes/panes.def"
+#undef PANE
+};
+
+size_t pane_count(void)
+{
+    return COUNT_OF(panes);
+}
+
+const Pane *pane_at(size_t index)
+{
+    return index < COUNT_OF(panes) ? panes[index] : NULL;
+}
+
+size_t pane_index(const char *name)
+{
+    size_t index = 0;
+    while (pane_at(index) && strcmp(pane_at(index)->name, name) != 0)
+        index++;
+    return index;
+}

@@ -1,0 +1,122 @@
+/* What the files of the Timeline pane share. */
+#ifndef TUI_PANES_TIMELINE_TIMELINE_H
+#define TUI_PANES_TIMELINE_TIMELINE_H
+
+#include "engine/base/units.h"
+#include "engine/query/call_detail.h"
+#include "engine/timeline/view.h"
+#include "tui/browser/browser.h"
+
+#include <stdio.h>
+
+/* The rows that one thread has on screen. */
+typedef struct {
+    size_t thread; /* an index into the pane's threads */
+    int y, rows;   /* y is on the pane's canvas */
+    uint32_t first_depth, depth;
+    bool has_rule;    /* the row above it parts it from the thread before */
+    bool has_waiting; /* in view; it has a row below the deepest call */
+} Band;
+
+typedef struct {
+    Browser *browser;
+    const Shared *shared;
+    Timeline *timeline;
+    uint64_t run_key;
+    ARRAY(const ThreadStats *) threads; /* those of the thread set that have calls */
+    TimeSpan whole, range;              /* the run, and the part that the time range leaves */
+
+    Viewport view;
+    bool shows_whole; /* so the view grows with a live run */
+    size_t top_thread;
+    uint32_t first_depth; /* of the selected thread */
+    bool wants_children_shown;
+
+    bool has_call;
+    TimelineCall call;
+    size_t thread;      /* of the call, as an index */
+    uint64_t return_ns; /* after moves up, where moves down lead back to */
+    uint32_t return_depth;
+    bool has_moment; /* a message or a trigger that was jumped to */
+    uint64_t moment_ns;
+    bool has_study;
+    CallStudy study;
+
+    bool was_hit; /* the latest click was on a call */
+    bool hides_detail;
+    ARRAY(bool) hidden_plots;
+
+    /* The latest frame's layout. */
+    int gutter;
+    ARRAY(Band) bands;
+    LaneView lane;
+} TimelinePane;
+
+/* From other panes: shows a stretch of a thread, or with no duration a moment. */
+void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
+                           uint64_t duration_ns);
+/* Whether `test` holds for the marks of the loaded trace. */
+bool timeline_pane_has_marks(const Browser *browser, bool (*test)(const Marks *marks));
+/* The time range that the user has set; ALL_TIME if none. */
+TimeSpan timeline_pane_range(const Shared *shared);
+/* Its name, else its id, which is left in `buffer` either way. */
+const char *timeline_thread_label(const ThreadStats *thread, char buffer[16]);
+
+/* timeline_arrival.c. A reference with NO_ID as its depth is a stretch or a moment. */
+bool timeline_show_reference(TimelinePane *pane, CallRef reference);
+bool timeline_show_trigger(TimelinePane *pane);
+void timeline_choose_snapshot(TimelinePane *pane);
+/* Selects the slowest call of the selected function. */
+void timeline_follow_function(TimelinePane *pane);
+
+/* timeline_moves.c */
+void timeline_set_view(TimelinePane *pane, uint64_t from_ns, uint64_t length_ns);
+void timeline_show_span(TimelinePane *pane, TimeSpan span);
+/* With a margin on both sides. */
+void timeline_zoom_to(TimelinePane *pane, TimeSpan span);
+/* Keeps `fixed_ns` in its column. */
+void timeline_zoom(TimelinePane *pane, bool in, uint64_t fixed_ns);
+/* Pans no more than it must. */
+void timeline_reveal(TimelinePane *pane);
+/* False if the call's thread is not shown. Only the second tells the other panes. */
+bool timeline_place_cursor(TimelinePane *pane, const TimelineCall *call);
+void timeline_select(TimelinePane *pane, const TimelineCall *call);
+bool timeline_move(TimelinePane *pane, Action action);
+bool timeline_mouse(TimelinePane *pane, Mouse mouse);
+
+/* timeline_search.c */
+void timeline_step_function(TimelinePane *pane, bool backward);
+void timeline_step_match(TimelinePane *pane, bool backward);
+void timeline_follow_hot_path(TimelinePane *pane);
+
+/* timeline_layout.c: fills `bands` for the rows from `top`. */
+void timeline_lay_out(TimelinePane *pane, int top, int rows);
+
+/* timeline_chart.c */
+/* In a sampled profile the blocks are runs of samples, whose number means nothing. */
+bool timeline_counts_calls(const TimelinePane *pane);
+/* "12×", or "" in a sampled profile. */
+Figure timeline_times(const TimelinePane *pane, uint64_t calls);
+const char *timeline_name(const TimelinePane *pane, FunctionId function);
+int timeline_draw_name(const TimelinePane *pane, Canvas row, int x, Style style,
+                       FunctionId function);
+void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band);
+
+/* timeline_tracks.c. The second takes its rows off `canvas`, and draws guides on the rest. */
+void timeline_draw_axis(const TimelinePane *pane, Canvas row);
+void timeline_draw_tracks(const TimelinePane *pane, Canvas *canvas);
+void timeline_choose_plots(TimelinePane *pane);
+/* One column of a chart, at `share` (0 to 1) of its height. */
+void timeline_draw_level(Canvas chart, int x, Style style, double share, bool is_filled);
+
+/* timeline_detail.c */
+const CallStudy *timeline_study(TimelinePane *pane);
+void timeline_forget_study(TimelinePane *pane);
+const char *timeline_child_name(const TimelinePane *pane, const ChildRow *child);
+/* Takes its rows off the bottom of `canvas`. */
+void timeline_draw_detail(TimelinePane *pane, Canvas *canvas);
+
+/* timeline_sheet.c: all of the selected call, in a dialog. */
+void timeline_show_sheet(TimelinePane *pane);
+
+#endif
