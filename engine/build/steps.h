@@ -1,4 +1,4 @@
-/* One build, as its steps share it. Private to engine/workflow/build*. */
+/* One build, as its steps share it. Private to engine/build. */
 #ifndef ENGINE_BUILD_STEPS_H
 #define ENGINE_BUILD_STEPS_H
 

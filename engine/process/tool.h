@@ -1,5 +1,5 @@
 /* Runs a short-lived tool (a compiler, ctags) to its end, with no shell in between.
- * Long or cancellable work is a job: see engine/workflow. */
+ * Long or cancellable work is a job: see job.h. */
 #ifndef ENGINE_PROCESS_TOOL_H
 #define ENGINE_PROCESS_TOOL_H
 

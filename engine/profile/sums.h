@@ -1,4 +1,4 @@
-/* The model's running sums, shared by its parts. Private to engine/model.
+/* The model's running sums, shared by its parts. Private to engine/profile.
  *
  * Most calls repeat a path that was just seen. steps.c adds those to a small cache of tallies, and
  * nothing else. Any other call is "placed" by frames.c, which finds its sums through paths.c.
