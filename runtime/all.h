@@ -1,4 +1,5 @@
-/* The parts of the runtime, each after those that it uses. */
+/* Every part of the runtime, each after those that it uses. None declares what a later one defines.
+ */
 #ifndef CALLSIGHT_ALL_H
 #define CALLSIGHT_ALL_H
 
@@ -19,57 +20,74 @@
 
 /* clang-format off */
 #include "os/machine.h"
+#include "features/recorder/state.h"
 #include "core/state.h"
 
-#include "core/gate.h"
+#include "os/side_stack.h"
 #include "os/guard.h"
 #include "os/memory.h"
-#include "os/side_stack.h"
 #include "os/text.h"
-
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/maps.h"
+#include "os/loader.h"
+#include "os/perf.h"
+#include "core/gate.h"
 
 #include "sinks/disk.h"
+#include "sinks/shm.h"
 #include "sinks/store.h"
-
 #include "sinks/segments.h"
 #include "core/settings.h"
+#include "sinks/ring.h"
+#include "sinks/stream.h"
 #include "sinks/sink.h"
 
 #include "core/filter.h"
-#include "os/loader.h"
 #include "core/modules.h"
+#include "features/counters/map.h"
+#include "features/recorder/trigger_settings.h"
 #include "core/sites.h"
 
 #include "core/stacks.h"
 #include "core/unwind.h"
-
 #include "sinks/events.h"
 #include "sinks/totals.h"
-
-#include "features/counters/calls.h"
+#include "features/marks/labels.h"
 #include "core/record.h"
 
-#include "core/threads.h"
+#include "core/observer.h"
+#include "features/counters/meter.h"
+#include "features/counters/calls.h"
+#include "features/marks/zone_frames.h"
+#include "features/recorder/snapshot.h"
+#include "features/recorder/triggers.h"
+#include "core/observers.h"
 
+#include "core/threads.h"
 #include "core/follow.h"
 #include "core/pending.h"
-
-#include "core/copies.h"
 #include "core/early.h"
+#include "core/copies.h"
 #include "core/process.h"
+#include "core/acquire.h"
 
 #include "hooks/dispatch.h"
 #include "hooks/fast.h"
-#include "hooks/hooks.h"
+#include "hooks/bodies.h"
 
+#include "features/counters/costs.h"
 #include "core/calibrate.h"
-#include "hooks/jumps.h"
+#include "features/recorder/demand.h"
 #include "core/lifetime.h"
+
+#include "hooks/hooks.h"
+#include "hooks/binary.h"
+#include "hooks/jumps.h"
 #include "features/recorder/trigger_call.h"
 
+#include "features/marks/marking.h"
+#include "features/marks/zones.h"
 #include "features/marks/marks.h"
 #include "features/marks/tracy_zones.h"
 /* clang-format on */

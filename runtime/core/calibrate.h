@@ -3,7 +3,7 @@
 #define CALLSIGHT_CORE_CALIBRATE_H
 
 #include "../features/counters/costs.h"
-#include "../hooks/hooks.h"
+#include "../hooks/bodies.h"
 
 enum {
     CALIBRATION_CALLS = 128,

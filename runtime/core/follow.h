@@ -3,7 +3,6 @@
 #ifndef CALLSIGHT_CORE_FOLLOW_H
 #define CALLSIGHT_CORE_FOLLOW_H
 
-#include "../features/recorder/triggers.h"
 #include "threads.h"
 
 /* Under TRACE_THREADS a thread's name is read at each of its first calls, which is when most
@@ -12,31 +11,6 @@ enum {
     NAME_CHECKS_AT_START = 256,
     NAME_CHECKS_PER_MS = 512
 };
-
-INTERNAL void zones_close_all_ended(struct thread *thread);
-INTERNAL bool follow_exit_among_zones(struct thread *thread, struct place place,
-                                      struct event *event, bool guarded);
-
-HOT uint64_t event_time(struct event *event)
-{
-    if (!event->time)
-        event->time = clock_now();
-    return event->time;
-}
-
-/* Counts an event against TRACE_MAX. The one that goes over needs a guard. */
-INTERNAL bool cap_admits(bool guarded)
-{
-    uint64_t cap = SETTINGS->max_events;
-    if (!cap || __atomic_fetch_add(&IMAGE->event_count, 1, __ATOMIC_RELAXED) < cap)
-        return true;
-    if (guarded) {
-        lock();
-        capture_stop(TRACE_NOTICE_MAX_EVENTS, cap);
-        unlock();
-    }
-    return false;
-}
 
 INTERNAL bool name_needs_reading(struct thread *thread, struct event *event)
 {
@@ -67,20 +41,15 @@ INTERNAL void follow_unmuted(struct thread *thread, uint64_t time)
     }
 }
 
-INTERNAL bool place_is_top(const struct thread *thread, struct place place)
-{
-    return place.stack == thread->stack && place.frame == thread->top;
-}
-
 /* Dead frames end at the last sign of their life. */
 INTERNAL void follow_to(struct thread *thread, struct place place, struct event *event)
 {
     struct stack *left = thread->stack;
     uint64_t jumped = thread->jump_time <= event_time(event) ? thread->jump_time : 0;
-    record_switch(thread, place.stack, event_time(event));
+    observed_switch(thread, place.stack, event_time(event));
     if (left != place.stack && left != &thread->own && left->top == left->frames)
         coroutine_remove(thread, left);
-    record_abandon(thread, place.frame, record_time(thread, jumped));
+    observed_abandon(thread, place.frame, record_time(thread, jumped));
 }
 
 /* A new stack in the place of an old one shows that the old coroutine is gone. */
@@ -155,7 +124,6 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
 {
     struct place place;
     uint32_t flags;
-    bool is_counted;
     if (!event_identify(thread, event, guarded))
         return false;
     if (SETTINGS->threads && !guarded && name_needs_reading(thread, event))
@@ -165,7 +133,7 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
         if (!guarded || (place = place_odd_enter(thread, event)).stack == NULL)
             return false;
         follow_to(thread, place, event);
-        zones_close_all_ended(thread);
+        observers_after_unwinding(thread);
     }
     if (SETTINGS->threads && guarded)
         thread_read_name(thread);
@@ -174,11 +142,9 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     if (thread->top == thread->last_frame && !(guarded && stack_grow(thread)))
         return false;
     flags = filter_frame_flags(thread, event->site, thread->top);
-    is_counted = !(flags & FRAME_SILENT) && enter_is_counted(thread, event);
     if (!(flags & FRAME_SILENT)) {
         if ((!guarded && !follow_is_ready(thread, event, event->site)) ||
-            (is_counted && !counters_before_enter(thread, event->site, guarded)) ||
-            !cap_admits(guarded))
+            !observers_before_enter(thread, event, guarded) || !cap_admits(guarded))
             return false;
         /* The time that it takes to empty a buffer is no part of a call that has yet to begin. */
         if (guarded && thread_is_open(thread) && !thread->totals)
@@ -187,41 +153,36 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     }
     frame_fill(thread, event, flags);
     record_enter(thread, event->time);
-    if (is_counted)
-        counters_enter(thread, event->time);
     stack_settle(thread);
-    if (event->site->flags & (SITE_TRIGGERS | SITE_TIMED))
-        trigger_after_enter(thread, event_time(event));
+    observers_after_enter(thread, event);
     return true;
 }
 
 INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guarded)
 {
     struct place place = place_exit(thread, event);
+    enum observed_exit observed;
     if (!place.frame)
         return true;
-    if ((place.frame->flags & FRAME_OVER_ENDED) ||
-        (place.frame < thread->top && place.stack == thread->stack &&
-         (thread->top->flags & FRAME_ZONE)))
-        return follow_exit_among_zones(thread, place, event, guarded);
+    observed = observers_take_exit(thread, place, event, guarded);
+    if (observed != EXIT_NOT_TAKEN)
+        return observed == EXIT_TAKEN;
     if (!place_is_top(thread, place)) {
         if (!guarded)
             return false;
         follow_to(thread, place, event);
     }
-    if ((thread->top->flags & FRAME_COUNTED) && !counters_before_exit(thread, event, guarded))
+    if (!observers_before_exit(thread, event, guarded))
         return false;
     if (frame_is_recorded(thread->top)) {
         if ((!guarded && !follow_is_ready(thread, event, NULL)) || !cap_admits(guarded))
             return false;
         event_time(event);
     }
-    if (thread->top->flags & FRAME_COUNTED)
-        counters_exit(thread, event->time);
+    observers_at_exit(thread, event);
     record_exit(thread, event->time);
     stack_settle(thread);
-    if (place.frame->flags & FRAME_TIMED)
-        trigger_after_exit(thread, place.frame, event_time(event));
+    observers_after_exit(thread, place.frame, event);
     return true;
 }
 

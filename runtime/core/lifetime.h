@@ -4,6 +4,7 @@
 #define CALLSIGHT_CORE_LIFETIME_H
 
 #include "../features/recorder/demand.h"
+#include "early.h"
 
 /* pthread_atfork would need the __dso_handle of the start files, which a library may lack. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -15,48 +16,6 @@ extern void __cxa_finalize(void *owner);
 #else
 #define COPY_IS_NEVER_UNLOADED false
 #endif
-
-static bool copy_is_ending;
-
-INTERNAL bool copy_is_recording(void)
-{
-    return LOAD(callsight_copy.state) == COPY_ON && is_recording();
-}
-
-INTERNAL void on_thread_end(void *unused)
-{
-    struct thread *thread;
-    struct guard guard;
-    (void)unused;
-    if (!copy_is_recording())
-        return;
-    guard_enter(&guard);
-    thread = thread_acquire();
-    if (thread) {
-        thread_catch_up(thread);
-        thread_end(thread);
-        thread_release(thread);
-    }
-    guard_leave(&guard);
-}
-
-/* One copy holds the key. If that one is unloaded, the next to come here makes another. */
-INTERNAL void thread_watch_for_end(struct thread *thread)
-{
-    struct process *process = PROCESS;
-    if (!process->key_owner && !copy_is_ending) {
-        lock();
-        if (!process->key_owner && pthread_key_create(&process->key, on_thread_end) == 0) {
-            process->key_owner = &callsight_copy;
-            process->key_epoch++;
-        }
-        unlock();
-    }
-    if (process->key_owner && thread->key_epoch != process->key_epoch) {
-        thread->key_epoch = process->key_epoch;
-        pthread_setspecific(process->key, thread);
-    }
-}
 
 /* For kernels and emulators that do not wipe the memory. */
 INTERNAL void on_fork_in_child(void)
@@ -72,16 +31,6 @@ INTERNAL void on_fork_in_child(void)
     }
     if (callsight_copy.is_listening)
         demand_follow_fork();
-}
-
-/* Needs the lock. */
-INTERNAL void process_note_end(void)
-{
-    const struct thread *thread;
-    for (thread = IMAGE->threads; thread; thread = thread->next)
-        if (thread->fact && !thread->ended)
-            thread_fetch_name(thread);
-    clock_renew_anchor();
 }
 
 INTERNAL void on_process_exit(int status, void *unused)

@@ -105,6 +105,16 @@ INTERNAL void process_follow_fork(void)
     unlock();
 }
 
+/* Needs the lock. */
+INTERNAL void process_note_end(void)
+{
+    const struct thread *thread;
+    for (thread = IMAGE->threads; thread; thread = thread->next)
+        if (thread->fact && !thread->ended)
+            thread_fetch_name(thread);
+    clock_renew_anchor();
+}
+
 INTERNAL void context_note_return(void)
 {
     PROCESS->context_return = (uintptr_t)__builtin_return_address(0);

@@ -4,11 +4,31 @@
 #ifndef CALLSIGHT_CORE_RECORD_H
 #define CALLSIGHT_CORE_RECORD_H
 
-#include "../features/counters/calls.h"
 #include "../features/marks/labels.h"
 #include "../sinks/events.h"
 #include "../sinks/totals.h"
 #include "unwind.h"
+
+HOT uint64_t event_time(struct event *event)
+{
+    if (!event->time)
+        event->time = clock_now();
+    return event->time;
+}
+
+/* Counts an event against TRACE_MAX. The one that goes over needs a guard. */
+INTERNAL bool cap_admits(bool guarded)
+{
+    uint64_t cap = SETTINGS->max_events;
+    if (!cap || __atomic_fetch_add(&IMAGE->event_count, 1, __ATOMIC_RELAXED) < cap)
+        return true;
+    if (guarded) {
+        lock();
+        capture_stop(TRACE_NOTICE_MAX_EVENTS, cap);
+        unlock();
+    }
+    return false;
+}
 
 HOT bool frame_is_recorded(const struct frame *frame)
 {
@@ -119,7 +139,6 @@ INTERNAL void record_abandon(struct thread *thread, struct frame *survivor, uint
         events_operation(thread, TRACE_OP_ABANDON, &count, 1, time);
     for (; count > 0 && thread->totals; count--)
         totals_end(thread->totals, record_time(thread, time), false, SCOPE_ANY);
-    counters_abandon(thread, survivor);
     thread->top = survivor;
 }
 
@@ -169,13 +188,10 @@ INTERNAL void totals_switch(struct thread *thread, const struct stack *stack, ui
 
 INTERNAL void record_switch(struct thread *thread, struct stack *stack, uint64_t time)
 {
-    if (stack == thread->stack)
-        return;
     if (thread->totals)
         totals_switch(thread, stack, record_time(thread, time));
     else if (thread_is_open(thread))
         events_operation(thread, TRACE_OP_SWITCH, &stack->id, 1, time);
-    counters_switch(thread, stack);
     stack_make_current(thread, stack);
 }
 

@@ -91,8 +91,7 @@ INTERNAL void site_store(const struct site *site)
 
 INTERNAL uint32_t site_word(const struct site *site)
 {
-    const uint32_t slow =
-        SITE_SKIPPED | SITE_STARTS_STACK | SITE_TRIGGERS | SITE_TIMED | SITE_COUNTED;
+    const uint32_t slow = SITE_SKIPPED | SITE_STARTS_STACK | SITE_OBSERVED;
     return site->id < TRACE_SHORT_SITES && !(site->flags & slow) ? site->id << TRACE_DELTA_BITS : 0;
 }
 

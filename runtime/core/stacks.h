@@ -1,5 +1,13 @@
-/* The stacks that a thread runs on: its own, and one for each coroutine. Nothing announces a
- * switch, so they are told apart by address. */
+/* The stacks that a thread runs on: its own, and one for each coroutine. Each has a shadow, which
+ * is an array of the calls that are open on it.
+ *
+ * Nothing announces a switch of stacks, so they are told apart by address. A shadow knows the range
+ * that its calls have used so far. An event in that range, or a little below its innermost call, is
+ * on that stack. Where several stacks could hold an event, it belongs to the one whose innermost
+ * function contains the event's return address. An event that no stack can hold begins a new one.
+ * The alternate signal stack has no shadow: a handler's calls go on top of those it interrupted.
+ *
+ * The fast path knows none of this. It only refuses to go below `thread->floor`. */
 #ifndef CALLSIGHT_CORE_STACKS_H
 #define CALLSIGHT_CORE_STACKS_H
 

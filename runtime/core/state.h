@@ -39,7 +39,9 @@ enum site_flag {
     SITE_TIMED = 1 << 13,    /* named by TRACE_SLOWER_THAN */
     SITE_COUNTED = 1 << 14,  /* named by the counter map */
     SITE_SKIPPED = 64,
-    SITE_WANTED = 128 /* named by TRACE_ONLY */
+    SITE_WANTED = 128, /* named by TRACE_ONLY */
+    /* The flags that observers ask for. Each keeps the site's enters off the fast path. */
+    SITE_OBSERVED = SITE_TRIGGERS | SITE_TIMED | SITE_COUNTED
 };
 
 /* One hook call, reached from one return address. */

@@ -3,7 +3,7 @@
 #ifndef CALLSIGHT_CORE_THREADS_H
 #define CALLSIGHT_CORE_THREADS_H
 
-#include "record.h"
+#include "observers.h"
 #include "sites.h"
 
 INTERNAL uint32_t current_tid(void)
@@ -88,7 +88,7 @@ INTERNAL void thread_free(struct thread *thread)
         totals_close(thread->totals);
     else if (thread->chunk && !events_are_discarded(thread))
         sink()->close(thread);
-    meter_free(thread->meter);
+    observers_free_thread(thread);
     stacks_free(thread);
     thread_unlink(thread, &IMAGE->threads);
     memory_give(thread, sizeof *thread);
@@ -121,7 +121,7 @@ INTERNAL void thread_begin(struct thread *thread)
     thread->totals = NULL;
     thread->chunk = thread->pending = NULL;
     thread->fact = NULL;
-    meter_reset(thread->meter);
+    observers_begin_thread(thread);
     thread->sequence = 0;
     thread->written = thread->written_at_restart = 0;
     memset(&thread->lane, 0, sizeof thread->lane);
@@ -176,7 +176,7 @@ INTERNAL struct thread *thread_attach(void)
 
 INTERNAL void thread_inherit_stack(struct thread *thread, struct stack *stack, size_t depth)
 {
-    record_switch(thread, stack, thread->start_time);
+    observed_switch(thread, stack, thread->start_time);
     while (depth-- > 0) {
         struct frame *frame = thread->top + 1;
         struct site *site;
@@ -216,7 +216,7 @@ INTERNAL void thread_continue_in_child(struct thread *thread)
     for (i = 0; i < thread->coroutine_count; i++)
         thread_inherit_stack(thread, thread->coroutines[i],
                              (size_t)thread->coroutines[i]->frames->earlier);
-    record_switch(thread, current, thread->start_time);
+    observed_switch(thread, current, thread->start_time);
 }
 
 /* Ends all frames of a coroutine that will never run again, and forgets it. */
@@ -224,10 +224,10 @@ INTERNAL void thread_discard_stack(struct thread *thread, struct stack *stack, u
 {
     struct stack *current = thread->stack == stack ? &thread->own : thread->stack;
     if (stack_top(thread, stack) != stack->frames) {
-        record_switch(thread, stack, time);
-        record_abandon(thread, stack->frames, time);
+        observed_switch(thread, stack, time);
+        observed_abandon(thread, stack->frames, time);
     }
-    record_switch(thread, current, time);
+    observed_switch(thread, current, time);
     coroutine_remove(thread, stack);
 }
 
@@ -237,9 +237,9 @@ INTERNAL void thread_end(struct thread *thread)
     uint64_t time = clock_now();
     while (thread->coroutine_count > 0)
         thread_discard_stack(thread, thread->coroutines[thread->coroutine_count - 1], time);
-    record_abandon(thread, thread->own.frames, time);
+    observed_abandon(thread, thread->own.frames, time);
     stack_settle(thread);
-    meter_close(thread->meter);
+    observers_end_thread(thread);
     thread_check_up(thread, time);
     if (thread->fact)
         thread->fact->end_time = time;

@@ -1,5 +1,14 @@
 /* Where an event belongs on the shadow stacks, and so which frames a jump or an exception has left
- * behind. These functions only look: follow.h acts on what they find. */
+ * behind. These functions only look: follow.h acts on what they find.
+ *
+ * Each frame has a key, which is the address at which its return address is kept (its slot). Stacks
+ * grow down, so a live caller has a higher key than its callee, and an enter at or above a frame's
+ * key shows that the frame is dead. Code without hooks may go deeper than the dead frames before it
+ * calls back. The keys then prove nothing, but that code has overwritten the slots, so those are
+ * checked as well. An inlined call has no slot, and shares the key of its host.
+ *
+ * A binary hook runs with the stack pointer at the slot. A source hook is only told the return
+ * address, so each site searches for its slot once and remembers the offset. */
 #ifndef CALLSIGHT_CORE_UNWIND_H
 #define CALLSIGHT_CORE_UNWIND_H
 
@@ -18,6 +27,11 @@ struct place {
     struct stack *stack;
     struct frame *frame;
 };
+
+INTERNAL bool place_is_top(const struct thread *thread, struct place place)
+{
+    return place.stack == thread->stack && place.frame == thread->top;
+}
 
 HOT bool frame_is_base(const struct frame *frame)
 {

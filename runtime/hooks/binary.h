@@ -1,13 +1,16 @@
-/* GCC's binary hooks on x86-64, a part of hooks.h. They are called before a function's prologue and
+/* GCC's binary hooks on x86-64. They are called before a function's prologue and
  * after its epilogue, so they must keep every register. The guard saves the vector ones. */
 #ifndef CALLSIGHT_HOOKS_BINARY_H
 #define CALLSIGHT_HOOKS_BINARY_H
+
+#include "hooks.h"
 
 #if defined(__x86_64__)
 
 HOT void slow_binary_hook(const uintptr_t *returns, unsigned kind)
 {
-    slow_hook(returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), 0, kind | HOOK_BINARY);
+    starting_hook(returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), 0,
+                  kind | HOOK_BINARY);
 }
 
 SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_enter(const uintptr_t *returns)
@@ -23,35 +26,10 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
 #if defined(__clang__)
 
 /* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path. */
-#define BINARY_BODIES(mode) NULL, NULL
 #define IF_ON_JUMP_TO_BODY(offset) ""
 
 #else
 
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
-
-OUT_OF_LINE KEEPS_REGISTERS void binary_hook_declined(const uintptr_t *returns, unsigned kind)
-{
-    slow_binary_hook(returns, kind);
-}
-
-#define BINARY_HOOK_BODY(name, fast, kind, mode)                                                   \
-    HOOK_BODY KEEPS_REGISTERS void name(void)                                                      \
-    {                                                                                              \
-        const uintptr_t *returns = (const uintptr_t *)CALLER_SP() - 1;                             \
-        struct thread *thread = fast_begin(CALLER_SP());                                           \
-        if (UNLIKELY(!thread || !fast_end(thread, fast(thread, returns, mode))))                   \
-            binary_hook_declined(returns, kind);                                                   \
-    }
-
-BINARY_HOOK_BODY(binary_enter_events, fast_binary_enter, HOOK_ENTER, TRACE_MODE_EVENTS)
-BINARY_HOOK_BODY(binary_exit_events, fast_binary_exit, HOOK_EXIT, TRACE_MODE_EVENTS)
-BINARY_HOOK_BODY(binary_enter_summary, fast_binary_enter, HOOK_ENTER, TRACE_MODE_SUMMARY)
-BINARY_HOOK_BODY(binary_exit_summary, fast_binary_exit, HOOK_EXIT, TRACE_MODE_SUMMARY)
-BINARY_HOOK_BODY(binary_enter_tree, fast_binary_enter, HOOK_ENTER, TRACE_MODE_TREE)
-BINARY_HOOK_BODY(binary_exit_tree, fast_binary_exit, HOOK_EXIT, TRACE_MODE_TREE)
-
-#define BINARY_BODIES(mode) binary_enter_##mode, binary_exit_##mode
 #define IF_ON_JUMP_TO_BODY(offset) "jb 2f\njmp *callsight_copy+" #offset "(%rip)\n2:\n"
 
 #endif
@@ -90,10 +68,6 @@ _Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 412
                "the numbers in the assembly");
 BINARY_HOOK(__fentry__, 4120, callsight_slow_enter);
 BINARY_HOOK(__return__, 4128, callsight_slow_exit);
-
-#else
-
-#define BINARY_BODIES(mode) NULL, NULL
 
 #endif
 

@@ -2,11 +2,7 @@
 #ifndef CALLSIGHT_HOOKS_DISPATCH_H
 #define CALLSIGHT_HOOKS_DISPATCH_H
 
-#include "../core/early.h"
-#include "../core/gate.h"
-#include "../core/pending.h"
-#include "../core/process.h"
-#include "../features/marks/zone_frames.h"
+#include "../core/acquire.h"
 
 /* Binary hooks are called with the stack aligned any way. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -14,64 +10,6 @@
 #else
 #define ALIGNS_STACK
 #endif
-
-OUT_OF_LINE void copy_start(void); /* or its large frame would be that of every slow event */
-INTERNAL void thread_watch_for_end(struct thread *thread);
-
-/* No hook has followed it since the last viewer left. */
-INTERNAL void thread_forget_frames(struct thread *thread)
-{
-    stack_make_current(thread, &thread->own);
-    thread->top = thread->own.frames;
-    while (thread->coroutine_count > 0) {
-        struct stack *stack = thread->coroutines[thread->coroutine_count - 1];
-        stack->top = stack->frames;
-        coroutine_remove(thread, stack);
-    }
-    stack_settle(thread);
-}
-
-/* The calling thread, in this process image, or NULL if nothing is recorded. Needs a guard, and
- * is undone by thread_release. */
-INTERNAL struct thread *thread_acquire(void)
-{
-    struct thread *thread;
-    if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED)
-        process_follow_fork();
-    demand_check_viewer();
-    if (!is_recording() || (thread = thread_attach()) == NULL)
-        return NULL;
-    /* A viewer's leaving waits for the threads that it sees guarded. */
-    thread->guarded = true;
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    if (!is_recording()) {
-        thread->guarded = false;
-        return NULL;
-    }
-    if (thread->detour & DETOUR_PAUSED)
-        thread_resume(thread);
-    if ((thread->detour & DETOUR_FORKED) && SETTINGS->on_demand)
-        thread_forget_frames(thread);
-    if (thread->detour & DETOUR_FORKED)
-        thread_continue_in_child(thread);
-    if (!thread->busy)
-        zones_close_all_ended(thread);
-    thread_watch_for_end(thread);
-    return thread;
-}
-
-INTERNAL void thread_release(struct thread *thread)
-{
-    thread->guarded = false;
-}
-
-/* Brings the thread's record up to now, when any interrupted hook is known to be gone. */
-INTERNAL void thread_catch_up(struct thread *thread)
-{
-    if (thread->busy)
-        pending_take_over(thread);
-    pending_replay(thread);
-}
 
 INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
 {
@@ -142,17 +80,15 @@ OUT_OF_LINE void dispatch_started(struct event *event)
     dispatch_guarded(event);
 }
 
-OUT_OF_LINE ALIGNS_STACK void dispatch(struct event *event)
+HOT void dispatch_expect_vectors(const struct event *event)
 {
     if (event->binary && callsight_copy.vectors == VECTORS_UNUSED)
         callsight_copy.vectors = machine_has_xsave() ? VECTORS_XSAVE : VECTORS_FXSAVE;
-    if (LOAD(callsight_copy.state) == COPY_UNSTARTED) {
-        if (!callsight_copy.is_listening && !early_may_start(event)) {
-            early_add(event);
-            return;
-        }
-        copy_start();
-    }
+}
+
+OUT_OF_LINE ALIGNS_STACK void dispatch(struct event *event)
+{
+    dispatch_expect_vectors(event);
     if (LOAD(callsight_copy.state) == COPY_ON)
         dispatch_started(event);
 }

@@ -1,12 +1,11 @@
-/* Counting single calls. A counted site and its frames keep off the fast path; follow.h samples the
- * meter before it records their events. A call whose two samples cannot be compared, or that never
+/* Counting single calls. A counted site and its frames keep off the fast path; the meter is sampled
+ * before their events are recorded. A call whose two samples cannot be compared, or that never
  * returns, has no counts. */
 #ifndef CALLSIGHT_FEATURES_COUNTERS_CALLS_H
 #define CALLSIGHT_FEATURES_COUNTERS_CALLS_H
 
+#include "../../core/observer.h"
 #include "../../core/sites.h"
-#include "../../sinks/events.h"
-#include "../../sinks/totals.h"
 #include "meter.h"
 
 enum {
@@ -104,13 +103,16 @@ INTERNAL void counters_prepare(struct thread *thread, const struct site *site)
 /* A signal handler's waiting event is too late for a sample. */
 HOT bool enter_is_counted(const struct thread *thread, const struct event *event)
 {
-    return UNLIKELY(event->site->flags & SITE_COUNTED) && !event->replayed &&
-           !event->site->counted->is_too_short && !(thread->meter && thread->meter->is_unusable);
+    return !event->replayed && !event->site->counted->is_too_short &&
+           !(thread->meter && thread->meter->is_unusable);
 }
 
 /* Before a counted enter is recorded. False if it needs a guard. */
-INTERNAL bool counters_before_enter(struct thread *thread, const struct site *site, bool guarded)
+INTERNAL bool counters_before_enter(struct thread *thread, struct event *event, bool guarded)
 {
+    const struct site *site = event->site;
+    if (!enter_is_counted(thread, event))
+        return true;
     if (guarded) {
         lock();
         counters_prepare(thread, site);
@@ -168,13 +170,13 @@ INTERNAL bool counter_tally_prepare(struct thread *thread, const struct site *si
 }
 
 /* After a counted enter has been recorded. */
-INTERNAL void counters_enter(struct thread *thread, uint64_t time)
+INTERNAL void counters_enter(struct thread *thread, struct event *event)
 {
     struct meter *meter = thread->meter;
     struct frame *frame = thread->top;
     struct counted_call *call;
     int slot;
-    if (!meter || !meter->spare_calls || (frame->flags & FRAME_SILENT) ||
+    if (!meter || !meter->spare_calls || (frame->flags & FRAME_SILENT) || event->replayed ||
         frame->site->counted->is_too_short ||
         !(counter_tally_of(thread, frame->site)->is_prepared ||
           counter_tally_prepare(thread, frame->site)))
@@ -187,7 +189,7 @@ INTERNAL void counters_enter(struct thread *thread, uint64_t time)
     call->outer = thread->stack->counted;
     call->depth = (size_t)(frame - thread->stack->frames);
     call->epoch = meter->epoch;
-    call->time = time;
+    call->time = event->time;
     EACH_SLOT(slot) {
         call->start[slot] = meter->now[slot];
         call->inner[slot] = 0;
@@ -198,7 +200,7 @@ INTERNAL void counters_enter(struct thread *thread, uint64_t time)
 }
 
 /* Before the exit of a counted frame is timed. False if it needs a guard. */
-INTERNAL bool counters_before_exit(struct thread *thread, const struct event *event, bool guarded)
+INTERNAL bool counters_before_exit(struct thread *thread, struct event *event, bool guarded)
 {
     if (event->replayed)
         thread->meter->epoch++;
@@ -231,8 +233,9 @@ INTERNAL void counters_record(struct thread *thread, const uint64_t *counts, uin
 }
 
 /* Just before the exit of a counted frame is recorded. */
-INTERNAL void counters_exit(struct thread *thread, uint64_t time)
+INTERNAL void counters_exit(struct thread *thread, struct event *event)
 {
+    uint64_t time = event->time;
     struct counter_tally *tally = counter_tally_of(thread, thread->top->site);
     const struct counted_call *call;
     uint64_t counts[TRACE_COUNTER_SLOTS];
@@ -269,8 +272,9 @@ INTERNAL void counters_switch(struct thread *thread, const struct stack *next)
 }
 
 /* For a thread that goes on in a new trace. */
-INTERNAL void meter_reset(struct meter *meter)
+INTERNAL void counters_begin_thread(struct thread *thread)
 {
+    struct meter *meter = thread->meter;
     if (!meter)
         return;
     meter_close(meter);
@@ -278,9 +282,14 @@ INTERNAL void meter_reset(struct meter *meter)
     memset(meter->tallies, 0, counter_tallies_size());
 }
 
-/* Needs the lock. */
-INTERNAL void meter_free(struct meter *meter)
+INTERNAL void counters_end_thread(struct thread *thread)
 {
+    meter_close(thread->meter);
+}
+
+INTERNAL void counters_free_thread(struct thread *thread)
+{
+    struct meter *meter = thread->meter;
     if (!meter)
         return;
     meter_close(meter);
@@ -292,5 +301,19 @@ INTERNAL void meter_free(struct meter *meter)
     memory_give(meter->tallies, counter_tallies_size());
     memory_give(meter, sizeof *meter);
 }
+
+static const struct observer counters_observer = {
+    .site_flags = SITE_COUNTED,
+    .frame_flags = FRAME_COUNTED,
+    .before_enter = counters_before_enter,
+    .after_enter = counters_enter,
+    .before_exit = counters_before_exit,
+    .at_exit = counters_exit,
+    .before_abandon = counters_abandon,
+    .before_switch = counters_switch,
+    .begin_thread = counters_begin_thread,
+    .end_thread = counters_end_thread,
+    .free_thread = counters_free_thread,
+};
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef CALLSIGHT_FEATURES_MARKS_ZONE_FRAMES_H
 #define CALLSIGHT_FEATURES_MARKS_ZONE_FRAMES_H
 
-#include "../../core/follow.h"
+#include "../../core/observer.h"
 #include "labels.h"
 
 /* Paths under which a thread's table of tallies keeps records that are not a function's. */
@@ -229,26 +229,42 @@ INTERNAL void zones_carry(struct thread *thread, struct frame *frame, size_t cou
     }
 }
 
-INTERNAL bool follow_exit_among_zones(struct thread *thread, struct place place,
-                                      struct event *event, bool guarded)
+/* A call that returns from under open zones. */
+INTERNAL enum observed_exit zones_take_exit(struct thread *thread, struct place place,
+                                            struct event *event, bool guarded)
 {
     size_t count = place.stack == thread->stack ? zones_above(thread, place.frame) : 0;
-    bool is_recorded = frame_is_recorded(place.frame);
-    bool is_simple = count ? !is_recorded : place_is_top(thread, place);
-    if ((!guarded && !(is_simple && zones_have_room(thread))) ||
-        (is_recorded && !cap_admits(guarded)))
-        return false;
-    if (count) {
-        zones_carry(thread, place.frame, count, event_time(event));
-    } else {
-        follow_to(thread, place, event);
-        record_exit(thread, event_time(event));
-    }
+    if (!count)
+        return EXIT_NOT_TAKEN;
+    if (frame_is_recorded(place.frame) ? !guarded || !cap_admits(true)
+                                       : !guarded && !zones_have_room(thread))
+        return EXIT_DECLINED;
+    zones_carry(thread, place.frame, count, event_time(event));
     zones_close_ended(thread, event_time(event));
     stack_settle(thread);
-    if (is_recorded && !count && (place.frame->flags & FRAME_TIMED))
-        trigger_after_exit(thread, place.frame, event_time(event));
-    return true;
+    return EXIT_TAKEN;
 }
+
+INTERNAL bool zones_before_exit(struct thread *thread, struct event *event, bool guarded)
+{
+    (void)event;
+    return guarded || zones_have_room(thread);
+}
+
+INTERNAL void zones_after_exit(struct thread *thread, const struct frame *frame,
+                               struct event *event)
+{
+    (void)frame;
+    zones_close_ended(thread, event_time(event));
+    stack_settle(thread);
+}
+
+static const struct observer zones_observer = {
+    .frame_flags = FRAME_OVER_ENDED,
+    .before_exit = zones_before_exit,
+    .after_exit = zones_after_exit,
+    .take_exit = zones_take_exit,
+    .after_unwinding = zones_close_all_ended,
+};
 
 #endif

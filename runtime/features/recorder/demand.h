@@ -10,8 +10,6 @@
 
 _Static_assert((int)TRACE_CONTROL_RING == (int)COPY_UNSTARTED, "a viewer rings for copy_start");
 
-INTERNAL void process_note_end(void);
-
 /* Needs the lock. */
 INTERNAL void demand_create_control(void)
 {

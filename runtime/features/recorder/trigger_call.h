@@ -2,7 +2,7 @@
 #ifndef CALLSIGHT_FEATURES_RECORDER_TRIGGER_CALL_H
 #define CALLSIGHT_FEATURES_RECORDER_TRIGGER_CALL_H
 
-#include "../../hooks/dispatch.h"
+#include "../../core/lifetime.h"
 
 EXPORTED void callsight_snapshot(void);
 

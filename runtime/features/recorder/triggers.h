@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_FEATURES_RECORDER_TRIGGERS_H
 #define CALLSIGHT_FEATURES_RECORDER_TRIGGERS_H
 
+#include "../../core/observer.h"
 #include "snapshot.h"
 
 enum {
@@ -140,8 +141,9 @@ OUT_OF_LINE void trigger_fire(struct thread *thread, enum trace_trigger trigger,
 }
 
 /* After the enter of a marked site. Time spent on snapshots makes no call slow. */
-INTERNAL void trigger_after_enter(struct thread *thread, uint64_t time)
+INTERNAL void trigger_after_enter(struct thread *thread, struct event *event)
 {
+    uint64_t time = event_time(event);
     struct frame *frame = thread->top;
     if (frame->site->flags & SITE_TIMED) {
         frame->earlier = time - thread->snapshot_ticks;
@@ -152,12 +154,21 @@ INTERNAL void trigger_after_enter(struct thread *thread, uint64_t time)
 }
 
 /* After the exit of a timed frame. */
-INTERNAL void trigger_after_exit(struct thread *thread, const struct frame *frame, uint64_t time)
+INTERNAL void trigger_after_exit(struct thread *thread, const struct frame *frame,
+                                 struct event *event)
 {
+    uint64_t time = event_time(event);
     uint64_t start = frame->earlier + thread->snapshot_ticks, limit = limit_in_ticks(frame->site);
     if (time > start + (limit - limit / 16) && !(frame->flags & FRAME_INHERITED) &&
         trigger_may_keep(time - start))
         trigger_fire(thread, TRACE_TRIGGER_SLOW, frame->site, time, time - start);
 }
+
+static const struct observer triggers_observer = {
+    .site_flags = SITE_TRIGGERS | SITE_TIMED,
+    .frame_flags = FRAME_TIMED,
+    .after_enter = trigger_after_enter,
+    .after_exit = trigger_after_exit,
+};
 
 #endif
