@@ -3,12 +3,11 @@
 #define CLI_RING_OPTIONS_H
 
 #include "cli/command.h"
-#include "engine/record/run/run.h"
+#include "engine/record/capture.h"
 
 extern const Option ring_options[];
 
 /* Any of them chooses ring mode. */
-void ring_options_apply(const Arguments *arguments, RunPlan *plan);
-bool ring_options_check(const Arguments *arguments, Error *error);
+bool ring_options_apply(const Arguments *arguments, Capture *capture, Error *error);
 
 #endif

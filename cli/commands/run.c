@@ -34,17 +34,11 @@ static const Option capture_options[] = {
     {0},
 };
 
-static const struct {
-    const char *option, *variable;
-} settings[] = {
-    {"mode", "TRACE_MODE"}, {"max-mb", "TRACE_MAX_MB"},   {"max-events", "TRACE_MAX"},
-    {"full", "TRACE_FULL"}, {"threads", "TRACE_THREADS"}, {"clock", "TRACE_CLOCK"},
-};
-
 /* The runs so far. One catalog serves them all. */
 typedef struct {
     const Arguments *arguments;
     RunPlan plan;
+    Capture capture; /* the plan's, with what the environment adds */
     Catalog *catalog;
     ReplayOptions replay;
     ARRAY(Profile *) profiles;
@@ -52,18 +46,21 @@ typedef struct {
     StringList notes;
 } Series;
 
-static RunPlan plan_from(const Arguments *arguments)
+static bool read_plan(Series *series, Error *error)
 {
-    RunPlan plan = {.timeout_ns = argument_duration(arguments, "timeout"),
-                    .needs_terminal = true,
-                    .without_waits = argument_given(arguments, "no-waits")};
-    string_list_add_all(&plan.command, &arguments->operands);
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        run_plan_set(&plan, settings[i].variable, argument_text(arguments, settings[i].option));
-    argument_list(arguments, "only", &plan.only);
-    argument_list(arguments, "skip", &plan.skip);
-    ring_options_apply(arguments, &plan);
-    return plan;
+    const Arguments *arguments = series->arguments;
+    RunPlan *plan = &series->plan;
+    *plan = (RunPlan){.command = string_list_copy(&arguments->operands),
+                      .timeout_ns = argument_duration(arguments, "timeout"),
+                      .needs_terminal = true};
+    ARRAY_EACH(given, &arguments->given)
+        for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
+            if (string_equal(given->option->name, capture_rows[setting].option) &&
+                !capture_set(&plan->capture, setting, given->value, error))
+                return false;
+    bool ok = ring_options_apply(arguments, &plan->capture, error);
+    series->capture = capture_with_environment(&plan->capture);
+    return ok;
 }
 
 static unsigned capabilities_needed(const Series *series)
@@ -80,17 +77,17 @@ static unsigned capabilities_needed(const Series *series)
 
 static bool check_report_fits_mode(const Series *series, Error *error)
 {
-    const char *mode = run_plan_get(&series->plan, "TRACE_MODE");
+    CaptureMode mode = capture_mode(&series->capture);
     TraceInfo info = {.mode = MODE_SUMMARY, .capabilities = CAN_COUNT_CALLS | CAN_SHOW_COUNTERS};
     if (backend_is_chosen(series->arguments)) {
         info.mode =
             backend_from(series->arguments).backend == BACKEND_PT ? MODE_BRANCHES : MODE_SAMPLED;
         info.capabilities =
             CAN_SHOW_PATHS | CAN_SHOW_TIMELINE | (info.mode == MODE_BRANCHES ? CAN_COUNT_CALLS : 0);
-    } else if (string_equal(mode, "tree")) {
+    } else if (mode == MODE_TREE) {
         info.mode = MODE_TREE;
         info.capabilities |= CAN_SHOW_PATHS;
-    } else if (!string_equal(mode, "summary")) {
+    } else if (mode != MODE_SUMMARY) {
         return true;
     }
     return trace_info_require(&info, capabilities_needed(series), error);
@@ -114,9 +111,8 @@ static bool check_options(const Series *series, Error *error)
         return error_hint(error, "check the path given to --config");
     }
     SymbolOptions symbols = symbol_options_from(arguments);
-    return backend_check(arguments, error) && ring_options_check(arguments, error) &&
-           report_check(arguments, error) && symbol_options_check(&symbols, error) &&
-           check_report_fits_mode(series, error);
+    return backend_check(arguments, error) && report_check(arguments, error) &&
+           symbol_options_check(&symbols, error) && check_report_fits_mode(series, error);
 }
 
 static void say_once(void *context, const char *note)
@@ -209,15 +205,15 @@ static bool runtime_recorded_nothing(const Series *series, const Profile *profil
 
 static void explain_empty_report(const Series *series, const Profile *profile)
 {
-    const RunPlan *plan = &series->plan;
-    const char *threads = run_plan_get(plan, "TRACE_THREADS");
+    const Capture *capture = &series->capture;
+    const char *threads = capture_text(capture, CAPTURE_THREADS);
     if (profile->calls || profile->is_filtered)
         return;
-    if (threads && *threads)
+    if (threads)
         say("note: no calls were recorded on a thread whose name matches '%s'", threads);
-    else if (plan->only.count)
+    else if (capture_has(capture, CAPTURE_ONLY))
         say("note: no function given to --only was called");
-    else if (plan->skip.count)
+    else if (capture_has(capture, CAPTURE_SKIP))
         say("note: --skip left out every call, as it covers all that a function calls");
     else if (runtime_recorded_nothing(series, profile))
         say("note: no calls were recorded; `callsight scan .` shows what trace.config selects");
@@ -244,11 +240,11 @@ static int run_and_report(const Arguments *arguments)
 {
     SymbolOptions symbols = symbol_options_from(arguments);
     Series series = {.arguments = arguments,
-                     .plan = plan_from(arguments),
                      .catalog = catalog_create(&symbols),
                      .replay = replay_options_from(arguments, argument_text(arguments, "dir"))};
     Error error;
-    bool ok = check_options(&series, &error) && run_all(&series, &error) && report(&series, &error);
+    bool ok = read_plan(&series, &error) && check_options(&series, &error) &&
+              run_all(&series, &error) && report(&series, &error);
     int status = ok ? EXIT_SUCCESS : say_error(&error);
     if (series.last.received_signal)
         status = 128 + series.last.received_signal;
@@ -259,6 +255,7 @@ static int run_and_report(const Arguments *arguments)
     ARRAY_FREE(&series.profiles);
     string_list_free(&series.notes);
     catalog_free(series.catalog);
+    capture_free(&series.capture);
     run_plan_free(&series.plan);
     return status;
 }

@@ -4,6 +4,21 @@
 
 #define PLAN_FILE "run.json"
 
+static void write_capture(JsonWriter *json, const Capture *capture)
+{
+    StringList variables = {0};
+    capture_add_variables(capture, &variables);
+    json_strings(json, "settings", &variables);
+    string_list_free(&variables);
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++) {
+        const CaptureRow *row = &capture_rows[setting];
+        if (row->type == VALUE_FLAG)
+            json_bool(json, row->key, capture_has(capture, setting));
+        else if (row->key)
+            json_strings(json, row->key, capture_list(capture, setting));
+    }
+}
+
 bool history_remember_plan(const char *project, const RunPlan *plan, Error *error)
 {
     OutputFile file;
@@ -11,25 +26,41 @@ bool history_remember_plan(const char *project, const RunPlan *plan, Error *erro
     if (!history_file_begin(&file, &json, project, PLAN_FILE, error))
         return false;
     json_strings(&json, "command", &plan->command);
-    json_strings(&json, "settings", &plan->settings);
-    json_strings(&json, "only", &plan->only);
-    json_strings(&json, "skip", &plan->skip);
-    json_strings(&json, "triggers", &plan->triggers);
-    json_strings(&json, "slower_than", &plan->slower_than);
+    write_capture(&json, &plan->capture);
     json_integer(&json, "timeout_ns", plan->timeout_ns);
     json_bool(&json, "needs_terminal", plan->needs_terminal);
-    json_bool(&json, "without_waits", plan->without_waits);
     return history_file_commit(&file, &json, error);
 }
 
-/* Takes the strings that start with `prefix`. */
-static void read_list(const cJSON *object, const char *name, const char *prefix, StringList *list)
+static StringList strings_in(const cJSON *object, const char *name)
 {
+    StringList list = {0};
     const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, name), *item;
     cJSON_ArrayForEach(item, array)
     {
-        if (cJSON_IsString(item) && string_starts_with(item->valuestring, prefix))
-            string_list_add(list, item->valuestring);
+        if (cJSON_IsString(item))
+            string_list_add(&list, item->valuestring);
+    }
+    return list;
+}
+
+/* The file may have come with a checkout, so it sets no variable but those of the table. */
+static void read_capture(const cJSON *object, Capture *capture)
+{
+    StringList variables = strings_in(object, "settings");
+    ARRAY_EACH(variable, &variables)
+        capture_set_variable(capture, *variable);
+    string_list_free(&variables);
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++) {
+        const CaptureRow *row = &capture_rows[setting];
+        if (!row->key)
+            continue;
+        if (row->type == VALUE_FLAG && cJSON_IsTrue(cJSON_GetObjectItem(object, row->key)))
+            capture_set(capture, setting, NULL, NULL);
+        StringList words = strings_in(object, row->key);
+        ARRAY_EACH(word, &words)
+            capture_set(capture, setting, *word, NULL);
+        string_list_free(&words);
     }
 }
 
@@ -40,16 +71,10 @@ bool history_recall_plan(const char *project, RunPlan *plan, Error *error)
     free(path);
     if (!object)
         return false;
-    read_list(object, "command", "", &plan->command);
-    /* The file may have come with a checkout: what it runs must show in the command. */
-    read_list(object, "settings", "TRACE_", &plan->settings);
-    read_list(object, "only", "", &plan->only);
-    read_list(object, "skip", "", &plan->skip);
-    read_list(object, "triggers", "", &plan->triggers);
-    read_list(object, "slower_than", "", &plan->slower_than);
+    plan->command = strings_in(object, "command");
+    read_capture(object, &plan->capture);
     plan->timeout_ns = history_number_in(object, "timeout_ns");
     plan->needs_terminal = cJSON_IsTrue(cJSON_GetObjectItem(object, "needs_terminal"));
-    plan->without_waits = cJSON_IsTrue(cJSON_GetObjectItem(object, "without_waits"));
     cJSON_Delete(object);
     return true;
 }

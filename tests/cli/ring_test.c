@@ -222,7 +222,7 @@ Test(ring, refuses_bad_options_before_the_run)
         {"run --slower-than reqest=1ms ./app phases", "did you mean request?"},
         {"run --slower-than request ./app phases", "FUNC=DURATION"},
         {"run --slower-than request=soon ./app phases", "FUNC=DURATION"},
-        {"run --ring 0 ./app phases", "1 MB or more"},
+        {"run --ring 0 ./app phases", "1 or more"},
         {"run --snapshots 0 ./app phases", "1 to 1000"},
         {"run --mode tree --after 1s ./app phases", "needs the ring"},
         {"snapshot app", "not a process id"},

@@ -223,3 +223,23 @@ Test(run, the_first_table_shows_the_figure_that_ranks_it)
                            0.001);
     }
 }
+
+/* `run` records waits in events mode alone, so its file shows how it read the variable. */
+Test(run, reads_a_setting_as_the_runtime_does)
+{
+    static const struct {
+        const char *spelling, *mode;
+    } cases[] = {{"Events", "events"}, {" TREE\r", "tree"}, {" ", "events"}, {"trees", "events"}};
+    build_subject();
+    must("callsight run ./app");
+    bool can_record_waits = shell("ls traces/*.switches").status == 0;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        must("TRACE_MODE='%s' callsight run ./app", cases[i].spelling);
+        cr_assert_str_eq(string_in(analyze_json(""), "mode"), cases[i].mode);
+        cr_assert_eq(shell("ls traces/*.switches").status == 0,
+                     can_record_waits && string_equal(cases[i].mode, "events"));
+    }
+    assert_contains(shell("TRACE_MODE=Summary callsight run --format folded ./app").err,
+                    "no call paths");
+    assert_contains(shell("TRACE_MODE='Ring ' callsight run ./app").err, "saves the ring");
+}

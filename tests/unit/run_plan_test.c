@@ -57,18 +57,31 @@ Test(run_plan, is_remembered_for_the_project)
     Error error;
     cr_assert(!history_recall_plan(".", &recalled, &error) && error.kind == ERROR_NOT_FOUND);
     cr_assert(run_plan_set_command_line(&plan, "./app 'a \"b'", NULL));
-    run_plan_set(&plan, "TRACE_MAX_MB", "1");
-    run_plan_set(&plan, "TRACE_MODE", "summary");
-    run_plan_set(&plan, "TRACE_MODE", "tree");
-    run_plan_set(&plan, "TRACE_MAX_MB", NULL);
-    run_plan_set(&plan, "LD_PRELOAD", "hidden.so");
-    string_list_add(&plan.skip, "log");
+    capture_set(&plan.capture, CAPTURE_BUDGET_MB, "1", NULL);
+    capture_set(&plan.capture, CAPTURE_MODE, "summary", NULL);
+    capture_set(&plan.capture, CAPTURE_MODE, "tree", NULL);
+    capture_clear(&plan.capture, CAPTURE_BUDGET_MB);
+    capture_set(&plan.capture, CAPTURE_SKIP, "log", NULL);
+    capture_set(&plan.capture, CAPTURE_AFTER, "1.5ms", NULL);
+    capture_set(&plan.capture, CAPTURE_WITHOUT_WAITS, NULL, NULL);
     cr_assert(history_remember_plan(".", &plan, NULL) && history_recall_plan(".", &recalled, NULL));
     cr_assert(string_equal(recalled.command.items[1], "a \"b"));
-    cr_assert(recalled.settings.count == 1 && string_list_has(&recalled.skip, "log"));
-    cr_assert(string_equal(run_plan_get(&recalled, "TRACE_MODE"), "tree"));
+    Text options = {0};
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
+        capture_describe(&recalled.capture, setting, &options);
+    cr_assert_str_eq(options.data, "--mode tree --skip log --after 1500000ns --no-waits ");
+    text_free(&options);
     cr_assert(recalled.timeout_ns == plan.timeout_ns && recalled.needs_terminal);
     run_plan_free(&plan);
+    run_plan_free(&recalled);
+
+    write_file(".callsight/run.json",
+               "{\"version\": 1, \"settings\": [\"LD_PRELOAD=hidden.so\", \"TRACE_MAX=7\"]}");
+    StringList variables = {0};
+    cr_assert(history_recall_plan(".", &recalled, NULL));
+    capture_add_variables(&recalled.capture, &variables);
+    cr_assert(variables.count == 1 && string_list_has(&variables, "TRACE_MAX=7"));
+    string_list_free(&variables);
     run_plan_free(&recalled);
 
     write_file(".callsight/run.json", "{\"version\": 2, \"command\": [\"x\"]}");

@@ -112,8 +112,9 @@ Test(samples, project_settings)
 {
     RunPlan plan = {0};
     cr_assert(history_recall_plan(".", &plan, NULL));
-    cr_assert(string_list_has(&plan.command, "./sample") && string_list_has(&plan.skip, "leaf"));
-    cr_assert_str_eq(run_plan_get(&plan, "TRACE_MODE"), "tree");
+    cr_assert(string_list_has(&plan.command, "./sample") &&
+              string_list_has(capture_list(&plan.capture, CAPTURE_SKIP), "leaf"));
+    cr_assert_eq(capture_mode(&plan.capture), MODE_TREE);
     cr_assert_eq(plan.timeout_ns, 30000000000);
     run_plan_free(&plan);
 

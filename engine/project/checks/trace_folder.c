@@ -2,17 +2,19 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/project/doctor.h"
+#include "engine/record/capture.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #define MEGABYTE (UINT64_C(1) << 20)
 
-static uint64_t setting_in_bytes(const char *variable, uint64_t default_mb)
+static uint64_t setting_in_bytes(CaptureSetting setting)
 {
-    const char *value = getenv(variable);
-    uint64_t mb;
-    return (value && parse_count(value, &mb) ? MIN(mb, UINT32_MAX) : default_mb) * MEGABYTE;
+    Capture capture = capture_with_environment(&(Capture){0});
+    uint64_t megabytes = capture_number(&capture, setting);
+    capture_free(&capture);
+    return MIN(megabytes, UINT32_MAX) * MEGABYTE;
 }
 
 static char *nearest_existing(const char *path)
@@ -45,8 +47,8 @@ static void check_room(Doctor *doctor, const char *existing, const char *shown)
     struct statvfs disk = {0};
     statvfs(existing, &disk);
     uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
-    uint64_t floor = setting_in_bytes("TRACE_MIN_FREE_MB", 64);
-    uint64_t budget = setting_in_bytes("TRACE_MAX_MB", 512);
+    uint64_t floor = setting_in_bytes(CAPTURE_MIN_FREE_MB);
+    uint64_t budget = setting_in_bytes(CAPTURE_BUDGET_MB);
     if (room <= floor)
         doctor_say(doctor, CHECK_FAILED, "%s has %s free, and recording stops below %s; make room",
                    shown, format_bytes(room).text, format_bytes(floor).text);

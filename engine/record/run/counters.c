@@ -43,8 +43,8 @@ static bool prepare(Run *run, void **state, Error *error)
 {
     (void)state;
     const char *config_path = run->options->config;
-    const char *chosen_map = run_plan_get(run->options->plan, "TRACE_COUNTERS");
-    if (!config_path || !path_exists(config_path) || (chosen_map && chosen_map[0]))
+    if (!config_path || !path_exists(config_path) ||
+        capture_text(&run->capture, CAPTURE_COUNTER_MAP))
         return true;
     Config config;
     char *path = path_join(run->folder, COUNTER_MAP_NAME);

@@ -56,9 +56,8 @@ static bool narrow(Run *run, const char *variable, const StringList *names, Erro
 static bool prepare(Run *run, void **state, Error *error)
 {
     (void)state;
-    const RunPlan *plan = run->options->plan;
-    return narrow(run, "TRACE_ONLY", &plan->only, error) &&
-           narrow(run, "TRACE_SKIP", &plan->skip, error);
+    return narrow(run, "TRACE_ONLY", capture_list(&run->capture, CAPTURE_ONLY), error) &&
+           narrow(run, "TRACE_SKIP", capture_list(&run->capture, CAPTURE_SKIP), error);
 }
 
 const RunStep run_step_narrow = {.prepare = prepare};

@@ -1,32 +1,5 @@
 #include "engine/record/run/run.h"
 
-static char **find_setting(const RunPlan *plan, const char *variable)
-{
-    ARRAY_EACH(setting, &plan->settings)
-        if (string_starts_with(*setting, variable) && (*setting)[strlen(variable)] == '=')
-            return setting;
-    return NULL;
-}
-
-void run_plan_set(RunPlan *plan, const char *variable, const char *value)
-{
-    char *setting = value ? string_format("%s=%s", variable, value) : NULL;
-    char **old = find_setting(plan, variable);
-    if (old) {
-        free(*old);
-        *old = *ARRAY_LAST(&plan->settings);
-        plan->settings.items[--plan->settings.count] = NULL;
-    }
-    if (setting)
-        string_list_take(&plan->settings, setting);
-}
-
-const char *run_plan_get(const RunPlan *plan, const char *variable)
-{
-    char **setting = find_setting(plan, variable);
-    return setting ? *setting + strlen(variable) + 1 : getenv(variable);
-}
-
 char *run_plan_command_line(const RunPlan *plan)
 {
     Text line = {0};
@@ -99,20 +72,12 @@ void run_plan_copy(RunPlan *copy, const RunPlan *plan)
 {
     *copy = *plan;
     copy->command = string_list_copy(&plan->command);
-    copy->settings = string_list_copy(&plan->settings);
-    copy->only = string_list_copy(&plan->only);
-    copy->skip = string_list_copy(&plan->skip);
-    copy->triggers = string_list_copy(&plan->triggers);
-    copy->slower_than = string_list_copy(&plan->slower_than);
+    copy->capture = capture_copy(&plan->capture);
 }
 
 void run_plan_free(RunPlan *plan)
 {
     string_list_free(&plan->command);
-    string_list_free(&plan->settings);
-    string_list_free(&plan->only);
-    string_list_free(&plan->skip);
-    string_list_free(&plan->triggers);
-    string_list_free(&plan->slower_than);
+    capture_free(&plan->capture);
     *plan = (RunPlan){0};
 }

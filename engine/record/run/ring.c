@@ -11,9 +11,9 @@
 
 #include <inttypes.h>
 
-bool run_plan_has_ring(const RunPlan *plan)
+static bool has_ring(const Run *run)
 {
-    return string_equal(run_plan_get(plan, "TRACE_MODE"), "ring");
+    return capture_mode(&run->capture) == MODE_RING;
 }
 
 static void add_hooked_functions(Binary *binary, StringList *names)
@@ -53,7 +53,7 @@ static bool set_triggers(Run *run, Error *error)
 {
     StringList names = {0};
     Text setting = {0};
-    ARRAY_EACH(name, &run->options->plan->triggers)
+    ARRAY_EACH(name, capture_list(&run->capture, CAPTURE_TRIGGERS))
         string_list_add(&names, spelled_out(*name));
     bool ok = run_add_addresses(run, &names, &setting, error);
     if (ok && names.count)
@@ -83,7 +83,7 @@ static bool add_time_limit(Run *run, const char *limit, Text *setting, Error *er
 
 static bool set_time_limits(Run *run, Error *error)
 {
-    const StringList *limits = &run->options->plan->slower_than;
+    const StringList *limits = capture_list(&run->capture, CAPTURE_SLOWER_THAN);
     if (limits->count > MAX_TIME_LIMITS) {
         error_set(error, ERROR_USAGE, "--slower-than may be given %d times", MAX_TIME_LIMITS);
         return error_hint(error, "a glob names several functions at once");
@@ -103,9 +103,10 @@ typedef struct {
     bool had_snapshot; /* before the one that a stop saves */
 } RingState;
 
-static bool has_triggers(const RunPlan *plan)
+static bool has_triggers(const Run *run)
 {
-    return run_plan_has_ring(plan) && (plan->triggers.count || plan->slower_than.count);
+    return has_ring(run) && (capture_has(&run->capture, CAPTURE_TRIGGERS) ||
+                             capture_has(&run->capture, CAPTURE_SLOWER_THAN));
 }
 
 static bool has_snapshot(const Run *run)
@@ -123,15 +124,13 @@ static bool has_snapshot(const Run *run)
 static bool prepare(Run *run, void **state, Error *error)
 {
     *state = NEW(RingState);
-    return !run_plan_has_ring(run->options->plan) ||
-           (set_triggers(run, error) && set_time_limits(run, error));
+    return !has_ring(run) || (set_triggers(run, error) && set_time_limits(run, error));
 }
 
 static void created(Run *run, void **state, pid_t pid)
 {
-    const RunPlan *plan = run->options->plan;
     (void)state;
-    if (run_plan_has_ring(plan) && !has_triggers(plan))
+    if (has_ring(run) && !has_triggers(run))
         run_note(run, "`callsight snapshot %d` saves the ring, as does stopping the run", (int)pid);
 }
 
@@ -161,7 +160,7 @@ static bool needs_snapshot(const StringList *names, const char *file, pid_t pid,
 /* What the program does on its way out would push the moment of interest out of the ring. */
 static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
 {
-    if (!run_plan_has_ring(run->options->plan))
+    if (!has_ring(run))
         return;
     *(RingState *)state = (RingState){true, has_snapshot(run)};
     StringList names = {0};
@@ -183,7 +182,7 @@ static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
 static void finish(Run *run, void *state, const JobResult *result)
 {
     const RingState *ring = state;
-    if (result && has_triggers(run->options->plan) &&
+    if (result && has_triggers(run) &&
         !(ring->was_stopped ? ring->had_snapshot : has_snapshot(run)))
         run_note(run, "no trigger fired, so the end of the run was saved");
     free(state);

@@ -5,11 +5,9 @@
 #include "engine/record/run/run.h"
 
 enum {
-    MAX_SNAPSHOTS = 1000,
     MAX_TIME_LIMITS = 16
 };
 
-bool run_plan_has_ring(const RunPlan *plan);
 /* Adds the names that a trigger can be set on in the programs of a command, sorted. */
 void run_list_hooked_functions(const StringList *command, StringList *names);
 

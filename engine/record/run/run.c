@@ -52,7 +52,7 @@ static bool prepare(Recording *recording, Error *error)
     string_list_add(&run->environment, "TRACE_ENABLE=1");
     string_list_addf(&run->environment, "TRACE_DIR=%s", run->folder);
     string_list_add(&run->environment, "TRACE_SHM");
-    string_list_add_all(&run->environment, &run->options->plan->settings);
+    capture_add_variables(&run->options->plan->capture, &run->environment);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         const RunStep *step = step_at(run, i);
         if (step->prepare && !step->prepare(run, &recording->states[i], error))
@@ -166,7 +166,9 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     *result = (JobResult){0};
     if (!options->plan->command.count)
         return error_set(error, ERROR_USAGE, "there is no command to run");
-    Recording recording = {.run = {options, path_absolute(options->folder)}, .progress = progress};
+    Recording recording = {.run = {options, capture_with_environment(&options->plan->capture),
+                                   path_absolute(options->folder)},
+                           .progress = progress};
     Run *run = &recording.run;
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
     bool ok = run_folder_open(&recording.folder, options->folder, options->keep, error) &&
@@ -183,6 +185,7 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     run_folder_close(&recording.folder);
     run_binaries_free(&run->binaries);
     string_list_free(&run->environment);
+    capture_free(&run->capture);
     free(run->folder);
     return ok;
 }

@@ -5,23 +5,17 @@
 
 #include "engine/import/perf_backend.h"
 #include "engine/process/job.h"
+#include "engine/record/capture.h"
 
 /* What to run and how: all that is remembered of a run. All zeros but the command is the default.
  * It owns its strings. */
 typedef struct {
     StringList command;
-    StringList settings;              /* "TRACE_MODE=tree"; see run_plan_set */
-    StringList only, skip;            /* function names */
-    StringList triggers, slower_than; /* for ring mode: "FUNC" and "FUNC=DURATION" */
-    uint64_t timeout_ns;              /* 0: none */
-    bool needs_terminal;              /* JOB_TERMINAL, else JOB_CAPTURED */
-    bool without_waits;               /* leaves context switches unrecorded */
+    Capture capture;     /* what the user chose; the environment may add to it */
+    uint64_t timeout_ns; /* 0: none */
+    bool needs_terminal; /* JOB_TERMINAL, else JOB_CAPTURED */
 } RunPlan;
 
-/* Sets a variable of the runtime, or with a NULL value leaves it to the environment again. */
-void run_plan_set(RunPlan *plan, const char *variable, const char *value);
-/* What the program will see: the plan's value, else the environment's, else NULL. */
-const char *run_plan_get(const RunPlan *plan, const char *variable);
 /* The command as a shell would need it typed. The caller frees it. */
 char *run_plan_command_line(const RunPlan *plan);
 /* Replaces the command by a typed line. One that needs a shell (pipes, variables, globs) runs

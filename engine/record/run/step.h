@@ -7,6 +7,7 @@
 
 typedef struct {
     const RunOptions *options;
+    Capture capture;        /* the plan's, with what the environment adds */
     char *folder;           /* absolute */
     StringList environment; /* as in JobOptions; steps add to it */
     RunBinaries binaries;

@@ -1,26 +1,21 @@
 /* Waiting time: the kernel's context switches, recorded beside the events that they explain. */
-#include "engine/base/units.h"
 #include "engine/record/run/step.h"
 #include "engine/record/switches.h"
 
 enum {
-    DEFAULT_BUDGET_MB = 512,
+    LARGEST_BUDGET_MB = 512,
     SHARE_OF_BUDGET = 8, /* one part in so many */
 };
 
-static uint64_t byte_limit(const RunPlan *plan)
+static uint64_t byte_limit(const Capture *capture)
 {
-    const char *setting = run_plan_get(plan, "TRACE_MAX_MB");
-    uint64_t megabytes;
-    if (!setting || !parse_count(setting, &megabytes) || !megabytes)
-        megabytes = DEFAULT_BUDGET_MB;
-    return (MIN(megabytes, DEFAULT_BUDGET_MB) << 20) / SHARE_OF_BUDGET;
+    uint64_t megabytes = capture_number(capture, CAPTURE_BUDGET_MB);
+    return (MIN(megabytes ? megabytes : UINT64_MAX, LARGEST_BUDGET_MB) << 20) / SHARE_OF_BUDGET;
 }
 
-static bool is_wanted(const RunPlan *plan)
+static bool is_wanted(const Capture *capture)
 {
-    const char *mode = run_plan_get(plan, "TRACE_MODE");
-    return !plan->without_waits && (!mode || !*mode || strcmp(mode, "events") == 0);
+    return !capture_has(capture, CAPTURE_WITHOUT_WAITS) && capture_mode(capture) == MODE_EVENTS;
 }
 
 /* The refusal is kept for the end: a run that leaves no trace has one thing to say, not two. */
@@ -31,11 +26,11 @@ typedef struct {
 
 static void created(Run *run, void **state, pid_t pid)
 {
-    const RunPlan *plan = run->options->plan;
-    if (!is_wanted(plan))
+    if (!is_wanted(&run->capture))
         return;
     Waits *waits = *state = NEW(Waits);
-    waits->recorder = switch_recorder_start(pid, run->folder, byte_limit(plan), &waits->refusal);
+    waits->recorder =
+        switch_recorder_start(pid, run->folder, byte_limit(&run->capture), &waits->refusal);
 }
 
 static void finish(Run *run, void *state, const JobResult *result)

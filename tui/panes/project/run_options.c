@@ -2,6 +2,8 @@
 #include "engine/project/loop.h"
 #include "tui/panes/project/setting.h"
 
+#include <inttypes.h>
+
 void project_save_plan(Project *project)
 {
     Error error;
@@ -115,17 +117,22 @@ static void choose_timeout(Project *project)
     ask(project, "timeout", NULL, "10s, or nothing for none", accept_timeout);
 }
 
-static bool describe_variable(const Project *project, const char *name, const char *fallback,
-                              Text *text)
+/* Returns whether the user or the environment has set it. */
+static bool number_in_effect(const Project *project, CaptureSetting setting, uint64_t *number)
 {
-    const char *value = run_plan_get(&project->plan, name);
-    text_add(text, value ? value : fallback);
-    return value;
+    Capture capture = capture_with_environment(&project->plan.capture);
+    bool is_set = capture_has(&capture, setting);
+    *number = capture_number(&capture, setting);
+    capture_free(&capture);
+    return is_set;
 }
 
 static bool describe_mode(const Project *project, Text *text)
 {
-    return describe_variable(project, "TRACE_MODE", "events", text);
+    uint64_t mode;
+    bool is_set = number_in_effect(project, CAPTURE_MODE, &mode);
+    text_add(text, capture_mode_name((CaptureMode)mode));
+    return is_set;
 }
 
 static const Choice modes[] = {{"events", "every call, with the timeline"},
@@ -136,7 +143,7 @@ static const Choice modes[] = {{"events", "every call, with the timeline"},
 static void use_mode(void *context, size_t index)
 {
     Project *project = context;
-    run_plan_set(&project->plan, "TRACE_MODE", modes[index].label);
+    capture_set(&project->plan.capture, CAPTURE_MODE, modes[index].label, NULL);
     project_save_plan(project);
 }
 
@@ -151,19 +158,19 @@ static void choose_mode(Project *project)
 
 static bool describe_budget(const Project *project, Text *text)
 {
-    bool is_set = describe_variable(project, "TRACE_MAX_MB", "512", text);
-    text_add(text, string_equal(run_plan_get(&project->plan, "TRACE_MAX_MB"), "0") ? " (unlimited)"
-                                                                                   : " MB");
+    uint64_t megabytes;
+    bool is_set = number_in_effect(project, CAPTURE_BUDGET_MB, &megabytes);
+    text_addf(text, "%" PRIu64 " %s", megabytes, megabytes ? "MB" : "(unlimited)");
     return is_set;
 }
 
 static bool accept_budget(void *context, const char *text, Error *error)
 {
     Project *project = context;
-    uint64_t megabytes;
-    if (text[0] && !parse_count(text, &megabytes))
+    if (!text[0])
+        capture_clear(&project->plan.capture, CAPTURE_BUDGET_MB);
+    else if (!capture_set(&project->plan.capture, CAPTURE_BUDGET_MB, text, NULL))
         return error_set(error, ERROR_USAGE, "'%s' is not a whole number of megabytes", text);
-    run_plan_set(&project->plan, "TRACE_MAX_MB", text[0] ? text : NULL);
     project_save_plan(project);
     return true;
 }
@@ -187,21 +194,17 @@ static void toggle_terminal(Project *project)
 }
 
 /* What `callsight run` was last given, beyond the settings above. */
-static bool is_other_setting(const char *setting)
+static bool is_other_setting(CaptureSetting setting)
 {
-    return !string_starts_with(setting, "TRACE_MODE=") &&
-           !string_starts_with(setting, "TRACE_MAX_MB=");
+    return setting != CAPTURE_MODE && setting != CAPTURE_BUDGET_MB && setting != CAPTURE_TRIGGERS &&
+           setting != CAPTURE_SLOWER_THAN;
 }
 
 static bool describe_others(const Project *project, Text *text)
 {
-    ARRAY_EACH(name, &project->plan.only)
-        text_addf(text, "--only %s ", *name);
-    ARRAY_EACH(name, &project->plan.skip)
-        text_addf(text, "--skip %s ", *name);
-    ARRAY_EACH(setting, &project->plan.settings)
-        if (is_other_setting(*setting))
-            text_addf(text, "%s ", *setting);
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
+        if (is_other_setting(setting))
+            capture_describe(&project->plan.capture, setting, text);
     bool has_any = text->length;
     text_add(text, has_any ? "" : "none");
     return has_any;
@@ -209,14 +212,9 @@ static bool describe_others(const Project *project, Text *text)
 
 static void clear_others(Project *project)
 {
-    StringList kept = {0};
-    ARRAY_EACH(setting, &project->plan.settings)
-        if (!is_other_setting(*setting))
-            string_list_add(&kept, *setting);
-    string_list_free(&project->plan.settings);
-    project->plan.settings = kept;
-    string_list_free(&project->plan.only);
-    string_list_free(&project->plan.skip);
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
+        if (is_other_setting(setting))
+            capture_clear(&project->plan.capture, setting);
     project_save_plan(project);
 }
 

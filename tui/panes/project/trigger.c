@@ -7,8 +7,8 @@
 
 static void clear_triggers(RunPlan *plan)
 {
-    string_list_free(&plan->triggers);
-    string_list_free(&plan->slower_than);
+    capture_clear(&plan->capture, CAPTURE_TRIGGERS);
+    capture_clear(&plan->capture, CAPTURE_SLOWER_THAN);
 }
 
 static bool accept_limit(void *context, const char *text, Error *error)
@@ -21,11 +21,11 @@ static bool accept_limit(void *context, const char *text, Error *error)
         return error_hint(error, "give a number with us, ms or s");
     }
     clear_triggers(&project->plan);
-    if (text[0])
-        string_list_addf(&project->plan.slower_than, "%s=%s", name, text);
-    else
-        string_list_add(&project->plan.triggers, name);
-    run_plan_set(&project->plan, "TRACE_MODE", "ring");
+    Capture *capture = &project->plan.capture;
+    char *trigger = string_format("%s%s%s", name, text[0] ? "=" : "", text);
+    capture_set(capture, text[0] ? CAPTURE_SLOWER_THAN : CAPTURE_TRIGGERS, trigger, NULL);
+    capture_set(capture, CAPTURE_MODE, "ring", NULL);
+    free(trigger);
     project_save_plan(project);
     browser_say(project->browser, "%s runs until the end, with a snapshot when %s %s%s",
                 browser_key(project->browser, ACTION_RUN), name,
@@ -39,7 +39,7 @@ static void take_function(void *context, size_t index)
     Project *project = context;
     if (index == 0) {
         clear_triggers(&project->plan);
-        run_plan_set(&project->plan, "TRACE_MODE", NULL);
+        capture_clear(&project->plan.capture, CAPTURE_MODE);
         project_save_plan(project);
         return;
     }
@@ -121,16 +121,18 @@ void project_ask_trigger(Project *project)
 
 bool project_describe_trigger(const Project *project, Text *text)
 {
-    ARRAY_EACH(name, &project->plan.triggers)
+    Capture capture = capture_with_environment(&project->plan.capture);
+    ARRAY_EACH(name, capture_list(&capture, CAPTURE_TRIGGERS))
         text_addf(text, "%sa call of %s", text->length ? ", " : "", *name);
-    ARRAY_EACH(limit, &project->plan.slower_than) {
+    ARRAY_EACH(limit, capture_list(&capture, CAPTURE_SLOWER_THAN)) {
         const char *equals = strrchr(*limit, '=');
         if (equals)
             text_addf(text, "%s%.*s slower than %s", text->length ? ", " : "",
                       (int)(equals - *limit), *limit, equals + 1);
     }
     bool has_any = text->length;
-    bool applies = has_any && run_plan_has_ring(&project->plan);
+    bool applies = has_any && capture_mode(&capture) == MODE_RING;
+    capture_free(&capture);
     text_add(text, !has_any ? "none" : applies ? "" : " (in ring mode only)");
     return applies;
 }
