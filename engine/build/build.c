@@ -1,14 +1,17 @@
 /* The order of a build: find the files, start over if the set-up changed, copy, outdate what the
  * selection changes, run the build system, and list what it made. */
-#include "engine/build/steps.h"
+#include "engine/build/build.h"
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/build/products.h"
+#include "engine/build/stand_ins.h"
+#include "engine/build/systems.h"
+#include "engine/compile/journal.h"
 #include "engine/scan/source_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -18,53 +21,36 @@
 #define STATE_ARGUMENTS "arguments"
 #define STATE_SYSTEM "system"
 
-static char *own_folder(const Build *build, const char *name)
-{
-    return string_format("%s/" BUILD_FOLDER_NAME "/%s", build->project, name);
-}
+typedef struct {
+    const BuildOptions *options;
+    BuildResult *result;
+    Workspace space;
+    Copy copy;
+    BuildLog log;
+    StringList arguments;
+} Build;
 
 static Selection *open_selection(const Build *build, Error *error)
 {
     if (build->options->config_path)
-        return selection_open(build->options->config_path, build->project, error);
+        return selection_open(build->options->config_path, build->space.project, error);
     const char *folder = build->options->folder;
     char *path = path_join(folder && strcmp(folder, ".") != 0 ? folder : "", CONFIG_FILE_NAME);
-    Selection *selection = selection_open(path_exists(path) ? path : NULL, build->project, error);
+    Selection *selection =
+        selection_open(path_exists(path) ? path : NULL, build->space.project, error);
     free(path);
     return selection;
-}
-
-bool build_state_differs(const Build *build, const char *name, uint64_t value)
-{
-    char *path = path_join(build->state, name);
-    Text kept = {0};
-    bool differs =
-        !file_read(path, 64, &kept, NULL) || strtoull(text_string(&kept), NULL, 16) != value;
-    text_free(&kept);
-    free(path);
-    return differs;
-}
-
-bool build_state_keep(const Build *build, const char *name, uint64_t value, Error *error)
-{
-    char *path = path_join(build->state, name), *text = string_format("%" PRIx64 "\n", value);
-    bool ok = file_write_if_changed(path, text, strlen(text), error);
-    free(text);
-    free(path);
-    return ok;
 }
 
 /* The file holds each argument with a NUL after it. */
 static void recall_arguments(Build *build, Text *stored)
 {
-    char *path = path_join(build->state, STATE_ARGUMENTS);
     ARRAY_EACH(argument, &build->options->arguments)
         text_add_bytes(stored, *argument, strlen(*argument) + 1);
     if (stored->length == 0 && !build->options->clean)
-        file_read(path, 1 << 20, stored, NULL);
+        workspace_recall(&build->space, STATE_ARGUMENTS, stored);
     for (size_t at = 0; at < stored->length; at += strlen(stored->data + at) + 1)
         string_list_add(&build->arguments, stored->data + at);
-    free(path);
 }
 
 /* All that no build system notices by itself, and that nothing built before survives. */
@@ -73,10 +59,11 @@ static uint64_t digest_of_set_up(const Build *build)
     static const char *const variables[] = {"CC",       "CXX",      "CFLAGS",
                                             "CXXFLAGS", "CPPFLAGS", "LDFLAGS"};
     uint64_t hash =
-        hash_number(1 + 2 * build->result->system + (build->hooks == CONFIG_HOOKS_SOURCE));
-    if (!build->copy)
+        hash_number(1 + 2 * build->result->system + (build->space.hooks == CONFIG_HOOKS_SOURCE));
+    if (!build->space.copy)
         return hash;
-    hash = hash_string(hash_string(hash_string(hash, build->self), build->project), build->origin);
+    hash = hash_string(hash_string(hash_string(hash, build->space.self), build->space.project),
+                       build->space.origin);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         hash = hash_string(hash, value ? value : "");
@@ -88,14 +75,15 @@ static uint64_t digest_of_set_up(const Build *build)
 
 static bool start_over(Build *build, Error *error)
 {
-    if (!build->copy)
-        return build_outdate_products(build, NULL, error);
-    if (folder_holds(build->state, STATE_SET_UP) && !build->options->clean)
-        build_say(build,
-                  "the compiler, its flags or the hooks have changed; building from the start");
-    char *source = own_folder(build, FOLDER_SOURCE);
-    bool ok = path_remove_tree(build->state, error) && path_remove_tree(source, error) &&
-              path_remove_tree(build->output, error) && folder_create(build->state, error);
+    if (!build->space.copy)
+        return products_outdate(&build->space, NULL, error);
+    if (folder_holds(build->space.state, STATE_SET_UP) && !build->options->clean)
+        build_log_say(&build->log,
+                      "the compiler, its flags or the hooks have changed; building from the start");
+    char *source = workspace_path(&build->space, FOLDER_SOURCE);
+    bool ok = path_remove_tree(build->space.state, error) && path_remove_tree(source, error) &&
+              path_remove_tree(build->space.output, error) &&
+              folder_create(build->space.state, error);
     free(source);
     return ok;
 }
@@ -105,39 +93,28 @@ static BuildSystem chosen_system(const Build *build)
 {
     if (build->options->system || build->options->clean)
         return build->options->system;
-    char *path = path_join(build->state, STATE_SYSTEM);
     Text name = {0};
-    file_read(path, 64, &name, NULL);
+    workspace_recall(&build->space, STATE_SYSTEM, &name);
     BuildSystem system = build_system_named(text_string(&name));
     text_free(&name);
-    free(path);
     return system;
-}
-
-static bool keep_system(const Build *build, BuildSystem system, Error *error)
-{
-    char *path = path_join(build->state, STATE_SYSTEM);
-    const char *name = build_system_name(system);
-    bool ok = file_write_if_changed(path, name, strlen(name), error);
-    free(path);
-    return ok;
 }
 
 static bool set_up(Build *build, Error *error)
 {
     Text arguments = {0};
     recall_arguments(build, &arguments);
-    BuildSystem chosen = chosen_system(build);
+    const char *chosen = build_system_name(chosen_system(build));
     uint64_t digest = digest_of_set_up(build);
-    char *path = path_join(build->state, STATE_ARGUMENTS);
-    bool is_new = build->options->clean || build_state_differs(build, STATE_SET_UP, digest);
-    bool ok = folder_create(build->state, error) && (!is_new || start_over(build, error)) &&
-              file_write_if_changed(path, text_string(&arguments), arguments.length, error) &&
-              keep_system(build, chosen, error) &&
-              build_state_keep(build, STATE_SET_UP, digest, error) &&
-              build_stand_in_for_compilers(build, error);
+    bool is_new =
+        build->options->clean || workspace_number_differs(&build->space, STATE_SET_UP, digest);
+    bool ok = folder_create(build->space.state, error) && (!is_new || start_over(build, error)) &&
+              workspace_keep(&build->space, STATE_ARGUMENTS, text_string(&arguments),
+                             arguments.length, error) &&
+              workspace_keep(&build->space, STATE_SYSTEM, chosen, strlen(chosen), error) &&
+              workspace_keep_number(&build->space, STATE_SET_UP, digest, error) &&
+              stand_ins_write(&build->space, &build->log.environment, error);
     text_free(&arguments);
-    free(path);
     return ok;
 }
 
@@ -146,14 +123,14 @@ static bool publish_selection(Build *build, const Selection *selection, bool mus
                               Error *error)
 {
     struct stat self = {0};
-    stat(build->self, &self);
+    stat(build->space.self, &self);
     uint64_t digest = selection_digest(selection) ^ hash_number((uint64_t)self.st_mtime);
-    char *path = path_join(build->state, STATE_SELECTION);
+    char *path = path_join(build->space.state, STATE_SELECTION);
     bool ok = true;
-    if (must_link || build_state_differs(build, STATE_DIGEST, digest))
-        ok = build_outdate_products(build, selection, error);
+    if (must_link || workspace_number_differs(&build->space, STATE_DIGEST, digest))
+        ok = products_outdate(&build->space, selection, error);
     ok = ok && selection_save(selection, path, error) &&
-         build_state_keep(build, STATE_DIGEST, digest, error);
+         workspace_keep_number(&build->space, STATE_DIGEST, digest, error);
     free(path);
     return ok;
 }
@@ -163,14 +140,16 @@ static bool build_once(Build *build, const Selection *selection, Error *error)
     CopyScope scope =
         builds_among_sources(build->result->system) ? COPY_SOURCES : COPY_ALSO_BINARIES;
     bool copied_binaries = false;
-    if ((build->copy && !build_copy_files(build, scope, &copied_binaries, error)) ||
+    if ((build->space.copy && !copy_update(&build->copy, scope, &copied_binaries, error)) ||
         !publish_selection(build, selection, copied_binaries, error))
         return false;
-    uint64_t entries_before = journal_size(build->state);
-    bool ok = build->copy
-                  ? build_with_system(build, error)
-                  : build_run_command(build, build->project, build->options->command, error);
-    build->result->was_up_to_date &= journal_size(build->state) == entries_before;
+    uint64_t entries_before = journal_size(build->space.state);
+    SystemRun run = {build->result->system, build->options, &build->arguments,
+                     &build->space,         &build->copy,   &build->log};
+    bool ok = build->space.copy ? build_system_run(&run, error)
+                                : build_log_run(&build->log, build->space.project,
+                                                build->options->command, error);
+    build->result->was_up_to_date &= journal_size(build->space.state) == entries_before;
     return ok;
 }
 
@@ -178,11 +157,11 @@ static bool build_once(Build *build, const Selection *selection, Error *error)
 static void note_outside_sources(const Build *build)
 {
     ProductList products = {0};
-    journal_read(build->state, &products);
+    journal_read(build->space.state, &products);
     ARRAY_EACH(product, &products)
         if (product->source[0] && !strstr(product->path, "/CMakeFiles/cmTC_") &&
             path_exists(product->path) && path_exists(product->source))
-            source_files_note(build->project, product->source);
+            source_files_note(build->space.project, product->source);
     product_list_free(&products);
 }
 
@@ -193,8 +172,9 @@ static bool build_until_settled(Build *build, const Selection *selection, Error 
     note_outside_sources(build);
     Selection *wider = open_selection(build, error);
     bool ok = wider != NULL;
-    if (ok && build->copy && selection_digest(wider) != selection_digest(selection)) {
-        build_say(build, "the selection has grown with what the build showed; building again");
+    if (ok && build->space.copy && selection_digest(wider) != selection_digest(selection)) {
+        build_log_say(&build->log,
+                      "the selection has grown with what the build showed; building again");
         ok = build_once(build, wider, error);
     }
     if (ok)
@@ -206,7 +186,7 @@ static bool build_until_settled(Build *build, const Selection *selection, Error 
 /* What another compiler made in the copy would look up to date to every later build. */
 static void forget_set_up(const Build *build)
 {
-    char *path = path_join(build->state, STATE_SET_UP);
+    char *path = path_join(build->space.state, STATE_SET_UP);
     unlink(path);
     free(path);
 }
@@ -214,17 +194,17 @@ static void forget_set_up(const Build *build)
 static bool list_products(Build *build, Error *error)
 {
     BuildResult *result = build->result;
-    build_find_products(build->project, build->state, build->output, &result->programs,
-                        &result->libraries);
+    products_find(build->space.project, build->space.state, build->space.output, &result->programs,
+                  &result->libraries);
     if (result->programs.count + result->libraries.count > 0)
         return true;
-    if (!result->was_up_to_date || (build->copy && journal_size(build->state))) {
+    if (!result->was_up_to_date || (build->space.copy && journal_size(build->space.state))) {
         string_list_add(&result->warnings, "the build linked no program and no shared library; "
                                            "link its objects through `callsight cc`");
         return true;
     }
     error_set(error, ERROR_NOT_FOUND, "nothing was compiled through callsight");
-    if (build->copy) {
+    if (build->space.copy) {
         forget_set_up(build);
         return error_hint(error,
                           "name what to build with --target, or the compiler with --arg CC=gcc");
@@ -236,21 +216,26 @@ static bool list_products(Build *build, Error *error)
 
 static bool lay_out_copy(Build *build, Error *error)
 {
-    if (!build_find_files(build, error))
+    bool is_configured = build->result->system == BUILD_SYSTEM_AUTOTOOLS &&
+                         folder_holds(build->space.project, "config.status");
+    if (!project_files_find(build->space.project, is_configured, build->copy.progress,
+                            &build->copy.files, &build->space.origin, error))
         return false;
-    build->output = own_folder(build, FOLDER_OUTPUT);
-    build->copy = own_folder(build, builds_among_sources(build->result->system) ? FOLDER_OUTPUT
-                                                                                : FOLDER_SOURCE);
-    const char *inside = path_within(build->project, build->origin);
-    build->project_copy = *inside ? path_join(build->copy, inside) : string_copy(build->copy);
+    build->space.output = workspace_path(&build->space, FOLDER_OUTPUT);
+    build->space.copy = workspace_path(
+        &build->space, builds_among_sources(build->result->system) ? FOLDER_OUTPUT : FOLDER_SOURCE);
+    const char *inside = path_within(build->space.project, build->space.origin);
+    build->space.project_copy =
+        *inside ? path_join(build->space.copy, inside) : string_copy(build->space.copy);
     return true;
 }
 
 /* Gives the descriptor that holds the lock, or -1. */
 static int lock_project(const Build *build, Error *error)
 {
-    char *folder = own_folder(build, ""), *ignore = own_folder(build, ".gitignore");
-    char *path = own_folder(build, "build.lock");
+    char *folder = workspace_path(&build->space, ""),
+         *ignore = workspace_path(&build->space, ".gitignore");
+    char *path = workspace_path(&build->space, "build.lock");
     int fd = -1;
     if (folder_create(folder, error) &&
         (path_exists(ignore) || file_write(ignore, "*\n", 2, error)) &&
@@ -271,10 +256,10 @@ static int lock_project(const Build *build, Error *error)
 static bool explain_no_system(const Build *build, Error *error)
 {
     error_set(error, ERROR_NOT_FOUND,
-              "%s has no Makefile, CMakeLists.txt, meson.build or configure", build->project);
+              "%s has no Makefile, CMakeLists.txt, meson.build or configure", build->space.project);
     error_hint(error, "give the command that builds it: callsight build -- gcc -O2 main.c");
     StringList names = {0}, candidates = {0};
-    folder_list(build->project, &names, NULL);
+    folder_list(build->space.project, &names, NULL);
     ARRAY_EACH(name, &names) {
         char *path = path_join(build->options->folder ? build->options->folder : "", *name);
         if (**name != '.' && build_system_detect(path) != BUILD_SYSTEM_NONE)
@@ -296,22 +281,23 @@ static bool identify_project(Build *build, Error *error)
 {
     const BuildOptions *options = build->options;
     const char *folder = options->folder ? options->folder : ".";
-    if (!path_is_folder(folder) || !(build->project = realpath(folder, NULL))) {
+    if (!path_is_folder(folder) || !(build->space.project = realpath(folder, NULL))) {
         error_set(error, ERROR_NOT_FOUND, "there is no folder '%s'", folder);
         return error_hint(error, "name the project's folder, or put a build command after --");
     }
-    if (strchr(build->project, ':')) {
+    if (strchr(build->space.project, ':')) {
         error_set(error, ERROR_UNSUPPORTED, "%s has a colon in its name, which PATH cannot hold",
-                  build->project);
+                  build->space.project);
         return error_hint(error, "build with CC='callsight cc gcc' instead");
     }
-    if (!(build->self = path_of_self()))
+    if (!(build->space.self = path_of_self()))
         return error_from_errno(error, "cannot find the callsight program itself");
-    build->state = own_folder(build, options->command ? FOLDER_STATE_IN_PLACE : FOLDER_STATE);
+    build->space.state =
+        workspace_path(&build->space, options->command ? FOLDER_STATE_IN_PLACE : FOLDER_STATE);
     if (options->command)
         return true;
     BuildSystem chosen = chosen_system(build);
-    build->result->system = chosen ? chosen : build_system_detect(build->project);
+    build->result->system = chosen ? chosen : build_system_detect(build->space.project);
     return build->result->system != BUILD_SYSTEM_NONE || explain_no_system(build, error);
 }
 
@@ -320,42 +306,32 @@ static bool build_project(Build *build, const Selection *selection, Error *error
     int lock = lock_project(build, error);
     if (lock < 0)
         return false;
-    build->hooks =
+    build->space.hooks =
         build->options->hooks ? build->options->hooks : selection_config(selection)->hooks;
     bool ok = (build->options->command || lay_out_copy(build, error)) && set_up(build, error) &&
               build_until_settled(build, selection, error) && list_products(build, error);
-    if (build->copy)
-        build_copy_put_away(build);
+    if (build->space.copy)
+        copy_put_away(&build->space);
     close(lock);
     return ok;
-}
-
-static void build_free(Build *build)
-{
-    char *paths[] = {build->self, build->project,      build->state, build->origin,
-                     build->copy, build->project_copy, build->output};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        free(paths[i]);
-    ARRAY_EACH(file, &build->files)
-        free(file->path);
-    ARRAY_FREE(&build->files);
-    string_list_free(&build->arguments);
-    string_list_free(&build->environment);
-    string_list_free(&build->log.folders);
-    text_free(&build->log.unfinished_line);
 }
 
 bool build_run(const BuildOptions *options, const Progress *progress, BuildResult *result,
                Error *error)
 {
     *result = (BuildResult){.was_up_to_date = true};
-    Build build = {.options = options, .progress = progress, .result = result};
+    Build build = {.options = options, .result = result};
+    build.copy = (Copy){&build.space, progress};
+    build.log = (BuildLog){&build.space, options, progress, result};
     Error own_error;
     error = error ? error : &own_error;
     Selection *selection = identify_project(&build, error) ? open_selection(&build, error) : NULL;
     bool ok = selection && build_project(&build, selection, error);
     selection_free(selection);
-    build_free(&build);
+    project_files_free(&build.copy.files);
+    string_list_free(&build.arguments);
+    build_log_free(&build.log);
+    workspace_free(&build.space);
     return ok;
 }
 

@@ -6,9 +6,7 @@
 #define ENGINE_BUILD_BUILD_H
 
 #include "engine/base/progress.h"
-#include "engine/config/config.h"
-
-#define BUILD_FOLDER_NAME ".callsight"
+#include "engine/build/workspace.h"
 
 typedef enum {
     BUILD_SYSTEM_NONE,

@@ -1,10 +1,11 @@
 /* Keeps the copy of the project. A manifest holds the time of each original and of its copy, so
  * that edits and removals carry over, and what the build itself has rewritten stays. */
-#include "engine/build/steps.h"
+#include "engine/build/copy.h"
 
 #include "engine/base/files.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/units.h"
+#include "engine/build/stand_ins.h"
 #include "engine/scan/source_files.h"
 
 #include <fcntl.h>
@@ -49,11 +50,10 @@ static Entry *entry_for(Manifest *manifest, const char *path)
     return &manifest->entries.items[id];
 }
 
-static void manifest_read(const Build *build, Manifest *manifest)
+static void manifest_read(const Workspace *space, Manifest *manifest)
 {
-    char *path = path_join(build->state, MANIFEST);
     Text text = {0};
-    file_read(path, SIZE_MAX / 2, &text, NULL);
+    workspace_recall(space, MANIFEST, &text);
     for (char *at = text.data; at && at < text.data + text.length; at += strlen(at) + 1) {
         Entry entry = {0};
         entry.changed_ns = strtoll(at, &at, 10);
@@ -64,12 +64,11 @@ static void manifest_read(const Build *build, Manifest *manifest)
             *entry_for(manifest, at + 1) = entry;
     }
     text_free(&text);
-    free(path);
 }
 
-static bool manifest_write(const Build *build, const Manifest *manifest, Error *error)
+static bool manifest_write(const Workspace *space, const Manifest *manifest, Error *error)
 {
-    char *path = path_join(build->state, MANIFEST);
+    char *path = path_join(space->state, MANIFEST);
     Text text = {0};
     for (size_t i = 0; i < manifest->entries.count; i++) {
         const Entry *entry = &manifest->entries.items[i];
@@ -117,20 +116,20 @@ static bool is_binary(const ProjectFile *file)
 }
 
 /* A script that names the project by its whole path would build there, among the normal objects. */
-static bool adapt_script(const Build *build, Text *script, Error *error)
+static bool adapt_script(const Workspace *space, Text *script, Error *error)
 {
     Text moved = {0};
     const char *rest = text_string(script);
-    size_t length = strlen(build->project);
-    for (const char *at; (at = strstr(rest, build->project)); rest = at + length) {
+    size_t length = strlen(space->project);
+    for (const char *at; (at = strstr(rest, space->project)); rest = at + length) {
         bool is_whole = strchr("/ \t\r\n\"')", at[length]) &&
                         (at == script->data || strchr(" \t\n\"'=(:,IL", at[-1]));
         text_add_bytes(&moved, rest, (size_t)(at - rest));
-        text_add(&moved, is_whole ? build->project_copy : build->project);
+        text_add(&moved, is_whole ? space->project_copy : space->project);
     }
     text_add(&moved, rest);
     text_truncate(script, 0);
-    bool ok = build_redirect_compilers(build, text_string(&moved), script, error);
+    bool ok = stand_ins_redirect(space, text_string(&moved), script, error);
     text_free(&moved);
     return ok;
 }
@@ -142,7 +141,7 @@ static bool copy_link(const ProjectFile *file, const char *copy, Error *error)
            error_from_errno(error, "cannot copy %s", file->path);
 }
 
-static bool copy_contents(const Build *build, const ProjectFile *file, const char *copy,
+static bool copy_contents(const Workspace *space, const ProjectFile *file, const char *copy,
                           Error *error)
 {
     if (!path_remove_tree(copy, error))
@@ -154,7 +153,7 @@ static bool copy_contents(const Build *build, const ProjectFile *file, const cha
     Text contents = {0};
     bool ok = file_read(file->path, SIZE_MAX / 2, &contents, error);
     if (ok && is_build_script(file->path) && strlen(text_string(&contents)) == contents.length)
-        ok = adapt_script(build, &contents, error);
+        ok = adapt_script(space, &contents, error);
     int fd = ok ? open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                        (file->status.st_mode & 0777) | S_IWUSR)
                 : -1;
@@ -168,10 +167,10 @@ static bool copy_contents(const Build *build, const ProjectFile *file, const cha
 }
 
 /* `time_ns` 0 leaves it the present time. */
-static bool copy_file(const Build *build, const ProjectFile *file, const char *copy,
+static bool copy_file(const Workspace *space, const ProjectFile *file, const char *copy,
                       int64_t time_ns, Entry *entry, Error *error)
 {
-    if (!copy_contents(build, file, copy, error))
+    if (!copy_contents(space, file, copy, error))
         return false;
     struct timespec time = {time_ns / (int64_t)NS_PER_S, time_ns % (int64_t)NS_PER_S};
     if (time_ns > 0)
@@ -189,7 +188,7 @@ static bool is_unchanged(const Entry *entry, const ProjectFile *file)
 }
 
 /* A binary is backdated, so that a build that can make it does; that one is then never replaced. */
-static bool update_binary(const Build *build, const ProjectFile *file, const char *copy,
+static bool update_binary(const Workspace *space, const ProjectFile *file, const char *copy,
                           CopyScope scope, Entry *entry, bool *copied, Error *error)
 {
     int64_t copy_ns = time_of(copy);
@@ -202,18 +201,18 @@ static bool update_binary(const Build *build, const ProjectFile *file, const cha
     if (is_ours && is_unchanged(entry, file))
         return true;
     *copied = true;
-    return copy_file(build, file, copy, BACKDATED_SECONDS * (int64_t)NS_PER_S, entry, error);
+    return copy_file(space, file, copy, BACKDATED_SECONDS * (int64_t)NS_PER_S, entry, error);
 }
 
 /* A first copy keeps the original's time, or autotools would regenerate everything. A later one is
  * new even if the original went back in time. */
-static bool update_file(const Build *build, const ProjectFile *file, const char *copy,
+static bool update_file(const Workspace *space, const ProjectFile *file, const char *copy,
                         bool is_first, Entry *entry, Error *error)
 {
     entry->is_wanted = true;
     if (is_unchanged(entry, file))
-        return time_of(copy) || copy_file(build, file, copy, entry->copy_ns, entry, error);
-    return copy_file(build, file, copy, is_first ? nanoseconds(file->status.st_mtim) : 0, entry,
+        return time_of(copy) || copy_file(space, file, copy, entry->copy_ns, entry, error);
+    return copy_file(space, file, copy, is_first ? nanoseconds(file->status.st_mtim) : 0, entry,
                      error);
 }
 
@@ -225,55 +224,56 @@ static bool create_folder(const char *path, Error *error)
     return folder_create(path, error);
 }
 
-static void remove_copy(const Build *build, const Manifest *manifest, size_t index)
+static void remove_copy(const Workspace *space, const Manifest *manifest, size_t index)
 {
-    char *copy = path_join(build->copy, manifest->paths.strings.items[index]);
+    char *copy = path_join(space->copy, manifest->paths.strings.items[index]);
     if (time_of(copy) == manifest->entries.items[index].copy_ns)
         unlink(copy);
     free(copy);
 }
 
-bool build_copy_files(Build *build, CopyScope scope, bool *copied_binaries, Error *error)
+bool copy_update(const Copy *whole, CopyScope scope, bool *copied_binaries, Error *error)
 {
+    const Workspace *space = whole->space;
     Manifest manifest = {0};
-    manifest_read(build, &manifest);
-    bool is_first = manifest.entries.count == 0, ok = folder_create(build->copy, error);
+    manifest_read(space, &manifest);
+    bool is_first = manifest.entries.count == 0, ok = folder_create(space->copy, error);
     *copied_binaries = false;
-    for (size_t i = 0; ok && i < build->files.count; i++) {
-        const ProjectFile *file = &build->files.items[i];
-        const char *relative = path_within(file->path, build->origin);
-        char *copy = path_join(build->copy, relative), *parent = path_folder(copy);
+    for (size_t i = 0; ok && i < whole->files.count; i++) {
+        const ProjectFile *file = &whole->files.items[i];
+        const char *relative = path_within(file->path, space->origin);
+        char *copy = path_join(space->copy, relative), *parent = path_folder(copy);
         mode_t mode = file->status.st_mode;
         if (S_ISDIR(mode))
             ok = create_folder(copy, error);
         else if (!path_is_folder(parent) && !folder_create(parent, error))
             ok = false;
         else if (is_binary(file))
-            ok = update_binary(build, file, copy, scope, entry_for(&manifest, relative),
+            ok = update_binary(space, file, copy, scope, entry_for(&manifest, relative),
                                copied_binaries, error);
         else if (S_ISLNK(mode) || (S_ISREG(mode) && access(file->path, R_OK) == 0))
-            ok = update_file(build, file, copy, is_first, entry_for(&manifest, relative), error);
-        ok = ok && progress_report(build->progress, 0, 0, error);
+            ok = update_file(space, file, copy, is_first, entry_for(&manifest, relative), error);
+        ok = ok && progress_report(whole->progress, 0, 0, error);
         free(parent);
         free(copy);
     }
     for (size_t i = 0; ok && i < manifest.entries.count; i++) {
         if (manifest.entries.items[i].copy_ns && !manifest.entries.items[i].is_wanted) {
-            remove_copy(build, &manifest, i);
+            remove_copy(space, &manifest, i);
             manifest.entries.items[i].copy_ns = 0;
         }
     }
-    ok = manifest_write(build, &manifest, ok ? error : NULL) && ok;
+    ok = manifest_write(space, &manifest, ok ? error : NULL) && ok;
     manifest_free(&manifest);
     return ok;
 }
 
-void build_copy_put_away(const Build *build)
+void copy_put_away(const Workspace *space)
 {
     Manifest manifest = {0};
-    manifest_read(build, &manifest);
+    manifest_read(space, &manifest);
     for (size_t i = 0; i < manifest.entries.count; i++)
         if (is_code(manifest.paths.strings.items[i]))
-            remove_copy(build, &manifest, i);
+            remove_copy(space, &manifest, i);
     manifest_free(&manifest);
 }

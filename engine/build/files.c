@@ -1,8 +1,7 @@
-/* Lists what a build of the project may read: its own files, and the neighbours that its build
- * scripts and #include lines reach for through "..". */
-#include "engine/build/steps.h"
+#include "engine/build/files.h"
 
 #include "engine/base/files.h"
+#include "engine/build/workspace.h"
 #include "engine/compile/invocation.h"
 #include "engine/scan/source_files.h"
 
@@ -16,7 +15,9 @@ enum {
 };
 
 typedef struct {
-    Build *build;
+    const char *project;
+    const Progress *progress;
+    ProjectFileList *files;
     StringList roots; /* the project, then its neighbours as they are found */
     bool is_configured;
 } Finder;
@@ -73,7 +74,7 @@ static void add_neighbours_named(Finder *finder, const char *folder, const char 
         char *path = path_join(folder, *name);
         char *in_make = string_format(")/%s", *name), *in_cmake = string_format("}/%s", *name);
         if ((strstr(text, in_make) || strstr(text, in_cmake)) && !is_listed(finder, path) &&
-            !path_within(finder->build->project, path))
+            !path_within(finder->project, path))
             string_list_add(&finder->roots, path);
         free(in_make);
         free(in_cmake);
@@ -85,7 +86,7 @@ static void add_neighbours_named(Finder *finder, const char *folder, const char 
 /* The neighbour is the whole folder beside the project, or beside one of its parents. */
 static void add_neighbour(Finder *finder, char *path, const char *text)
 {
-    const char *project = finder->build->project;
+    const char *project = finder->project;
     if (is_listed(finder, path))
         return;
     if (path_within(project, path)) {
@@ -144,7 +145,7 @@ static bool stays_a_link(const Finder *finder, const char *path)
     char *real_folder = realpath(folder, NULL);
     bool is_relative = readlink(path, &first, 1) == 1 && first != '/';
     bool stays = !target || (real_folder && path_within(real_folder, target)) ||
-                 (is_relative && path_within(target, finder->build->project));
+                 (is_relative && path_within(target, finder->project));
     free(real_folder);
     free(folder);
     free(target);
@@ -153,7 +154,7 @@ static bool stays_a_link(const Finder *finder, const char *path)
 
 static bool add_tree(Finder *finder, const char *path, int depth, Error *error)
 {
-    ProjectFileList *files = &finder->build->files;
+    ProjectFileList *files = finder->files;
     struct stat status;
     if (lstat(path, &status) != 0 || depth > MAX_FOLDER_DEPTH ||
         (S_ISLNK(status.st_mode) && !stays_a_link(finder, path) && stat(path, &status) != 0) ||
@@ -169,7 +170,7 @@ static bool add_tree(Finder *finder, const char *path, int depth, Error *error)
     StringList names = {0};
     if (S_ISDIR(status.st_mode))
         folder_list(path, &names, NULL);
-    bool ok = progress_report(finder->build->progress, 0, 0, error);
+    bool ok = progress_report(finder->progress, 0, 0, error);
     for (size_t i = 0; ok && i < names.count; i++) {
         char *inner = path_join(path, names.items[i]);
         ok = is_left_out(finder, inner) || add_tree(finder, inner, depth + 1, error);
@@ -179,19 +180,25 @@ static bool add_tree(Finder *finder, const char *path, int depth, Error *error)
     return ok;
 }
 
-bool build_find_files(Build *build, Error *error)
+bool project_files_find(const char *project, bool is_configured, const Progress *progress,
+                        ProjectFileList *files, char **origin, Error *error)
 {
-    Finder finder = {.build = build,
-                     .is_configured = build->result->system == BUILD_SYSTEM_AUTOTOOLS &&
-                                      folder_holds(build->project, "config.status")};
-    string_list_add(&finder.roots, build->project);
-    build->origin = string_copy(build->project);
+    Finder finder = {project, progress, files, .is_configured = is_configured};
+    string_list_add(&finder.roots, project);
+    *origin = string_copy(project);
     bool ok = true;
     for (size_t i = 0; ok && i < finder.roots.count; i++) {
-        while (!path_within(finder.roots.items[i], build->origin))
-            *strrchr(build->origin, '/') = '\0';
+        while (!path_within(finder.roots.items[i], *origin))
+            *strrchr(*origin, '/') = '\0';
         ok = add_tree(&finder, finder.roots.items[i], 0, error);
     }
     string_list_free(&finder.roots);
     return ok;
+}
+
+void project_files_free(ProjectFileList *files)
+{
+    ARRAY_EACH(file, files)
+        free(file->path);
+    ARRAY_FREE(files);
 }

@@ -1,6 +1,4 @@
-/* Runs the commands of a build and reads their output: it hands on each line, with the real file's
- * name in place of its copy's, and keeps the first error. */
-#include "engine/build/steps.h"
+#include "engine/build/log.h"
 
 #include "engine/base/files.h"
 #include "engine/process/job.h"
@@ -11,14 +9,14 @@ enum {
     MAX_LINE_BYTES = 64 << 10
 };
 
-static void hand_on(Build *build, const char *line)
+static void hand_on(BuildLog *log, const char *line)
 {
-    if (build->options->on_line)
-        build->options->on_line(build->options->context, line);
-    build->log.line_count++;
+    if (log->options->on_line)
+        log->options->on_line(log->options->context, line);
+    log->line_count++;
 }
 
-void build_say(Build *build, const char *format, ...)
+void build_log_say(BuildLog *log, const char *format, ...)
 {
     Text line = {0};
     va_list arguments;
@@ -26,27 +24,27 @@ void build_say(Build *build, const char *format, ...)
     text_add(&line, "callsight: ");
     text_vaddf(&line, format, arguments);
     va_end(arguments);
-    hand_on(build, line.data);
+    hand_on(log, line.data);
     text_free(&line);
 }
 
-void build_forget_error(Build *build)
+void build_log_forget_error(BuildLog *log)
 {
-    free(build->result->first_error.file);
-    free(build->result->first_error.message);
-    build->result->first_error = (BuildError){0};
-    build->result->status = 0;
-    build->log.lacked_a_file = false;
+    free(log->result->first_error.file);
+    free(log->result->first_error.message);
+    log->result->first_error = (BuildError){0};
+    log->result->status = 0;
+    log->lacked_a_file = false;
 }
 
 /* Parallel commands mix their output, so a name is tried in every folder seen, the latest first. */
-static char *find_real_file(const Build *build, const char *name)
+static char *find_real_file(const BuildLog *log, const char *name)
 {
-    for (size_t i = build->log.folders.count; i-- > 0;) {
-        char *joined = path_join(build->log.folders.items[i], name), *path = path_absolute(joined);
+    for (size_t i = log->folders.count; i-- > 0;) {
+        char *joined = path_join(log->folders.items[i], name), *path = path_absolute(joined);
         free(joined);
-        const char *rest = build->copy ? path_within(path, build->copy) : NULL;
-        char *real = rest ? path_join(build->origin, rest) : NULL;
+        const char *rest = log->space->copy ? path_within(path, log->space->copy) : NULL;
+        char *real = rest ? path_join(log->space->origin, rest) : NULL;
         if (real && path_exists(real)) {
             free(path);
             return real;
@@ -74,13 +72,13 @@ static bool mentions_any(const char *line, const char *const *parts, size_t coun
     return false;
 }
 
-static void note_error(Build *build, const char *line, const char *file, const char *place)
+static void note_error(BuildLog *log, const char *line, const char *file, const char *place)
 {
     static const char *const marks[] = {
         "error: ", "Error: ", "ERROR: ", "*** ", "CMake Error", "undefined reference"};
-    BuildError *first = &build->result->first_error;
+    BuildError *first = &log->result->first_error;
     /* CMake says where on one line, and what on the next. */
-    if (first->file && first->output_line + 1 == build->log.line_count &&
+    if (first->file && first->output_line + 1 == log->line_count &&
         string_starts_with(first->message, "CMake Error")) {
         free(first->message);
         first->message = string_copy(line + strspn(line, " "));
@@ -91,7 +89,7 @@ static void note_error(Build *build, const char *line, const char *file, const c
     free(first->message);
     const char *message = file ? place + strspn(place, ":0123456789 ") : line;
     *first = (BuildError){string_copy(file), file ? (uint32_t)strtoul(place + 1, NULL, 10) : 0,
-                          string_copy(*message == '(' ? line : message), build->log.line_count};
+                          string_copy(*message == '(' ? line : message), log->line_count};
 }
 
 static void note_folder(BuildLog *log, const char *line)
@@ -102,64 +100,64 @@ static void note_folder(BuildLog *log, const char *line)
         string_list_take(&log->folders, string_copy_bytes(name, strlen(name) - 1));
 }
 
-static void read_line(Build *build, const char *line)
+static void read_line(BuildLog *log, const char *line)
 {
     static const char *const lacks[] = {
         "No rule to make target", "cannot find -l",    "unable to find library",
         ".a: No such file",       ".so: No such file", ".o: No such file",
         "undefined reference",    "undefined symbol",  "Error 127"};
-    note_folder(&build->log, line);
-    build->log.lacked_a_file |= mentions_any(line, lacks, COUNT_OF(lacks));
+    note_folder(log, line);
+    log->lacked_a_file |= mentions_any(line, lacks, COUNT_OF(lacks));
     const char *start =
         string_starts_with(line, "CMake Error at ") ? line + strlen("CMake Error at ") : line;
     const char *place = end_of_file_name(start);
     char *name = place ? string_copy_bytes(start, (size_t)(place - start)) : NULL;
-    char *file = name ? find_real_file(build, name) : NULL;
-    note_error(build, line, file, place);
-    const char *in_project = file ? path_within(file, build->project) : NULL;
+    char *file = name ? find_real_file(log, name) : NULL;
+    note_error(log, line, file, place);
+    const char *in_project = file ? path_within(file, log->space->project) : NULL;
     char *shown = file ? string_format("%.*s%s%s", (int)(start - line), line,
                                        in_project ? in_project : file, place)
                        : NULL;
-    hand_on(build, shown ? shown : line);
+    hand_on(log, shown ? shown : line);
     free(shown);
     free(file);
     free(name);
 }
 
 /* Colours that a build forces on would hide the file names. */
-static void finish_line(Build *build)
+static void finish_line(BuildLog *log)
 {
     Text plain = {0};
-    for (const char *at = text_string(&build->log.unfinished_line); *at; at++) {
+    for (const char *at = text_string(&log->unfinished_line); *at; at++) {
         size_t codes = at[0] == '\033' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
         if (codes && at[codes])
             at += codes;
         else if (*at != '\r')
             text_add_char(&plain, *at);
     }
-    read_line(build, text_string(&plain));
-    text_truncate(&build->log.unfinished_line, 0);
+    read_line(log, text_string(&plain));
+    text_truncate(&log->unfinished_line, 0);
     text_free(&plain);
 }
 
 static void read_output(void *context, const char *bytes, size_t length)
 {
-    Build *build = context;
+    BuildLog *log = context;
     for (size_t i = 0; i < length; i++) {
         if (bytes[i] != '\n' && bytes[i] != '\0')
-            text_add_char(&build->log.unfinished_line, bytes[i]);
-        if (bytes[i] == '\n' || build->log.unfinished_line.length >= MAX_LINE_BYTES)
-            finish_line(build);
+            text_add_char(&log->unfinished_line, bytes[i]);
+        if (bytes[i] == '\n' || log->unfinished_line.length >= MAX_LINE_BYTES)
+            finish_line(log);
     }
 }
 
-static bool fail_with(Build *build, const char *program, const JobResult *job, Error *error)
+static bool fail_with(BuildLog *log, const char *program, const JobResult *job, Error *error)
 {
-    const BuildError *first = &build->result->first_error;
+    const BuildError *first = &log->result->first_error;
     char *ending = job_describe_ending(job);
-    build->result->status = job->status;
+    log->result->status = job->status;
     error_set(error, ERROR_SYSTEM, "the build failed: %s %s", program, ending);
-    const char *in_project = first->file ? path_within(first->file, build->project) : NULL;
+    const char *in_project = first->file ? path_within(first->file, log->space->project) : NULL;
     if (first->file)
         error_hint(error, "the first error is at %s:%u: %s", in_project ? in_project : first->file,
                    first->line, first->message);
@@ -169,30 +167,37 @@ static bool fail_with(Build *build, const char *program, const JobResult *job, E
     return false;
 }
 
-bool build_run_command(Build *build, const char *folder, char *const *argv, Error *error)
+bool build_log_run(BuildLog *log, const char *folder, char *const *argv, Error *error)
 {
-    if (build->project_copy)
-        string_list_add(&build->log.folders, build->project_copy);
-    string_list_add(&build->log.folders, folder);
-    string_list_addf(&build->environment, "PWD=%s", folder);
+    if (log->space->project_copy)
+        string_list_add(&log->folders, log->space->project_copy);
+    string_list_add(&log->folders, folder);
+    string_list_addf(&log->environment, "PWD=%s", folder);
     JobOptions options = {.argv = argv,
                           .folder = folder,
-                          .environment = &build->environment,
+                          .environment = &log->environment,
                           .streams = JOB_CAPTURED,
-                          .context = build,
+                          .context = log,
                           .on_output = read_output};
     JobResult job;
-    bool ok = job_run(&options, build->progress, &job, error);
-    free(build->environment.items[--build->environment.count]);
-    build->environment.items[build->environment.count] = NULL;
-    if (build->log.unfinished_line.length)
-        finish_line(build);
+    bool ok = job_run(&options, log->progress, &job, error);
+    free(log->environment.items[--log->environment.count]);
+    log->environment.items[log->environment.count] = NULL;
+    if (log->unfinished_line.length)
+        finish_line(log);
     if (!ok)
         return false;
     if (job.stop == JOB_CANCELLED)
         return error_set(error, ERROR_CANCELLED, "the build was cancelled");
     if (job.status != 0)
-        return fail_with(build, argv[0], &job, error);
-    build_forget_error(build);
+        return fail_with(log, argv[0], &job, error);
+    build_log_forget_error(log);
     return true;
+}
+
+void build_log_free(BuildLog *log)
+{
+    string_list_free(&log->environment);
+    string_list_free(&log->folders);
+    text_free(&log->unfinished_line);
 }

@@ -1,11 +1,13 @@
-/* What a build has made: listing it for the user, and outdating it when the selection changes. */
-#include "engine/build/steps.h"
+#include "engine/build/products.h"
 
 #include "engine/base/files.h"
+#include "engine/build/build.h"
 #include "engine/compile/invocation.h"
+#include "engine/compile/journal.h"
 #include "engine/symbols/binary.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -67,8 +69,8 @@ static void put_likeliest_first(const char *project, StringList *programs)
     programs->items[0] = likeliest;
 }
 
-void build_find_products(const char *project, const char *state, const char *output,
-                         StringList *programs, StringList *libraries)
+void products_find(const char *project, const char *state, const char *output, StringList *programs,
+                   StringList *libraries)
 {
     ProductList products = {0};
     StringList candidates = {0};
@@ -107,8 +109,8 @@ void build_list_programs(const char *folder, StringList *programs)
     char *output = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_OUTPUT);
     char *state = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_STATE);
     char *state_in_place = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_STATE_IN_PLACE);
-    build_find_products(project, state, output, programs, NULL);
-    build_find_products(project, state_in_place, NULL, programs, NULL);
+    products_find(project, state, output, programs, NULL);
+    products_find(project, state_in_place, NULL, programs, NULL);
     free(state_in_place);
     free(state);
     free(output);
@@ -116,10 +118,10 @@ void build_list_programs(const char *folder, StringList *programs)
 }
 
 /* Outside our own folders a file is only backdated: this build may not be the one that makes it. */
-static void outdate(const Build *build, const char *path)
+static void outdate(const Workspace *space, const char *path)
 {
     static const struct timespec long_ago[] = {{BACKDATED_SECONDS, 0}, {BACKDATED_SECONDS, 0}};
-    if (build->copy && (path_within(path, build->copy) || path_within(path, build->output)))
+    if (space->copy && (path_within(path, space->copy) || path_within(path, space->output)))
         unlink(path);
     else
         utimensat(AT_FDCWD, path, long_ago, 0);
@@ -137,14 +139,14 @@ static void outdate(const Build *build, const char *path)
     free(stand_in);
 }
 
-bool build_outdate_products(const Build *build, const Selection *selection, Error *error)
+bool products_outdate(const Workspace *space, const Selection *selection, Error *error)
 {
     ProductList products = {0};
-    journal_read(build->state, &products);
+    journal_read(space->state, &products);
     ARRAY_EACH(product, &products)
         if (!selection || product_is_stale(product, selection))
-            outdate(build, product->path);
-    bool ok = journal_replace(build->state, &products, error);
+            outdate(space, product->path);
+    bool ok = journal_replace(space->state, &products, error);
     product_list_free(&products);
     return ok;
 }

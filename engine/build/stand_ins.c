@@ -1,11 +1,11 @@
-/* Stand-ins for the compilers: small scripts that run `callsight cc`. Being first on PATH, they are
- * reached however a Makefile spells CC and whatever it does with CFLAGS. */
-#include "engine/build/steps.h"
+#include "engine/build/stand_ins.h"
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
 #include "engine/compile/invocation.h"
+#include "engine/compile/journal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define COMPILER_NAMES "cc c++ gcc g++ clang clang++"
@@ -51,9 +51,9 @@ static bool is_compiler_name(const char *name)
 }
 
 /* Frees the script. */
-static bool install_script(const Build *build, const char *name, Text *script, Error *error)
+static bool install_script(const Workspace *space, const char *name, Text *script, Error *error)
 {
-    char *path = string_format("%s/" STATE_COMPILERS "/%s", build->state, name);
+    char *path = string_format("%s/" STATE_COMPILERS "/%s", space->state, name);
     bool ok = file_write_if_changed(path, script->data, script->length, error) &&
               (chmod(path, 0755) == 0 || error_from_errno(error, "cannot write %s", path));
     free(path);
@@ -62,7 +62,7 @@ static bool install_script(const Build *build, const char *name, Text *script, E
 }
 
 /* Reports need the symbols, so nothing is stripped in place. */
-static bool write_strip_stand_in(const Build *build, const char *folder, const char *name,
+static bool write_strip_stand_in(const Workspace *space, const char *folder, const char *name,
                                  Error *error)
 {
     char *strip = path_join(folder, name);
@@ -71,7 +71,7 @@ static bool write_strip_stand_in(const Build *build, const char *folder, const c
     text_add_shell_word(&script, strip);
     text_add(&script, " \"$@\" ;; esac; done\n");
     free(strip);
-    return install_script(build, name, &script, error);
+    return install_script(space, name, &script, error);
 }
 
 static void add_export(Text *script, const char *name, const char *value)
@@ -83,30 +83,32 @@ static void add_export(Text *script, const char *name, const char *value)
 
 /* It sets the variables itself, because a build may clear its environment. Without a
  * `compiler` it runs the one that it is given. */
-static bool write_stand_in(const Build *build, const char *name, const char *compiler, Error *error)
+static bool write_stand_in(const Workspace *space, const char *name, const char *compiler,
+                           Error *error)
 {
     Text script = {0};
     text_add(&script, "#!/bin/sh\n");
-    add_export(&script, STATE_VARIABLE, build->state);
-    if (build->copy) {
-        add_export(&script, COPY_VARIABLE, build->copy);
-        add_export(&script, ORIGIN_VARIABLE, build->origin);
+    add_export(&script, STATE_VARIABLE, space->state);
+    if (space->copy) {
+        add_export(&script, COPY_VARIABLE, space->copy);
+        add_export(&script, ORIGIN_VARIABLE, space->origin);
     }
     if (!getenv("CCACHE_DISABLE"))
         text_add(&script, "unset CCACHE_DISABLE\n");
     text_add(&script, "exec ");
-    text_add_shell_word(&script, build->self);
+    text_add_shell_word(&script, space->self);
     text_add(&script, " cc ");
-    if (build->hooks != CONFIG_HOOKS_UNSET)
+    if (space->hooks != CONFIG_HOOKS_UNSET)
         text_addf(&script, "--hooks %s ",
-                  build->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
+                  space->hooks == CONFIG_HOOKS_SOURCE ? "source" : "binary");
     if (compiler)
         text_add_shell_word(&script, compiler);
     text_add(&script, " \"$@\"\n");
-    return install_script(build, name, &script, error);
+    return install_script(space, name, &script, error);
 }
 
-static bool add_stand_in_for(const Build *build, const char *compiler, Text *result, Error *error)
+static bool add_stand_in_for(const Workspace *space, const char *compiler, Text *result,
+                             Error *error)
 {
     const char *name = path_base_name(compiler);
     char *on_path = path_find_program(name);
@@ -114,13 +116,13 @@ static bool add_stand_in_for(const Build *build, const char *compiler, Text *res
         string_format(OWN_NAME_PREFIX "%08x-%s", (unsigned)hash_string(HASH_SEED, compiler), name);
     bool is_on_path = string_equal(on_path, compiler);
     text_add(result, is_on_path ? name : own_name);
-    bool ok = is_on_path || write_stand_in(build, own_name, compiler, error);
+    bool ok = is_on_path || write_stand_in(space, own_name, compiler, error);
     free(own_name);
     free(on_path);
     return ok;
 }
 
-bool build_redirect_compilers(const Build *build, const char *text, Text *result, Error *error)
+bool stand_ins_redirect(const Workspace *space, const char *text, Text *result, Error *error)
 {
     static const char separators[] = " \t\r\n\"'=;(@";
     const char *start = text;
@@ -134,7 +136,7 @@ bool build_redirect_compilers(const Build *build, const char *text, Text *result
         bool starts_path = text == start || strcspn(text, " \t\r\n=;(") < gap;
         if (starts_path && word[0] == '/' && is_compiler_name(path_base_name(word)) &&
             access(word, X_OK) == 0 && !path_is_folder(word))
-            ok = add_stand_in_for(build, word, result, error);
+            ok = add_stand_in_for(space, word, result, error);
         else
             text_add(result, word);
         text += gap + length;
@@ -143,22 +145,22 @@ bool build_redirect_compilers(const Build *build, const char *text, Text *result
     return ok;
 }
 
-static bool stand_in_for_path(const Build *build, const char *search, Error *error)
+static bool stand_in_for_path(const Workspace *space, const char *search, Error *error)
 {
     StringList folders = {0}, done = {0};
     string_list_split(&folders, search, ":");
     bool ok = true;
     ARRAY_EACH(folder, &folders) {
         StringList names = {0};
-        if (!path_within(*folder, build->state))
+        if (!path_within(*folder, space->state))
             folder_list(*folder, &names, NULL);
         ARRAY_EACH(name, &names) {
             bool is_strip = is_tool_name(*name, "strip");
             if (!ok || !(is_strip || is_compiler_name(*name)) || string_list_has(&done, *name))
                 continue;
             string_list_add(&done, *name);
-            ok = is_strip ? write_strip_stand_in(build, *folder, *name, error)
-                          : write_stand_in(build, *name, *name, error);
+            ok = is_strip ? write_strip_stand_in(space, *folder, *name, error)
+                          : write_stand_in(space, *name, *name, error);
         }
         string_list_free(&names);
     }
@@ -167,29 +169,29 @@ static bool stand_in_for_path(const Build *build, const char *search, Error *err
     return ok;
 }
 
-static bool redirect_variable(Build *build, const char *name, Error *error)
+static bool redirect_variable(const Workspace *space, const char *name, StringList *environment,
+                              Error *error)
 {
     const char *value = getenv(name);
     if (!value)
         return true;
     Text setting = {0};
     text_addf(&setting, "%s=", name);
-    bool ok = build_redirect_compilers(build, value, &setting, error);
-    string_list_take(&build->environment, text_take(&setting));
+    bool ok = stand_ins_redirect(space, value, &setting, error);
+    string_list_take(environment, text_take(&setting));
     return ok;
 }
 
-bool build_stand_in_for_compilers(Build *build, Error *error)
+bool stand_ins_write(const Workspace *space, StringList *environment, Error *error)
 {
     const char *search = getenv("PATH");
     search = search ? search : "/usr/local/bin:/usr/bin:/bin";
-    char *folder = path_join(build->state, STATE_COMPILERS);
-    StringList *environment = &build->environment;
+    char *folder = path_join(space->state, STATE_COMPILERS);
     string_list_addf(environment, "PATH=%s:%s", folder, search);
-    string_list_addf(environment, STATE_VARIABLE "=%s", build->state);
-    if (build->copy) {
-        string_list_addf(environment, COPY_VARIABLE "=%s", build->copy);
-        string_list_addf(environment, ORIGIN_VARIABLE "=%s", build->origin);
+    string_list_addf(environment, STATE_VARIABLE "=%s", space->state);
+    if (space->copy) {
+        string_list_addf(environment, COPY_VARIABLE "=%s", space->copy);
+        string_list_addf(environment, ORIGIN_VARIABLE "=%s", space->origin);
     }
     /* A ccache in front of a stand-in cannot see the selection. One behind it still works. */
     string_list_add(environment, "CCACHE_DISABLE=1");
@@ -197,9 +199,10 @@ bool build_stand_in_for_compilers(Build *build, Error *error)
     string_list_split(environment, "TERM=dumb LANGUAGE=en MAKELEVEL", " ");
     for (size_t i = 0; i < COUNT_OF(make_variables); i++)
         string_list_add(environment, make_variables[i]);
-    bool ok = folder_create(folder, error) && stand_in_for_path(build, search, error) &&
-              write_stand_in(build, ANY_COMPILER, NULL, error) &&
-              redirect_variable(build, "CC", error) && redirect_variable(build, "CXX", error);
+    bool ok = folder_create(folder, error) && stand_in_for_path(space, search, error) &&
+              write_stand_in(space, ANY_COMPILER, NULL, error) &&
+              redirect_variable(space, "CC", environment, error) &&
+              redirect_variable(space, "CXX", environment, error);
     free(folder);
     return ok;
 }
