@@ -1,13 +1,10 @@
-/* Starting the compiler. Unlike a tool (engine/process/tool.h), it keeps our stdin and stdout. */
+/* Starting the compiler. Unlike a tool (engine/process/child.h), it keeps our stdin and stdout. */
 #include "engine/compile/launch.h"
 
 #include "engine/base/files.h"
-#include "engine/process/tool.h"
+#include "engine/process/child.h"
 
-#include <errno.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Linux always allows 128 KB for the arguments and the environment together. */
@@ -47,30 +44,10 @@ bool compiler_fit_arguments(StringList *command, size_t program_words, Error *er
     return ok || error_from_errno(error, "cannot write a response file");
 }
 
-static bool spawn_and_wait(char *const *argv, int errors_fd, int *status, Error *error)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (errors_fd >= 0)
-        posix_spawn_file_actions_adddup2(&actions, errors_fd, STDERR_FILENO);
-    pid_t pid;
-    int problem = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = problem;
-    if (problem)
-        return error_from_errno(error, "cannot run %s", argv[0]);
-    int wait_status;
-    while (waitpid(pid, &wait_status, 0) < 0)
-        if (errno != EINTR)
-            return error_from_errno(error, "cannot wait for %s", argv[0]);
-    *status = exit_status_of(wait_status);
-    return true;
-}
-
 bool compiler_run(const StringList *command, Text *diagnostics, int *status, Error *error)
 {
     int fd = diagnostics ? memfd_create("callsight-diagnostics", MFD_CLOEXEC) : -1;
-    bool ok = spawn_and_wait(command->items, fd, status, error);
+    bool ok = child_run(&(ChildOptions){command->items, .errors = MAX(fd, 0)}, status, error);
     if (fd >= 0) {
         char *path = string_format("/proc/self/fd/%d", fd);
         file_read(path, SIZE_MAX / 2, diagnostics, NULL);

@@ -3,14 +3,13 @@
 #include "engine/base/files.h"
 #include "engine/import/perf_text.h"
 #include "engine/import/spool.h"
+#include "engine/process/child.h"
 #include "engine/process/tool.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -86,25 +85,14 @@ static bool start_script(Script *script, const char *path, bool has_branches, Er
     if (script->errors < 0 || pipe2(ends, O_CLOEXEC) != 0)
         return error_from_errno(error, "cannot run perf");
     script->output = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, script->errors, STDERR_FILENO);
-    int problem = posix_spawnp(&script->pid, "perf", &actions, NULL,
-                               has_branches ? for_branches : for_samples, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    ChildOptions perf = {has_branches ? for_branches : for_samples, NULL, nothing, ends[1],
+                         script->errors};
+    bool ok = child_start(&perf, &script->pid, error);
+    close(nothing);
     close(ends[1]);
-    script->status = problem ? 0 : -1;
-    errno = problem;
-    return !problem || error_from_errno(error, "cannot run perf");
-}
-
-static void wait_for_script(Script *script)
-{
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(script->pid, &status, 0));
-    script->status = exit_status_of(status);
+    script->status = ok ? -1 : 0;
+    return ok;
 }
 
 static ssize_t read_script(void *cookie, char *bytes, size_t size)
@@ -112,7 +100,7 @@ static ssize_t read_script(void *cookie, char *bytes, size_t size)
     Script *script = cookie;
     ssize_t got = TEMP_FAILURE_RETRY(read(script->output, bytes, size));
     if (got == 0 && script->status < 0)
-        wait_for_script(script);
+        script->status = child_wait(script->pid);
     return got == 0 && script->status ? -1 : got;
 }
 
@@ -150,7 +138,7 @@ static bool import_through_perf(const char *path, const Progress *progress,
         explain_failure(&script, options->name, error);
     if (script.status < 0) {
         kill(script.pid, SIGKILL);
-        wait_for_script(&script);
+        child_wait(script.pid);
     }
     if (script.output >= 0)
         close(script.output);

@@ -1,10 +1,10 @@
 #include "engine/process/job.h"
 
 #include "engine/base/units.h"
+#include "engine/process/child.h"
 #include "engine/process/guard.h"
 #include "engine/process/spawn.h"
 #include "engine/process/terminal.h"
-#include "engine/process/tool.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -20,7 +20,4 @@ typedef struct {
 bool tool_run(const ToolCall *call, ToolResult *result, Error *error);
 void tool_result_free(ToolResult *result);
 
-/* A status from waitpid, as a shell reports it. */
-int exit_status_of(int wait_status);
-
 #endif

@@ -1,13 +1,8 @@
 /* Opens the user's editor at a line. */
 #include "engine/base/files.h"
-#include "engine/process/tool.h"
+#include "engine/process/child.h"
 #include "tui/browser/background.h"
 #include "tui/dialogs/dialogs.h"
-
-#include <errno.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 typedef struct {
     Text command;
@@ -40,14 +35,8 @@ static void add_position(Text *command, const char *editor, const char *file, ui
 static void run_editor(void *context)
 {
     Editing *editing = context;
-    char *argv[] = {"sh", "-c", editing->command.data, NULL};
-    pid_t child;
-    int status = 0;
-    if (posix_spawn(&child, "/bin/sh", NULL, NULL, argv, environ) != 0)
-        return;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    editing->status = exit_status_of(status);
+    char *argv[] = {"/bin/sh", "-c", editing->command.data, NULL};
+    child_run(&(ChildOptions){argv}, &editing->status, NULL);
 }
 
 void browser_edit(Browser *browser, const char *file, uint32_t line)
