@@ -45,12 +45,15 @@ typedef struct {
      * before it is stopped. */
     uint64_t linger_ns;
 
-    /* Each may be NULL. They are called on the thread that drives the job. */
+    /* Each may be NULL. All but the last are called on the thread that drives the job. */
     void *context;
     void (*on_output)(void *context, const char *bytes, size_t length);
     void (*on_created)(void *context, pid_t pid); /* it exists, and has not yet run the program */
     /* Before a timeout or cancel signals it. */
     void (*on_stopping)(void *context, pid_t pid, JobStop reason);
+    /* Runs in the new process, in its folder, just before the program does: the place to confine
+     * it. It must not allocate or lock. Returning false, with errno set, fails the start. */
+    bool (*before_exec)(void *context);
 } JobOptions;
 
 typedef struct {

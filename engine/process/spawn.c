@@ -89,7 +89,8 @@ _Noreturn static void become_program(const JobOptions *options, char **environme
     char go;
     if (read(gate, &go, 1) != 1)
         _exit(127);
-    if (set_streams(options, output) && (!options->folder || chdir(options->folder) == 0)) {
+    if (set_streams(options, output) && (!options->folder || chdir(options->folder) == 0) &&
+        (!options->before_exec || options->before_exec(options->context))) {
         reset_signals(options->streams);
         environ = environment;
         execvp(options->argv[0], options->argv);

@@ -102,6 +102,25 @@ Test(job, explains_a_program_that_cannot_start)
     cr_assert(waitpid(-1, NULL, WNOHANG) < 0, "a child is left");
 }
 
+static bool move_to_folder(void *context)
+{
+    return chdir(context) == 0;
+}
+
+Test(job, a_step_before_the_program_changes_it_alone_or_fails_the_start)
+{
+    write_file("inner/mark", "");
+    JobOptions options = {(char *[]){"test", "-f", "mark", NULL}, .context = "inner",
+                          .before_exec = move_to_folder};
+    JobResult result;
+    cr_assert(job_run(&options, NULL, &result, NULL) && result.status == 0);
+    cr_assert(path_exists("inner/mark"));
+    options.context = "inner/mark";
+    Error error;
+    cr_assert(!job_run(&options, NULL, &result, &error));
+    assert_contains(error.message, "Not a directory");
+}
+
 Test(job, a_timeout_sends_sigterm)
 {
     JobResult result = run_script("exec sleep 100", (JobOptions){.timeout_ns = 50 * NS_PER_MS});
