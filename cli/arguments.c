@@ -1,9 +1,10 @@
 /* Parses a command line against a command's option tables. */
 #include "cli/command.h"
 
-#include "cli/abbreviations.h"
 #include "engine/base/nearest.h"
 #include "engine/base/units.h"
+
+static const Option help_option = {"help", OPTION_FLAG, .letter = 'h'};
 
 void option_choices(const Option *option, StringList *choices)
 {
@@ -20,7 +21,7 @@ static const Option *find_option(const Command *command, const char *name, char 
     for (size_t i = 0; (option = command_option(command, i)); i++)
         if (letter ? option->letter == letter : strcmp(option->name, name) == 0)
             return option;
-    return NULL;
+    return letter == help_option.letter ? &help_option : NULL;
 }
 
 static bool check_choice(const Option *option, const char *value, Error *error)
@@ -86,8 +87,12 @@ static void refuse_unknown(const Command *command, const char *dashes, const cha
 static const Option *find_abbreviated(const Command *command, const char *prefix, Error *error)
 {
     StringList names = {0};
-    abbreviation_candidates(command->name, prefix, &names);
-    const Option *option = names.count == 1 ? find_option(command, names.items[0], '\0') : NULL;
+    const Option *option = NULL, *each = &help_option;
+    for (size_t i = 0; each && *prefix; each = command_option(command, i++))
+        if (string_starts_with(each->name, prefix)) {
+            string_list_add(&names, each->name);
+            option = names.count == 1 ? each : NULL;
+        }
     if (names.count > 1) {
         char *listed = string_list_join(&names, " or --");
         error_set(error, ERROR_USAGE, "--%s is ambiguous", prefix);
@@ -118,13 +123,6 @@ static const Option *identify(const Command *command, const char *word, const ch
     return option;
 }
 
-static bool asks_for_help(const Command *command, const char *word)
-{
-    const char *attached;
-    return strcmp(word, "-h") == 0 ||
-           (abbreviates(word, "--help") && !identify(command, word, &attached, NULL));
-}
-
 /* Leaves `*words` at the last word used. */
 static bool take_option(Arguments *arguments, char *const **words, Error *error)
 {
@@ -146,6 +144,7 @@ static bool take_option(Arguments *arguments, char *const **words, Error *error)
     }
     if (value && !check_value(option, value, error))
         return false;
+    arguments->wants_help = option == &help_option;
     ARRAY_PUSH(&arguments->given, (GivenOption){option, value});
     return true;
 }
@@ -170,7 +169,7 @@ bool arguments_parse(Arguments *arguments, const Command *command, char *const *
     *arguments = (Arguments){.command = command};
     bool options_ended = false;
     bool saw_dashes = false;
-    for (; *words; words++) {
+    for (; *words && !arguments->wants_help; words++) {
         const char *word = *words;
         if (options_ended || word[0] != '-' || word[1] == '\0') {
             string_list_add(&arguments->operands, word);
@@ -178,14 +177,11 @@ bool arguments_parse(Arguments *arguments, const Command *command, char *const *
             options_ended |= command->operands_are_a_command;
         } else if (strcmp(word, "--") == 0) {
             options_ended = saw_dashes = true;
-        } else if (asks_for_help(command, word)) {
-            arguments->wants_help = true;
-            return true;
         } else if (!take_option(arguments, &words, error)) {
             return false;
         }
     }
-    return check_operands(arguments, error);
+    return arguments->wants_help || check_operands(arguments, error);
 }
 
 void arguments_free(Arguments *arguments)

@@ -1,5 +1,4 @@
 /* Picks the command and runs it. */
-#include "cli/abbreviations.h"
 #include "cli/command.h"
 #include "cli/help.h"
 #include "cli/messages.h"
@@ -48,6 +47,11 @@ static int run_command(const char *name, char *const *words)
         status = command->run(&arguments);
     arguments_free(&arguments);
     return status;
+}
+
+static bool abbreviates(const char *word, const char *option)
+{
+    return strlen(word) > strlen("--") && string_starts_with(option, word);
 }
 
 static int dispatch(char *const *words)

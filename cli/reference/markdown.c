@@ -41,14 +41,15 @@ static void write_command(FILE *out, const Command *command)
 
 void write_markdown_reference(FILE *out)
 {
-    fputs("# Commands\n\n<!-- Made by `make docs` from the command table. -->\n\n"
-          "`callsight` alone opens [the browser](browser.md). A command exits with 0 on success, 1 "
-          "on failure\nand 2 for a wrong command line, unless it says otherwise below.\n\n"
-          "An option that the Python tool had may be shortened to any start that no other of "
-          "those shares:\n`--func` for `--function`. Newer options are written in full, and a full "
-          "name always wins: `--to`\nnever means `--top`.\n\n"
-          "| Command | Does |\n|---|---|\n",
-          out);
+    fputs(
+        "# Commands\n\n<!-- Made by `make docs` from the command table. -->\n\n"
+        "`callsight` alone opens [the browser](browser.md). A command exits with 0 on success, 1 "
+        "on failure\nand 2 for a wrong command line, unless it says otherwise below.\n\n"
+        "An option may be shortened to any start that no other option of its command shares: "
+        "`--func` for\n`--function`. A full name always wins, so `--to` never means `--top`. Write "
+        "names in full in scripts,\nsince a new option can make a start ambiguous.\n\n"
+        "| Command | Does |\n|---|---|\n",
+        out);
     for (CommandGroup group = GROUP_RECORD; group < GROUP_HIDDEN; group++)
         for (const Command *const *command = commands; *command; command++)
             if ((*command)->group == group)
