@@ -27,6 +27,8 @@ static int run_init(const Arguments *arguments)
     InitResult result;
     Error error;
     bool ok = project_init(folder, options, &result, &error);
+    ARRAY_EACH(note, &result.notes)
+        say("note: %s", *note);
     if (ok) {
         /* All is a comment but the lines themselves, so the output can be appended as it is. */
         printf("# callsight: copied the runtime and %s to callsight/, and %s trace.config.\n",

@@ -59,12 +59,12 @@ static bool tune(const Arguments *arguments, const Profile *profile, Error *erro
         print_plan(&plan, profile, budget);
         warn_about(&plan, profile);
     }
-    size_t entries;
     if (ok && argument_given(arguments, "write")) {
-        ok = tune_write(&plan, profile, config, &entries, error);
-        if (ok && entries)
+        ok = tune_write(&plan, config, error);
+        size_t count = plan.excluded.count;
+        if (ok && count)
             say("%s now excludes %zu function%s for the budget; next: callsight build", config,
-                entries, entries == 1 ? "" : "s");
+                count, count == 1 ? "" : "s");
     } else if (ok && plan.excluded.count) {
         say("--write keeps these in %s", config);
     }

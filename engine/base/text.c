@@ -211,3 +211,12 @@ bool string_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
+
+bool secret_matches(const char *secret, const char *guess, size_t guess_size)
+{
+    size_t size = strlen(secret);
+    volatile unsigned difference = size != guess_size;
+    for (size_t i = 0; i < guess_size && size; i++)
+        difference |= (unsigned char)(secret[i % size] ^ guess[i]);
+    return difference == 0;
+}

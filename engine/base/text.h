@@ -54,5 +54,7 @@ bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
 /* NULL equals only NULL. */
 bool string_equal(const char *a, const char *b);
+/* Its time does not tell how much of a guess was right. */
+bool secret_matches(const char *secret, const char *guess, size_t guess_size);
 
 #endif

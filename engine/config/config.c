@@ -3,11 +3,16 @@
 
 #include "engine/base/files.h"
 #include "engine/base/nearest.h"
+#include "engine/base/text_file.h"
 #include "engine/base/units.h"
 #include "engine/config/text.h"
 
 #include <ctype.h>
 #include <strings.h>
+
+enum {
+    CONFIG_SIZE_LIMIT = 16 << 20
+};
 
 typedef struct Directive Directive;
 
@@ -221,17 +226,14 @@ bool config_parse(Config *config, const char *path, const char *text, Error *err
 {
     *config = (Config){.path = string_copy(path)};
     text_add(&config->text, text);
-    Error cause = {0};
-    Parser parser = {.config = config, .error = &cause};
-    for (const char *at = text, *next; *at; at = next) {
-        parser.line_number++;
-        bool ok = config_line_split(at, config_text_line(at, &next), &parser.line, &cause) &&
+    Parser parser = {.config = config, .error = error};
+    for (TextLine line = text_lines(text); text_next_line(&line);) {
+        parser.line_number = line.number;
+        bool ok = config_line_split(line.start, line.length, &parser.line, error) &&
                   (!parser.line.directive[0] || parse_directive(&parser));
         config_line_free(&parser.line);
-        if (!ok) {
-            error_set(error, ERROR_BAD_INPUT, "%s:%u: %s", path, parser.line_number, cause.message);
-            return error_hint(error, "%s", cause.hint);
-        }
+        if (!ok)
+            return error_at_line(error, path, line.number);
     }
     return true;
 }
@@ -244,7 +246,7 @@ bool config_load(Config *config, const char *path, Error *error)
         return error_hint(error, "create it; an empty file instruments everything");
     }
     Text text = {0};
-    bool ok = config_text_read(path, &text, error) &&
+    bool ok = text_file_read(path, CONFIG_SIZE_LIMIT, &text, error) &&
               config_parse(config, path, text_string(&text), error);
     text_free(&text);
     return ok;

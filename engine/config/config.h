@@ -36,7 +36,7 @@ typedef enum {
  * against it. */
 typedef struct {
     char *path; /* as given, for messages */
-    Text text;  /* the file, as UTF-8 */
+    Text text;  /* the file, as it was saved */
     ARRAY(Rule) rules;
     ConfigHooks hooks;
     PerfEvent events[MAX_CONFIG_EVENTS];

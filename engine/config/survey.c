@@ -75,13 +75,14 @@ static void warn_of_rule(const Config *config, const Rule *rule, const SourceInd
 
 void config_find_idle_rules(const Config *config, const SourceIndex *index, StringList *warnings)
 {
-    ConfigBlock tuned = config_find_block(config, "tune");
+    ConfigBlock tuned = config_tuned_block(config);
     size_t idle = 0;
     ARRAY_EACH(rule, &config->rules) {
         bool matches = rule_is_about_paths(rule->kind) ? matches_some_file(rule, index)
                                                        : matches_some_function(rule, index);
         /* What tune wrote comes from a run, which knows more functions than the sources show. */
-        if (!matches && !config_block_has(tuned, rule) && idle++ < MOST_IDLE_RULES_NAMED)
+        if (!matches && (rule->line < tuned.begin || rule->line > tuned.end) &&
+            idle++ < MOST_IDLE_RULES_NAMED)
             warn_of_rule(config, rule, index, warnings);
     }
     if (idle > MOST_IDLE_RULES_NAMED)

@@ -1,56 +1,5 @@
 #include "engine/config/text.h"
 
-#include "engine/base/files.h"
-
-#include <iconv.h>
-
-enum {
-    CONFIG_SIZE_LIMIT = 16 << 20
-};
-
-static bool add_utf16(Text *text, const Text *raw)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
-        return false;
-    size_t in_left = raw->length, out_left = 2 * raw->length;
-    char *buffer = memory_alloc(out_left, 1), *in = raw->data, *out = buffer;
-    bool ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    text_add_bytes(text, buffer, (size_t)(out - buffer));
-    free(buffer);
-    iconv_close(converter);
-    return ok;
-}
-
-bool config_text_read(const char *path, Text *text, Error *error)
-{
-    Text raw = {0};
-    if (!file_read(path, CONFIG_SIZE_LIMIT, &raw, error)) {
-        text_free(&raw);
-        return false;
-    }
-    const char *bytes = text_string(&raw);
-    bool is_text = true;
-    if (string_starts_with(bytes, "\xff\xfe") || string_starts_with(bytes, "\xfe\xff"))
-        is_text = add_utf16(text, &raw);
-    else
-        text_add_bytes(text, bytes, raw.length);
-    text_free(&raw);
-    if (is_text && strlen(text_string(text)) == text->length)
-        return true;
-    error_set(error, ERROR_BAD_INPUT, "%s is not a text file", path);
-    return error_hint(error, "save the config as UTF-8");
-}
-
-size_t config_text_line(const char *at, const char **next)
-{
-    size_t length = strcspn(at, "\r\n");
-    const char *end = at + length;
-    size_t returns = strspn(end, "\r");
-    *next = end[returns] == '\n' ? end + returns + 1 : end + (*end != '\0');
-    return length;
-}
-
 /* Besides the ASCII ones: what editors and web pages leave behind unseen. */
 static size_t blank_length(const char *at)
 {

@@ -1,14 +1,8 @@
-/* The syntax of a config as people type it: encodings, line ends, quotes and comments. */
+/* The syntax of a config as people type it: blanks, quotes and comments. */
 #ifndef ENGINE_CONFIG_TEXT_H
 #define ENGINE_CONFIG_TEXT_H
 
 #include "engine/base/text.h"
-
-/* Appends the file as UTF-8; UTF-16 with a byte order mark is converted. */
-bool config_text_read(const char *path, Text *text, Error *error);
-
-/* The length of the line at `at` without its end, and where the next line starts. */
-size_t config_text_line(const char *at, const char **next);
 
 /* One line, taken apart. Its strings are never NULL. */
 typedef struct {

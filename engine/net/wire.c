@@ -1,6 +1,6 @@
 #include "engine/net/wire.h"
 
-#include "engine/base/files.h"
+#include "engine/base/text_file.h"
 #include "engine/base/units.h"
 #include "engine/trace/decode/bytes.h"
 #include "runtime/format/stream.h"
@@ -43,16 +43,6 @@ static void load(const WireStream *stream, void *fields, const char *bytes, size
         swap_fields(fields, size, layout);
 }
 
-/* Its time does not tell how much of a guess was right. */
-static bool is_token(const char *token, const char *given, size_t given_size)
-{
-    size_t size = strlen(token);
-    volatile unsigned difference = size != given_size;
-    for (size_t i = 0; i < given_size && size; i++)
-        difference |= (unsigned char)(token[i % size] ^ given[i]);
-    return difference == 0;
-}
-
 static WireItem parse_hello(const WireParser *parser, WireStream *stream, const char *bytes,
                             size_t size, Error *error)
 {
@@ -77,7 +67,7 @@ static WireItem parse_hello(const WireParser *parser, WireStream *stream, const 
     size_t whole = is_legacy ? sizeof stream->legacy : sizeof hello + hello.token_size;
     if (size < whole)
         return incomplete;
-    if (parser->token && !is_token(parser->token, bytes + sizeof hello, hello.token_size))
+    if (parser->token && !secret_matches(parser->token, bytes + sizeof hello, hello.token_size))
         return REFUSE(WIRE_BAD_TOKEN, error, "it sent %s token",
                       hello.token_size ? "the wrong" : "no");
     if (is_legacy) {
@@ -162,9 +152,8 @@ char *wire_read_token(const char *path, Error *error)
 {
     Text text = {0};
     char *token = NULL;
-    if (file_read(path, 2 * TRACE_WIRE_TOKEN_MAX, &text, error)) {
-        const char *start = text_string(&text), *end = start + text.length;
-        start += string_starts_with(start, "\xEF\xBB\xBF") ? 3 : 0;
+    if (text_file_read(path, 2 * TRACE_WIRE_TOKEN_MAX, &text, error)) {
+        const char *start = text_lines(text.data).next, *end = text.data + text.length;
         while (start < end && isspace((unsigned char)*start))
             start++;
         while (start < end && isspace((unsigned char)end[-1]))
@@ -172,13 +161,13 @@ char *wire_read_token(const char *path, Error *error)
         if (start < end && end - start <= TRACE_WIRE_TOKEN_MAX &&
             start + strcspn(start, "\r\n") >= end)
             token = string_copy_bytes(start, (size_t)(end - start));
-        else
+        if (!token) {
             error_set(error, ERROR_BAD_INPUT,
                       "the token file %s must hold one line of text, of 1 to %d bytes", path,
                       TRACE_WIRE_TOKEN_MAX);
+            error_hint(error, "`" MAKE_TOKEN_COMMAND "` makes one");
+        }
     }
-    if (!token)
-        error_hint(error, "`head -c 24 /dev/urandom | base64` makes a token");
     text_free(&text);
     return token;
 }

@@ -46,6 +46,8 @@ WireItem wire_parse(WireParser *parser, WireStream *stream, const char *bytes, s
 /* The size of the first chunk or record of data that wire_parse gave. */
 size_t wire_unit_size(const WireStream *stream, const char *data);
 
+#define MAKE_TOKEN_COMMAND "(umask 77; head -c 24 /dev/urandom | base64 >token)"
+
 /* The one line of a token file, without the blanks around it. The caller frees it. */
 char *wire_read_token(const char *path, Error *error);
 

@@ -2,13 +2,18 @@
 
 #include "engine/base/embedded.h"
 #include "engine/base/files.h"
+#include "engine/base/hash.h"
 #include "engine/config/config.h"
 #include "engine/scan/source_files.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #define STREAM_CLIENT "runtime/trace_stream.c"
+/* A line for each copy: the hash of what was written, and its name. It tells the user's edits from
+ * an older version's files. */
+#define COPY_RECORD RUNTIME_COPY_FOLDER "/.copied"
 
 enum {
     BUILD_FILE_SIZE_LIMIT = 16 << 20,
@@ -108,8 +113,67 @@ static const char *copy_name(const char *path, InitOptions options)
     return strcmp(path, fragment) == 0 ? path_base_name(path) : NULL;
 }
 
-static bool copy_files(const char *folder, InitOptions options, size_t *count, Error *error)
+static char *record_line(const char *name, const char *bytes, size_t size)
 {
+    return string_format("%016" PRIx64 " %s", hash_bytes(HASH_SEED, bytes, size), name);
+}
+
+static bool set_aside(const char *path, const char *name, InitResult *result, Error *error)
+{
+    struct stat status;
+    char *aside = string_format("%s.orig", path);
+    for (unsigned number = 2; lstat(aside, &status) == 0; number++) {
+        free(aside);
+        aside = string_format("%s.orig%u", path, number);
+    }
+    bool ok = rename(path, aside) == 0 || error_from_errno(error, "cannot rename %s", path);
+    string_list_addf(&result->notes,
+                     RUNTIME_COPY_FOLDER "/%s may hold your changes, so it is kept as %s beside "
+                                         "this version's",
+                     name, path_base_name(aside));
+    free(aside);
+    return ok;
+}
+
+/* An edited copy stays in use while its original is the same. After an upgrade it would not fit
+ * the other files, so it is set aside. */
+static bool copy_file(const EmbeddedFile *file, const char *path, const char *name,
+                      StringList *record, InitResult *result, Error *error)
+{
+    Text old = {0};
+    bool exists = path_exists(path);
+    bool ok = !exists || file_read(path, BUILD_FILE_SIZE_LIMIT, &old, error);
+    char *found = record_line(name, text_string(&old), old.length);
+    char *wanted = record_line(name, file->data, file->size);
+    bool is_edited = exists && !string_equal(found, wanted) && !string_list_has(record, found);
+    if (ok && is_edited && string_list_has(record, wanted))
+        string_list_addf(
+            &result->notes,
+            RUNTIME_COPY_FOLDER "/%s keeps your changes; delete it to get the original", name);
+    else
+        ok = ok && (!is_edited || set_aside(path, name, result, error)) &&
+             file_write_if_changed(path, file->data, file->size, error);
+    size_t at = 0, hash_length = strlen(wanted) - strlen(name);
+    while (at < record->count && (strlen(record->items[at]) < hash_length ||
+                                  strcmp(record->items[at] + hash_length, name) != 0))
+        at++;
+    if (ok && at == record->count)
+        string_list_add(record, wanted);
+    else if (ok)
+        memcpy(record->items[at], wanted, hash_length);
+    free(wanted);
+    free(found);
+    text_free(&old);
+    return ok;
+}
+
+static bool copy_files(const char *folder, InitOptions options, InitResult *result, Error *error)
+{
+    char *record_path = path_join(folder, COPY_RECORD);
+    Text text = {0};
+    StringList record = {0};
+    file_read(record_path, BUILD_FILE_SIZE_LIMIT, &text, NULL);
+    string_list_split(&record, text_string(&text), "\r\n");
     bool ok = true;
     for (const EmbeddedFile *file = embedded_files; ok && file->path; file++) {
         const char *name = copy_name(file->path, options);
@@ -117,12 +181,17 @@ static bool copy_files(const char *folder, InitOptions options, size_t *count, E
             continue;
         char *path = string_format("%s/" RUNTIME_COPY_FOLDER "/%s", folder, name);
         char *parent = path_folder(path);
-        ok = folder_create(parent, error) &&
-             file_write_if_changed(path, file->data, file->size, error);
-        ++*count;
+        ok = folder_create(parent, error) && copy_file(file, path, name, &record, result, error);
         free(parent);
         free(path);
     }
+    text_truncate(&text, 0);
+    ARRAY_EACH(line, &record)
+        text_addf(&text, "%s\n", *line);
+    ok = file_write_if_changed(record_path, text.data, text.length, ok ? error : NULL) && ok;
+    string_list_free(&record);
+    text_free(&text);
+    free(record_path);
     return ok;
 }
 
@@ -247,7 +316,7 @@ bool project_init(const char *folder, InitOptions options, InitResult *result, E
                               : "make instrument && callsight run -- bin/PROGRAM.instr"};
     result->was_wired = string_equal(project_wired_file(folder), result->build_file);
     char *config = path_join(folder, CONFIG_FILE_NAME);
-    bool ok = copy_files(folder, options, &result->files_copied, error) &&
+    bool ok = copy_files(folder, options, result, error) &&
               project_write_config(config, &result->wrote_config, error);
     free(config);
     return ok;
@@ -257,5 +326,6 @@ void init_result_free(InitResult *result)
 {
     free(result->build_file);
     free(result->lines);
+    string_list_free(&result->notes);
     *result = (InitResult){0};
 }

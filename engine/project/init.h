@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     Fragment fragment;
-    size_t files_copied;
+    StringList notes;  /* what became of copies that the user had edited: one sentence each */
     bool wrote_config; /* false if there was one */
     bool was_wired;    /* the build file has such lines already */
     char *build_file;  /* the name of the file that the lines go in */
@@ -27,7 +27,7 @@ typedef struct {
     const char *next_step; /* the commands that then build and run */
 } InitResult;
 
-/* Safe to repeat: it refreshes the copies, and never overwrites trace.config.
+/* Safe to repeat: it refreshes the copies, and loses nothing that the user wrote.
  * Free the result either way. */
 bool project_init(const char *folder, InitOptions options, InitResult *result, Error *error);
 void init_result_free(InitResult *result);

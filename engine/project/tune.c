@@ -4,8 +4,6 @@
 #include "engine/config/edit.h"
 #include "engine/project/tune_estimate.h"
 
-#define BLOCK_NAME "tune"
-
 /* Zones are not hooks, and a config cannot name code that has no symbol. */
 static bool can_exclude(const Function *function)
 {
@@ -83,34 +81,16 @@ void tune_plan_free(TunePlan *plan)
     string_pool_free(&plan->names);
 }
 
-static void keep_earlier_entries(const Config *config, const Profile *profile, StringList *lines)
+bool tune_write(const TunePlan *plan, const char *config_path, Error *error)
 {
-    ConfigBlock tuned = config_find_block(config, BLOCK_NAME);
-    StringPool seen = {0};
-    ARRAY_EACH(stats, &profile->functions)
-        if (stats->identity)
-            string_pool_id(&seen, stats->identity->name, config_name_length(stats->identity->name));
-    ARRAY_EACH(rule, &config->rules) {
-        const char *name = rule->pattern.text;
-        if (rule->kind == RULE_EXCLUDE_SYMBOL && !rule->pattern.regex &&
-            config_block_has(tuned, rule) && string_pool_find(&seen, name, strlen(name)) == NO_ID)
-            string_list_take(lines, config_line_for(rule->kind, name));
-    }
-    string_pool_free(&seen);
-}
-
-bool tune_write(const TunePlan *plan, const Profile *profile, const char *config_path,
-                size_t *entries, Error *error)
-{
-    Config config;
-    StringList lines = {0};
-    bool ok = config_load_if_present(&config, config_path, error);
-    keep_earlier_entries(&config, profile, &lines);
+    TunedRules tuned = {0};
     ARRAY_EACH(choice, &plan->excluded)
-        string_list_take(&lines, config_line_for(RULE_EXCLUDE_SYMBOL, choice->name));
-    *entries = lines.count;
-    ok = ok && config_replace_block(config_path, BLOCK_NAME, &lines, error);
-    string_list_free(&lines);
-    config_free(&config);
+        string_list_add(&tuned.excluded, choice->name);
+    ARRAY_EACH(name, &plan->names.strings)
+        if (!string_list_has(&tuned.excluded, *name))
+            string_pool_add(&tuned.kept, *name);
+    bool ok = config_update_tuned(config_path, &tuned, error);
+    string_list_free(&tuned.excluded);
+    string_pool_free(&tuned.kept);
     return ok;
 }

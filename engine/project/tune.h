@@ -29,9 +29,7 @@ bool tune_plan(const Profile *profile, double budget_percent, TunePlan *plan, Er
 void tune_plan_free(TunePlan *plan);
 
 /* Puts the plan in the config's "tune" block, creating the file if need be. An earlier entry stays
- * if the run did not see its function, which was then excluded already. Gives the number of
- * entries that the block has now. */
-bool tune_write(const TunePlan *plan, const Profile *profile, const char *config_path,
-                size_t *entries, Error *error);
+ * if the run did not see its function, which was then excluded already. */
+bool tune_write(const TunePlan *plan, const char *config_path, Error *error);
 
 #endif

@@ -40,6 +40,27 @@ Test(setup, init_gives_a_wired_project_nothing_to_add)
     must("! grep '^[^#]' lines");
 }
 
+Test(setup, a_second_init_keeps_edited_copies)
+{
+    write_sample_project();
+    must("callsight init . && cp -r callsight fresh && echo '# mine' "
+         ">>callsight/Makefile.callsight");
+    for (int again = 0; again < 2; again++)
+        assert_contains(shell("callsight init .").err, "Makefile.callsight keeps your changes");
+    assert_contains(read_file("callsight/Makefile.callsight"), "# mine");
+
+    /* With no record, as after an older version's init, any difference may be the user's. */
+    for (int edit = 1; edit <= 2; edit++) {
+        must("echo '/* edit %d */' >>callsight/trace.c && rm callsight/.copied", edit);
+        assert_contains(shell("callsight init .").err, "kept as trace.c.orig");
+        must("cmp callsight/trace.c fresh/trace.c");
+    }
+    assert_contains(read_file("callsight/Makefile.callsight.orig"), "# mine");
+    assert_contains(read_file("callsight/trace.c.orig"), "edit 1");
+    assert_contains(read_file("callsight/trace.c.orig2"), "edit 2");
+    cr_assert_str_empty(shell("callsight init .").err);
+}
+
 Test(setup, select_prints_the_subtree_and_its_lines)
 {
     write_sample_project();

@@ -38,7 +38,7 @@ Test(tune, keeps_its_block_and_the_users_lines)
     must("callsight tune --budget 1 --write");
     const char *tuned = read_file("trace.config");
     assert_contains(tuned, "# mine\nexclude-symbol spin\n");
-    assert_contains(tuned, "exclude-symbol hot\n");
+    assert_contains(tuned, "exclude-symbol hot  # tune\n");
 
     must("mv traces untuned && cp a.out untuned.out");
     record("summary");

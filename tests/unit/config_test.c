@@ -86,15 +86,23 @@ Test(config, names_the_line_and_the_fix)
     assert_contains(refusal_of("hooks both"), "source or binary");
 }
 
-Test(config, loads_utf16_and_refuses_binary_files)
+Test(config, names_the_cause_of_a_file_that_is_not_utf8)
 {
-    must("printf 'exclude é.c\\r\\n' | iconv -f UTF-8 -t UTF-16 >wide; printf 'a\\0b' >binary");
-    Config config;
-    cr_assert(config_load(&config, "wide", NULL));
-    cr_assert_str_eq(config.rules.items[0].pattern.text, "é.c");
-    config_free(&config);
-    cr_assert_not(config_load(&config, "binary", NULL));
-    config_free(&config);
+    const char *const cases[][2] = {
+        {"printf 'exclude a.c\\r\\n' | iconv -t UTF-16", "c:1: this is UTF-16 or not text"},
+        {"printf 'exclude a.c\\r\\n' | iconv -t UTF-16BE", "c:1: this is UTF-16 or not text"},
+        {"printf '\\n\\na\\0b'", "c:3: this is UTF-16 or not text"},
+        {"printf '# ok\\r\\nexclude caf\\351.c\\n'", "c:2: the byte 0xe9 is not UTF-8"},
+        {"printf '# ok\\n\\303'", "c:2: the byte 0xc3 is not UTF-8"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        must("%s >c", cases[i][0]);
+        Config config;
+        Error error;
+        cr_assert_not(config_load(&config, "c", &error));
+        cr_assert_str_eq(error.message, cases[i][1]);
+        assert_contains(error.hint, "UTF-8");
+        config_free(&config);
+    }
 }
 
 Test(config, matches_paths)
@@ -192,19 +200,64 @@ Test(config, any_name_survives_being_written)
     }
 }
 
-Test(config, replaces_a_marked_block_in_place)
+static bool tune(const char *excluded, const char *kept)
 {
-    StringList lines = {0};
-    string_list_add(&lines, "exclude-symbol f");
-    cr_assert(config_replace_block("c", "tune", &lines, NULL));
+    TunedRules tuned = {0};
+    StringList names = {0};
+    string_list_split(&tuned.excluded, excluded, " ");
+    string_list_split(&names, kept, " ");
+    ARRAY_EACH(name, &names)
+        string_pool_add(&tuned.kept, *name);
+    bool ok = config_update_tuned("c", &tuned, NULL);
+    string_list_free(&names);
+    string_list_free(&tuned.excluded);
+    string_pool_free(&tuned.kept);
+    return ok;
+}
+
+Test(config, updates_the_tuned_block_in_place)
+{
+    cr_assert(tune("f", "g"));
     cr_assert(config_add_rule("c", RULE_INCLUDE, "src", NULL));
-    string_list_add(&lines, "exclude-symbol g");
-    cr_assert(config_replace_block("c", "tune", &lines, NULL));
-    cr_assert_str_eq(read_file("c"), "# BEGIN callsight tune\nexclude-symbol f\nexclude-symbol g\n"
-                                     "# END callsight tune\ninclude src\n");
-    cr_assert(config_replace_block("c", "tune", NULL, NULL));
+    cr_assert(tune("g f", ""));
+    cr_assert_str_eq(read_file("c"),
+                     "# BEGIN callsight tune\nexclude-symbol f  # tune\nexclude-symbol g  # tune\n"
+                     "# END callsight tune\ninclude src\n");
+    cr_assert(tune("", "f g"));
     cr_assert_str_eq(read_file("c"), "include src\n");
     write_file("c", "# BEGIN callsight tune\ninclude mine\n");
-    cr_assert_not(config_replace_block("c", "tune", &lines, NULL));
-    string_list_free(&lines);
+    cr_assert_not(tune("f", ""));
+}
+
+Test(config, tuning_keeps_every_byte_that_the_user_wrote)
+{
+    const char *const configs[] = {
+        "\xef\xbb\xbf# BEGIN callsight tune\r\nexclude-symbol g\r\n\r\n# mine\r\n"
+        "exclude-symbol h  # tune, and I agree\r\n  exclude src/\r\n# END callsight tune\r\n# last",
+        "# BEGIN callsight tune (see the wiki)\n# END callsight tune\n",
+        "# BEGIN callsight tune\n# END callsight tune (mine)\n",
+        "exclude-symbol g  # tune\rexclude b.c\r", "\xef\xbb\xbf"};
+    for (size_t i = 0; i < COUNT_OF(configs); i++) {
+        write_file("c", configs[i]);
+        cr_assert(tune("f", "g h"));
+        assert_contains(read_file("c"), strchr(configs[i], '\r') ? "f  # tune\r" : "f  # tune\n");
+        cr_assert(tune("", "f g h"));
+        cr_assert_str_eq(read_file("c"), configs[i]);
+    }
+}
+
+Test(config, an_edit_keeps_links_and_modes)
+{
+    const char *const links[] = {"touch real && ln -s real c", "touch real && ln real c",
+                                 "ln -s real c"};
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        must("rm -f real c && %s", links[i]);
+        cr_assert(tune("f g", ""));
+        must("chmod 640 real");
+        cr_assert(tune("", "g"));
+        cr_assert_str_eq(
+            read_file("real"),
+            "# BEGIN callsight tune\nexclude-symbol f  # tune\n# END callsight tune\n");
+        cr_assert_str_eq(must("test c -ef real && stat -c %%a real"), "640\n");
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "engine/base/embedded.h"
 #include "engine/base/files.h"
+#include "engine/base/text_file.h"
 
 #include <ctype.h>
 
@@ -15,7 +16,7 @@ typedef struct {
 } Reading;
 
 typedef struct {
-    int number;
+    uint32_t number;
     char *name;
     StringList words;
 } Line;
@@ -81,13 +82,6 @@ static bool refuse_name(const char *kind, const char *name, StringList *names, E
     return false;
 }
 
-static bool add_position(Error *error, const char *path, int line)
-{
-    Error cause = *error;
-    error_set(error, ERROR_BAD_INPUT, "%s:%d: %s", path, line, cause.message);
-    return error_hint(error, "%s", cause.hint);
-}
-
 /* A # starts a comment at the start of a word, unless that word is a colour. */
 static void cut_comment(char *line)
 {
@@ -121,7 +115,7 @@ static void fold_name(char *name)
         *name = (char)(*name == '_' ? '-' : tolower((unsigned char)*name));
 }
 
-static bool parse_line(char *text, int number, LineList *lines, Error *error)
+static bool parse_line(char *text, uint32_t number, LineList *lines, Error *error)
 {
     for (char *space; (space = strstr(text, "\u00a0"));)
         memset(space, ' ', strlen("\u00a0"));
@@ -146,16 +140,12 @@ static bool parse_line(char *text, int number, LineList *lines, Error *error)
 
 static bool parse_lines(const char *path, const char *text, LineList *lines, Error *error)
 {
-    if (string_starts_with(text, "\ufeff"))
-        text += strlen("\ufeff");
-    for (int number = 1; *text; number++) {
-        size_t length = strcspn(text, "\r\n");
-        char *line = string_copy_bytes(text, length);
-        bool ok = parse_line(line, number, lines, error);
-        free(line);
+    for (TextLine line = text_lines(text); text_next_line(&line);) {
+        char *copy = string_copy_bytes(line.start, line.length);
+        bool ok = parse_line(copy, line.number, lines, error);
+        free(copy);
         if (!ok)
-            return add_position(error, path, number);
-        text += length + (string_starts_with(text + length, "\r\n") ? 2 : text[length] != '\0');
+            return error_at_line(error, path, line.number);
     }
     return true;
 }
@@ -172,7 +162,7 @@ static bool find_base(const char *kind, const char *path, const LineList *lines,
             StringList names = {0};
             add_built_in_names(kind, &names);
             refuse_name(kind, name, &names, error);
-            return add_position(error, path, line->number);
+            return error_at_line(error, path, line->number);
         }
     }
     return true;
@@ -191,7 +181,7 @@ static bool read_text(Reading *reading, const char *path, const char *text,
     ARRAY_EACH(line, &lines) {
         if (ok && strcmp(line->name, "base") != 0 &&
             !reader->apply(reader->context, file, line->name, &line->words, error))
-            ok = add_position(error, path, line->number);
+            ok = error_at_line(error, path, line->number);
         free(line->name);
         string_list_free(&line->words);
     }
@@ -202,12 +192,8 @@ static bool read_text(Reading *reading, const char *path, const char *text,
 static bool read_file(Reading *reading, const char *path, const EmbeddedFile *base, Error *error)
 {
     Text text = {0};
-    bool ok = file_read(path, MAX_FILE_BYTES, &text, error);
-    if (ok && strlen(text_string(&text)) != text.length) {
-        error_set(error, ERROR_BAD_INPUT, "%s:1: this is UTF-16 or not text", path);
-        ok = error_hint(error, "save it as UTF-8");
-    }
-    ok = ok && read_text(reading, path, text_string(&text), base, error);
+    bool ok = text_file_read(path, MAX_FILE_BYTES, &text, error) &&
+              read_text(reading, path, text_string(&text), base, error);
     text_free(&text);
     return ok;
 }

@@ -39,12 +39,12 @@ static void select_with(Config *config)
 static void edit(void)
 {
     Error error = {0};
-    StringList lines = {0};
-    string_list_add(&lines, "exclude-func hot");
+    TunedRules tuned = {0};
+    string_list_add(&tuned.excluded, "hot");
     fuzz_verdict(config_add_rule(CONFIG_FILE_NAME, RULE_EXCLUDE, "a b", &error), &error);
-    fuzz_verdict(config_replace_block(CONFIG_FILE_NAME, "tune", &lines, &error), &error);
+    fuzz_verdict(config_update_tuned(CONFIG_FILE_NAME, &tuned, &error), &error);
     fuzz_verdict(config_remove_rule(CONFIG_FILE_NAME, RULE_EXCLUDE, "a b", &error), &error);
-    string_list_free(&lines);
+    string_list_free(&tuned.excluded);
     Config edited = {0};
     PROMISE(config_load(&edited, CONFIG_FILE_NAME, NULL));
     config_free(&edited);

@@ -81,6 +81,8 @@ static void show_init_result(Project *project, const InitResult *result)
     text_addf(&text,
               "Copied the runtime to " RUNTIME_COPY_FOLDER "/, and %s " CONFIG_FILE_NAME ".\n",
               result->wrote_config ? "wrote" : "kept the existing");
+    ARRAY_EACH(note, &result->notes)
+        text_addf(&text, "%s.\n", *note);
     if (!project->wired_file) {
         text_addf(&text, "`callsight init` prints these lines, ready to append.\n\n# Add to %s\n",
                   result->build_file);
