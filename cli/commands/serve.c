@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 static const Option options[] = {
-    {"host", OPTION_TEXT, "ADDRESS", "The address to listen on", "0.0.0.0"},
+    {"host", OPTION_TEXT, "ADDRESS",
+     "The address to listen on (default: 127.0.0.1, and 0.0.0.0 with --token-file)"},
     {"port", OPTION_COUNT, "PORT", "The port to listen on; 0 is any free one", "9001"},
     {"out", OPTION_PATH, "DIR", "The folder to store the streams in", "traces"},
     {"token-file", OPTION_PATH, "FILE", "Take only devices that send the token in this file"},
@@ -60,13 +61,22 @@ static int prepare_process(void)
     return signalfd(-1, &endings, SFD_CLOEXEC);
 }
 
-static void announce(const Listener *listener, const ServerOptions *settings)
+static void announce(const Listener *listener, const ServerOptions *settings, bool has_host)
 {
     const char *warning = server_exposure_warning(listener->is_loopback, settings->token);
     if (warning)
         say("warning: %s", warning);
     printf("listening on %s port %u\n", listener->host, listener->port);
     fflush(stdout);
+    if (listener->is_loopback) {
+        say("only this machine can connect. To let a device in, make a token with `%s`, and give "
+            "`--token-file token` to both serve%s and trace_stream",
+            MAKE_TOKEN_COMMAND, has_host ? " (without --host)" : "");
+        say("or tunnel the port: `ssh -R %u:localhost:%u DEVICE`", listener->port, listener->port);
+    } else {
+        say("on the device, run `trace_stream %s/app THIS_HOST %u` beside the program",
+            settings->token ? "--token-file token " : "", listener->port);
+    }
     say("storing streams in %s, where `callsight browse %s` shows them live; Ctrl-C stops",
         settings->folder, settings->folder);
 }
@@ -82,18 +92,19 @@ static bool serve(const Arguments *arguments, const char *token, Error *error)
                               .folder = argument_text(arguments, "out"),
                               .token = token,
                               .tell = tell};
+    const char *host = argument_text(arguments, "host");
     Listener listener;
     if (settings.stall_ns == 0)
         return error_set(error, ERROR_USAGE, "--stall must be above 0");
     if (!check_range(arguments, "chunk-mb", TRACE_CHUNK_SIZE_MAX >> 20, error) ||
         !check_range(arguments, "max-connections", 10000, error) ||
-        !listener_open(&listener, argument_text(arguments, "host"),
+        !listener_open(&listener, listener_choose_host(host, token),
                        argument_count(arguments, "port"), error))
         return false;
     int interrupt = prepare_process();
     Server *server = server_create(&settings, error);
     if (server)
-        announce(&listener, &settings);
+        announce(&listener, &settings, host);
     bool ok = server && server_run(server, &listener, interrupt, error);
     server_free(server);
     close(interrupt);
@@ -115,7 +126,8 @@ const Command command_serve = {
     .name = "serve",
     .group = GROUP_RECORD,
     .summary = "Receive traces that devices stream",
-    .description = "On the device, run the program with TRACE_ENABLE=1 TRACE_SHM=/app, and beside "
+    .description = "Only this machine can connect, unless --token-file or --host is given. On the "
+                   "device, run the program with TRACE_ENABLE=1 TRACE_SHM=/app, and beside "
                    "it `trace_stream /app HOST PORT`, which `callsight init --stream` copies. The "
                    "folder can be browsed and analyzed while it fills.",
     .options = {options},

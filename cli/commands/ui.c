@@ -12,16 +12,16 @@ static const Option options[] = {
     {0},
 };
 
-static void announce(const Listener *listener, const char *folder)
+static void announce(const Listener *listener, const char *root, const char *folder)
 {
     bool is_v6 = strchr(listener->host, ':');
-    printf("http://%s%s%s:%u/\n", is_v6 ? "[" : "", listener->host, is_v6 ? "]" : "",
-           listener->port);
-    say("serving %s at that address; Ctrl-C stops", folder);
+    printf("http://%s%s%s:%u%s\n", is_v6 ? "[" : "", listener->host, is_v6 ? "]" : "",
+           listener->port, root);
+    say("serving %s to whoever has that whole address; Ctrl-C stops", folder);
     if (!path_exists(folder))
         say("%s does not exist yet; the page fills in when a run creates it", folder);
     if (!listener->is_loopback)
-        say("warning: anyone who can reach this address can read the profile");
+        say("warning: the address and the profile cross the network unencrypted");
     else if (getenv("SSH_CONNECTION"))
         say("to reach it from your own machine, connect with `ssh -L %u:localhost:%u`",
             listener->port, listener->port);
@@ -50,7 +50,7 @@ static int run_ui(const Arguments *arguments)
     HttpServer *server = http_start(&listener, routes_answer, &routes, &error);
     int status = server ? EXIT_SUCCESS : say_error(&error);
     if (server) {
-        announce(&listener, folder);
+        announce(&listener, http_root(server), folder);
         int received;
         sigwait(&endings, &received);
         http_stop(server);
@@ -64,9 +64,11 @@ const Command command_ui = {
     .group = GROUP_EXPLORE,
     .summary = "Serve a web page that follows a trace",
     .operands = "[DIR]",
-    .description = "Shows the trace in DIR (default: traces) as `analyze --format html` does, and "
-                   "follows it as it grows or is recorded again. The server only reads: it builds "
-                   "nothing, runs nothing and serves no files.",
+    .description =
+        "Shows the trace in DIR (default: traces) as `analyze --format html` does, and "
+        "follows it as it grows or is recorded again. The address that it prints holds a random "
+        "token, without which it shows nothing. The server only reads: it builds "
+        "nothing, runs nothing and serves no files.",
     .options = {options, symbol_options, range_options},
     .max_operands = 1,
     .run = run_ui,

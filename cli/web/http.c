@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <microhttpd.h>
+#include <sys/random.h>
 
 #if MHD_VERSION >= 0x00097002
 typedef enum MHD_Result HandlerResult;
@@ -18,7 +19,8 @@ typedef int HandlerResult;
 
 enum {
     MAX_CONNECTIONS = 128,
-    IDLE_SECONDS = 30
+    IDLE_SECONDS = 30,
+    TOKEN_BYTES = 16
 };
 
 #define LIBRARY_FUNCTIONS(X)                                                                       \
@@ -37,6 +39,7 @@ struct HttpServer {
     const Listener *listener;
     HttpHandler *handler;
     void *context;
+    char root[sizeof "//" + 2 * TOKEN_BYTES]; /* "/TOKEN/" */
 };
 
 static bool load_library(HttpServer *server, Error *error)
@@ -52,11 +55,27 @@ static bool load_library(HttpServer *server, Error *error)
     return false;
 }
 
+static bool make_token(HttpServer *server, Error *error)
+{
+    unsigned char bytes[TOKEN_BYTES];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        return error_from_errno(error, "cannot make a random token");
+    memset(server->root, '/', sizeof server->root - 1);
+    for (size_t i = 0; i < 2 * sizeof bytes; i++)
+        server->root[1 + i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 * 4) & 15];
+    return true;
+}
+
 /* Returns the status, and sets the content type of what it wrote. */
 static unsigned write_body(const HttpServer *server, struct MHD_Connection *connection,
                            const char *method, const char *path, FILE *body, const char **type)
 {
     *type = "text/plain; charset=utf-8";
+    size_t root_length = strlen(server->root);
+    if (!secret_matches(server->root, path, strnlen(path, root_length))) {
+        fputs("Open the whole address that `callsight ui` printed.\n", body);
+        return MHD_HTTP_FORBIDDEN;
+    }
     const char *host = server->MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     if (!listener_accepts_host(server->listener, host)) {
         fputs("This server answers only to its own address.\n", body);
@@ -66,8 +85,8 @@ static unsigned write_body(const HttpServer *server, struct MHD_Connection *conn
         fputs("This server only reads.\n", body);
         return MHD_HTTP_METHOD_NOT_ALLOWED;
     }
-    HttpRequest request = {
-        path, server->MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "since")};
+    HttpRequest request = {path + root_length - 1, server->MHD_lookup_connection_value(
+                                                       connection, MHD_GET_ARGUMENT_KIND, "since")};
     const char *served = server->handler(server->context, &request, body);
     if (!served) {
         fputs("There is no such page.\n", body);
@@ -97,10 +116,13 @@ static HandlerResult answer(void *context, struct MHD_Connection *connection, co
     free(bytes);
     if (!response)
         return MHD_NO;
-    const char *const headers[][2] = {
-        {"Content-Type", type},        {"Allow", "GET, HEAD"},
-        {"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"},
-        {"X-Frame-Options", "DENY"},   {"Cross-Origin-Resource-Policy", "same-origin"}};
+    const char *const headers[][2] = {{"Content-Type", type},
+                                      {"Allow", "GET, HEAD"},
+                                      {"Cache-Control", "no-store"},
+                                      {"X-Content-Type-Options", "nosniff"},
+                                      {"X-Frame-Options", "DENY"},
+                                      {"Cross-Origin-Resource-Policy", "same-origin"},
+                                      {"Referrer-Policy", "no-referrer"}};
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         server->MHD_add_response_header(response, headers[i][0], headers[i][1]);
     HandlerResult result = server->MHD_queue_response(connection, status, response);
@@ -112,7 +134,7 @@ HttpServer *http_start(const Listener *listener, HttpHandler *handler, void *con
 {
     HttpServer *server = NEW(HttpServer);
     *server = (HttpServer){.listener = listener, .handler = handler, .context = context};
-    if (load_library(server, error)) {
+    if (make_token(server, error) && load_library(server, error)) {
         server->daemon = server->MHD_start_daemon(
             MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET,
             listener->socket, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
@@ -124,6 +146,11 @@ HttpServer *http_start(const Listener *listener, HttpHandler *handler, void *con
     close(listener->socket);
     free(server);
     return NULL;
+}
+
+const char *http_root(const HttpServer *server)
+{
+    return server->root;
 }
 
 void http_stop(HttpServer *server)
@@ -143,6 +170,12 @@ HttpServer *http_start(const Listener *listener, HttpHandler *handler, void *con
     error_hint(error, "install the package libmicrohttpd-dev and run `make` again, or use "
                       "`analyze --format html`");
     return NULL;
+}
+
+const char *http_root(const HttpServer *server)
+{
+    (void)server;
+    return "/";
 }
 
 void http_stop(HttpServer *server)

@@ -11,9 +11,7 @@ static void ignore_wake(void *context)
 
 void routes_open(Routes *routes, const ReplayOptions *options, const SymbolOptions *symbols)
 {
-    /* Versions start from the clock, so that a page left open also follows the next server. */
-    *routes = (Routes){.session = session_open(options, symbols, ignore_wake, NULL),
-                       .version = clock_now_ns() / NS_PER_US};
+    *routes = (Routes){.session = session_open(options, symbols, ignore_wake, NULL)};
 }
 
 void routes_close(Routes *routes)

@@ -43,6 +43,11 @@ static bool listen_at(Listener *listener, const struct addrinfo *wanted)
     return true;
 }
 
+const char *listener_choose_host(const char *given, bool has_token)
+{
+    return given ? given : has_token ? "0.0.0.0" : "127.0.0.1";
+}
+
 bool listener_open(Listener *listener, const char *host, uint64_t port, Error *error)
 {
     if (port > UINT16_MAX)

@@ -14,6 +14,9 @@ typedef struct {
     bool is_loopback;
 } Listener;
 
+/* The address to listen on. Unless the user names one, other machines are let in only where a token
+ * guards the door. `given` may be NULL. */
+const char *listener_choose_host(const char *given, bool has_token);
 bool listener_open(Listener *listener, const char *host, uint64_t port, Error *error);
 
 /* Whether only this machine can reach a socket that is bound to the address. */

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 SHM=/callsight-bench-$$
 
-callsight serve --host 127.0.0.1 --port 0 >listening 2>/dev/null &
+callsight serve --port 0 >listening 2>/dev/null &
 server=$!
 trap 'kill $server; rm -rf "$SCRATCH" "/dev/shm$SHM" "/dev/shm$SHM".process-*' EXIT
 callsight cc --hooks source gcc -O2 "$ROOT/tests/bench/hooks/calls.c" -o calls

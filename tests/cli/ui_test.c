@@ -27,7 +27,7 @@ static Server start_server(void)
         execlp("sh", "sh", "-c", "exec callsight ui --port 0 >url 2>messages", (char *)NULL);
         _exit(127);
     }
-    wait_until("grep -q '^http://127.0.0.1:[0-9]*/$' url");
+    wait_until("grep -q '^http://127.0.0.1:[0-9]*/[0-9a-f]\\{32\\}/$' url");
     return (Server){pid, must("tr -d '\\n' <url")};
 }
 
@@ -99,10 +99,41 @@ Test(ui, only_reads_and_only_for_its_own_host)
     stop_server(server);
 }
 
+Test(ui, shows_nothing_without_its_token)
+{
+    Error error = {0};
+    cr_assert(export_fixture_write("traces", &error), "%s", error.message);
+    Server server = start_server();
+    wait_until(CURL "%sdata | grep -q calls", server.url);
+    const char *token = must("cut -d/ -f4 url | tr -d '\\n'");
+    Server bare = {.url = must("cut -d/ -f1-3 url | tr '\\n' /")};
+    const char *paths[] = {"",
+                           "data",
+                           "data?since=0",
+                           "/data",
+                           "favicon.ico",
+                           formatted("%.31s/data", token),
+                           formatted("%.31sx/data", token),
+                           formatted("%s0/data", token)};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        cr_assert_eq(status_of(bare, paths[i], "-D headers"), 403, "%s", paths[i]);
+        assert_contains(read_file("body"), "whole address");
+        assert_lacks(must("cat headers body"), token);
+    }
+    assert_contains(must(CURL "-I %s", server.url), "Referrer-Policy: no-referrer");
+    assert_lacks(must("tr '\\0' ' ' </proc/%d/cmdline; cat messages", server.pid), token);
+    stop_server(server);
+
+    must("rm url");
+    server = start_server();
+    assert_lacks(server.url, token);
+    stop_server(server);
+}
+
 Test(ui, explains_a_port_that_it_cannot_have)
 {
     Server server = start_server();
-    Outcome taken = shell("callsight ui --port $(cut -d: -f3 url | tr -d /)");
+    Outcome taken = shell("callsight ui --port $(cut -d: -f3 url | cut -d/ -f1)");
     cr_assert_eq(taken.status, 1);
     assert_contains(taken.err, "--port");
     cr_assert_eq(shell("callsight ui --port 70000").status, 2);

@@ -169,10 +169,14 @@ Test(serve, version_2_cannot_pass_a_token)
 
 Test(serve, refuses_bad_options)
 {
-    const char *cases[][2] = {
-        {"--token-file absent", "absent"}, {"--token-file blank", "one line"},
-        {"--chunk-mb 0", "--chunk-mb"},    {"--max-connections 0", "--max-connections"},
-        {"--out blank", "--out"},          {"--port $PORT", "--port"}};
+    const char *cases[][2] = {{"--token-file absent", "absent"},
+                              {"--token-file blank", "one line"},
+                              {"--chunk-mb 0", "--chunk-mb"},
+                              {"--max-connections 0", "--max-connections"},
+                              {"--token-file latin", "latin:1: the byte 0xe9 is not UTF-8"},
+                              {"--out blank", "--out"},
+                              {"--port $PORT", "--port"}};
+    write_file("latin", "caf\xe9\n");
     write_file("blank", " \n");
     start_server("");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -180,4 +184,12 @@ Test(serve, refuses_bad_options)
         cr_assert_neq(outcome.status, 0);
         assert_contains(outcome.err, cases[i][1]);
     }
+}
+
+Test(serve, by_default_is_for_this_machine_and_says_how_to_let_a_device_in)
+{
+    start("callsight serve --port 0 >port 2>server.log");
+    wait_until("grep -q Ctrl-C server.log");
+    assert_contains(read_file("port"), "listening on 127.0.0.1 port ");
+    assert_contains(must("head -n 1 server.log"), "--token-file");
 }

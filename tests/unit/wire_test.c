@@ -149,3 +149,11 @@ Test(wire, warns_beyond_loopback_without_a_token)
     cr_assert_not(warns("127.0.0.1", false) || warns("127.9.9.9", false) || warns("::1", false));
     cr_assert_not(warns("::ffff:127.0.0.1", false) || warns("0.0.0.0", true));
 }
+
+Test(wire, only_a_host_or_a_token_opens_the_door)
+{
+    cr_assert_str_eq(listener_choose_host(NULL, false), "127.0.0.1");
+    cr_assert_str_eq(listener_choose_host(NULL, true), "0.0.0.0");
+    cr_assert_str_eq(listener_choose_host("::1", true), "::1");
+    cr_assert_str_eq(listener_choose_host("192.0.2.1", false), "192.0.2.1");
+}

@@ -144,7 +144,7 @@ async function followServer() {
   let wasLive = false;
   for (;;) {
     const update = await fetchUpdate(version);
-    showStatus(update?.status ?? "callsight ui has stopped. Start it again to follow the trace.");
+    showStatus(update?.status ?? "callsight ui has stopped. Start it again and open its new address.");
     if (update?.report && page) page.load(update.report);
     else if (update?.report) page = new ReportPage(update.report);
     const isLive = update?.isLive ?? false;
