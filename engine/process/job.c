@@ -2,7 +2,6 @@
 
 #include "engine/base/units.h"
 #include "engine/process/child.h"
-#include "engine/process/guard.h"
 #include "engine/process/spawn.h"
 #include "engine/process/terminal.h"
 
@@ -10,9 +9,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,8 +18,6 @@
 #define DEFAULT_GRACE_NS (5 * NS_PER_S)
 /* After Ctrl-C the program has had its SIGINT, and may be acting on it. */
 #define INTERRUPT_GRACE_NS (2 * NS_PER_S)
-/* A process in uninterruptible sleep outlasts even SIGKILL. */
-#define KILL_PATIENCE_NS (2 * NS_PER_S)
 #define TICK_NS (50 * NS_PER_MS)
 #define ENDING_TICK_NS (10 * NS_PER_MS)
 
@@ -42,12 +37,14 @@ struct Job {
     JobOptions options; /* its argv, folder and environment are gone after the start */
     JobResult result;
     Spawned child;
-    Guard guard;
     TerminalLoan terminal;
-    int events, timer, cancellations, exit_notice;
+    int events, timer, cancellations;
     Stage stage;
     uint64_t deadline_ns; /* of the stage */
-    bool has_exited;      /* the first process */
+    uint64_t timeout_at_ns;
+    bool has_exited;     /* the first process */
+    bool is_empty;       /* nothing that it started is left */
+    bool spares_daemons; /* only what the program left behind is being stopped */
 };
 
 static void watch(Job *job, int fd)
@@ -71,22 +68,12 @@ static uint64_t from_now(uint64_t ns)
     return ns > NEVER - now ? NEVER : now + ns;
 }
 
-/* No descriptor tells of a stopped child or an emptied group, so the job also ticks. */
+/* No descriptor tells of a change of group, or that only daemons are left, so the job ticks. */
 static void arm_timer(Job *job)
 {
     uint64_t wake = MIN(job->deadline_ns, from_now(job->has_exited ? ENDING_TICK_NS : TICK_NS));
     struct itimerspec when = {.it_value = {(time_t)(wake / NS_PER_S), (long)(wake % NS_PER_S)}};
     timerfd_settime(job->timer, TFD_TIMER_ABSTIME, &when, NULL);
-}
-
-/* Without one, as before Linux 5.3, the tick notices the exit. */
-static int open_exit_notice(pid_t pid)
-{
-#ifdef SYS_pidfd_open
-    return (int)syscall(SYS_pidfd_open, pid, 0);
-#else
-    return pid > 0 ? -1 : pid;
-#endif
 }
 
 static bool launch(Job *job, Error *error)
@@ -96,15 +83,11 @@ static bool launch(Job *job, Error *error)
         return error_from_errno(error, "cannot start a process");
     if (!spawn_held(options, &job->child, error))
         return false;
-    pid_t pid = job->result.pid = job->child.pid;
-    bool has_terminal = options->streams == JOB_TERMINAL;
-    if (!guard_start(&job->guard, pid, has_terminal, options->grace_ns, error))
-        return false;
-    job->exit_notice = open_exit_notice(pid);
+    pid_t pid = job->result.pid = job->child.keeper.program;
     if (options->on_created)
         options->on_created(options->context, pid);
-    if (has_terminal) {
-        terminal_loan_open(&job->terminal, pid);
+    if (options->streams == JOB_TERMINAL) {
+        terminal_loan_open(&job->terminal, job->child.keeper.pid);
         watch(job, job->terminal.signals);
     }
     job->result.start_ns = clock_now_ns();
@@ -118,19 +101,19 @@ Job *job_start(const JobOptions *options, Error *error)
                  .child = {.output = -1, .gate = -1},
                  .events = epoll_create1(EPOLL_CLOEXEC),
                  .timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
-                 .cancellations = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
-                 .exit_notice = -1};
+                 .cancellations = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
     if (!options->grace_ns)
         job->options.grace_ns = DEFAULT_GRACE_NS;
     if (!launch(job, error)) {
         job_free(job);
         return NULL;
     }
-    const int sources[] = {job->timer, job->cancellations, job->exit_notice, job->child.output,
-                           job->guard.socket};
+    const int sources[] = {job->timer, job->cancellations, job->child.output,
+                           job->child.keeper.socket};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         watch(job, sources[i]);
-    job->deadline_ns = options->timeout_ns ? from_now(options->timeout_ns) : NEVER;
+    job->deadline_ns = job->timeout_at_ns =
+        options->timeout_ns ? from_now(options->timeout_ns) : NEVER;
     arm_timer(job);
     return job;
 }
@@ -149,19 +132,29 @@ static void deliver_output(Job *job)
     }
 }
 
+static KeeperCensus signal_all(const Job *job, int number)
+{
+    return keeper_signal(&job->child.keeper, number, job->spares_daemons);
+}
+
+static void kill_all(const Job *job)
+{
+    signal_all(job, SIGKILL);
+    if (!job->has_exited)
+        kill(job->result.pid, SIGKILL);
+}
+
 static void enter_stage(Job *job, Stage stage)
 {
     job->stage = stage;
     if (stage == STAGE_INTERRUPTED) {
         job->deadline_ns = from_now(MIN(INTERRUPT_GRACE_NS, job->options.grace_ns));
     } else if (stage == STAGE_TERMINATED) {
-        kill(-job->child.pid, SIGTERM);
-        kill(-job->child.pid, SIGCONT);
+        signal_all(job, SIGTERM);
+        signal_all(job, SIGCONT);
         job->deadline_ns = from_now(job->options.grace_ns);
     } else {
-        kill(-job->child.pid, SIGKILL);
-        if (!job->has_exited)
-            kill(job->child.pid, SIGKILL);
+        kill_all(job);
         job->result.needed_kill = true;
         job->deadline_ns = from_now(KILL_PATIENCE_NS);
     }
@@ -175,11 +168,30 @@ static void stop(Job *job, JobStop reason, Stage first_stage)
             job->result.stop = reason;
         job->result.left_processes = job->has_exited && reason != JOB_CANCELLED;
         if (job->options.on_stopping)
-            job->options.on_stopping(job->options.context, job->child.pid, reason);
+            job->options.on_stopping(job->options.context, job->result.pid, reason);
         enter_stage(job, first_stage);
     } else if (job->stage < STAGE_KILLED) {
         enter_stage(job, job->stage + 1);
     }
+}
+
+/* A key's signal also goes to a program that has left the group which the terminal knows. */
+static void pass_key_on(const Job *job, int number)
+{
+    pid_t group = job->has_exited ? -1 : getpgid(job->result.pid);
+    if (group > 0 && group != job->terminal.group)
+        kill(-group, number);
+}
+
+/* A shell's child leads its group, and so keeps the terminal after setpgid(0, 0). To match that,
+ * the terminal goes along with the program, and the keeper too, to hear of a Ctrl-C. */
+static void follow_group(Job *job)
+{
+    pid_t pid = job->result.pid;
+    if (job->terminal.is_open && !job->has_exited && job->terminal.group != pid &&
+        getpgid(pid) == pid && getsid(pid) == getsid(0) &&
+        terminal_loan_follow(&job->terminal, pid))
+        setpgid(job->child.keeper.pid, pid);
 }
 
 static void take_our_signals(Job *job)
@@ -193,8 +205,10 @@ static void take_our_signals(Job *job)
         /* A signal may come twice, to us and to our group, and is then still one request. */
         if (is_key || (number != SIGTSTP && job->stage == STAGE_RUNNING))
             stop(job, JOB_CANCELLED, is_key ? STAGE_INTERRUPTED : STAGE_TERMINATED);
-        if (is_key || number == SIGTSTP)
-            kill(-job->child.pid, number);
+        if (is_key || number == SIGTSTP) {
+            kill(-job->terminal.group, number);
+            pass_key_on(job, number);
+        }
     }
 }
 
@@ -204,11 +218,6 @@ static void take_requests(Job *job)
     eventfd_read(job->cancellations, &cancellations);
     for (eventfd_t i = 0; i < MIN(cancellations, 2U); i++)
         stop(job, JOB_CANCELLED, STAGE_TERMINATED);
-    int interrupts = guard_take_interrupts(&job->guard);
-    if (interrupts < 0)
-        epoll_ctl(job->events, EPOLL_CTL_DEL, job->guard.socket, NULL);
-    for (int i = 0; i < interrupts; i++)
-        stop(job, JOB_CANCELLED, STAGE_INTERRUPTED);
     take_our_signals(job);
 }
 
@@ -217,74 +226,129 @@ static uint64_t timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static void check_first_process(Job *job)
+/* The time for which we are suspended with the job does not count against it. */
+static void note_stop(Job *job, int signal)
 {
-    int status = 0;
-    struct rusage usage = {0};
-    if (job->has_exited || wait4(job->child.pid, &status, WNOHANG | WUNTRACED, &usage) == 0)
-        return;
-    uint64_t now = clock_now_ns();
-    if (WIFSTOPPED(status)) {
-        if (job->terminal.is_open)
-            terminal_loan_job_stopped(&job->terminal, WSTOPSIG(status));
-        if (job->deadline_ns != NEVER)
-            job->deadline_ns = from_now(subtract_or_zero(job->deadline_ns, now));
-        return;
-    }
+    uint64_t since_ns = clock_now_ns();
+    if (job->terminal.is_open)
+        terminal_loan_job_stopped(&job->terminal, signal);
+    uint64_t paused_ns = clock_now_ns() - since_ns;
+    job->deadline_ns += MIN(paused_ns, NEVER - job->deadline_ns);
+    job->timeout_at_ns += MIN(paused_ns, NEVER - job->timeout_at_ns);
+}
+
+static void note_exit(Job *job, const KeeperReport *report)
+{
     job->has_exited = true;
-    job->result.end_ns = now;
-    job->result.status = exit_status_of(status);
-    job->result.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    job->result.user_ns = timeval_ns(usage.ru_utime);
-    job->result.system_ns = timeval_ns(usage.ru_stime);
-    unwatch_and_close(job, &job->exit_notice);
+    job->result.end_ns = report->time_ns;
+    job->result.status = exit_status_of(report->value);
+    job->result.signal = WIFSIGNALED(report->value) ? WTERMSIG(report->value) : 0;
+    job->result.user_ns = timeval_ns(report->usage.ru_utime);
+    job->result.system_ns = timeval_ns(report->usage.ru_stime);
     if (job->stage == STAGE_RUNNING)
         job->deadline_ns = MIN(job->deadline_ns, from_now(job->options.linger_ns));
 }
 
-static void finish(Job *job)
+/* Nobody is left to say what becomes of the program, so it is ended. */
+static void note_loss_of_keeper(Job *job, KeeperReport *report)
 {
-    if (guard_dismiss(&job->guard) && job->result.stop == JOB_NOT_STOPPED)
-        job->result.stop = JOB_CANCELLED;
-    terminal_loan_close(&job->terminal, job->result.signal != 0);
-    job->stage = STAGE_ENDED;
+    kill_all(job);
+    kill(-job->child.keeper.pid, SIGKILL);
+    report->value = W_EXITCODE(0, SIGKILL);
+    if (!job->has_exited)
+        note_exit(job, report);
+}
+
+static void take_reports(Job *job)
+{
+    KeeperReport report;
+    while (!job->is_empty && keeper_take_report(&job->child.keeper, &report)) {
+        follow_group(job);
+        if (report.kind == REPORT_INTERRUPTED) {
+            stop(job, JOB_CANCELLED, STAGE_INTERRUPTED);
+            pass_key_on(job, SIGINT);
+        } else if (report.kind == REPORT_STOPPED) {
+            note_stop(job, report.value);
+        } else if (report.kind == REPORT_EXITED) {
+            note_exit(job, &report);
+        } else if (report.kind == REPORT_GONE) {
+            note_loss_of_keeper(job, &report);
+        }
+        job->is_empty = report.kind == REPORT_EMPTY || report.kind == REPORT_GONE;
+    }
+}
+
+/* Returns whether that is the end of the job. */
+static bool end_lingering(Job *job)
+{
+    const JobOptions *options = &job->options;
+    KeeperCensus left = signal_all(job, 0);
+    if (left.daemon && options->timeout_ns && options->wants_daemons &&
+        options->wants_daemons(options->context)) {
+        job->deadline_ns = job->timeout_at_ns;
+        return false;
+    }
+    job->spares_daemons = true;
+    job->result.left_daemon = left.daemon;
+    if (left.member)
+        stop(job, JOB_TIMED_OUT, STAGE_TERMINATED);
+    return !left.member;
+}
+
+/* Returns whether the job has ended. */
+static bool keep_deadline(Job *job)
+{
+    bool is_late = clock_now_ns() >= job->deadline_ns;
+    if (job->spares_daemons && !signal_all(job, 0).member)
+        return true;
+    if (job->stage == STAGE_KILLED) {
+        kill_all(job);
+        if (is_late && job->has_exited) {
+            kill(-job->child.keeper.pid, SIGKILL);
+            return true;
+        }
+        if (is_late)
+            job->deadline_ns = from_now(KILL_PATIENCE_NS);
+    } else if (is_late && job->stage == STAGE_RUNNING && job->deadline_ns < job->timeout_at_ns) {
+        return end_lingering(job);
+    } else if (is_late) {
+        stop(job, JOB_TIMED_OUT, STAGE_TERMINATED);
+    }
+    return false;
 }
 
 bool job_poll(Job *job)
 {
     if (job->stage == STAGE_ENDED)
         return true;
-    check_first_process(job);
+    follow_group(job);
+    take_reports(job);
     take_requests(job);
-    bool is_late = clock_now_ns() >= job->deadline_ns;
-    bool is_over = job->has_exited && ((is_late && job->stage == STAGE_KILLED) ||
-                                       !guard_group_is_running(&job->guard));
+    bool is_over = job->is_empty || keep_deadline(job);
     deliver_output(job);
-    if (is_over) {
-        finish(job);
-        return true;
+    if (!is_over) {
+        arm_timer(job);
+        return false;
     }
-    if (is_late && job->stage == STAGE_KILLED)
-        job->deadline_ns = from_now(KILL_PATIENCE_NS);
-    else if (is_late)
-        stop(job, JOB_TIMED_OUT, STAGE_TERMINATED);
-    arm_timer(job);
-    return false;
+    epoll_ctl(job->events, EPOLL_CTL_DEL, job->child.keeper.socket, NULL);
+    keeper_dismiss(&job->child.keeper);
+    terminal_loan_close(&job->terminal, job->result.signal != 0);
+    job->stage = STAGE_ENDED;
+    return true;
 }
 
 void job_free(Job *job)
 {
     if (!job)
         return;
-    if (job->stage != STAGE_ENDED && job->child.pid > 0) {
+    if (job->stage != STAGE_ENDED && job->result.pid) {
+        job->options.on_output = NULL;
         enter_stage(job, STAGE_KILLED);
-        if (!job->has_exited)
-            TEMP_FAILURE_RETRY(waitpid(job->child.pid, NULL, 0));
-        job->result.signal = SIGKILL;
-        finish(job);
+        while (!job_poll(job))
+            poll(&(struct pollfd){job->child.keeper.socket, POLLIN}, 1, ENDING_TICK_NS / NS_PER_MS);
     }
-    int *owned[] = {&job->child.output,  &job->child.gate, &job->exit_notice,
-                    &job->cancellations, &job->timer,      &job->events};
+    int *owned[] = {&job->child.output, &job->child.gate, &job->cancellations, &job->timer,
+                    &job->events};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         unwatch_and_close(job, owned[i]);
     free(job);

@@ -1,8 +1,9 @@
 /* A child process that can be stopped with all that it started: a build or a traced program.
  *
- * It runs in a process group of its own. Stopping sends SIGTERM to the group, and SIGKILL after
- * the grace period. A job ends only when its group is empty: what the first process leaves behind
- * is stopped in the same way. Should callsight itself be killed, the group is stopped too.
+ * It runs in a process group of its own, which it does not lead. Stopping sends SIGTERM to all that
+ * it started, in whatever group or session, and SIGKILL after the grace period. The same happens
+ * should callsight itself be killed. When the first process ends by itself, what it leaves behind
+ * is stopped too, except for daemons: processes that have moved to a session of their own.
  *
  * Either call job_run, or start the job and call job_poll whenever job_descriptor is readable.
  * One thread drives a job; job_cancel alone may be called from anywhere. */
@@ -44,11 +45,15 @@ typedef struct {
     /* What the first process leaves behind, such as a daemon's child, may run on for this long
      * before it is stopped. */
     uint64_t linger_ns;
+    /* A descriptor, or 0. If we die, a copy of it stays open until the job has been stopped. */
+    int held_open;
 
     /* Each may be NULL. All but the last are called on the thread that drives the job. */
     void *context;
     void (*on_output)(void *context, const char *bytes, size_t length);
     void (*on_created)(void *context, pid_t pid); /* it exists, and has not yet run the program */
+    /* Whether to wait for the timeout, when lingering is over and only daemons are left. */
+    bool (*wants_daemons)(void *context);
     /* Before a timeout or cancel signals it. */
     void (*on_stopping)(void *context, pid_t pid, JobStop reason);
     /* Runs in the new process, in its folder, just before the program does: the place to confine
@@ -64,6 +69,7 @@ typedef struct {
     int received_signal;       /* SIGTERM or SIGHUP, if we got one and should now end too; else 0 */
     bool needed_kill;          /* something outlasted the grace period */
     bool left_processes;       /* others outlived the first process, and were stopped */
+    pid_t left_daemon;         /* one that runs on, or 0 */
     uint64_t start_ns, end_ns; /* of the first process, on CLOCK_MONOTONIC */
     uint64_t user_ns, system_ns; /* its CPU time, with that of the children it waited for */
 } JobResult;

@@ -78,7 +78,7 @@ static bool set_streams(const JobOptions *options, int output)
     if (options->streams == JOB_TERMINAL)
         return !options->output_to_stderr || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return setsid() >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+    return dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
            dup2(output, STDERR_FILENO) >= 0;
 }
 
@@ -100,23 +100,17 @@ _Noreturn static void become_program(const JobOptions *options, char **environme
     _exit(127);
 }
 
-static pid_t fork_held(const JobOptions *options, int output, const int gate[2])
+static pid_t fork_held(Keeper *keeper, const JobOptions *options, int output, const int gate[2])
 {
     char *nothing[] = {NULL};
     StringList environment = {0};
     make_environment(options, &environment);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    pid_t pid = keeper_fork(keeper, options);
     if (pid == 0) {
         close(gate[0]);
         become_program(options, environment.count ? environment.items : nothing, output, gate[1]);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     string_list_free(&environment);
-    if (pid > 0 && options->streams == JOB_TERMINAL)
-        setpgid(pid, pid);
     return pid;
 }
 
@@ -128,7 +122,7 @@ static void close_if_open(int fd)
 
 bool spawn_held(const JobOptions *options, Spawned *child, Error *error)
 {
-    *child = (Spawned){.pid = -1, .output = -1, .gate = -1};
+    *child = (Spawned){.output = -1, .gate = -1};
     if (!options->argv || !options->argv[0])
         return error_set(error, ERROR_USAGE, "there is no command to run");
     if (options->folder && !path_is_folder(options->folder))
@@ -137,13 +131,14 @@ bool spawn_held(const JobOptions *options, Spawned *child, Error *error)
     pid_t pid = -1;
     if ((options->streams != JOB_CAPTURED || open_output(output)) &&
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0)
-        pid = fork_held(options, output[1], gate);
+        pid = fork_held(&child->keeper, options, output[1], gate);
     if (pid < 0) {
         error_from_errno(error, "cannot start %s", options->argv[0]);
         close_if_open(output[0]);
         close_if_open(gate[0]);
     } else {
-        *child = (Spawned){.pid = pid, .output = output[0], .gate = gate[0]};
+        child->output = output[0];
+        child->gate = gate[0];
     }
     close_if_open(output[1]);
     close_if_open(gate[1]);

@@ -58,6 +58,15 @@ void terminal_loan_open(TerminalLoan *loan, pid_t group)
     lend(loan);
 }
 
+bool terminal_loan_follow(TerminalLoan *loan, pid_t group)
+{
+    bool was_taken = in_foreground(loan, group);
+    if (in_foreground(loan, loan->group))
+        tcsetpgrp(loan->device, group);
+    loan->group = group;
+    return !was_taken;
+}
+
 void terminal_loan_close(TerminalLoan *loan, bool restore_modes)
 {
     if (!loan->is_open)
@@ -89,7 +98,7 @@ void terminal_loan_job_stopped(TerminalLoan *loan, int signal)
         return;
     if (signal != SIGTSTP)
         loan->is_wanted = true;
-    if (signal == SIGTSTP || !lend(loan)) {
+    if (signal == SIGTSTP || !(in_foreground(loan, loan->group) || lend(loan))) {
         take_back(loan);
         suspend_ourselves(signal);
         lend(loan);

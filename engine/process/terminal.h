@@ -17,6 +17,9 @@ typedef struct {
 } TerminalLoan;
 
 void terminal_loan_open(TerminalLoan *loan, pid_t group);
+/* The program has moved to another group, which is the job's from now on. Returns false if it has
+ * taken the terminal there itself, as a shell does. */
+bool terminal_loan_follow(TerminalLoan *loan, pid_t group);
 /* Takes the terminal back. A program that was killed could not restore its modes itself. */
 void terminal_loan_close(TerminalLoan *loan, bool restore_modes);
 /* Answers a stop of the job by that signal. After Ctrl-Z it returns once we are continued. */

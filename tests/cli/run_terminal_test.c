@@ -64,6 +64,44 @@ Test(run_terminal, ctrl_c_counts_even_if_the_program_catches_it)
     expect("stopped on request");
 }
 
+Test(run_terminal, keys_reach_a_program_in_a_new_session_or_group)
+{
+    type("callsight run ./app catch setsid; echo first $?");
+    expect("^ready");
+    converse("one");
+    press("C-c");
+    expect("^first 0");
+    expect("stopped on request");
+    type("clear; callsight run ./app catch setpgid");
+    wait_until("! " TMUX "capture-pane -p | grep '^first'");
+    expect("^ready");
+    converse("two");
+    press("C-z");
+    expect("Stopped");
+    type("fg; echo second $?");
+    wait_until("! ps -o stat= -p $(" TMUX "capture-pane -p | sed -n 's/^ready //p') | grep T");
+    converse("three");
+    press("C-c");
+    expect("^second 0");
+    expect("stopped on request");
+}
+
+Test(run_terminal, a_shell_with_job_control_runs_as_the_program)
+{
+    type("callsight run env PS1=inner: bash --norc; echo status $?");
+    expect("^inner:");
+    type("./app echo");
+    expect("^ready");
+    press("C-z");
+    expect("Stopped");
+    type("fg; exit");
+    wait_until("! ps -o stat= -p $(" TMUX "capture-pane -p | sed -n 's/^ready //p') | grep T");
+    converse("one");
+    press("C-d");
+    expect("^status 0");
+    expect("echo_lines");
+}
+
 Test(run_terminal, in_a_pipeline_the_program_gets_the_terminal_when_it_asks)
 {
     type("callsight run ./app echo | cat; echo status ${PIPESTATUS[0]}");

@@ -153,6 +153,48 @@ Test(job, what_is_left_behind_is_stopped_unless_it_may_linger)
     assert_contains(read_file("output"), "late");
 }
 
+/* util-linux's setsid forks only where the call would fail, so $$ shows that it did not. */
+Test(job, the_program_may_start_a_session_and_is_still_stopped_whole)
+{
+    Text output = {0};
+    Job *job = start_script("echo $$ >first; exec setsid sh -c 'echo $$ >leader; "
+                            "(setsid sh -c \"echo \\$\\$ >daemon; echo ready; exec sleep 100\" &); "
+                            "exec sleep 100'",
+                            (JobOptions){0}, &output);
+    drive(job, &output, "ready");
+    job_cancel(job);
+    JobResult result = finish(job, &output);
+    cr_assert(result.signal == SIGTERM && !result.needed_kill);
+    must("cmp first leader && ! kill -0 $(cat daemon)");
+}
+
+static bool always(void *context)
+{
+    return context;
+}
+
+#define START_DAEMON                                                                               \
+    "rm -f daemon; setsid sh -c 'echo $$ >daemon; exec sleep 100' & "                              \
+    "until test -s daemon; do sleep 0.01; done; "
+
+Test(job, a_daemon_runs_on_unless_the_timeout_waits_for_it)
+{
+    JobResult result = run_script(START_DAEMON "sleep 100 & echo $! >child", (JobOptions){0});
+    cr_assert(result.left_processes && result.left_daemon == strtol(read_file("daemon"), NULL, 10));
+    wait_until_gone("child");
+    must("ps -o stat= -p $(cat daemon) | grep -v Z && kill $(cat daemon)");
+    result =
+        run_script(START_DAEMON, (JobOptions){.timeout_ns = NS_PER_S, .wants_daemons = always});
+    cr_assert(!result.left_daemon && clock_now_ns() - result.start_ns >= NS_PER_S);
+    must("! kill -0 $(cat daemon)");
+}
+
+Test(job, a_program_may_signal_its_whole_group)
+{
+    cr_assert(run_script("trap '' TERM; kill 0; exit 3", (JobOptions){0}).status == 3);
+    cr_assert(run_script("kill -9 0", (JobOptions){0}).signal == SIGKILL);
+}
+
 Test(job, lines_of_a_c_program_arrive_while_it_runs)
 {
     write_file("a.c", "#include <stdio.h>\n#include <unistd.h>\n"
@@ -167,15 +209,16 @@ Test(job, lines_of_a_c_program_arrive_while_it_runs)
     wait_until_gone("child");
 }
 
-Test(job, the_group_is_stopped_when_its_owner_is_killed)
+Test(job, all_is_stopped_when_its_owner_is_killed)
 {
     pid_t owner = fork();
     if (owner == 0) {
-        run_script("sleep 100 & echo $! >child; wait", (JobOptions){0});
+        run_script(START_DAEMON "sleep 100 & echo $! >child; wait", (JobOptions){0});
         _exit(0);
     }
     wait_until("test -s child");
     kill(owner, SIGKILL);
     waitpid(owner, NULL, 0);
+    wait_until_gone("daemon");
     wait_until_gone("child");
 }

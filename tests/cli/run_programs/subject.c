@@ -1,4 +1,5 @@
-/* Does a little work, and then what its argument says. */
+/* Does a little work, and then what its argument says. A second argument first moves it to a new
+ * session ("setsid") or process group. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,8 @@ int main(int argc, char **argv)
     const char *what = argc > 1 ? argv[1] : "";
     parse();
     render();
+    if (argc > 2 && (strcmp(argv[2], "setsid") == 0 ? setsid() : setpgid(0, 0)) < 0)
+        return 9;
     if (strcmp(what, "catch") == 0)
         signal(SIGINT, leave);
     if (strcmp(what, "echo") == 0 || strcmp(what, "catch") == 0)
