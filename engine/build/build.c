@@ -2,11 +2,12 @@
  * selection changes, run the build system, and list what it made. */
 #include "engine/build/build.h"
 
-#include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/base/private_files.h"
 #include "engine/build/products.h"
 #include "engine/build/stand_ins.h"
 #include "engine/build/systems.h"
+#include "engine/build/writable.h"
 #include "engine/compile/journal.h"
 #include "engine/scan/source_files.h"
 
@@ -118,6 +119,25 @@ static bool set_up(Build *build, Error *error)
     return ok;
 }
 
+static bool raise_fence(Build *build, Error *error)
+{
+    WriteRules rules = {0};
+    writable_places(&build->space, &build->copy.files.linked, &rules);
+    Fence *fence = build->log.fence = fence_create(&rules);
+    build->copy.links_large_data = fence->kind != FENCE_NONE;
+    if (fence->kind == FENCE_NONE)
+        build_log_say(&build->log, "this system allows neither a mount namespace nor Landlock, so "
+                                   "only compilers are kept from writing outside the copy");
+    bool ok = write_rules_save(&fence->rules, build->space.state, error);
+    if (ok && !fence_leaves_open(fence, temporary_folder())) {
+        char *own = path_join(build->space.state, "tmp");
+        ok = path_remove_tree(own, error) && private_folder_create(own, error);
+        string_list_addf(&build->log.environment, "TMPDIR=%s", own);
+        free(own);
+    }
+    return ok;
+}
+
 /* Another callsight brings another runtime, which also calls for a new link. */
 static bool publish_selection(Build *build, const Selection *selection, bool must_link,
                               Error *error)
@@ -206,8 +226,9 @@ static bool list_products(Build *build, Error *error)
     error_set(error, ERROR_NOT_FOUND, "nothing was compiled through callsight");
     if (build->space.copy) {
         forget_set_up(build);
-        return error_hint(error,
-                          "name what to build with --target, or the compiler with --arg CC=gcc");
+        return error_hint(
+            error, "name what to build with --target, or the compiler with --arg CC=gcc; if its "
+                   "outputs are outside the copy, clean them and use `callsight build -- CMD`");
     }
     return error_hint(error,
                       "if the build was up to date, clean it first; if it names its compiler "
@@ -309,6 +330,7 @@ static bool build_project(Build *build, const Selection *selection, Error *error
     build->space.hooks =
         build->options->hooks ? build->options->hooks : selection_config(selection)->hooks;
     bool ok = (build->options->command || lay_out_copy(build, error)) && set_up(build, error) &&
+              (!build->space.copy || raise_fence(build, error)) &&
               build_until_settled(build, selection, error) && list_products(build, error);
     if (build->space.copy)
         copy_put_away(&build->space);

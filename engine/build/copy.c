@@ -3,14 +3,15 @@
 #include "engine/build/copy.h"
 
 #include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/units.h"
 #include "engine/build/stand_ins.h"
-#include "engine/scan/source_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <sys/sendfile.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define MANIFEST "manifest"
@@ -79,7 +80,7 @@ static bool manifest_write(const Workspace *space, const Manifest *manifest, Err
                   manifest->paths.strings.items[i]);
         text_add_bytes(&text, "", 1);
     }
-    bool ok = file_write(path, text_string(&text), text.length, error);
+    bool ok = private_file_write(path, text_string(&text), text.length, error);
     text_free(&text);
     free(path);
     return ok;
@@ -91,19 +92,13 @@ static void manifest_free(Manifest *manifest)
     ARRAY_FREE(&manifest->entries);
 }
 
-static bool is_code(const char *path)
-{
-    return path_is_source(path) || path_is_header(path) || string_ends_with(path, ".S") ||
-           string_ends_with(path, ".s");
-}
-
 /* ELF, archives, LLVM bitcode and precompiled headers. */
 static bool is_binary(const ProjectFile *file)
 {
     static const char *const magics[] = {"\177ELF",    "!<arch>", "!<thin>",
                                          "BC\300\336", "gpch",    "CPCH"};
     char start[8] = {0};
-    int fd = S_ISREG(file->status.st_mode) && !is_code(file->path)
+    int fd = !file->link && S_ISREG(file->status.st_mode) && !is_code(file->path)
                  ? open(file->path, O_RDONLY | O_CLOEXEC)
                  : -1;
     bool is_read = fd >= 0 && read(fd, start, sizeof start - 1) > 0;
@@ -115,7 +110,7 @@ static bool is_binary(const ProjectFile *file)
     return false;
 }
 
-/* A script that names the project by its whole path would build there, among the normal objects. */
+/* A script that names the project by its whole path would try to build there, and be stopped. */
 static bool adapt_script(const Workspace *space, Text *script, Error *error)
 {
     Text moved = {0};
@@ -134,43 +129,84 @@ static bool adapt_script(const Workspace *space, Text *script, Error *error)
     return ok;
 }
 
-static bool copy_link(const ProjectFile *file, const char *copy, Error *error)
+/* The copy may have another group than the original, and has no access list. Whoever those would
+ * have let in or kept out is kept out. A file system without modes is used as it is. */
+static void copy_access(const ProjectFile *file, const char *copy, mode_t own)
 {
-    char target[PATH_MAX] = {0};
-    return (readlink(file->path, target, sizeof target - 1) > 0 && symlink(target, copy) == 0) ||
-           error_from_errno(error, "cannot copy %s", file->path);
+    mode_t mode = (file->status.st_mode & 0755) | own;
+    if (getxattr(file->path, "system.posix_acl_access", NULL, 0) > 0 ||
+        ((mode >> 3 & 7) != (mode & 7) && chown(copy, (uid_t)-1, file->status.st_gid) != 0))
+        mode &= S_IRWXU;
+    chmod(copy, mode);
 }
 
-static bool copy_contents(const Workspace *space, const ProjectFile *file, const char *copy,
-                          Error *error)
+static bool write_script(const Workspace *space, const char *path, int fd, Error *error)
 {
-    if (!path_remove_tree(copy, error))
-        return false;
-    if (S_ISLNK(file->status.st_mode))
-        return copy_link(file, copy, error);
-    if (file->status.st_size > MAX_COPIED_DATA_BYTES && !is_code(file->path) && !is_binary(file))
-        return symlink(file->path, copy) == 0 || error_from_errno(error, "cannot create %s", copy);
     Text contents = {0};
-    bool ok = file_read(file->path, SIZE_MAX / 2, &contents, error);
-    if (ok && is_build_script(file->path) && strlen(text_string(&contents)) == contents.length)
-        ok = adapt_script(space, &contents, error);
-    int fd = ok ? open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                       (file->status.st_mode & 0777) | S_IWUSR)
-                : -1;
-    if (ok &&
-        (fd < 0 || write(fd, text_string(&contents), contents.length) != (ssize_t)contents.length))
-        ok = error_from_errno(error, "cannot write %s", copy);
-    if (fd >= 0)
-        close(fd);
+    bool ok = file_read(path, SIZE_MAX / 2, &contents, error) &&
+              (strlen(contents.data) != contents.length || adapt_script(space, &contents, error)) &&
+              (write(fd, contents.data, contents.length) == (ssize_t)contents.length ||
+               error_from_errno(error, "cannot copy %s", path));
     text_free(&contents);
     return ok;
 }
 
-/* `time_ns` 0 leaves it the present time. */
-static bool copy_file(const Workspace *space, const ProjectFile *file, const char *copy,
-                      int64_t time_ns, Entry *entry, Error *error)
+static bool write_bytes(const char *path, int fd, Error *error)
 {
-    if (!copy_contents(space, file, copy, error))
+    int original = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t sent = original < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(fd, original, NULL, 1 << 30);
+    bool ok = sent == 0 || error_from_errno(error, "cannot copy %s", path);
+    if (original >= 0)
+        close(original);
+    return ok;
+}
+
+static bool write_copy(const Workspace *space, const ProjectFile *file, const char *copy,
+                       Error *error)
+{
+    int fd = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return error_from_errno(error, "cannot write %s", copy);
+    bool ok = is_build_script(file->path) ? write_script(space, file->path, fd, error)
+                                          : write_bytes(file->path, fd, error);
+    close(fd);
+    if (ok)
+        copy_access(file, copy, S_IRUSR | S_IWUSR);
+    else
+        unlink(copy);
+    return ok;
+}
+
+static bool is_large_data(const ProjectFile *file)
+{
+    return !file->link && file->status.st_size > MAX_COPIED_DATA_BYTES && !is_code(file->path) &&
+           !is_binary(file);
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+static bool copy_contents(const Copy *whole, const ProjectFile *file, const char *copy,
+                          Error *error)
+{
+    const char *link = whole->links_large_data && is_large_data(file) ? file->path : file->link;
+    if (!path_remove_tree(copy, error))
+        return false;
+    if (link)
+        return symlink(link, copy) == 0 || error_from_errno(error, "cannot create %s", copy);
+    return write_copy(whole->space, file, copy, error);
+}
+
+/* `time_ns` 0 leaves it the present time. */
+static bool copy_file(const Copy *whole, const ProjectFile *file, const char *copy, int64_t time_ns,
+                      Entry *entry, Error *error)
+{
+    if (!copy_contents(whole, file, copy, error))
         return false;
     struct timespec time = {time_ns / (int64_t)NS_PER_S, time_ns % (int64_t)NS_PER_S};
     if (time_ns > 0)
@@ -188,7 +224,7 @@ static bool is_unchanged(const Entry *entry, const ProjectFile *file)
 }
 
 /* A binary is backdated, so that a build that can make it does; that one is then never replaced. */
-static bool update_binary(const Workspace *space, const ProjectFile *file, const char *copy,
+static bool update_binary(const Copy *whole, const ProjectFile *file, const char *copy,
                           CopyScope scope, Entry *entry, bool *copied, Error *error)
 {
     int64_t copy_ns = time_of(copy);
@@ -201,33 +237,43 @@ static bool update_binary(const Workspace *space, const ProjectFile *file, const
     if (is_ours && is_unchanged(entry, file))
         return true;
     *copied = true;
-    return copy_file(space, file, copy, BACKDATED_SECONDS * (int64_t)NS_PER_S, entry, error);
+    return copy_file(whole, file, copy, BACKDATED_SECONDS * (int64_t)NS_PER_S, entry, error);
 }
 
 /* A first copy keeps the original's time, or autotools would regenerate everything. A later one is
  * new even if the original went back in time. */
-static bool update_file(const Workspace *space, const ProjectFile *file, const char *copy,
-                        bool is_first, Entry *entry, Error *error)
+static bool update_file(const Copy *whole, const ProjectFile *file, const char *copy, bool is_first,
+                        Entry *entry, Error *error)
 {
     entry->is_wanted = true;
-    if (is_unchanged(entry, file))
-        return time_of(copy) || copy_file(space, file, copy, entry->copy_ns, entry, error);
-    return copy_file(space, file, copy, is_first ? nanoseconds(file->status.st_mtim) : 0, entry,
+    if (is_unchanged(entry, file)) {
+        /* Where a link should lead can change while the link itself does not. */
+        bool is_redone = time_of(copy) == entry->copy_ns &&
+                         (file->link || (!whole->links_large_data && is_link(copy)));
+        return (time_of(copy) && !is_redone) ||
+               copy_file(whole, file, copy, entry->copy_ns, entry, error);
+    }
+    return copy_file(whole, file, copy, is_first ? nanoseconds(file->status.st_mtim) : 0, entry,
                      error);
 }
 
-static bool create_folder(const char *path, Error *error)
+/* With those above it, and in place of any link, through which the copying would leave the copy. */
+static bool create_folder(const Workspace *space, const char *path, Error *error)
 {
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+    char *parent = path_folder(path);
+    bool ok = !path_within(parent, space->copy) || workspace_owns(space, path) ||
+              create_folder(space, parent, error);
+    free(parent);
+    if (ok && lstat(path, &status) == 0 && !S_ISDIR(status.st_mode))
         unlink(path);
-    return folder_create(path, error);
+    return ok && folder_create(path, error);
 }
 
 static void remove_copy(const Workspace *space, const Manifest *manifest, size_t index)
 {
     char *copy = path_join(space->copy, manifest->paths.strings.items[index]);
-    if (time_of(copy) == manifest->entries.items[index].copy_ns)
+    if (time_of(copy) == manifest->entries.items[index].copy_ns && workspace_owns(space, copy))
         unlink(copy);
     free(copy);
 }
@@ -239,20 +285,21 @@ bool copy_update(const Copy *whole, CopyScope scope, bool *copied_binaries, Erro
     manifest_read(space, &manifest);
     bool is_first = manifest.entries.count == 0, ok = folder_create(space->copy, error);
     *copied_binaries = false;
-    for (size_t i = 0; ok && i < whole->files.count; i++) {
-        const ProjectFile *file = &whole->files.items[i];
+    for (size_t i = 0; ok && i < whole->files.list.count; i++) {
+        const ProjectFile *file = &whole->files.list.items[i];
         const char *relative = path_within(file->path, space->origin);
         char *copy = path_join(space->copy, relative), *parent = path_folder(copy);
-        mode_t mode = file->status.st_mode;
-        if (S_ISDIR(mode))
-            ok = create_folder(copy, error);
-        else if (!path_is_folder(parent) && !folder_create(parent, error))
+        if (!file->link && S_ISDIR(file->status.st_mode)) {
+            if ((ok = create_folder(space, copy, error)))
+                copy_access(file, copy, S_IRWXU);
+        } else if (!path_is_folder(parent) && !create_folder(space, parent, error)) {
             ok = false;
-        else if (is_binary(file))
-            ok = update_binary(space, file, copy, scope, entry_for(&manifest, relative),
+        } else if (is_binary(file)) {
+            ok = update_binary(whole, file, copy, scope, entry_for(&manifest, relative),
                                copied_binaries, error);
-        else if (S_ISLNK(mode) || (S_ISREG(mode) && access(file->path, R_OK) == 0))
-            ok = update_file(space, file, copy, is_first, entry_for(&manifest, relative), error);
+        } else if (file->link || (S_ISREG(file->status.st_mode) && access(file->path, R_OK) == 0)) {
+            ok = update_file(whole, file, copy, is_first, entry_for(&manifest, relative), error);
+        }
         ok = ok && progress_report(whole->progress, 0, 0, error);
         free(parent);
         free(copy);
@@ -265,6 +312,24 @@ bool copy_update(const Copy *whole, CopyScope scope, bool *copied_binaries, Erro
     }
     ok = manifest_write(space, &manifest, ok ? error : NULL) && ok;
     manifest_free(&manifest);
+    return ok;
+}
+
+bool copy_large_files_named(const Copy *whole, const char *text, bool *copied, Error *error)
+{
+    Copy without_links = *whole;
+    without_links.links_large_data = false;
+    bool ok = true;
+    *copied = false;
+    ARRAY_EACH(file, &whole->files.list) {
+        char *copy = path_join(whole->space->copy, path_within(file->path, whole->space->origin));
+        if (ok && is_large_data(file) && strstr(text, path_base_name(copy)) && is_link(copy) &&
+            workspace_owns(whole->space, copy)) {
+            ok = copy_file(&without_links, file, copy, time_of(copy), &(Entry){0}, error);
+            *copied = true;
+        }
+        free(copy);
+    }
     return ok;
 }
 

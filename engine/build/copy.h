@@ -8,7 +8,9 @@
 typedef struct {
     const Workspace *space;
     const Progress *progress;
-    ProjectFileList files;
+    ProjectFiles files;
+    bool links_large_data; /* safe only where the kernel keeps the build from writing through a link
+                            */
 } Copy;
 
 typedef enum {
@@ -18,6 +20,9 @@ typedef enum {
 
 /* Brings the copy up to date. `*copied_binaries` says whether any came. */
 bool copy_update(const Copy *copy, CopyScope scope, bool *copied_binaries, Error *error);
+/* Copies the large files that are linked and that `text` names, so that the build can write them.
+ * `*copied` says whether there were any. */
+bool copy_large_files_named(const Copy *copy, const char *text, bool *copied, Error *error);
 /* Takes the C and C++ files out of the copy until the next build, or a `find . -name '*.c'` in the
  * project's own Makefile, and every editor, would see them twice. */
 void copy_put_away(const Workspace *space);

@@ -1,5 +1,5 @@
-/* Lists what a build of the project may read: its own files, and the neighbours that its build
- * scripts and #include lines reach for through "..". */
+/* Lists what a build of the project may read: its own files, the neighbours that its build scripts
+ * and #include lines reach for through "..", and what its links lead to. */
 #ifndef ENGINE_BUILD_FILES_H
 #define ENGINE_BUILD_FILES_H
 
@@ -10,19 +10,24 @@
 
 typedef struct {
     char *path;
-    struct stat status; /* of a link itself, if the copy is to be a link too */
+    char *link;         /* if the copy is to be a link, where it leads */
+    struct stat status; /* the mode allows no more than the folders on the way to the file do */
 } ProjectFile;
 
-/* A folder comes before what it holds. */
-typedef ARRAY(ProjectFile) ProjectFileList;
+typedef struct {
+    ARRAY(ProjectFile) list; /* a folder comes before what it holds */
+    StringList linked;       /* the real paths to which links lead */
+} ProjectFiles;
 
 /* Sets `*origin` to the lowest folder that holds them all. With `is_configured`, what ./configure
  * wrote is left out. */
 bool project_files_find(const char *project, bool is_configured, const Progress *progress,
-                        ProjectFileList *files, char **origin, Error *error);
-void project_files_free(ProjectFileList *files);
+                        ProjectFiles *files, char **origin, Error *error);
+void project_files_free(ProjectFiles *files);
 
 /* Makefiles, CMakeLists.txt and their kin. */
 bool is_build_script(const char *path);
+/* C, C++ and assembly. */
+bool is_code(const char *path);
 
 #endif

@@ -1,6 +1,8 @@
 #include "engine/build/log.h"
 
 #include "engine/base/files.h"
+#include "engine/build/files.h"
+#include "engine/build/writable.h"
 #include "engine/process/job.h"
 
 #include <ctype.h>
@@ -100,6 +102,46 @@ static void note_folder(BuildLog *log, const char *line)
         string_list_take(&log->folders, string_copy_bytes(name, strlen(name) - 1));
 }
 
+static bool names_closed_path(const BuildLog *log, const char *text)
+{
+    StringList words = {0};
+    string_list_split(&words, text, " '\"`:");
+    bool is_closed = false;
+    ARRAY_EACH(word, &words) {
+        char *path = path_join(*ARRAY_LAST(&log->folders), *word);
+        is_closed |= !write_rules_allow(&log->fence->rules, path);
+        free(path);
+    }
+    string_list_free(&words);
+    return is_closed;
+}
+
+static bool tells_of_refusal(const BuildLog *log, const char *line)
+{
+    static const char *const certain[] = {"Read-only file system", "Invalid cross-device link"};
+    /* CMake does not always give the reason. */
+    static const char *const from_cmake[] = {"\" to \"", "creating directory", "for write in copy"};
+    for (size_t i = 0; i < COUNT_OF(from_cmake); i++)
+        if (strstr(line, from_cmake[i]) && (i > 0 || string_starts_with(line, "Error ")))
+            return names_closed_path(log, strstr(line, from_cmake[i]));
+    /* Landlock's refusal reads as any other. The first word is the program that speaks. */
+    if (log->fence->kind == FENCE_LANDLOCK && strstr(line, "Permission denied"))
+        return string_ends_with(line, "):") || names_closed_path(log, line + strcspn(line, " "));
+    return mentions_any(line, certain, COUNT_OF(certain));
+}
+
+/* The kernel tells only the command that it refuses, so the path comes from that command's words.
+ */
+static void note_refusal(BuildLog *log, const char *line)
+{
+    line += strspn(line, " ");
+    /* CMake may end the line with a colon, and give the path further down. */
+    if (string_ends_with(text_string(&log->refusal), ":") && *line)
+        text_addf(&log->refusal, " %s", line);
+    else if (!log->refusal.length && tells_of_refusal(log, line))
+        text_add(&log->refusal, line);
+}
+
 static void read_line(BuildLog *log, const char *line)
 {
     static const char *const lacks[] = {
@@ -107,6 +149,8 @@ static void read_line(BuildLog *log, const char *line)
         ".a: No such file",       ".so: No such file", ".o: No such file",
         "undefined reference",    "undefined symbol",  "Error 127"};
     note_folder(log, line);
+    if (log->fence)
+        note_refusal(log, line);
     log->lacked_a_file |= mentions_any(line, lacks, COUNT_OF(lacks));
     const char *start =
         string_starts_with(line, "CMake Error at ") ? line + strlen("CMake Error at ") : line;
@@ -154,8 +198,14 @@ static void read_output(void *context, const char *bytes, size_t length)
 static bool fail_with(BuildLog *log, const char *program, const JobResult *job, Error *error)
 {
     const BuildError *first = &log->result->first_error;
-    char *ending = job_describe_ending(job);
     log->result->status = job->status;
+    if (log->refusal.length && !(first->file && is_code(first->file))) {
+        error_set(error, ERROR_SYSTEM, "the build was stopped from writing outside its copy: %s",
+                  log->refusal.data);
+        return error_hint(error, "run it in place with `callsight build -- CMD`, or name a folder "
+                                 "that it may write in " WRITABLE_VARIABLE);
+    }
+    char *ending = job_describe_ending(job);
     error_set(error, ERROR_SYSTEM, "the build failed: %s %s", program, ending);
     const char *in_project = first->file ? path_within(first->file, log->space->project) : NULL;
     if (first->file)
@@ -165,6 +215,12 @@ static bool fail_with(BuildLog *log, const char *program, const JobResult *job, 
         error_hint(error, "see its output");
     free(ending);
     return false;
+}
+
+static bool enter_fence(void *context)
+{
+    const BuildLog *log = context;
+    return !log->fence || fence_enter(log->fence);
 }
 
 bool build_log_run(BuildLog *log, const char *folder, char *const *argv, Error *error)
@@ -177,9 +233,11 @@ bool build_log_run(BuildLog *log, const char *folder, char *const *argv, Error *
                           .folder = folder,
                           .environment = &log->environment,
                           .streams = JOB_CAPTURED,
+                          .before_exec = enter_fence,
                           .context = log,
                           .on_output = read_output};
     JobResult job;
+    text_truncate(&log->refusal, 0);
     bool ok = job_run(&options, log->progress, &job, error);
     free(log->environment.items[--log->environment.count]);
     log->environment.items[log->environment.count] = NULL;
@@ -191,6 +249,11 @@ bool build_log_run(BuildLog *log, const char *folder, char *const *argv, Error *
         return error_set(error, ERROR_CANCELLED, "the build was cancelled");
     if (job.status != 0)
         return fail_with(log, argv[0], &job, error);
+    if (log->refusal.length)
+        string_list_addf(&log->result->warnings,
+                         "the build went on after it was stopped from writing outside its copy "
+                         "(%s); `callsight build -- CMD` runs it in place",
+                         log->refusal.data);
     build_log_forget_error(log);
     return true;
 }
@@ -200,4 +263,6 @@ void build_log_free(BuildLog *log)
     string_list_free(&log->environment);
     string_list_free(&log->folders);
     text_free(&log->unfinished_line);
+    text_free(&log->refusal);
+    fence_free(log->fence);
 }

@@ -4,6 +4,7 @@
 #define ENGINE_BUILD_LOG_H
 
 #include "engine/build/build.h"
+#include "engine/build/fence.h"
 
 typedef struct {
     const Workspace *space;
@@ -11,11 +12,13 @@ typedef struct {
     const Progress *progress;
     BuildResult *result; /* gets the status and the first error */
     StringList environment;
+    Fence *fence; /* NULL in place */
 
     Text unfinished_line;
     size_t line_count;
     StringList folders; /* in which commands ran, oldest first */
     bool lacked_a_file;
+    Text refusal; /* the first line of the last command that tells of a write outside the copy */
 } BuildLog;
 
 /* Fails unless the command exits 0. */

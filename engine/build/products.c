@@ -117,11 +117,13 @@ void build_list_programs(const char *folder, StringList *programs)
     free(project);
 }
 
-/* Outside our own folders a file is only backdated: this build may not be the one that makes it. */
+/* In place, a file is only backdated: this build may not be the one that makes it. */
 static void outdate(const Workspace *space, const char *path)
 {
     static const struct timespec long_ago[] = {{BACKDATED_SECONDS, 0}, {BACKDATED_SECONDS, 0}};
-    if (space->copy && (path_within(path, space->copy) || path_within(path, space->output)))
+    if (space->copy && !workspace_owns(space, path))
+        return;
+    if (space->copy)
         unlink(path);
     else
         utimensat(AT_FDCWD, path, long_ago, 0);
@@ -133,7 +135,7 @@ static void outdate(const Workspace *space, const char *path)
         if (is_object || is_library)
             *(is_object ? strrchr(stand_in, '.') : strstr(extension, ".so")) = '\0';
         char *name = string_format("%s%s", stand_in, is_object ? ".lo" : is_library ? ".la" : "");
-        utimensat(AT_FDCWD, name, long_ago, 0);
+        utimensat(AT_FDCWD, name, long_ago, AT_SYMLINK_NOFOLLOW);
         free(name);
     }
     free(stand_in);

@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/build/products.h"
 #include "engine/build/stand_ins.h"
 #include "engine/compile/invocation.h"
 #include "engine/process/tool.h"
@@ -132,7 +133,7 @@ static void prepare_meson(const SystemRun *run, StringList *command)
 static uint64_t digest_of_source_names(const SystemRun *run)
 {
     uint64_t digest = HASH_SEED;
-    ARRAY_EACH(file, &run->copy->files)
+    ARRAY_EACH(file, &run->copy->files.list)
         if (path_is_source(file->path) || path_is_header(file->path))
             digest = hash_string(digest, file->path);
     return digest;
@@ -172,7 +173,7 @@ static bool configure(const SystemRun *run, Error *error)
     return ok;
 }
 
-static bool compile(const SystemRun *run, long jobs, Error *error)
+static bool compile_once(const SystemRun *run, long jobs, Error *error)
 {
     BuildSystem system = run->system;
     StringList command = {0};
@@ -191,6 +192,24 @@ static bool compile(const SystemRun *run, long jobs, Error *error)
                  &command, error);
     string_list_free(&command);
     return ok;
+}
+
+/* A large file is linked until the build shows that it writes it. */
+static bool compile(const SystemRun *run, long jobs, Error *error)
+{
+    while (!compile_once(run, jobs, error)) {
+        bool copied = false;
+        if (error->kind != ERROR_SYSTEM ||
+            !copy_large_files_named(run->copy, text_string(&run->log->refusal), &copied, error) ||
+            !copied)
+            return false;
+        build_log_say(run->log, "the build writes a large file; trying again with a copy of it");
+        build_log_forget_error(run->log);
+        /* The recipe that was stopped halfway may have left its target looking up to date. */
+        if (!products_outdate(run->space, NULL, error))
+            return false;
+    }
+    return true;
 }
 
 /* The missing file may be a binary that the project ships, or a Makefile may not be fit for -j. */
@@ -217,11 +236,12 @@ bool build_system_run(const SystemRun *run, Error *error)
     if (compile(run, jobs, error))
         return true;
     BuildSystem system = run->system;
-    if (error->kind == ERROR_SYSTEM && run->log->lacked_a_file && builds_among_sources(system) &&
-        try_again(run, jobs, error))
+    if (error->kind == ERROR_SYSTEM && run->log->lacked_a_file && !run->log->refusal.length &&
+        builds_among_sources(system) && try_again(run, jobs, error))
         return true;
     if (error->kind == ERROR_SYSTEM && system == BUILD_SYSTEM_MAKE &&
-        folder_holds(run->space->project, "configure") && !run->log->result->first_error.file)
+        folder_holds(run->space->project, "configure") && !run->log->result->first_error.file &&
+        !run->log->refusal.length)
         error_hint(error, "if it needs ./configure, run that first, or add --system autotools");
     return false;
 }

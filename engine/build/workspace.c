@@ -9,6 +9,21 @@ char *workspace_path(const Workspace *space, const char *name)
     return string_format("%s/" BUILD_FOLDER_NAME "/%s", space->project, name);
 }
 
+bool workspace_owns(const Workspace *space, const char *path)
+{
+    char *own = workspace_path(space, ""), *folder = path_folder(path);
+    char *real_own = realpath(own, NULL), *real_folder = realpath(folder, NULL);
+    own[strlen(own) - 1] = '\0';
+    const char *inside = path_within(folder, own);
+    bool is_owned = inside && real_own && real_folder &&
+                    string_equal(path_within(real_folder, real_own), inside);
+    free(real_folder);
+    free(real_own);
+    free(folder);
+    free(own);
+    return is_owned;
+}
+
 void workspace_free(Workspace *space)
 {
     char *paths[] = {space->self, space->project,      space->state, space->origin,

@@ -30,6 +30,8 @@ typedef struct {
 
 /* The path of `name` under .callsight/. */
 char *workspace_path(const Workspace *space, const char *name);
+/* Whether `path` lies under .callsight/, in a folder that exists, with no link on the way. */
+bool workspace_owns(const Workspace *space, const char *path);
 void workspace_free(Workspace *space);
 
 /* Each value is a file of the state folder. One that was never kept is empty, and differs. */

@@ -2,8 +2,10 @@
 
 #include "engine/base/files.h"
 #include "engine/compile/unhook.h"
+#include "engine/compile/write_rules.h"
 #include "engine/scan/source_files.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,6 +126,46 @@ static void record_products(const Launch *launch)
     }
 }
 
+/* Of the compiler's other outputs, all lie beside one of these. */
+static void list_outputs(const Invocation *invocation, StringList *outputs)
+{
+    const char *previous = "";
+    ARRAY_EACH(word, &invocation->words) {
+        if (string_equal(previous, "-MF"))
+            string_list_add(outputs, word->text);
+        else if (string_starts_with(word->text, "-MF") && word->text[3])
+            string_list_add(outputs, word->text + 3);
+        else if (word_is_among(word->text, "-Wp,-MD,* -Wp,-MMD,*"))
+            string_list_add(outputs, strrchr(word->text, ',') + 1);
+        else if (word->role >= WORD_SOURCE && !invocation->output &&
+                 invocation->stage > STAGE_PREPROCESS)
+            string_list_take(outputs, invocation_output_of(invocation, word->text));
+        previous = word->text;
+    }
+    if (invocation->output)
+        string_list_add(outputs, invocation->output);
+}
+
+/* It fails as the kernel would, where that keeps a build in its copy. */
+static bool check_outputs(const Launch *launch, Error *error)
+{
+    WriteRules rules = {0};
+    StringList outputs = {0};
+    write_rules_read(launch->state_folder, &rules);
+    list_outputs(&launch->invocation, &outputs);
+    bool ok = true;
+    ARRAY_EACH(output, &outputs) {
+        if (ok && rules.count && !word_is_among(*output, "- /dev/std* /dev/fd/*") &&
+            !write_rules_allow(&rules, *output)) {
+            errno = EROFS;
+            ok = error_from_errno(error, "cannot write %s", *output);
+        }
+    }
+    string_list_free(&outputs);
+    write_rules_free(&rules);
+    return ok;
+}
+
 static void explain_failed_link(const Launch *launch)
 {
     const char *diagnostics = text_string(&launch->result->diagnostics);
@@ -239,6 +281,8 @@ static bool run(Launch *launch, const LaunchOptions *options, Error *error)
 {
     const Invocation *invocation = &launch->invocation;
     bool has_code = invocation->source_count + invocation->header_count > 0;
+    if (launch->copy_folder && invocation->stage != STAGE_QUERY && !check_outputs(launch, error))
+        return false;
     if (invocation->stage == STAGE_QUERY || (invocation->stage != STAGE_LINK && !has_code))
         return pass_through(options, launch->result);
     if (!compiler_probe(&launch->compiler, *ARRAY_LAST(&invocation->compiler),

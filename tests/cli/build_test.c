@@ -260,11 +260,11 @@ Test(build, refuses_what_it_cannot_build)
 
 Test(build, one_at_a_time_and_a_signal_stops_all_of_it)
 {
-    write_file("Makefile", "all:\n\techo $$$$ >../../sleeper; exec sleep 200\n");
+    write_file("Makefile", "all:\n\techo $$$$ >../sleeper; exec sleep 200\n");
     must("callsight build >log 2>&1 & echo $! >builder");
-    wait_until("test -s sleeper");
+    wait_until("test -s .callsight/sleeper");
     assert_contains(shell("callsight build").err, "another callsight is building");
     must("kill $(cat builder)");
     wait_until("grep -q cancelled log");
-    cr_assert_neq(shell("kill -0 $(cat sleeper)").status, 0);
+    cr_assert_neq(shell("kill -0 $(cat .callsight/sleeper)").status, 0);
 }
