@@ -69,14 +69,6 @@ ModelOptions model_options_from(const Arguments *arguments)
                           .with_call_lines = exporter->needs_call_lines};
 }
 
-static FunctionOrder order_from(const Arguments *arguments)
-{
-    for (FunctionOrder order = 0; function_order_name(order); order++)
-        if (string_equal(function_order_name(order), argument_text(arguments, "sort")))
-            return order;
-    return BY_SELF;
-}
-
 /* `*filter` is NULL if none was given. */
 static bool compile_filter(const Arguments *arguments, Regex **filter, Error *error)
 {
@@ -197,7 +189,7 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     const Progress *progress = progress_line_start(&line, "writing");
     request.progress = path || !isatty(STDOUT_FILENO) ? progress : NULL;
     request.top = (size_t)MIN(argument_count(arguments, "top"), UINT32_MAX);
-    request.order = order_from(arguments);
+    request.order = function_order_named(argument_text(arguments, "sort"));
     if (!trace_info_require(&request.profile->info, function_order_needs(request.order), error) ||
         !compile_filter(arguments, &request.filter, error))
         return false;

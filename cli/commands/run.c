@@ -69,10 +69,7 @@ static unsigned capabilities_needed(const Series *series)
     unsigned needs = exporter_find(argument_text(series->arguments, "format"))->needs;
     if (series->replay.from_ns || series->replay.to_ns)
         needs |= CAN_SHOW_TIMELINE;
-    for (FunctionOrder waiting = BY_CPU; waiting <= BY_PREEMPTED; waiting++)
-        if (string_equal(order, function_order_name(waiting)))
-            needs |= CAN_SHOW_WAITING;
-    return needs;
+    return needs | (function_order_needs(function_order_named(order)) & CAN_SHOW_WAITING);
 }
 
 static bool check_report_fits_mode(const Series *series, Error *error)

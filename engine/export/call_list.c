@@ -52,10 +52,13 @@ static void write_text_notes(const Listing *listing, const ListedCall *call)
     const TraceInfo *info = &listing->request->profile->info;
     if (call->notes.has_value)
         fprintf(listing->out, "  value=%" PRIu64, call->notes.value);
-    if (call->notes.text.length)
-        fprintf(listing->out, "  text=\"%s\"", call->notes.text.data);
+    Text caption = call_caption(&call->notes);
+    if (caption.length)
+        fprintf(listing->out, "  text=\"%s\"", caption.data);
+    text_free(&caption);
     for (size_t i = 0; call->notes.has_counters && i < info->counter_count; i++)
-        fprintf(listing->out, "  %s=%" PRIu64, info->counter_names[i], call->notes.counters[i]);
+        fprintf(listing->out, "  %s=%" PRIu64, info->counter_names[i],
+                call->notes.incl.of[counter_measure(i)]);
     if (call_condition(call->flags))
         fprintf(listing->out, "  (%s)", call_condition(call->flags));
 }
@@ -69,7 +72,7 @@ static void write_text_call(void *context, const ListedCall *call)
             call->place.start_ns % NS_PER_S, format_duration(call->place.duration_ns).text,
             format_duration(call->self_ns).text);
     if (listing->has_waiting)
-        fprintf(listing->out, " %9s", format_duration(waiting_total(call->waiting)).text);
+        fprintf(listing->out, " %9s", format_duration(off_cpu_ns(&call->notes.incl)).text);
     fprintf(listing->out, " %8" PRIu32 "  %-15s  ", thread.tid, *thread.name ? thread.name : "-");
     write_text_stack(listing, call);
     write_text_notes(listing, call);
@@ -100,12 +103,14 @@ static void write_json_notes(Listing *listing, const ListedCall *call)
     const TraceInfo *info = &listing->request->profile->info;
     if (call->notes.has_value)
         json_integer(json, "value", call->notes.value);
-    if (call->notes.text.length)
-        json_string(json, "text", call->notes.text.data);
+    Text caption = call_caption(&call->notes);
+    if (caption.length)
+        json_string(json, "text", caption.data);
+    text_free(&caption);
     if (call->notes.has_counters) {
         json_begin_object(json, "counters");
         for (size_t i = 0; i < info->counter_count; i++)
-            json_integer(json, info->counter_names[i], call->notes.counters[i]);
+            json_integer(json, info->counter_names[i], call->notes.incl.of[counter_measure(i)]);
         json_end_object(json);
     }
     if (call_condition(call->flags))
@@ -128,8 +133,8 @@ static void write_json_call(void *context, const ListedCall *call)
     json_integer(json, "duration_ns", call->place.duration_ns);
     json_integer(json, "self_ns", call->self_ns);
     if (listing->has_waiting) {
-        json_integer(json, "blocked_ns", call->waiting.blocked_ns);
-        json_integer(json, "preempted_ns", call->waiting.preempted_ns);
+        json_integer(json, "blocked_ns", call->notes.incl.of[MEASURE_BLOCKED]);
+        json_integer(json, "preempted_ns", call->notes.incl.of[MEASURE_PREEMPTED]);
     }
     write_json_notes(listing, call);
     json_integer(json, "depth", call->place.depth);

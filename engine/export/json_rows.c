@@ -16,26 +16,32 @@ static void write_calls(JsonWriter *json, const Profile *profile, const Function
         json_bool(json, "mostly_hooks", true);
 }
 
-static void write_waiting(JsonWriter *json, const FunctionStats *stats)
+static void write_amount(JsonWriter *json, const char *key, Measure measure, uint64_t amount)
 {
-    Waiting inside = stats->measures->incl_waiting;
-    json_milliseconds(json, "cpu_ms", function_figure(stats, BY_CPU));
-    json_milliseconds(json, "blocked_ms", function_figure(stats, BY_BLOCKED));
-    json_milliseconds(json, "preempted_ms", function_figure(stats, BY_PREEMPTED));
-    json_milliseconds(json, "incl_cpu_ms", subtract_or_zero(stats->incl_ns, waiting_total(inside)));
-    json_milliseconds(json, "incl_blocked_ms", inside.blocked_ns);
-    json_milliseconds(json, "incl_preempted_ms", inside.preempted_ns);
+    if (measure_spec(measure)->unit == UNIT_NS)
+        json_milliseconds(json, key, amount);
+    else
+        json_integer(json, key, amount);
+}
+
+static void write_measures(JsonWriter *json, const Profile *profile, const FunctionStats *stats)
+{
+    for (Measure measure = 0; measure < MEASURE_COUNTER; measure++) {
+        if (!profile_has_measure(profile, measure))
+            continue;
+        write_amount(json, measure_spec(measure)->incl_key, measure, function_incl(stats, measure));
+        write_amount(json, measure_spec(measure)->self_key, measure, function_self(stats, measure));
+    }
 }
 
 static void write_counters(JsonWriter *json, const TraceInfo *info, const FunctionStats *stats)
 {
-    const CounterTotals *counters = &stats->measures->counters;
     json_begin_object(json, "counters");
     for (size_t i = 0; i < info->counter_count; i++) {
         json_begin_object(json, info->counter_names[i]);
-        json_integer(json, "calls", counters->calls);
-        json_integer(json, "total", counters->total[i]);
-        json_integer(json, "self", counters->self[i]);
+        json_integer(json, "calls", stats->marked->counter_calls);
+        json_integer(json, "total", function_incl(stats, counter_measure(i)));
+        json_integer(json, "self", function_self(stats, counter_measure(i)));
         json_number(json, "per_call", counter_per_call(stats, i));
         json_end_object(json);
     }
@@ -46,30 +52,27 @@ static void write_row(JsonWriter *json, const Profile *profile, const FunctionSt
 {
     static const char *const kinds[] = {
         [FUNCTION_CODE] = "function", [FUNCTION_ZONE] = "zone", [FUNCTION_SYNTHETIC] = "synthetic"};
-    const Measures *measures = stats->measures;
+    const MarkedSums *marked = stats->marked;
     json_begin_object(json, NULL);
     json_string(json, "function", stats->identity->name);
     json_string(json, "location", stats->identity->location);
     json_string(json, "kind", kinds[stats->identity->kind]);
-    json_milliseconds(json, "incl_ms", stats->incl_ns);
-    json_milliseconds(json, "self_ms", stats->self_ns);
+    write_measures(json, profile, stats);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         write_calls(json, profile, stats);
     if (profile->info.mode == MODE_SAMPLED) {
-        json_integer(json, "incl_samples", measures->incl_samples);
-        json_integer(json, "self_samples", measures->self_samples);
-        json_number(json, "incl_share", share_of(measures->incl_samples, profile->samples));
-        json_number(json, "self_share", share_of(measures->self_samples, profile->samples));
+        json_number(json, "incl_share",
+                    share_of(function_incl(stats, MEASURE_SAMPLES), profile->samples));
+        json_number(json, "self_share",
+                    share_of(function_self(stats, MEASURE_SAMPLES), profile->samples));
     }
-    if (profile->info.capabilities & CAN_SHOW_WAITING)
-        write_waiting(json, stats);
-    if (measures->value_count) {
-        json_integer(json, "value_count", measures->value_count);
-        json_integer(json, "value_sum", measures->value_sum);
+    if (marked->value_count) {
+        json_integer(json, "value_count", marked->value_count);
+        json_integer(json, "value_sum", marked->value_sum);
     }
-    if (measures->value_sum)
+    if (marked->value_sum)
         json_number(json, "ns_per_unit", function_ns_per_unit(stats));
-    if (measures->counters.calls)
+    if (stats->marked->counter_calls)
         write_counters(json, &profile->info, stats);
     json_end_object(json);
 }

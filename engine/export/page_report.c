@@ -35,7 +35,7 @@ static uint64_t path_threshold(const CallTree *tree)
     for (uint64_t threshold = 0;; threshold = 2 * threshold + 1) {
         size_t kept = 0;
         ARRAY_EACH(node, tree)
-            kept += node->total_ns >= threshold;
+            kept += node->total >= threshold;
         if (kept <= MAX_PAGE_PATHS || threshold == UINT64_MAX)
             return threshold;
     }
@@ -50,14 +50,14 @@ static void write_paths(PageReport *page)
     json_begin_array(page->json, "paths");
     for (uint32_t at = 0; at != NO_ID; at = tree_next(&tree, at, 0, is_kept)) {
         const TreeNode *node = &tree.items[at];
-        is_kept = at == 0 || node->total_ns >= threshold;
+        is_kept = at == 0 || node->total >= threshold;
         if (!is_kept)
             continue;
         json_begin_array(page->json, NULL);
         json_integer(page->json, NULL, node->depth);
         write_function_id(page, node->function);
-        json_integer(page->json, NULL, node->total_ns);
-        json_integer(page->json, NULL, node->self_ns);
+        json_integer(page->json, NULL, node->total);
+        json_integer(page->json, NULL, node->self);
         json_integer(page->json, NULL, node->calls);
         json_end_array(page->json);
         written++;
@@ -89,21 +89,20 @@ static void write_measures(const PageReport *page, const FunctionStats *stats)
 {
     JsonWriter *json = page->json;
     const TraceInfo *info = &page->profile->info;
-    const Measures *measures = stats->measures;
+    const MarkedSums *marked = stats->marked;
     if (info->capabilities & CAN_SHOW_WAITING) {
         json_integer(json, "cpu", function_figure(stats, BY_CPU));
         json_integer(json, "blocked", function_figure(stats, BY_BLOCKED));
         json_integer(json, "preempted", function_figure(stats, BY_PREEMPTED));
     }
     if (page->profile->samples)
-        json_integer(json, "samples", measures->self_samples);
-    if (measures->value_sum)
-        json_number(json, "perUnit", share_of(measures->valued_ns, measures->value_sum));
-    if (measures->counters.calls) {
+        json_integer(json, "samples", function_self(stats, MEASURE_SAMPLES));
+    if (marked->value_sum)
+        json_number(json, "perUnit", function_ns_per_unit(stats));
+    if (stats->marked->counter_calls) {
         json_begin_array(json, "counters");
         for (size_t i = 0; i < info->counter_count; i++)
-            json_number(json, NULL,
-                        share_of(measures->counters.total[i], measures->counters.calls));
+            json_number(json, NULL, counter_per_call(stats, i));
         json_end_array(json);
     }
 }

@@ -51,8 +51,8 @@ static void write_shares(const Profile *profile, const FunctionStats *stats, siz
     fprintf(out, "%6.1f%% %6.1f%%", 100 * share_of(stats->incl_ns, profile->traced_ns),
             100 * share_of(stats->self_ns, profile->traced_ns));
     if (profile->info.mode == MODE_SAMPLED)
-        fprintf(out, " %12" PRIu64 " %12" PRIu64, stats->measures->incl_samples,
-                stats->measures->self_samples);
+        fprintf(out, " %12" PRIu64 " %12" PRIu64, function_incl(stats, MEASURE_SAMPLES),
+                function_self(stats, MEASURE_SAMPLES));
     else
         fprintf(out, " %12.3f %12.3f", ns_to_ms(stats->incl_ns), ns_to_ms(stats->self_ns));
 }
@@ -68,36 +68,36 @@ static void write_waiting(const Profile *profile, const FunctionStats *stats, si
 
 static bool was_blocked(const FunctionStats *stats)
 {
-    return stats->measures->self_waiting.blocked_ns > 0;
+    return stats->marked->self.of[MEASURE_BLOCKED] > 0;
 }
 
 static bool has_counters(const FunctionStats *stats)
 {
-    return stats->measures->counters.calls > 0;
+    return stats->marked->counter_calls > 0;
 }
 
 static void write_counters(const Profile *profile, const FunctionStats *stats, size_t counter,
                            FILE *out)
 {
     (void)profile;
-    const CounterTotals *counters = &stats->measures->counters;
-    fprintf(out, "%10" PRIu64 " %15" PRIu64 " %15" PRIu64 " %14.1f", counters->calls,
-            counters->total[counter], counters->self[counter], counter_per_call(stats, counter));
+    fprintf(out, "%10" PRIu64 " %15" PRIu64 " %15" PRIu64 " %14.1f", stats->marked->counter_calls,
+            function_incl(stats, counter_measure(counter)),
+            function_self(stats, counter_measure(counter)), counter_per_call(stats, counter));
 }
 
 static bool has_values(const FunctionStats *stats)
 {
-    return stats->measures->value_count > 0;
+    return stats->marked->value_count > 0;
 }
 
 static void write_values(const Profile *profile, const FunctionStats *stats, size_t counter,
                          FILE *out)
 {
     (void)profile, (void)counter;
-    const Measures *measures = stats->measures;
-    fprintf(out, "%10" PRIu64 " %15" PRIu64, measures->value_count, measures->value_sum);
+    const MarkedSums *marked = stats->marked;
+    fprintf(out, "%10" PRIu64 " %15" PRIu64, marked->value_count, marked->value_sum);
     double ns = function_ns_per_unit(stats);
-    if (measures->value_sum)
+    if (marked->value_sum)
         fprintf(out, ns < 10 ? " %14.3g" : " %14.1f", ns);
     else
         fprintf(out, " %14s", "-");
@@ -174,7 +174,7 @@ static void write_table(const ExportRequest *request, const Table *table, FILE *
 static void write_ranking(const ExportRequest *request, FunctionOrder order, FILE *out)
 {
     const TraceInfo *info = &request->profile->info;
-    char *title = string_format("by %s", function_order_title(order));
+    char *title = string_format("by %s", function_order_title(info, order).text);
     Table table = {title,       "     calls     incl_ms     self_ms      p50      p99      max",
                    order,       NULL,
                    write_times, .key_column = key_column(order)};

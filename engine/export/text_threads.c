@@ -23,7 +23,7 @@ static void write_thread(const Profile *profile, const ThreadStats *thread, FILE
         fprintf(out, " %12s", "-");
     write_ms(profile, 11, thread->last_ns - thread->first_ns, out);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
-        write_ms(profile, 11, thread->waiting.blocked_ns, out);
+        write_ms(profile, 11, thread->amounts.of[MEASURE_BLOCKED], out);
     fprintf(out, "%s%s\n", thread->name[0] ? "  " : "", thread->name);
 }
 

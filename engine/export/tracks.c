@@ -3,35 +3,26 @@
 #include "engine/base/files.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/utf8.h"
+#include "engine/calls/notes.h"
 
 #include <math.h>
 
 enum {
-    MAX_ARGUMENTS = 16,
-    MAX_ZONE_TEXT = 16384,
+    MAX_ARGUMENTS = 20,
     MAX_HELD_FRAME_MARKS = 1 << 20,
     BEYOND_LINUX_TIDS = 1 << 22
 };
 
-/* What marks have said of an open call. */
 typedef struct {
-    uint64_t counters[MAX_COUNTERS];
-    uint64_t value, samples, blocked_ns, preempted_ns;
-    bool has_counters, has_value;
-    uint32_t color;
-    Text text, name;
-} CallNotes;
-
-typedef struct {
-    CallNotes *notes; /* NULL for nearly all calls */
     FunctionId function;
     uint16_t flags;
-} OpenCall;
+} OpenSlice;
 
 typedef struct {
     ThreadTrack track;
     bool is_announced;
-    ARRAY(OpenCall) stack;
+    ARRAY(OpenSlice) stack;
+    NoteStack notes;
 } Thread;
 
 typedef struct {
@@ -130,7 +121,7 @@ static void begin_call(Tracks *tracks, Thread *thread, const CallStep *step)
         step->id < tracks->site_functions.count && tracks->site_functions.items[step->id];
     FunctionId id =
         is_known ? tracks->site_functions.items[step->id] - 1 : learn_site(tracks, step->id);
-    ARRAY_PUSH(&thread->stack, (OpenCall){.function = id, .flags = step->flags});
+    ARRAY_PUSH(&thread->stack, (OpenSlice){.function = id, .flags = step->flags});
     KnownFunction *known = &tracks->functions.items[id];
     if (known->is_shown)
         tracks->writer->begin(tracks->writer->context, &thread->track, step->time, &known->name);
@@ -147,6 +138,11 @@ static void add_number(SliceArguments *arguments, bool is_known, const char *nam
 {
     if (is_known)
         arguments->items[arguments->count++] = (SliceArgument){name, NULL, number};
+}
+
+static void add_amount(SliceArguments *arguments, const char *name, uint64_t amount)
+{
+    add_number(arguments, amount, name, amount);
 }
 
 static void add_text(SliceArguments *arguments, const char *name, const char *text)
@@ -166,27 +162,25 @@ static void add_color(SliceArguments *arguments, uint32_t color)
 static void add_notes(SliceArguments *arguments, const CallNotes *notes, const TraceInfo *info)
 {
     for (size_t i = 0; i < info->counter_count; i++)
-        add_number(arguments, notes->has_counters, info->counter_names[i], notes->counters[i]);
+        add_number(arguments, notes->has_counters, info->counter_names[i],
+                   notes->incl.of[counter_measure(i)]);
     add_number(arguments, notes->has_value, "value", notes->value);
-    add_number(arguments, notes->samples, "samples", notes->samples);
-    add_number(arguments, notes->blocked_ns, "blocked_ns", notes->blocked_ns);
-    add_number(arguments, notes->preempted_ns, "preempted_ns", notes->preempted_ns);
+    add_amount(arguments, "samples", notes->self.of[MEASURE_SAMPLES]);
+    add_amount(arguments, "blocked_ns", notes->incl.of[MEASURE_BLOCKED]);
+    add_amount(arguments, "preempted_ns", notes->incl.of[MEASURE_PREEMPTED]);
+    add_amount(arguments, "self_blocked_ns", notes->self.of[MEASURE_BLOCKED]);
+    add_amount(arguments, "self_preempted_ns", notes->self.of[MEASURE_PREEMPTED]);
     add_text(arguments, "text", notes->text.data);
     add_text(arguments, "zone_name", notes->name.data);
 }
 
-static void notes_free(CallNotes *notes)
-{
-    if (!notes)
-        return;
-    text_free(&notes->text);
-    text_free(&notes->name);
-    free(notes);
-}
-
 static void end_call(Tracks *tracks, Thread *thread, const CallStep *step)
 {
-    OpenCall call = thread->stack.items[--thread->stack.count];
+    bool has_notes = note_stack_has(&thread->notes, thread->stack.count);
+    CallNotes notes;
+    if (has_notes)
+        notes = note_stack_end(&thread->notes, thread->stack.count);
+    OpenSlice call = thread->stack.items[--thread->stack.count];
     const KnownFunction *known = &tracks->functions.items[call.function];
     if (known->is_shown) {
         SliceArguments arguments;
@@ -196,63 +190,14 @@ static void end_call(Tracks *tracks, Thread *thread, const CallStep *step)
         add_number(&arguments, flags & (STEP_INHERITED | STEP_RESUMED), "continued", 1);
         add_number(&arguments, flags & STEP_SUSPENDED, "suspended", 1);
         add_number(&arguments, flags & STEP_CLIPPED, "clipped", 1);
-        if (call.notes)
-            add_notes(&arguments, call.notes, &tracks->request->profile->info);
-        add_color(&arguments, call.notes && call.notes->color ? call.notes->color
-                                                              : known->name.function->color);
+        if (has_notes)
+            add_notes(&arguments, &notes, &tracks->request->profile->info);
+        add_color(&arguments, has_notes && notes.color ? notes.color : known->name.function->color);
         tracks->writer->end(tracks->writer->context, &thread->track, step->time, &known->name,
                             arguments.items, arguments.count);
     }
-    notes_free(call.notes);
-}
-
-static void note_text(Text *text, const Mark *mark)
-{
-    if (text->length > MAX_ZONE_TEXT)
-        return;
-    if (text->length)
-        text_add(text, "; ");
-    text_add_printable(text, mark->text, mark->text_length);
-    if (text->length > MAX_ZONE_TEXT)
-        text_add(text, "...");
-}
-
-static void note_on_call(OpenCall *call, const Mark *mark)
-{
-    if (!call->notes)
-        call->notes = NEW(CallNotes);
-    CallNotes *notes = call->notes;
-    switch (mark->kind) {
-    case MARK_COUNTERS:
-        memcpy(notes->counters, mark->counters, sizeof notes->counters);
-        notes->has_counters = true;
-        break;
-    case MARK_SAMPLE:
-        notes->samples += mark->amount;
-        break;
-    case MARK_BLOCKED:
-        notes->blocked_ns += mark->amount;
-        break;
-    case MARK_PREEMPTED:
-        notes->preempted_ns += mark->amount;
-        break;
-    case MARK_ZONE_VALUE:
-        notes->value += mark->amount;
-        notes->has_value = true;
-        break;
-    case MARK_ZONE_COLOR:
-        notes->color = mark->color;
-        break;
-    case MARK_ZONE_NAME:
-        text_free(&notes->name);
-        note_text(&notes->name, mark);
-        break;
-    case MARK_ZONE_TEXT:
-        note_text(&notes->text, mark);
-        break;
-    default:
-        break;
-    }
+    if (has_notes)
+        call_notes_free(&notes);
 }
 
 static Series *series_of(Tracks *tracks, const Thread *thread, const Mark *mark, bool is_plot)
@@ -340,8 +285,7 @@ static void take_mark(Tracks *tracks, Thread *thread, uint64_t time, const Mark 
         write_message(tracks, thread, time, mark);
         break;
     default:
-        if (thread->stack.count)
-            note_on_call(ARRAY_LAST(&thread->stack), mark);
+        note_stack_add(&thread->notes, thread->stack.count, mark);
     }
 }
 
@@ -366,8 +310,7 @@ static void take_steps(void *context, const StepBatch *batch)
 static void tracks_free(Tracks *tracks)
 {
     ARRAY_EACH(thread, &tracks->threads) {
-        ARRAY_EACH(call, &thread->stack)
-            notes_free(call->notes);
+        note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->stack);
     }
     ARRAY_FREE(&tracks->threads);

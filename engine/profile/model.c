@@ -28,16 +28,17 @@ void model_free(Model *model)
         free(function->rare);
     }
     ARRAY_EACH(thread, &model->threads) {
-        ARRAY_FREE(&thread->frames);
+        ARRAY_FREE(&thread->open);
         ARRAY_FREE(&thread->placed);
-        ARRAY_FREE(&thread->marks);
+        note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->stats.open_stack);
     }
     ARRAY_FREE(&model->functions);
     ARRAY_FREE(&model->links);
     ARRAY_FREE(&model->nodes);
     ARRAY_FREE(&model->shapes);
-    ARRAY_FREE(&model->node_samples);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        ARRAY_FREE(&model->path_amounts[measure]);
     ARRAY_FREE(&model->threads);
     id_map_free(&model->node_of_call);
     id_map_free(&model->link_of_site);

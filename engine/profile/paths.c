@@ -36,11 +36,11 @@ ThreadSums *model_thread(Model *model, ThreadId id)
     ThreadSums *thread = &model->threads.items[id];
     if (!thread->is_used) {
         NodeId own = model->options.for_browsing ? model_add_node(model, ROOT_NODE, NO_ID) : NO_ID;
-        thread->is_used = true;
+        thread->is_used = thread->notes.drops_text = true;
         thread->stats = (ThreadStats){.id = id, .node = own, .first_ns = UINT64_MAX};
         NodeId top = own == NO_ID ? ROOT_NODE : own;
-        ARRAY_PUSH(&thread->frames, (Frame){.node = top});
-        ARRAY_PUSH(&thread->placed, (PlacedFrame){.position.place = {top, NO_ID, NO_ID}});
+        ARRAY_PUSH(&thread->open, (OpenCall){.node = top});
+        ARRAY_PUSH(&thread->placed, (PlacedCall){.target.ids = {top, NO_ID, NO_ID}});
     }
     return thread;
 }
@@ -78,7 +78,7 @@ static NodeId find_node(Model *model, NodeId parent, FunctionId function)
     return node;
 }
 
-Place model_find_place(Model *model, const Place *caller, SiteId site)
+SumIds model_find_sums(Model *model, const SumIds *caller, SiteId site)
 {
     uint64_t key = id_pair(caller->function, site);
     uint32_t link = id_map_get(&model->link_of_site, key);
@@ -97,19 +97,19 @@ Place model_find_place(Model *model, const Place *caller, SiteId site)
         id_map_put(&model->link_of_site, key, link);
     }
     FunctionId function = model->links.items[link].callee;
-    return (Place){find_node(model, caller->node, function), link, function};
+    return (SumIds){find_node(model, caller->node, function), link, function};
 }
 
-void model_add_calls(Model *model, NodeId above, Position position, uint64_t calls, uint64_t ns)
+void model_add_calls(Model *model, NodeId above, SumTarget target, uint64_t calls, uint64_t ns)
 {
-    FunctionSums *function = &model->functions.items[position.place.function];
-    LinkSums *link = &model->links.items[position.place.link];
-    NodeSums *node = &model->nodes.items[position.place.node];
+    FunctionSums *function = &model->functions.items[target.ids.function];
+    LinkSums *link = &model->links.items[target.ids.link];
+    NodeSums *node = &model->nodes.items[target.ids.node];
     function->calls += calls;
     function->self_ns += ns;
-    function->incl_ns += position.is_outer_call ? ns : 0;
+    function->incl_ns += target.is_outer_call ? ns : 0;
     link->calls += calls;
-    link->incl_ns += position.is_outer_link ? ns : 0;
+    link->incl_ns += target.is_outer_link ? ns : 0;
     node->calls += calls;
     node->self_ns += ns;
     if (link->caller != NO_ID) {

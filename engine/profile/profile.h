@@ -3,8 +3,8 @@
 #ifndef ENGINE_PROFILE_PROFILE_H
 #define ENGINE_PROFILE_PROFILE_H
 
+#include "engine/calls/measure.h"
 #include "engine/profile/marks.h"
-#include "engine/trace/info.h"
 #include "engine/trace/totals.h"
 
 typedef uint32_t NodeId;
@@ -21,19 +21,20 @@ typedef struct {
     uint32_t depth; /* 0 is outermost */
 } CallRef;
 
-/* Time off the CPU. The rest is running time. */
+/* What marks told of a function, which only some have. */
 typedef struct {
-    uint64_t blocked_ns, preempted_ns;
-} Waiting;
-
-/* What only some captures have. */
-typedef struct {
-    Waiting incl_waiting, self_waiting;
-    uint64_t incl_samples, self_samples;
-    CounterTotals counters;
+    Amounts self, incl;              /* see function_self and function_incl */
+    uint64_t counter_calls;          /* those that the counters cover */
     uint64_t value_count, value_sum; /* zone values */
     uint64_t valued_ns;              /* the time of the calls that had a value */
-} Measures;
+} MarkedSums;
+
+/* How a function's figures were found. */
+typedef enum {
+    TIMING_EXACT,   /* every call was timed */
+    TIMING_COUNTED, /* its calls are exact, and its times are estimated from samples */
+    TIMING_SAMPLED, /* only samples saw it, so its calls are unknown */
+} Timing;
 
 /* Only with ModelOptions.for_browsing. */
 typedef struct {
@@ -43,14 +44,15 @@ typedef struct {
 
 typedef struct {
     const Function *identity; /* NULL if the function has no part in this profile */
-    uint64_t calls;           /* entries, returned or not */
+    Timing timing;
+    uint64_t calls; /* entries, returned or not */
     uint64_t unfinished;
     uint64_t incl_ns; /* outermost calls of a recursion only */
     uint64_t self_ns;
     uint64_t child_calls; /* made directly by its calls */
     uint64_t timed_calls; /* whole calls, which the five below describe */
     uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
-    const Measures *measures; /* never NULL */
+    const MarkedSums *marked; /* never NULL */
     const CallDetail *detail; /* never NULL */
 } FunctionStats;
 
@@ -60,8 +62,17 @@ typedef struct {
     NodeId parent;
     FunctionId function;
     uint64_t calls, incl_ns, self_ns;
-    uint64_t self_samples;
 } PathNode;
+
+/* The self amounts of one measure, by NodeId. Those past its end are zero: see path_self. */
+typedef ARRAY(uint64_t) PathAmounts;
+
+/* The CPU time that samples found on one source line of a function. */
+typedef struct {
+    FunctionId function;
+    SourceLine line;
+    uint64_t cpu_ns, samples;
+} LineStats;
 
 /* The calls of one function from one place in another. */
 typedef struct {
@@ -77,8 +88,8 @@ typedef struct {
     const char *name;
     uint64_t events, calls;
     uint64_t first_ns, last_ns;
-    uint64_t traced_ns; /* inside any call */
-    Waiting waiting;
+    uint64_t traced_ns;           /* inside any call */
+    Amounts amounts;              /* see thread_total */
     NodeId node;                  /* its node under for_browsing, else NO_ID */
     ARRAY(FunctionId) open_stack; /* when the record ended, outermost first */
 } ThreadStats;
@@ -89,13 +100,17 @@ typedef struct Profile {
     bool is_filtered;           /* by time or by thread */
     uint64_t first_ns, last_ns; /* of the events that passed the filters */
     uint64_t traced_ns;         /* the sum of all self times: 100% */
+    Amounts amounts;            /* see profile_total */
     uint64_t events, calls, samples;
+    uint64_t sample_ns; /* the CPU time that one sample stands for, or 0 */
     uint64_t unmatched_exits, unfinished;
     uint64_t open_calls;            /* on all stacks when the record ended */
     size_t function_count;          /* those that are listed */
     ARRAY(FunctionStats) functions; /* by FunctionId */
     ARRAY(PathNode) nodes;          /* by NodeId */
+    PathAmounts path_amounts[MEASURE_COUNT];
     ARRAY(CallSiteStats) call_sites;
+    ARRAY(LineStats) lines;     /* in no order */
     ARRAY(ThreadStats) threads; /* those that did anything, by pid and tid */
     Marks marks;                /* frames, plots and messages; only from profile_load */
 } Profile;
@@ -105,19 +120,36 @@ const FunctionStats *profile_function(const Profile *profile, FunctionId functio
 const ThreadStats *profile_thread(const Profile *profile, ThreadId thread);
 void profile_free(Profile *profile);
 
-/* What a function without measures or detail points to. */
-extern const Measures no_measures;
+/* Whether the capture can tell that measure. */
+bool profile_has_measure(const Profile *profile, Measure measure);
+/* The sum of all self amounts: 100%. */
+uint64_t profile_total(const Profile *profile, Measure measure);
+uint64_t path_self(const Profile *profile, NodeId node, Measure measure);
+
+/* What a function without marks or detail points to. */
+extern const MarkedSums no_marked_sums;
 extern const CallDetail no_call_detail;
+
+static inline uint64_t function_self(const FunctionStats *stats, Measure measure)
+{
+    return amount_of(&stats->marked->self, stats->self_ns, measure);
+}
+
+/* With all that it calls; of a recursion, the outermost calls only. */
+static inline uint64_t function_incl(const FunctionStats *stats, Measure measure)
+{
+    return amount_of(&stats->marked->incl, stats->incl_ns, measure);
+}
+
+static inline uint64_t thread_total(const ThreadStats *thread, Measure measure)
+{
+    return amount_of(&thread->amounts, thread->traced_ns, measure);
+}
 
 /* Whether it has a row. Some functions only name a node of the tree. */
 static inline bool function_is_listed(const FunctionStats *stats)
 {
-    return stats->calls || stats->incl_ns || stats->measures->incl_samples;
-}
-
-static inline uint64_t waiting_total(Waiting waiting)
-{
-    return waiting.blocked_ns + waiting.preempted_ns;
+    return stats->calls || stats->incl_ns || stats->marked->incl.of[MEASURE_SAMPLES];
 }
 
 #endif

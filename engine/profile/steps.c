@@ -21,14 +21,14 @@ typedef struct {
 } EndedCalls;
 
 /* Returns how many steps it took. */
-static size_t follow_stack(const Tally *tallies, ThreadSums *thread, const CallStep *steps,
+static size_t follow_stack(const PathTally *tallies, ThreadSums *thread, const CallStep *steps,
                            size_t count, EndedCalls *ended)
 {
-    Frame *const frames = thread->frames.items;
+    OpenCall *const open = thread->open.items;
     const size_t last_placed = thread->placed.count - 1;
-    const size_t last_possible = thread->frames.capacity - 1;
-    size_t top = thread->frames.count - 1;
-    NodeId node = frames[top].node;
+    const size_t last_possible = thread->open.capacity - 1;
+    size_t top = thread->open.count - 1;
+    NodeId node = open[top].node;
     EndedCall *call = ended->calls;
     const CallStep *step = steps;
     for (; step < steps + count && !step->flags; step++) {
@@ -40,24 +40,24 @@ static size_t follow_stack(const Tally *tallies, ThreadSums *thread, const CallS
             if (UNLIKELY(top == last_possible))
                 break;
             node = tallies[index].node;
-            frames[++top] = (Frame){step->time, index, node};
+            open[++top] = (OpenCall){step->time, index, node};
         } else {
             if (UNLIKELY(step->kind != STEP_END || top == last_placed))
                 break;
-            const Frame *frame = &frames[top--];
-            *call++ = (EndedCall){frame->start_ns, step->time - frame->start_ns, frame->tally,
+            const OpenCall *begun = &open[top--];
+            *call++ = (EndedCall){begun->start_ns, step->time - begun->start_ns, begun->tally,
                                   (uint32_t)top};
-            node = frames[top].node;
+            node = open[top].node;
         }
     }
-    thread->frames.count = top + 1;
+    thread->open.count = top + 1;
     ended->count = (size_t)(call - ended->calls);
     return (size_t)(step - steps);
 }
 
 static void add_ended(Model *model, ThreadSums *thread, const EndedCalls *ended)
 {
-    Tally *const tallies = model->tallies;
+    PathTally *const tallies = model->tallies;
     FunctionSums *const functions = model->functions.items;
     const size_t count = ended->count;
     uint64_t *buckets[STEPS_A_ROUND];
@@ -74,7 +74,7 @@ static void add_ended(Model *model, ThreadSums *thread, const EndedCalls *ended)
     uint64_t traced_ns = 0;
     for (size_t i = 0; i < count; i++) {
         const EndedCall call = ended->calls[i];
-        Tally *tally = &tallies[call.tally];
+        PathTally *tally = &tallies[call.tally];
         ++*buckets[i];
         tally->calls++;
         tally->incl_ns += call.duration_ns;
@@ -115,7 +115,7 @@ void model_take_steps(void *context, const StepBatch *batch)
         marks_add(model->marks, batch);
     for (size_t at = 0; at < batch->count; at++) {
         at += take_plain(model, thread, batch->steps + at, batch->count - at);
-        model_place_frames(model, thread);
+        model_place_calls(model, thread);
         if (at == batch->count)
             break;
         const CallStep *step = &batch->steps[at];
@@ -124,7 +124,7 @@ void model_take_steps(void *context, const StepBatch *batch)
         else if (step->kind == STEP_END)
             model_end_call(model, thread, step);
         else
-            model_take_mark(model, thread, &batch->marks[step->id]);
+            note_stack_add(&thread->notes, thread->open.count - 1, &batch->marks[step->id]);
     }
     thread->stats.first_ns = MIN(thread->stats.first_ns, batch->steps[0].time);
     thread->stats.last_ns = batch->steps[batch->count - 1].time;

@@ -1,11 +1,12 @@
 /* The model's running sums, shared by its parts. Private to engine/profile.
  *
  * Most calls repeat a path that was just seen. steps.c adds those to a small cache of tallies, and
- * nothing else. Any other call is "placed" by frames.c, which finds its sums through paths.c.
- * snapshot.c empties the tallies into the sums, and makes a Profile of them. */
+ * nothing else. Any other call is "placed" by open_calls.c, which finds its sums through paths.c.
+ * publish.c empties the tallies into the sums, and makes a Profile of them. */
 #ifndef ENGINE_PROFILE_SUMS_H
 #define ENGINE_PROFILE_SUMS_H
 
+#include "engine/calls/notes.h"
 #include "engine/profile/histogram.h"
 #include "engine/profile/model.h"
 
@@ -13,7 +14,7 @@
 typedef struct {
     uint64_t unfinished;
     uint64_t child_calls; /* from summaries; otherwise the links tell */
-    Measures measures;
+    MarkedSums marked;
 } RareSums;
 
 typedef struct {
@@ -53,13 +54,13 @@ typedef struct {
     NodeId node;
     uint32_t link;
     FunctionId function;
-} Place;
+} SumIds;
 
-/* A place, with whether the call there is inside another of its kind. */
+/* The same, with whether the call is inside another of its kind. */
 typedef struct {
-    Place place;
+    SumIds ids;
     bool is_outer_call, is_outer_link;
-} Position;
+} SumTarget;
 
 /* The calls from one site under one node that are not yet in the sums. */
 typedef struct {
@@ -67,7 +68,7 @@ typedef struct {
     uint64_t calls, incl_ns;
     NodeId node;
     FunctionId function;
-} Tally;
+} PathTally;
 
 /* The rest of a tally, which the inner loop does not need. */
 typedef struct {
@@ -86,31 +87,19 @@ typedef struct {
     uint64_t start_ns;
     uint32_t tally; /* until it is placed */
     NodeId node;    /* NO_ID where the tree is folded or full, and so does not tell the stack */
-} Frame;
+} OpenCall;
 
 typedef struct {
-    Position position;
-    uint32_t flags; /* StepFlag bits of its BEGIN, and FRAME_HAS_MARKS */
-} PlacedFrame;
-
-enum {
-    FRAME_HAS_MARKS = 1 << 16
-};
-
-/* What marks told of an open call, or of the calls inside it. */
-typedef struct {
-    Waiting waiting;
-    uint64_t samples, value, ran_before;
-    uint64_t counters[MAX_COUNTERS], inner_counters[MAX_COUNTERS];
-    bool has_counters, has_value, has_run_before;
-} FrameMarks;
+    SumTarget target;
+    uint32_t flags; /* StepFlag bits of its BEGIN */
+} PlacedCall;
 
 typedef struct {
     bool is_used;
-    ThreadStats stats;         /* its open_stack is innermost first */
-    ARRAY(Frame) frames;       /* frames[0] stands for the thread itself */
-    ARRAY(PlacedFrame) placed; /* the outer ones of those; between batches, all */
-    ARRAY(FrameMarks) marks;   /* by depth; valid under FRAME_HAS_MARKS */
+    ThreadStats stats;        /* its open_stack is innermost first */
+    ARRAY(OpenCall) open;     /* open[0] stands for the thread itself */
+    ARRAY(PlacedCall) placed; /* the outer ones of those; between batches, all */
+    NoteStack notes;
 } ThreadSums;
 
 struct Model {
@@ -122,12 +111,12 @@ struct Model {
     ARRAY(LinkSums) links;
     ARRAY(NodeSums) nodes;
     ARRAY(NodeShape) shapes;
-    ARRAY(uint64_t) node_samples;
+    PathAmounts path_amounts[MEASURE_COUNT];
     ARRAY(ThreadSums) threads;
     IdMap node_of_call, link_of_site, link_of_pair;
-    Tally *tallies;
+    PathTally *tallies;
     TallyTarget *targets;
-    ThreadId current;         /* whose frames the `open` counts hold, or NO_ID */
+    ThreadId current;         /* whose calls the `open` counts hold, or NO_ID */
     FunctionId beyond_bounds; /* stands in the tree for the calls that it has no room for */
     bool has_folded_recursion, has_full_tree;
     uint64_t unmatched_exits; /* from totals */
@@ -144,10 +133,10 @@ FunctionSums *model_function(Model *model, FunctionId function);
 RareSums *model_rare(Model *model, FunctionId function);
 ThreadSums *model_thread(Model *model, ThreadId id);
 NodeId model_add_node(Model *model, NodeId parent, FunctionId function);
-Place model_find_place(Model *model, const Place *caller, SiteId site);
+SumIds model_find_sums(Model *model, const SumIds *caller, SiteId site);
 
-/* Adds calls, and their time, to a position under the node `above`. */
-void model_add_calls(Model *model, NodeId above, Position position, uint64_t calls, uint64_t ns);
+/* Adds calls, and their time, to a target under the node `above`. */
+void model_add_calls(Model *model, NodeId above, SumTarget target, uint64_t calls, uint64_t ns);
 
 /* Two tallies share a hash, so that two paths that alternate do not evict each other. */
 static inline uint32_t first_tally_for(uint64_t key)
@@ -158,20 +147,23 @@ static inline uint32_t first_tally_for(uint64_t key)
 /* steps.c */
 void model_take_steps(void *context, const StepBatch *batch);
 
-/* frames.c */
+/* open_calls.c */
 /* Makes the `open` counts those of `thread`, which may be NO_ID. */
 void model_make_current(Model *model, ThreadId thread);
-void model_place_frames(Model *model, ThreadSums *thread);
-/* These two need all of the thread's frames placed. */
+void model_place_calls(Model *model, ThreadSums *thread);
+/* These two need all of the thread's open calls placed. */
 void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step);
 void model_end_call(Model *model, ThreadSums *thread, const CallStep *step);
 void model_time_call(const Model *model, FunctionSums *function, CallRef call);
 void model_empty_tally(Model *model, uint32_t index);
 
-/* frame_marks.c */
-void model_take_mark(Model *model, ThreadSums *thread, const Mark *mark);
-/* For the innermost frame, which has marks and is about to end after `duration`. */
-void model_settle_marks(Model *model, ThreadSums *thread, uint64_t duration);
+/* amounts.c */
+/* For a call that ends after `duration_ns`. */
+void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
+                     uint64_t duration_ns);
+/* The part of that which an open call has too. A `sign` of -1 takes it off again. */
+void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
+                       int sign);
 
 /* totals.c */
 void model_take_totals(void *context, const ThreadTotals *totals);

@@ -31,18 +31,18 @@ static void add_function(Model *model, const FunctionTotals *totals, bool has_pa
     RareSums *rare = model_rare(model, id);
     rare->unfinished += totals->unfinished;
     rare->child_calls += child_calls;
-    rare->measures.value_count += totals->value_count;
-    rare->measures.value_sum += totals->value_sum;
-    rare->measures.valued_ns += totals->valued_ns;
-    rare->measures.counters.calls += totals->counters.calls;
+    rare->marked.value_count += totals->value_count;
+    rare->marked.value_sum += totals->value_sum;
+    rare->marked.valued_ns += totals->valued_ns;
+    rare->marked.counter_calls += totals->counters.calls;
     for (size_t i = 0; i < MAX_COUNTERS; i++) {
-        rare->measures.counters.total[i] += totals->counters.total[i];
-        rare->measures.counters.self[i] += totals->counters.self[i];
+        rare->marked.incl.of[counter_measure(i)] += totals->counters.total[i];
+        rare->marked.self.of[counter_measure(i)] += totals->counters.self[i];
     }
 }
 
 typedef struct {
-    Place place;
+    SumIds ids;
     uint32_t first_child, next_sibling;
     uint64_t incl_ns;
 } PathWalk;
@@ -55,12 +55,12 @@ static void add_link_times(Model *model, const ThreadTotals *totals, PathWalk *w
         uint32_t child = walk[at].first_child;
         if (child != NO_ID) {
             walk[at].first_child = walk[child].next_sibling;
-            model->links.items[model->links.items[walk[child].place.link].pair].open++;
+            model->links.items[model->links.items[walk[child].ids.link].pair].open++;
             at = child;
         } else if (at == top) {
             at = NO_ID;
         } else {
-            LinkSums *link = &model->links.items[walk[at].place.link];
+            LinkSums *link = &model->links.items[walk[at].ids.link];
             uint32_t parent = totals->paths[at].parent < at ? totals->paths[at].parent : top;
             link->incl_ns += --model->links.items[link->pair].open == 0 ? walk[at].incl_ns : 0;
             walk[parent].incl_ns += walk[at].incl_ns;
@@ -69,20 +69,20 @@ static void add_link_times(Model *model, const ThreadTotals *totals, PathWalk *w
     }
 }
 
-static void add_paths(Model *model, const ThreadTotals *totals, Place thread_place)
+static void add_paths(Model *model, const ThreadTotals *totals, SumIds thread_ids)
 {
     uint32_t top = (uint32_t)totals->path_count;
     PathWalk *walk = memory_alloc(totals->path_count + 1, sizeof *walk);
-    walk[top] = (PathWalk){thread_place, NO_ID, NO_ID, 0};
+    walk[top] = (PathWalk){thread_ids, NO_ID, NO_ID, 0};
     for (uint32_t i = 0; i < top; i++) {
         const PathTotals *path = &totals->paths[i];
         PathWalk *parent = &walk[path->parent < i ? path->parent : top];
-        Place place = model_find_place(model, &parent->place, path->site);
-        walk[i] = (PathWalk){place, NO_ID, parent->first_child, path->self_ns};
+        SumIds ids = model_find_sums(model, &parent->ids, path->site);
+        walk[i] = (PathWalk){ids, NO_ID, parent->first_child, path->self_ns};
         parent->first_child = i;
-        model->nodes.items[place.node].calls += path->calls;
-        model->nodes.items[place.node].self_ns += path->self_ns;
-        model->links.items[place.link].calls += path->calls;
+        model->nodes.items[ids.node].calls += path->calls;
+        model->nodes.items[ids.node].self_ns += path->self_ns;
+        model->links.items[ids.link].calls += path->calls;
     }
     add_link_times(model, totals, walk, top);
     free(walk);
@@ -100,7 +100,7 @@ void model_take_totals(void *context, const ThreadTotals *totals)
         thread->stats.calls += totals->functions[i].calls;
         thread->stats.traced_ns += totals->functions[i].self_ns;
     }
-    add_paths(model, totals, thread->placed.items[0].position.place);
+    add_paths(model, totals, thread->placed.items[0].target.ids);
     for (size_t i = totals->open_depth; i-- > 0;) {
         FunctionId function = catalog_site(model->catalog, totals->open_stack[i])->function;
         model_function(model, function);

@@ -35,8 +35,7 @@ static double hooks_within(const FunctionStats *stats)
 
 static double running_ns(const FunctionStats *stats, double stretch)
 {
-    return (double)subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting)) /
-           stretch;
+    return (double)function_self(stats, MEASURE_CPU) / stretch;
 }
 
 /* A busy machine preempts a few calls for long, and so stretches all times. It shows in hot leaves
@@ -92,7 +91,7 @@ static double bystanders_ns(const Profile *profile)
     double total = 0;
     ARRAY_EACH(thread, &profile->threads)
         if (thread->calls < most_calls / 100)
-            total += (double)subtract_or_zero(thread->traced_ns, waiting_total(thread->waiting));
+            total += (double)thread_total(thread, MEASURE_CPU);
     return total;
 }
 

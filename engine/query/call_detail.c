@@ -200,7 +200,7 @@ CallStudy query_sample_study(Timeline *timeline, const TimelineCall *call)
 
 void call_study_free(CallStudy *study)
 {
-    text_free(&study->notes.text);
+    call_notes_free(&study->notes);
     ARRAY_FREE(&study->stack);
     ARRAY_FREE(&study->children);
     ARRAY_FREE(&study->subtree);

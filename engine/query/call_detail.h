@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     TimelineCall call;
     uint64_t self_ns;
-    Waiting waiting;
+    Amounts waiting;
     CallNotes notes;
     ARRAY(TimelineCall) stack; /* its innermost callers, outermost first, and last itself */
 

@@ -49,10 +49,10 @@ static void charge(CallTree *tree, const Member *member)
     uint64_t duration = member->end_ns - member->start_ns;
     TreeNode *node = &tree->items[member->id];
     node->calls++;
-    node->total_ns += duration;
-    node->self_ns += duration;
+    node->total += duration;
+    node->self += duration;
     if (node->parent != NO_ID)
-        tree->items[node->parent].self_ns -= duration;
+        tree->items[node->parent].self -= duration;
 }
 
 static void add_lane(CallTree *tree, IdMap *nodes, const Members *parents, Members *children)

@@ -2,29 +2,17 @@
 #include "engine/query/calls.h"
 
 #include "engine/base/units.h"
-#include "engine/base/utf8.h"
-
-enum {
-    MAX_CALL_TEXT = 16384
-};
 
 typedef struct {
-    uint64_t start_ns;
+    uint64_t start_ns, children_ns;
     SiteId site;
+    uint16_t flags;
     bool is_wanted;
-} OpenCall;
-
-/* A call of a wanted function that has not ended. */
-typedef struct {
-    ListedCall call;
-    uint64_t children_ns, ran_before_ns;
-    Waiting waiting_before;
-} WantedCall;
+} BegunCall;
 
 typedef struct {
-    ARRAY(OpenCall) open;
-    ARRAY(WantedCall) wanted;
-    Waiting waiting;
+    ARRAY(BegunCall) open;
+    NoteStack notes;
 } ThreadCalls;
 
 typedef enum {
@@ -77,7 +65,7 @@ static bool is_wanted(Lister *lister, SiteId site)
 
 static void listed_call_free(ListedCall *call)
 {
-    text_free(&call->notes.text);
+    call_notes_free(&call->notes);
     free(call->stack);
 }
 
@@ -106,12 +94,12 @@ static void copy_stack(const Lister *lister, const ThreadCalls *thread, ListedCa
 {
     call->stack_size = MIN(thread->open.count, MAX_LISTED_STACK);
     call->stack = memory_alloc(call->stack_size, sizeof *call->stack);
-    const OpenCall *first = &thread->open.items[thread->open.count - call->stack_size];
+    const BegunCall *first = &thread->open.items[thread->open.count - call->stack_size];
     for (size_t i = 0; i < call->stack_size; i++)
         call->stack[i] = catalog_site(lister->catalog, first[i].site)->function;
 }
 
-/* Takes over the call's text. */
+/* Takes over the call's notes. */
 static void list_call(Lister *lister, const ThreadCalls *thread, ListedCall *call)
 {
     const CallsQuery *query = lister->query;
@@ -131,80 +119,30 @@ static void list_call(Lister *lister, const ThreadCalls *thread, ListedCall *cal
         keep_slowest(lister);
 }
 
-static void begin_call(Lister *lister, ThreadCalls *thread, ThreadId id, const CallStep *step)
+static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, const CallStep *step)
 {
-    OpenCall open = {step->time, step->id, is_wanted(lister, step->id)};
-    if (open.is_wanted) {
-        ListedCall call = {.place = {step->time, 0, id, (uint32_t)thread->open.count},
-                           .function = catalog_site(lister->catalog, step->id)->function,
-                           .flags = step->flags};
-        ARRAY_PUSH(&thread->wanted, (WantedCall){call, .waiting_before = thread->waiting});
+    const BegunCall *begun = ARRAY_LAST(&thread->open);
+    uint64_t stretch_ns = step->time - begun->start_ns;
+    ListedCall call = {.place = {begun->start_ns, stretch_ns, id, (uint32_t)thread->open.count - 1},
+                       .function = catalog_site(lister->catalog, begun->site)->function,
+                       .flags = begun->flags | step->flags,
+                       .self_ns = subtract_or_zero(stretch_ns, begun->children_ns),
+                       .notes = note_stack_end(&thread->notes, thread->open.count)};
+    call.place.duration_ns += call.notes.ran_before_ns;
+    list_call(lister, thread, &call);
+}
+
+static void end_call(Lister *lister, ThreadCalls *thread, ThreadId id, const CallStep *step)
+{
+    BegunCall *begun = ARRAY_LAST(&thread->open);
+    if (begun->is_wanted && !(step->flags & STEP_SUSPENDED)) {
+        end_wanted_call(lister, thread, id, step);
+    } else if (note_stack_has(&thread->notes, thread->open.count)) {
+        CallNotes notes = note_stack_end(&thread->notes, thread->open.count);
+        call_notes_free(&notes);
     }
-    ARRAY_PUSH(&thread->open, open);
-}
-
-static void end_wanted_call(Lister *lister, ThreadCalls *thread, const CallStep *step)
-{
-    WantedCall *wanted = &thread->wanted.items[--thread->wanted.count];
-    ListedCall *call = &wanted->call;
-    uint64_t duration_ns = step->time - call->place.start_ns;
-    call->flags |= step->flags;
-    call->place.duration_ns = duration_ns + wanted->ran_before_ns;
-    call->self_ns = subtract_or_zero(duration_ns, wanted->children_ns);
-    call->waiting = (Waiting){thread->waiting.blocked_ns - wanted->waiting_before.blocked_ns,
-                              thread->waiting.preempted_ns - wanted->waiting_before.preempted_ns};
-    if (step->flags & STEP_SUSPENDED)
-        listed_call_free(call);
-    else
-        list_call(lister, thread, call);
-}
-
-/* NULL unless the innermost call is a wanted one. */
-static WantedCall *innermost_wanted(ThreadCalls *thread)
-{
-    return thread->open.count && ARRAY_LAST(&thread->open)->is_wanted ? ARRAY_LAST(&thread->wanted)
-                                                                      : NULL;
-}
-
-static void end_call(Lister *lister, ThreadCalls *thread, const CallStep *step)
-{
-    OpenCall open = *ARRAY_LAST(&thread->open);
-    if (open.is_wanted)
-        end_wanted_call(lister, thread, step);
-    thread->open.count--;
-    WantedCall *caller = innermost_wanted(thread);
-    if (caller)
-        caller->children_ns += step->time - open.start_ns;
-}
-
-static void add_note(WantedCall *wanted, const Mark *mark)
-{
-    CallNotes *notes = &wanted->call.notes;
-    if (mark->kind == MARK_RAN_BEFORE) {
-        wanted->ran_before_ns += mark->amount;
-    } else if (mark->kind == MARK_ZONE_VALUE) {
-        notes->has_value = true;
-        notes->value += mark->amount;
-    } else if (mark->kind == MARK_COUNTERS) {
-        notes->has_counters = true;
-        memcpy(notes->counters, mark->counters, sizeof notes->counters);
-    } else if (mark_captions_call(mark->kind) && notes->text.length < MAX_CALL_TEXT) {
-        text_add(&notes->text, notes->text.length ? "; " : "");
-        text_add_printable(&notes->text, mark->text, mark->text_length);
-        if (notes->text.length >= MAX_CALL_TEXT)
-            text_add(&notes->text, "…");
-    }
-}
-
-static void add_mark(ThreadCalls *thread, const Mark *mark)
-{
-    WantedCall *wanted = innermost_wanted(thread);
-    if (mark->kind == MARK_BLOCKED)
-        thread->waiting.blocked_ns += mark->amount;
-    else if (mark->kind == MARK_PREEMPTED)
-        thread->waiting.preempted_ns += mark->amount;
-    else if (wanted)
-        add_note(wanted, mark);
+    if (--thread->open.count)
+        begun[-1].children_ns += step->time - begun->start_ns;
 }
 
 static void take_steps(void *context, const StepBatch *batch)
@@ -214,20 +152,19 @@ static void take_steps(void *context, const StepBatch *batch)
     ThreadCalls *thread = &lister->threads.items[batch->thread];
     for (const CallStep *step = batch->steps; step < batch->steps + batch->count; step++) {
         if (step->kind == STEP_BEGIN)
-            begin_call(lister, thread, batch->thread, step);
+            ARRAY_PUSH(&thread->open, (BegunCall){step->time, 0, step->id, step->flags,
+                                                  is_wanted(lister, step->id)});
         else if (step->kind == STEP_END)
-            end_call(lister, thread, step);
+            end_call(lister, thread, batch->thread, step);
         else
-            add_mark(thread, &batch->marks[step->id]);
+            note_stack_add(&thread->notes, thread->open.count, &batch->marks[step->id]);
     }
 }
 
 static void lister_free(Lister *lister)
 {
     ARRAY_EACH(thread, &lister->threads) {
-        ARRAY_EACH(wanted, &thread->wanted)
-            listed_call_free(&wanted->call);
-        ARRAY_FREE(&thread->wanted);
+        note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->open);
     }
     ARRAY_EACH(call, &lister->kept)

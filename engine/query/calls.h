@@ -3,6 +3,7 @@
 #ifndef ENGINE_QUERY_CALLS_H
 #define ENGINE_QUERY_CALLS_H
 
+#include "engine/calls/notes.h"
 #include "engine/calls/replay.h"
 #include "engine/profile/profile.h"
 #include "engine/timeline/index.h"
@@ -17,7 +18,6 @@ typedef struct {
     FunctionId function;
     uint32_t flags; /* StepFlag bits of its BEGIN and its END */
     uint64_t self_ns;
-    Waiting waiting;
     CallNotes notes;
     FunctionId *stack; /* outermost first, ending in the call itself; only the innermost are kept */
     size_t stack_size;

@@ -30,31 +30,23 @@ bool profile_has_ipc(const Profile *profile)
 double counter_figure(const Profile *profile, const FunctionStats *stats, size_t counter,
                       CounterFigure figure)
 {
-    const CounterTotals *totals = &stats->measures->counters;
     switch (figure) {
     case COUNTER_TOTAL:
-        return (double)totals->total[counter];
+        return (double)function_incl(stats, counter_measure(counter));
     case COUNTER_SELF:
-        return (double)totals->self[counter];
+        return (double)function_self(stats, counter_measure(counter));
     case COUNTER_PER_CALL:
         return counter_per_call(stats, counter);
     case COUNTER_IPC:
         if (!profile_has_ipc(profile))
             return 0;
-        return share_of(totals->total[instructions_of(profile)], totals->total[cycles_of(profile)]);
+        return share_of(function_incl(stats, counter_measure(instructions_of(profile))),
+                        function_incl(stats, counter_measure(cycles_of(profile))));
     case COUNTER_CALLS:
-        return (double)totals->calls;
+        return (double)stats->marked->counter_calls;
     default:
         return 0;
     }
-}
-
-uint64_t counter_self_sum(const Profile *profile, size_t counter)
-{
-    uint64_t sum = 0;
-    ARRAY_EACH(stats, &profile->functions)
-        sum += stats->identity ? stats->measures->counters.self[counter] : 0;
-    return sum;
 }
 
 typedef struct {
@@ -77,7 +69,7 @@ FunctionList query_counted_functions(const Profile *profile, const CounterQuery 
     ARRAY(Counted) counted = {0};
     for (size_t i = 0; i < rows.count; i++) {
         const FunctionStats *stats = profile_function(profile, rows.items[i]);
-        if (stats->measures->counters.calls)
+        if (stats->marked->counter_calls)
             ARRAY_PUSH(&counted,
                        (Counted){counter_figure(profile, stats, query->counter, query->order), i,
                                  rows.items[i]});

@@ -26,7 +26,5 @@ double counter_figure(const Profile *profile, const FunctionStats *stats, size_t
                       CounterFigure figure);
 /* Whether both instructions and cycles were counted. */
 bool profile_has_ipc(const Profile *profile);
-/* Over all functions. */
-uint64_t counter_self_sum(const Profile *profile, size_t counter);
 
 #endif

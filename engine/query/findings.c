@@ -70,11 +70,12 @@ static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 }
 
 /* A busy machine makes many calls slow, but not by blocking them. */
-static bool stands_alone(const FunctionStats *stats, Waiting waiting)
+static bool stands_alone(const FunctionStats *stats, Amounts waiting)
 {
     uint64_t peers_ns = stats->timed_calls >= 200 ? stats->p99_ns : stats->p90_ns;
     return stats->max_ns / 4 >= peers_ns ||
-           waiting.blocked_ns > MAX(stats->max_ns, stats->measures->incl_waiting.blocked_ns) / 2;
+           waiting.of[MEASURE_BLOCKED] >
+               MAX(stats->max_ns, stats->marked->incl.of[MEASURE_BLOCKED]) / 2;
 }
 
 static bool was_reported(const FindingList *findings, CallRef call)
@@ -97,10 +98,10 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
     add_finding(findings, FINDING_SLOW_CALL, function, text)->call = *stats->detail->slowest.items;
 }
 
-static Waiting waiting_in(Timeline *timeline, CallRef call)
+static Amounts waiting_in(Timeline *timeline, CallRef call)
 {
     TimeSpan span = {call.start_ns, call.start_ns + call.duration_ns};
-    return timeline ? query_waiting(timeline, call.thread, span) : (Waiting){0};
+    return timeline ? query_waiting(timeline, call.thread, span) : (Amounts){0};
 }
 
 static void find_slow_calls(const Profile *profile, Timeline *timeline, FindingList *findings)
@@ -112,15 +113,15 @@ static void find_slow_calls(const Profile *profile, Timeline *timeline, FindingL
         const FunctionStats *stats = profile_function(profile, by_max.items[i]);
         if (!has_slow_call(profile, stats) || was_reported(findings, *stats->detail->slowest.items))
             continue;
-        Waiting waiting = waiting_in(timeline, *stats->detail->slowest.items);
+        Amounts waiting = waiting_in(timeline, *stats->detail->slowest.items);
         if (!stands_alone(stats, waiting))
             continue;
-        if (waiting.preempted_ns > stats->max_ns / 4 * 3) {
+        if (waiting.of[MEASURE_PREEMPTED] > stats->max_ns / 4 * 3) {
             preempted = preempted == NO_ID ? by_max.items[i] : preempted;
             continue;
         }
         add_slow_call(profile, findings, by_max.items[i],
-                      waiting.blocked_ns > stats->max_ns / 2 ? ", blocked" : "");
+                      waiting.of[MEASURE_BLOCKED] > stats->max_ns / 2 ? ", blocked" : "");
         found++;
     }
     if (preempted != NO_ID && found < MOST_SLOW_CALLS)

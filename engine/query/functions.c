@@ -1,14 +1,12 @@
 #include "engine/query/functions.h"
 
-#include "engine/base/units.h"
+#include <stdio.h>
 
 uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
 {
+    if (order < BY_INCL)
+        return function_self(stats, order_measure(order));
     switch (order) {
-    case BY_SELF:
-        return stats->self_ns;
-    case BY_INCL:
-        return stats->incl_ns;
     case BY_CALLS:
         return stats->calls;
     case BY_MEAN:
@@ -19,71 +17,75 @@ uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
         return stats->p99_ns;
     case BY_MAX:
         return stats->max_ns;
-    case BY_CPU:
-        return subtract_or_zero(stats->self_ns, waiting_total(stats->measures->self_waiting));
-    case BY_BLOCKED:
-        return stats->measures->self_waiting.blocked_ns;
-    case BY_PREEMPTED:
-        return stats->measures->self_waiting.preempted_ns;
     case BY_NAME:
-        break;
+        return 0;
+    default:
+        return function_incl(stats, order_measure(order));
     }
-    return 0;
 }
 
+/* The other measures add an order each, under their own names. */
 static const struct {
+    FunctionOrder order;
     const char *name, *title;
-    unsigned needs;
-} orders[] = {
-    [BY_SELF] = {"self", "self time"},
-    [BY_INCL] = {"incl", "inclusive time"},
-    [BY_CALLS] = {"calls", "calls", CAN_COUNT_CALLS},
-    [BY_MEAN] = {"mean", "time per call", CAN_COUNT_CALLS},
-    [BY_P50] = {"p50", "median call", CAN_COUNT_CALLS},
-    [BY_P99] = {"p99", "99th percentile", CAN_COUNT_CALLS},
-    [BY_MAX] = {"max", "slowest call", CAN_COUNT_CALLS},
-    [BY_CPU] = {"cpu", "CPU time", CAN_SHOW_WAITING},
-    [BY_BLOCKED] = {"blocked", "blocked time", CAN_SHOW_WAITING},
-    [BY_PREEMPTED] = {"preempted", "preempted time", CAN_SHOW_WAITING},
-    [BY_NAME] = {"name", "name"},
+} plain_orders[] = {
+    {BY_SELF, "self", "self time"},  {BY_INCL, "incl", "inclusive time"},
+    {BY_CALLS, "calls", "calls"},    {BY_MEAN, "mean", "time per call"},
+    {BY_P50, "p50", "median call"},  {BY_P99, "p99", "99th percentile"},
+    {BY_MAX, "max", "slowest call"}, {BY_NAME, "name", "name"},
 };
 
-const char *function_order_name(size_t order)
+static Measure measure_at_choice(size_t index)
 {
-    return order < COUNT_OF(orders) ? orders[order].name : NULL;
+    return (Measure)(MEASURE_CPU + index - COUNT_OF(plain_orders));
 }
 
-const char *function_order_title(FunctionOrder order)
+const char *function_order_name(size_t index)
 {
-    return orders[order].title;
+    if (index < COUNT_OF(plain_orders))
+        return plain_orders[index].name;
+    return measure_spec(measure_at_choice(index))->name;
+}
+
+FunctionOrder function_order_named(const char *name)
+{
+    for (size_t i = 0; function_order_name(i); i++)
+        if (string_equal(function_order_name(i), name))
+            return i < COUNT_OF(plain_orders) ? plain_orders[i].order
+                                              : by_self(measure_at_choice(i));
+    return BY_SELF;
+}
+
+Figure function_order_title(const TraceInfo *info, FunctionOrder order)
+{
+    Figure title;
+    snprintf(title.text, sizeof title.text, "%s%s", order >= BY_INCL ? "inclusive " : "",
+             measure_title(info, order_measure(order)));
+    for (size_t i = 0; i < COUNT_OF(plain_orders); i++)
+        if (plain_orders[i].order == order)
+            snprintf(title.text, sizeof title.text, "%s", plain_orders[i].title);
+    return title;
 }
 
 unsigned function_order_needs(FunctionOrder order)
 {
-    return orders[order].needs;
+    bool is_of_calls = order >= BY_CALLS && order <= BY_MAX;
+    return is_of_calls ? CAN_COUNT_CALLS : measure_spec(order_measure(order))->needs;
 }
 
 double counter_per_call(const FunctionStats *stats, size_t counter)
 {
-    return share_of(stats->measures->counters.total[counter], stats->measures->counters.calls);
+    return share_of(function_incl(stats, counter_measure(counter)), stats->marked->counter_calls);
 }
 
 double function_ns_per_unit(const FunctionStats *stats)
 {
-    return share_of(stats->measures->valued_ns, stats->measures->value_sum);
-}
-
-static uint64_t waited_ns(const Profile *profile)
-{
-    uint64_t waited = 0;
-    ARRAY_EACH(thread, &profile->threads)
-        waited += waiting_total(thread->waiting);
-    return waited;
+    return share_of(stats->marked->valued_ns, stats->marked->value_sum);
 }
 
 bool profile_has_waited(const Profile *profile)
 {
-    return waited_ns(profile) > profile->traced_ns / 100;
+    return off_cpu_ns(&profile->amounts) > profile->traced_ns / 100;
 }
 
 typedef struct {
@@ -140,6 +142,5 @@ bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats
 
 double profile_hook_share(const Profile *profile)
 {
-    uint64_t running_ns = subtract_or_zero(profile->traced_ns, waited_ns(profile));
-    return hook_share(profile, 2 * (double)profile->calls, running_ns);
+    return hook_share(profile, 2 * (double)profile->calls, profile_total(profile, MEASURE_CPU));
 }

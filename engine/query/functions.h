@@ -5,20 +5,36 @@
 #include "engine/base/regex.h"
 #include "engine/profile/profile.h"
 
-/* Names ascend; figures descend. */
+/* Names ascend; figures descend. Each measure has two orders: see by_self and by_incl. */
 typedef enum {
     BY_SELF,
-    BY_INCL,
-    BY_CALLS,
+    BY_CPU = BY_SELF + MEASURE_CPU,
+    BY_BLOCKED = BY_SELF + MEASURE_BLOCKED,
+    BY_PREEMPTED = BY_SELF + MEASURE_PREEMPTED,
+    BY_INCL = MEASURE_COUNT,
+    BY_CALLS = 2 * MEASURE_COUNT,
     BY_MEAN,
     BY_P50,
     BY_P99,
     BY_MAX,
-    BY_CPU, /* self time on the CPU */
-    BY_BLOCKED,
-    BY_PREEMPTED,
     BY_NAME,
 } FunctionOrder;
+
+static inline FunctionOrder by_self(Measure measure)
+{
+    return (FunctionOrder)(BY_SELF + (int)measure);
+}
+
+static inline FunctionOrder by_incl(Measure measure)
+{
+    return (FunctionOrder)(BY_INCL + (int)measure);
+}
+
+/* Wall time, for an order that is not by a measure. */
+static inline Measure order_measure(FunctionOrder order)
+{
+    return order < BY_CALLS ? (Measure)(order % MEASURE_COUNT) : MEASURE_WALL;
+}
 
 typedef struct {
     FunctionOrder order;
@@ -33,10 +49,12 @@ typedef ARRAY(FunctionId) FunctionList;
 FunctionList query_functions(const Profile *profile, const FunctionQuery *query);
 /* The figure that `order` sorts by. */
 uint64_t function_figure(const FunctionStats *stats, FunctionOrder order);
-/* "self", as in --sort; NULL past the last. */
-const char *function_order_name(size_t order);
+/* The words that --sort takes, such as "self"; NULL past the last. */
+const char *function_order_name(size_t index);
+/* BY_SELF for any other word. */
+FunctionOrder function_order_named(const char *name);
 /* "self time" */
-const char *function_order_title(FunctionOrder order);
+Figure function_order_title(const TraceInfo *info, FunctionOrder order);
 
 /* The Capability bits that ranking by it takes. */
 unsigned function_order_needs(FunctionOrder order);

@@ -6,7 +6,7 @@
 static double own_work(const Profile *profile, const TreeNode *node)
 {
     const FunctionStats *stats = profile_function(profile, node->function);
-    return stats ? (double)node->self_ns * share_of(function_figure(stats, BY_CPU), stats->self_ns)
+    return stats ? (double)node->self * share_of(function_figure(stats, BY_CPU), stats->self_ns)
                  : 0;
 }
 

@@ -4,16 +4,14 @@
 
 ShareBasis share_basis(const Profile *profile, FunctionOrder order)
 {
-    bool adds_up =
-        order == BY_CALLS || order == BY_CPU || order == BY_BLOCKED || order == BY_PREEMPTED;
-    ShareBasis basis = {adds_up || order == BY_INCL ? order : BY_SELF};
+    ShareBasis basis = {order <= BY_CALLS ? order : BY_SELF};
     uint64_t sum = 0, largest = 0;
     ARRAY_EACH(stats, &profile->functions) {
         uint64_t figure = stats->identity ? function_figure(stats, basis.figure) : 0;
         sum += figure;
         largest = MAX(largest, figure);
     }
-    basis.whole = adds_up ? sum : profile->traced_ns;
+    basis.whole = order == BY_CALLS ? sum : profile_total(profile, order_measure(order));
     basis.largest = share_of(largest, basis.whole);
     return basis;
 }

@@ -55,7 +55,8 @@ static void apply_filter(Builder *builder)
     }
     for (size_t id = profile->nodes.count; id-- > 1;) {
         const PathNode *node = &profile->nodes.items[id];
-        builder->counts[id] &= node->calls || node->incl_ns || node->self_samples;
+        builder->counts[id] &=
+            node->calls || node->incl_ns || path_self(profile, (NodeId)id, MEASURE_SAMPLES);
         builder->is_kept[id] |= builder->counts[id];
         builder->is_kept[node->parent] |= builder->is_kept[id];
     }
@@ -84,29 +85,36 @@ static void build_top_down(Builder *builder)
             node = child_for(builder, parent, path->function);
         shown_as[id] = node;
         tree->items[node].calls += path->calls;
-        tree->items[node].self_ns += builder->counts[id] ? path->self_ns : 0;
-        tree->items[node].self_samples += builder->counts[id] ? path->self_samples : 0;
+        if (builder->counts[id]) {
+            tree->items[node].self += path_self(profile, id, builder->query->measure);
+            tree->items[node].self_samples += path_self(profile, id, MEASURE_SAMPLES);
+        }
     }
     free(shown_as);
 
     for (size_t i = tree->count; i-- > 0;) {
         TreeNode *node = &tree->items[i];
-        node->total_ns += node->self_ns;
+        node->total += node->self;
         node->total_samples += node->self_samples;
         if (i > 0) {
-            tree->items[node->parent].total_ns += node->total_ns;
+            tree->items[node->parent].total += node->total;
             tree->items[node->parent].total_samples += node->total_samples;
         }
     }
 }
 
-static void add_callers(Builder *builder, const PathNode *leaf)
+typedef struct {
+    const PathNode *path;
+    uint64_t self, self_samples;
+} Leaf;
+
+static void add_callers(Builder *builder, const Leaf *leaf)
 {
     CallTree *tree = &builder->tree;
     uint32_t node = 0;
-    tree->items[0].total_ns += leaf->self_ns;
+    tree->items[0].total += leaf->self;
     tree->items[0].total_samples += leaf->self_samples;
-    for (const PathNode *path = leaf; path->function != NO_ID;
+    for (const PathNode *path = leaf->path; path->function != NO_ID;
          path = &builder->profile->nodes.items[path->parent]) {
         uint32_t earlier =
             builder->query->fold_recursion ? enclosing_node(tree, node, path->function) : NO_ID;
@@ -120,30 +128,32 @@ static void add_callers(Builder *builder, const PathNode *leaf)
             break;
         node = child_for(builder, node, path->function);
         TreeNode *shown = &tree->items[node];
-        shown->calls += leaf->calls;
-        shown->total_ns += leaf->self_ns;
+        shown->calls += leaf->path->calls;
+        shown->total += leaf->self;
         shown->total_samples += leaf->self_samples;
-        shown->self_ns += path == leaf ? leaf->self_ns : 0;
-        shown->self_samples += path == leaf ? leaf->self_samples : 0;
+        shown->self += path == leaf->path ? leaf->self : 0;
+        shown->self_samples += path == leaf->path ? leaf->self_samples : 0;
     }
 }
 
-static int compare_self_times(const void *left, const void *right)
+static int compare_leaves(const void *left, const void *right)
 {
-    const PathNode *a = *(const PathNode *const *)left;
-    const PathNode *b = *(const PathNode *const *)right;
-    return a->self_ns != b->self_ns ? COMPARE(b->self_ns, a->self_ns) : COMPARE(a, b);
+    const Leaf *a = left, *b = right;
+    return a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(a->path, b->path);
 }
 
 static void build_bottom_up(Builder *builder)
 {
-    ARRAY(const PathNode *) leaves = {0};
-    for (NodeId id = 1; id < builder->profile->nodes.count; id++)
+    const Profile *profile = builder->profile;
+    ARRAY(Leaf) leaves = {0};
+    for (NodeId id = 1; id < profile->nodes.count; id++)
         if (builder->counts[id])
-            ARRAY_PUSH(&leaves, &builder->profile->nodes.items[id]);
-    ARRAY_SORT(&leaves, compare_self_times);
+            ARRAY_PUSH(&leaves, (Leaf){&profile->nodes.items[id],
+                                       path_self(profile, id, builder->query->measure),
+                                       path_self(profile, id, MEASURE_SAMPLES)});
+    ARRAY_SORT(&leaves, compare_leaves);
     ARRAY_EACH(leaf, &leaves)
-        add_callers(builder, *leaf);
+        add_callers(builder, leaf);
     ARRAY_FREE(&leaves);
 }
 
@@ -151,7 +161,7 @@ static int compare_lightest_first(const void *left, const void *right)
 {
     const TreeNode *a = *(TreeNode *const *)left;
     const TreeNode *b = *(TreeNode *const *)right;
-    return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(b, a);
+    return a->total != b->total ? COMPARE(a->total, b->total) : COMPARE(b, a);
 }
 
 void tree_link_children(CallTree *tree)

@@ -5,12 +5,13 @@
 #include "engine/base/regex.h"
 #include "engine/profile/profile.h"
 
-/* All zeros is the plain top-down tree of all threads. */
+/* All zeros is the plain top-down tree of all threads, by wall time. */
 typedef struct {
     bool bottom_up;      /* functions by self time, each above its callers */
     bool fold_recursion; /* a call of a function that is already on the path joins that node */
     bool per_thread;     /* top-down only, and needs ModelOptions.for_browsing */
     Regex *filter;       /* keeps only the paths through a function that matches */
+    Measure measure;
 } TreeQuery;
 
 /* Links are indexes, or NO_ID. */
@@ -19,7 +20,8 @@ typedef struct {
     uint32_t depth;      /* the root is 0 */
     FunctionId function; /* NO_ID for the root and for threads */
     ThreadId thread;     /* of a thread's node, else NO_ID */
-    uint64_t calls, total_ns, self_ns;
+    uint64_t calls;
+    uint64_t total, self; /* in the measure of the query */
     uint64_t total_samples, self_samples;
     bool is_recursive; /* deeper calls of this function were folded into it */
 } TreeNode;

@@ -14,7 +14,7 @@ uint32_t tree_next(const CallTree *tree, uint32_t node, uint32_t top, bool desce
 uint32_t tree_hot_path_end(const CallTree *tree, uint32_t node)
 {
     for (uint32_t child; (child = tree->items[node].first_child) != NO_ID; node = child)
-        if (tree->items[child].total_ns < tree->items[node].self_ns)
+        if (tree->items[child].total < tree->items[node].self)
             break;
     return node;
 }
@@ -24,7 +24,7 @@ uint32_t tree_heaviest_node(const CallTree *tree, FunctionId function)
     uint32_t best = NO_ID;
     for (uint32_t i = 1; i < tree->count; i++)
         if (tree->items[i].function == function &&
-            (best == NO_ID || tree->items[i].total_ns > tree->items[best].total_ns))
+            (best == NO_ID || tree->items[i].total > tree->items[best].total))
             best = i;
     return best;
 }

@@ -206,8 +206,9 @@ uint64_t query_busy_time(Timeline *timeline, ThreadId thread, uint32_t depth, Ti
     return busy.ns;
 }
 
-Waiting query_waiting(Timeline *timeline, ThreadId thread, TimeSpan span)
+Amounts query_waiting(Timeline *timeline, ThreadId thread, TimeSpan span)
 {
-    return (Waiting){query_busy_time(timeline, thread, LANE_BLOCKED, span),
-                     query_busy_time(timeline, thread, LANE_PREEMPTED, span)};
+    return (Amounts){
+        {[MEASURE_BLOCKED] = query_busy_time(timeline, thread, LANE_BLOCKED, span),
+         [MEASURE_PREEMPTED] = query_busy_time(timeline, thread, LANE_PREEMPTED, span)}};
 }

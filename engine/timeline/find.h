@@ -50,7 +50,7 @@ bool query_enclosing_call(Timeline *timeline, const TimelineCall *call, uint32_t
 uint32_t query_depth_in(Timeline *timeline, ThreadId thread, TimeSpan span);
 /* The part of `span` that a lane's calls cover. */
 uint64_t query_busy_time(Timeline *timeline, ThreadId thread, uint32_t depth, TimeSpan span);
-Waiting query_waiting(Timeline *timeline, ThreadId thread, TimeSpan span);
+Amounts query_waiting(Timeline *timeline, ThreadId thread, TimeSpan span);
 
 typedef struct {
     const FunctionId *functions; /* ascending */

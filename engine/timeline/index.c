@@ -2,7 +2,6 @@
 #include "engine/timeline/index.h"
 
 #include "engine/base/units.h"
-#include "engine/base/utf8.h"
 #include "engine/timeline/eras.h"
 #include "engine/timeline/lane.h"
 
@@ -14,13 +13,12 @@ enum {
     MAX_LANES = 1 << 19, /* over all threads... */
     GRANTED_LANES = 16,  /* ...but each may have this many */
     MAX_LEAF_BYTES = 48 << 20,
-    MAX_NOTE_TEXT = 4096,
-    MAX_NOTES_READ = 64,
 };
 
 typedef struct {
     ARRAY(Lane) lanes; /* by depth */
     Lane blocked, preempted;
+    NoteStack notes;
     size_t depth; /* may be beyond the lanes, where those ran out */
     TimelineExtent extent;
 } Track;
@@ -39,14 +37,15 @@ struct Timeline {
     uint64_t too_deep;
 };
 
-/* One mark on a call, in the store. */
+/* A call's notes in the store. TimelineCall.notes is the offset of this, plus one. */
 typedef struct {
-    uint64_t earlier; /* the call's previous note, as in TimelineCall.notes: an offset plus one */
-    uint64_t text_offset;
-    uint64_t numbers[MAX_COUNTERS];
-    uint32_t text_length;
-    MarkKind kind;
-} Note;
+    uint64_t counters[MAX_COUNTERS];
+    uint64_t value;
+    uint64_t name_offset, text_offset;
+    uint32_t name_length, text_length;
+    uint32_t color;
+    bool has_counters, has_value;
+} StoredNotes;
 
 static void lock(Timeline *timeline)
 {
@@ -87,6 +86,7 @@ void timeline_free(Timeline *timeline)
         ARRAY_FREE(&track->lanes);
         lane_free(&track->blocked);
         lane_free(&track->preempted);
+        note_stack_free(&track->notes);
     }
     ARRAY_FREE(&timeline->tracks);
     store_free(&timeline->space.store);
@@ -106,38 +106,48 @@ static void add_waiting(Timeline *timeline, Track *track, Lane *lane, uint64_t e
     track->extent.has_waiting = timeline->extent.has_waiting = true;
 }
 
-static void add_note(Store *store, Lane *lane, const Mark *mark)
+static bool is_worth_storing(const CallNotes *notes)
 {
-    Note note = {.earlier = lane->open_notes, .kind = mark->kind};
-    if (!mark_captions_call(mark->kind)) {
-        memcpy(note.numbers, mark->counters, sizeof note.numbers);
-    } else if (mark->text_length) {
-        note.text_length = (uint32_t)MIN(mark->text_length, MAX_NOTE_TEXT);
-        note.text_offset = store_append(store, mark->text, note.text_length);
-    }
-    lane->open_notes = store_append(store, &note, sizeof note) + 1;
+    return notes->has_counters || notes->has_value || notes->color || notes->name.length ||
+           notes->text.length;
+}
+
+static uint64_t store_text(Store *store, const Text *text)
+{
+    return text->length ? store_append(store, text->data, text->length) : 0;
+}
+
+static uint64_t store_notes(Store *store, const CallNotes *notes)
+{
+    StoredNotes stored = {.value = notes->value,
+                          .name_offset = store_text(store, &notes->name),
+                          .text_offset = store_text(store, &notes->text),
+                          .name_length = (uint32_t)notes->name.length,
+                          .text_length = (uint32_t)notes->text.length,
+                          .color = notes->color,
+                          .has_counters = notes->has_counters,
+                          .has_value = notes->has_value};
+    memcpy(stored.counters, &notes->incl.of[MEASURE_COUNTER], sizeof stored.counters);
+    return store_append(store, &stored, sizeof stored) + 1;
+}
+
+static void end_notes(Timeline *timeline, Track *track, size_t depth)
+{
+    CallNotes notes = note_stack_end(&track->notes, depth);
+    if (depth <= track->lanes.count && is_worth_storing(&notes))
+        track->lanes.items[depth - 1].open_notes = store_notes(&timeline->space.store, &notes);
+    call_notes_free(&notes);
 }
 
 static void add_mark(Timeline *timeline, Track *track, size_t depth, uint64_t time,
                      const Mark *mark)
 {
-    switch (mark->kind) {
-    case MARK_BLOCKED:
+    if (mark->kind == MARK_BLOCKED)
         add_waiting(timeline, track, &track->blocked, time, mark->amount);
-        break;
-    case MARK_PREEMPTED:
+    else if (mark->kind == MARK_PREEMPTED)
         add_waiting(timeline, track, &track->preempted, time, mark->amount);
-        break;
-    case MARK_COUNTERS:
-    case MARK_ZONE_VALUE:
-    case MARK_ZONE_NAME:
-    case MARK_ZONE_TEXT:
-        if (depth && depth <= track->lanes.count)
-            add_note(&timeline->space.store, &track->lanes.items[depth - 1], mark);
-        break;
-    default:
-        break;
-    }
+    else
+        note_stack_add(&track->notes, depth, mark);
 }
 
 static bool add_lane(Timeline *timeline, Track *track)
@@ -164,6 +174,8 @@ static void add_steps(Timeline *timeline, Track *track, const StepBatch *batch)
             lane->open_flags = step->flags;
             lane->open_notes = 0;
         } else if (step->kind == STEP_END) {
+            if (note_stack_has(&track->notes, depth))
+                end_notes(timeline, track, depth);
             if (--depth < track->lanes.count)
                 lane_end_call(&track->lanes.items[depth], &timeline->space, step->time,
                               step->flags);
@@ -273,7 +285,6 @@ static bool visit_open_call(const Track *track, const Lane *lane, const LaneWalk
     TimelineCall call = {.start_ns = lane->open_start_ns,
                          .end_ns = track->extent.last_ns,
                          .index = lane_call_count(lane),
-                         .notes = lane->open_notes,
                          .thread = walk->thread,
                          .depth = walk->depth,
                          .function = lane->open_function,
@@ -312,36 +323,49 @@ StretchList timeline_stretches_with(Timeline *timeline, const FunctionId *functi
     return stretches;
 }
 
-static void apply_note(const Store *store, const Note *note, CallNotes *notes)
+static Text read_text(const Store *store, uint64_t offset, size_t length)
 {
-    char text[MAX_NOTE_TEXT];
-    if (note->kind == MARK_ZONE_VALUE) {
-        notes->has_value = true;
-        notes->value += note->numbers[0];
-    } else if (note->kind == MARK_COUNTERS) {
-        notes->has_counters = true;
-        memcpy(notes->counters, note->numbers, sizeof notes->counters);
-    } else if (note->text_length && store_read(store, note->text_offset, text, note->text_length)) {
-        text_add(&notes->text, notes->text.length ? "; " : "");
-        text_add_printable(&notes->text, text, note->text_length);
-    }
+    Text text = {0};
+    char *bytes = length ? memory_alloc(length, 1) : NULL;
+    if (bytes && store_read(store, offset, bytes, length))
+        text_add_bytes(&text, bytes, length);
+    free(bytes);
+    return text;
+}
+
+static CallNotes read_notes(const Store *store, uint64_t offset)
+{
+    StoredNotes stored;
+    if (!store_read(store, offset, &stored, sizeof stored))
+        return (CallNotes){0};
+    CallNotes notes = {.value = stored.value,
+                       .color = stored.color,
+                       .has_counters = stored.has_counters,
+                       .has_value = stored.has_value,
+                       .name = read_text(store, stored.name_offset, stored.name_length),
+                       .text = read_text(store, stored.text_offset, stored.text_length)};
+    memcpy(&notes.incl.of[MEASURE_COUNTER], stored.counters, sizeof stored.counters);
+    return notes;
+}
+
+/* Nothing, if the call has ended since it was found. */
+static CallNotes notes_so_far(const Track *track, const TimelineCall *call)
+{
+    ARRAY_EACH(open, &track->notes.calls)
+        if (open->depth == (size_t)call->depth + 1 &&
+            lane_call_count(&track->lanes.items[call->depth]) == call->index)
+            return call_notes_copy(&open->notes);
+    return (CallNotes){0};
 }
 
 CallNotes timeline_notes(Timeline *timeline, const TimelineCall *call)
 {
-    const Store *store = &timeline->space.store;
-    Note latest_first[MAX_NOTES_READ];
-    size_t count = 0;
-    uint64_t next = call->notes;
-    lock(timeline);
-    while (next && count < MAX_NOTES_READ &&
-           store_read(store, next - 1, &latest_first[count], sizeof(Note)))
-        next = latest_first[count++].earlier;
     CallNotes notes = {0};
-    if (next)
-        text_add(&notes.text, "(earlier marks left out)");
-    while (count)
-        apply_note(store, &latest_first[--count], &notes);
+    lock(timeline);
+    if (call->notes)
+        notes = read_notes(&timeline->space.store, call->notes - 1);
+    else if (call->flags & CALL_RUNNING)
+        notes = notes_so_far(&timeline->tracks.items[call->thread], call);
     unlock(timeline);
     return notes;
 }

@@ -7,6 +7,7 @@
 #ifndef ENGINE_TIMELINE_INDEX_H
 #define ENGINE_TIMELINE_INDEX_H
 
+#include "engine/calls/notes.h"
 #include "engine/calls/sink.h"
 #include "engine/profile/marks.h"
 
@@ -54,7 +55,7 @@ enum {
 typedef struct {
     uint64_t start_ns, end_ns;
     uint64_t index; /* its place in its lane, from 0 */
-    uint64_t notes; /* for timeline_notes; 0 if it has none */
+    uint64_t notes; /* for timeline_notes; 0 if it has none, or is still running */
     ThreadId thread;
     uint32_t depth;
     FunctionId function;
@@ -97,14 +98,8 @@ typedef ARRAY(Stretch) StretchList;
  * small part of the whole trace. Free the result with ARRAY_FREE. */
 StretchList timeline_stretches_with(Timeline *timeline, const FunctionId *functions, size_t count);
 
-/* What was marked on a call. Free `text` with text_free. */
-typedef struct {
-    bool has_value, has_counters;
-    uint64_t value;
-    uint64_t counters[MAX_COUNTERS];
-    Text text; /* printable */
-} CallNotes;
-
+/* What was marked on the call itself. Its time off the CPU is in lanes, and not always here: see
+ * query_waiting. Free the result with call_notes_free. */
 CallNotes timeline_notes(Timeline *timeline, const TimelineCall *call);
 
 /* Frames, plots and messages. The replay may wait until they are released. */

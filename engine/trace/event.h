@@ -55,12 +55,6 @@ typedef enum {
     MARK_MESSAGE,    /* text, color */
 } MarkKind;
 
-/* Whether its text is shown with the call. */
-static inline bool mark_captions_call(MarkKind kind)
-{
-    return kind == MARK_ZONE_NAME || kind == MARK_ZONE_TEXT;
-}
-
 typedef enum {
     PLOT_NUMBER,
     PLOT_MEMORY,

@@ -51,7 +51,7 @@ struct trace_counter_totals {
     struct trace_record record;
     uint32_t site;
     uint32_t spare;
-    uint64_t counted_calls;
+    uint64_t counter_calls;
     uint64_t inclusive[TRACE_COUNTER_SLOTS];
     uint64_t self[TRACE_COUNTER_SLOTS];
 };

@@ -47,7 +47,11 @@ static const Profile *count(const char *settings, const char *what)
 
 static CounterTotals counts_of(const Profile *profile, const char *function)
 {
-    return stats_of(profile, function)->measures->counters;
+    const MarkedSums *marked = stats_of(profile, function)->marked;
+    CounterTotals totals = {marked->counter_calls};
+    memcpy(totals.total, &marked->incl.of[MEASURE_COUNTER], sizeof totals.total);
+    memcpy(totals.self, &marked->self.of[MEASURE_COUNTER], sizeof totals.self);
+    return totals;
 }
 
 /* The kernel may add a stray fault, as when it moves a page; the runtime would add hundreds. */

@@ -28,7 +28,7 @@ static void inspect_a_call(Timeline *timeline, const Catalog *catalog, ThreadId 
         return;
     CHECK(*catalog_function(catalog, call.function)->name);
     CallNotes notes = timeline_notes(timeline, &call);
-    text_free(&notes.text);
+    call_notes_free(&notes);
     query_next_call(timeline, &call, &(CallSearch){&call.function, 1}, &next);
 }
 

@@ -37,7 +37,7 @@ static void assert_paths(const Profile *profile, const char *expected)
     CallTree tree = query_tree(profile, &(TreeQuery){0});
     StringList paths = {0};
     for (uint32_t id = 0; (id = tree_next(&tree, id, 0, true)) != NO_ID;) {
-        const char *path = formatted("=%" PRIu64, tree.items[id].self_ns);
+        const char *path = formatted("=%" PRIu64, tree.items[id].self);
         for (uint32_t at = id; at; at = tree.items[at].parent)
             path =
                 formatted("%s%s%s", tree.items[at].parent ? ";" : "",

@@ -66,7 +66,7 @@ Test(model, a_time_range_cuts_calls_and_waiting)
     cr_assert(profile->function_count == 4 && profile->unfinished == 0);
     cr_assert_eq(stats_named(profile, "long")->timed_calls, 0);
     cr_assert_eq(stats_named(profile, "inside")->max_ns, 5);
-    cr_assert_eq(stats_named(profile, "main")->measures->incl_waiting.blocked_ns, 50);
+    cr_assert_eq(stats_named(profile, "main")->marked->incl.of[MEASURE_BLOCKED], 50);
     expect_figures(load_profile(&(ReplayOptions){.from_ns = 20, .to_ns = 30}), "long", 1, 10, 10);
 }
 
@@ -89,9 +89,9 @@ Test(model, overhead_is_deducted_per_hook_and_never_below_zero)
 Test(model, marks_reach_the_callers)
 {
     const Profile *profile = profile_of("+main +outer +plain +inner ~30 =4 #100 - - 10 #130 - -");
-    const Measures *outer = stats_named(profile, "outer")->measures;
-    cr_assert(outer->counters.total[0] == 130 && outer->counters.self[0] == 30);
-    cr_assert(outer->incl_waiting.blocked_ns == 30 && outer->self_waiting.blocked_ns == 0);
+    const MarkedSums *outer = stats_named(profile, "outer")->marked;
+    cr_assert(outer->incl.of[MEASURE_COUNTER] == 130 && outer->self.of[MEASURE_COUNTER] == 30);
+    cr_assert(outer->incl.of[MEASURE_BLOCKED] == 30 && outer->self.of[MEASURE_BLOCKED] == 0);
     cr_assert_eq(function_ns_per_unit(stats_named(profile, "inner")), 7.5);
 }
 

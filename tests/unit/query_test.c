@@ -17,7 +17,7 @@ static void expect_tree(const Profile *profile, TreeQuery query, const char *exp
                                ? profile_thread(profile, node->thread)->name
                                : profile_function(profile, node->function)->identity->name;
         text_addf(&text, "%s%.*s%s:%" PRIu64, text.length ? " " : "", (int)node->depth - 1,
-                  "........", name, node->total_ns);
+                  "........", name, node->total);
     }
     cr_expect_str_eq(text_string(&text), expected);
     text_free(&text);

@@ -259,7 +259,7 @@ static void check_study(World *world, const TimelineCall *call)
     uint64_t self_ns = 0;
     ARRAY_EACH(node, &study.subtree) {
         inner -= node->calls;
-        self_ns += node->self_ns;
+        self_ns += node->self;
     }
     cr_assert_eq(self_ns, call_duration(call));
     cr_assert(study.subtree_is_cut ? inner > 0 : inner == 0);
@@ -392,11 +392,12 @@ Test(timeline, keeps_waiting_time_values_and_text)
     TimelineCall call;
     cr_assert(query_innermost_call(world->timeline, 0, 400, &call));
     CallStudy study = query_call_study(world->timeline, &call, NULL);
-    cr_assert(study.waiting.blocked_ns == 300 && study.waiting.preempted_ns == 50);
+    cr_assert(study.waiting.of[MEASURE_BLOCKED] == 300 &&
+              study.waiting.of[MEASURE_PREEMPTED] == 50);
     cr_assert(study.notes.has_value && study.notes.value == 42);
     cr_assert_str_eq(text_string(&study.notes.text), "GET\\x0a; /a");
     cr_assert_not(study.has_typical);
-    cr_assert_eq(query_waiting(world->timeline, 0, (TimeSpan){0, 250}).blocked_ns, 50);
+    cr_assert_eq(query_waiting(world->timeline, 0, (TimeSpan){0, 250}).of[MEASURE_BLOCKED], 50);
     call_study_free(&study);
     world_free(world);
 }

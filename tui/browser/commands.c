@@ -113,7 +113,7 @@ static void find_function(Browser *browser)
         const FunctionStats *stats = profile_function(profile, *id);
         string_list_addf(
             &browser->offered_names, "%7s",
-            format_weight(profile, stats->incl_ns, stats->measures->incl_samples).text);
+            format_weight(profile, stats->incl_ns, function_incl(stats, MEASURE_SAMPLES)).text);
         ARRAY_PUSH(&choices,
                    (Choice){browser_name(browser, *id), *ARRAY_LAST(&browser->offered_names)});
         ARRAY_PUSH(&browser->offered, browser_function_key(browser, *id));

@@ -89,7 +89,7 @@ static void query_rows(CountersPane *pane)
     CounterQuery query = {pane->counter, figure_of(pane->sorter.column), pane->sorter.reversed,
                           pane->shared->filter};
     function_rows_replace(&pane->rows, query_counted_functions(profile, &query));
-    pane->self_sum = counter_self_sum(profile, pane->counter);
+    pane->self_sum = profile_total(profile, counter_measure(pane->counter));
 }
 
 static void sort_again(void *state)
@@ -140,7 +140,7 @@ static void draw_row(const void *state, Canvas row, size_t index)
     FunctionId function = pane->rows.rows.items[index];
     const FunctionStats *stats = profile_function(pane->shared->profile, function);
     draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
-               share_of(stats->measures->counters.self[pane->counter], pane->self_sum));
+               share_of(function_self(stats, counter_measure(pane->counter)), pane->self_sum));
     for (int column = FIRST_COUNTER_COLUMN; column < COLUMN_COUNT; column++)
         table_draw_cell(&pane->table, row, column, ROLE_TEXT, cell_text(pane, stats, column).text);
     draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function, "");

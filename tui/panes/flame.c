@@ -51,7 +51,7 @@ static void update(void *state, unsigned changes)
         tree_cursor_rebuild(&pane->cursor);
     if (changes & (CHANGED_PROFILE | CHANGED_FILTER) && pane->shared->filter) {
         CallTree matched = query_tree(profile, &(TreeQuery){.filter = pane->shared->filter});
-        pane->matched_share = share_of(matched.items[0].total_ns, profile->traced_ns);
+        pane->matched_share = share_of(matched.items[0].total, profile->traced_ns);
         ARRAY_FREE(&matched);
     }
     tree_cursor_follow(&pane->cursor, changes);
@@ -69,7 +69,7 @@ static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
     double left = parent.left, narrow = 0;
     for (uint32_t child = node_at(pane, parent.node)->first_child; child != NO_ID;
          child = node_at(pane, child)->next_sibling) {
-        double width = (double)node_at(pane, child)->total_ns * columns_a_ns;
+        double width = (double)node_at(pane, child)->total * columns_a_ns;
         if (width >= 1) {
             add_block(pane, child, parent.level + 1, left, width);
             left += width;
@@ -83,7 +83,7 @@ static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
 static void lay_out(FlamePane *pane, int width)
 {
     uint32_t top = pane->cursor.top;
-    double columns_a_ns = width / (double)MAX(node_at(pane, top)->total_ns, 1);
+    double columns_a_ns = width / (double)MAX(node_at(pane, top)->total, 1);
     pane->blocks.count = 0;
     add_block(pane, top, 0, 0, width);
     for (size_t i = 0; i < pane->blocks.count; i++) {
@@ -96,9 +96,9 @@ static void lay_out(FlamePane *pane, int width)
 /* The cursor, or its nearest ancestor that is wide enough to be drawn. */
 static uint32_t visible_cursor(const FlamePane *pane, int width)
 {
-    double least_ns = (double)node_at(pane, pane->cursor.top)->total_ns / width;
+    double least_ns = (double)node_at(pane, pane->cursor.top)->total / width;
     uint32_t node = pane->cursor.node;
-    while (node != pane->cursor.top && (double)node_at(pane, node)->total_ns < least_ns)
+    while (node != pane->cursor.top && (double)node_at(pane, node)->total < least_ns)
         node = node_at(pane, node)->parent;
     return node;
 }
@@ -131,7 +131,7 @@ static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool 
         x = canvas_text(cell, x, 0, style, tree_cursor_group_name(&pane->cursor, index).text);
     else
         x = browser_draw_name(browser, cell, x, style, node->function);
-    Figure share = format_share(share_of(node->total_ns, pane->shared->profile->traced_ns));
+    Figure share = format_share(share_of(node->total, pane->shared->profile->traced_ns));
     if (x + text_width(share.text) + 2 <= cell.width)
         canvas_text(cell, x + 1, 0, style, share.text);
 }

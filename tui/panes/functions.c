@@ -5,13 +5,12 @@
 #include "tui/widgets/function_list.h"
 #include "tui/widgets/sorter.h"
 
+#include <stdio.h>
+
 enum {
     COLUMN_SHARE,
-    COLUMN_SELF,
-    COLUMN_CPU,
-    COLUMN_BLOCKED,
-    COLUMN_PREEMPTED,
-    COLUMN_TOTAL,
+    COLUMN_SELF, /* the first of a column a measure; counters have a pane of their own */
+    COLUMN_TOTAL = COLUMN_SELF + MEASURE_COUNTER,
     COLUMN_CALLS,
     COLUMN_MEAN,
     COLUMN_P50,
@@ -23,29 +22,33 @@ enum {
     CHEAP_DETAIL_CELLS = 500,
 };
 
-static const struct {
+typedef struct {
     Column column;
     FunctionOrder order;
-    unsigned needs;
-} specs[COLUMN_COUNT + 1] = {
-    {{"", 11, 1}, BY_SELF},
-    {{"self", 7, 4, "time in its own code"}, BY_SELF},
-    {{"cpu", 7, 6, "self time on the CPU"}, BY_CPU, CAN_SHOW_WAITING},
-    {{"blocked", 7, 8, "self time asleep or waiting"}, BY_BLOCKED, CAN_SHOW_WAITING},
-    {{"preempt", 7, 12, "self time waiting for a CPU"}, BY_PREEMPTED, CAN_SHOW_WAITING},
-    {{"total", 7, 3, "time with all that it calls"}, BY_INCL},
-    {{"calls", 5, 2, "how often it was called"}, BY_CALLS, CAN_COUNT_CALLS},
-    {{"mean", 7, 11, "total time a call"}, BY_MEAN, CAN_COUNT_CALLS},
-    {{"p50", 7, 9, "the median call"}, BY_P50, CAN_COUNT_CALLS},
-    {{"p99", 7, 5, "99 of 100 calls were faster"}, BY_P99, CAN_COUNT_CALLS},
-    {{"max", 7, 7, "the slowest call"}, BY_MAX, CAN_COUNT_CALLS},
-    {{"per unit", 8, 10}, BY_SELF},
-    {{0}, BY_NAME},
-};
+} ColumnSpec;
 
-static const char *const share_titles[] = {
-    [BY_SELF] = "% self     ", [BY_INCL] = "% total    ",    [BY_CALLS] = "% calls    ",
-    [BY_CPU] = "% cpu      ",  [BY_BLOCKED] = "% blocked  ", [BY_PREEMPTED] = "% preempted"};
+static ColumnSpec column_spec(int column)
+{
+    static const int measure_ranks[MEASURE_COUNTER] = {
+        [MEASURE_WALL] = 4, [MEASURE_SAMPLES] = 4, [MEASURE_CPU] = 6, [MEASURE_BLOCKED] = 8};
+    static const ColumnSpec others[COLUMN_COUNT + 1] = {
+        [COLUMN_SHARE] = {{"", 11, 1}, BY_SELF},
+        [COLUMN_TOTAL] = {{"total", 7, 3, "time with all that it calls"}, BY_INCL},
+        {{"calls", 5, 2, "how often it was called"}, BY_CALLS},
+        {{"mean", 7, 11, "total time a call"}, BY_MEAN},
+        {{"p50", 7, 9, "the median call"}, BY_P50},
+        {{"p99", 7, 5, "99 of 100 calls were faster"}, BY_P99},
+        {{"max", 7, 7, "the slowest call"}, BY_MAX},
+        {{"per unit", 8, 10}, BY_SELF},
+        {{0}, BY_NAME},
+    };
+    if (column < COLUMN_SELF || column >= COLUMN_TOTAL)
+        return others[column];
+    Measure measure = (Measure)(column - COLUMN_SELF);
+    const MeasureSpec *spec = measure_spec(measure);
+    int rank = measure_ranks[measure] ? measure_ranks[measure] : 12;
+    return (ColumnSpec){{spec->column, 7, rank, spec->meaning}, by_self(measure)};
+}
 
 typedef struct {
     Browser *browser;
@@ -54,6 +57,7 @@ typedef struct {
     Sorter sorter;
     bool was_sorted_by_user;
     ShareBasis basis;
+    char share_title[16];
     Table table;
     Grid detail; /* as drawn last */
     List slowest;
@@ -68,11 +72,17 @@ static const FunctionStats *current_stats(const FunctionsPane *pane)
 
 static void query_rows(FunctionsPane *pane)
 {
-    FunctionQuery query = {specs[pane->sorter.column].order, pane->sorter.reversed,
+    FunctionQuery query = {column_spec(pane->sorter.column).order, pane->sorter.reversed,
                            pane->shared->filter};
     function_rows_replace(&pane->rows, query_functions(pane->shared->profile, &query));
     pane->basis = share_basis(pane->shared->profile, query.order);
-    pane->sorter.columns[COLUMN_SHARE].title = share_titles[pane->basis.figure];
+    FunctionOrder shared = pane->basis.figure;
+    snprintf(pane->share_title, sizeof pane->share_title, "%% %-9s",
+             shared == BY_CALLS  ? "calls"
+             : shared >= BY_INCL ? "total"
+             : shared < BY_CPU   ? "self"
+                                 : measure_spec(order_measure(shared))->name);
+    pane->sorter.columns[COLUMN_SHARE].title = pane->share_title;
 }
 
 static void sort_again(void *state)
@@ -104,7 +114,7 @@ static void destroy(void *state)
 static bool has_zone_values(const Profile *profile)
 {
     ARRAY_EACH(stats, &profile->functions)
-        if (stats->identity && stats->measures->value_sum)
+        if (stats->identity && stats->marked->value_sum)
             return true;
     return false;
 }
@@ -114,18 +124,22 @@ static void choose_columns(FunctionsPane *pane)
     const Profile *profile = pane->shared->profile;
     Column *columns = pane->sorter.columns;
     for (int i = 0; i < COLUMN_COUNT; i++) {
-        columns[i] = specs[i].column;
-        if (specs[i].needs & ~profile->info.capabilities)
+        ColumnSpec spec = column_spec(i);
+        columns[i] = spec.column;
+        if (function_order_needs(spec.order) & ~profile->info.capabilities ||
+            !profile_has_measure(profile, order_measure(spec.order)))
             columns[i].rank = 0;
     }
     if (!has_zone_values(profile))
         columns[COLUMN_PER_UNIT].rank = 0;
-    if (profile->info.mode == MODE_SAMPLED) {
-        columns[COLUMN_SELF] = (Column){"samples", 7, 4, "samples in its own code"};
+    bool is_sampled = profile->info.mode == MODE_SAMPLED;
+    columns[COLUMN_SELF + (is_sampled ? MEASURE_WALL : MEASURE_SAMPLES)].rank = 0;
+    if (is_sampled)
         columns[COLUMN_TOTAL].meaning = "samples with all that it calls";
-    }
     if (!pane->was_sorted_by_user || !sorter_can_choose(&pane->sorter, pane->sorter.column))
-        pane->sorter.column = hot_spot_order(profile) == BY_CPU ? COLUMN_CPU : COLUMN_SELF;
+        pane->sorter.column =
+            COLUMN_SELF +
+            (is_sampled ? MEASURE_SAMPLES : (int)order_measure(hot_spot_order(profile)));
 }
 
 static void update(void *state, unsigned changes)
@@ -142,18 +156,20 @@ static void update(void *state, unsigned changes)
 
 static Figure cell_text(const Profile *profile, const FunctionStats *stats, int column)
 {
-    uint64_t figure = function_figure(stats, specs[column].order);
+    FunctionOrder order = column_spec(column).order;
+    uint64_t figure = function_figure(stats, order);
     switch (column) {
     case COLUMN_SELF:
-        return format_weight(profile, figure, stats->measures->self_samples);
+    case COLUMN_SELF + MEASURE_SAMPLES:
+        return format_measure(order_measure(order), figure);
     case COLUMN_TOTAL:
-        return format_weight(profile, figure, stats->measures->incl_samples);
+        return format_weight(profile, figure, function_incl(stats, MEASURE_SAMPLES));
     case COLUMN_CALLS:
         return format_count(figure);
     case COLUMN_PER_UNIT:
-        return stats->measures->value_sum ? format_time_per_unit(stats) : (Figure){""};
+        return stats->marked->value_sum ? format_time_per_unit(stats) : (Figure){""};
     default:
-        return figure ? format_duration(figure) : (Figure){"-"};
+        return figure ? format_measure(order_measure(order), figure) : (Figure){"-"};
     }
 }
 

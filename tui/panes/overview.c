@@ -233,8 +233,8 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         draw_finding(pane, row, line);
     } else if (line->kind == LINE_STEP) {
         const TreeNode *node = &pane->path.items[line->index];
-        draw_share(share_cell, share_of(node->total_ns, profile->traced_ns));
-        draw_figures(pane, row, format_weight(profile, node->total_ns, node->total_samples),
+        draw_share(share_cell, share_of(node->total, profile->traced_ns));
+        draw_figures(pane, row, format_weight(profile, node->total, node->total_samples),
                      node->calls);
         draw_name_and_note(pane->browser, row,
                            line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function,
@@ -244,7 +244,7 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         draw_share_beside(share_cell, function_share(stats, pane->basis), pane->basis.largest);
         draw_figures(pane, row,
                      format_weight(profile, function_figure(stats, pane->basis.figure),
-                                   stats->measures->self_samples),
+                                   function_self(stats, MEASURE_SAMPLES)),
                      stats->calls);
         draw_name_and_note(pane->browser, row, x, line->function,
                            function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "");

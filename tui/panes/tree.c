@@ -153,11 +153,11 @@ static void draw_row(const TreePane *pane, Canvas row, uint32_t index)
     const TreeNode *node = node_at(pane, index);
     const FunctionStats *stats = profile_function(profile, node->function);
     const Table *table = &pane->table;
-    draw_share(table_cell(table, row, COLUMN_SHARE), share_of(node->total_ns, profile->traced_ns));
+    draw_share(table_cell(table, row, COLUMN_SHARE), share_of(node->total, profile->traced_ns));
     table_draw_cell(table, row, COLUMN_TIME, ROLE_TEXT,
-                    format_weight(profile, node->total_ns, node->total_samples).text);
+                    format_weight(profile, node->total, node->total_samples).text);
     if (stats) {
-        double self = share_of(node->self_ns, profile->traced_ns);
+        double self = share_of(node->self, profile->traced_ns);
         table_draw_cell(table, row, COLUMN_SELF, self < 0.0005 ? ROLE_DIM : role_of_share(self),
                         format_share(self).text);
         table_draw_cell(table, row, COLUMN_CALLS, ROLE_TEXT, format_count(node->calls).text);

@@ -115,18 +115,17 @@ void draw_latency_histogram(Canvas canvas, const FunctionStats *stats)
 
 void function_remarks(const Profile *profile, const FunctionStats *stats, StringList *remarks)
 {
-    const Measures *measures = stats->measures;
-    Waiting waiting = measures->incl_waiting;
-    if (measures->value_sum)
+    const MarkedSums *marked = stats->marked;
+    Amounts waiting = marked->incl;
+    if (marked->value_sum)
         string_list_addf(remarks, "%s a unit, over %s units", format_time_per_unit(stats).text,
-                         format_count(measures->value_sum).text);
-    if (waiting_total(waiting) > stats->incl_ns / 1000)
+                         format_count(marked->value_sum).text);
+    if (off_cpu_ns(&waiting) > stats->incl_ns / 1000)
         string_list_addf(
             remarks, "ran %s, blocked %s, preempted %s",
-            format_share(1 - share_of(MIN(waiting_total(waiting), stats->incl_ns), stats->incl_ns))
-                .text,
-            format_share(share_of(waiting.blocked_ns, stats->incl_ns)).text,
-            format_share(share_of(waiting.preempted_ns, stats->incl_ns)).text);
+            format_share(share_of(function_incl(stats, MEASURE_CPU), stats->incl_ns)).text,
+            format_share(share_of(waiting.of[MEASURE_BLOCKED], stats->incl_ns)).text,
+            format_share(share_of(waiting.of[MEASURE_PREEMPTED], stats->incl_ns)).text);
     if (function_is_mostly_hooks(profile, stats))
         string_list_addf(remarks, "about %.0f%% of its self time is hook cost",
                          100 * function_hook_share(profile, stats));
@@ -135,17 +134,18 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
                          format_count(stats->unfinished).text);
 }
 
-static void describe_weight(const Profile *profile, const char *label, uint64_t ns,
-                            uint64_t samples, Waiting waiting, Text *text)
+static void describe_weight(const Profile *profile, const char *label, uint64_t ns, Amounts amounts,
+                            Text *text)
 {
-    text_addf(text, "%s\t%s%s, %s", label, format_weight(profile, ns, samples).text,
+    text_addf(text, "%s\t%s%s, %s", label,
+              format_weight(profile, ns, amounts.of[MEASURE_SAMPLES]).text,
               profile->info.mode == MODE_SAMPLED ? " samples" : "",
               format_share(share_of(ns, profile->traced_ns)).text);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
         text_addf(text, " (ran %s, blocked %s, preempted %s)",
-                  format_duration(subtract_or_zero(ns, waiting_total(waiting))).text,
-                  format_duration(waiting.blocked_ns).text,
-                  format_duration(waiting.preempted_ns).text);
+                  format_duration(amount_of(&amounts, ns, MEASURE_CPU)).text,
+                  format_duration(amounts.of[MEASURE_BLOCKED]).text,
+                  format_duration(amounts.of[MEASURE_PREEMPTED]).text);
     text_add_char(text, '\n');
 }
 
@@ -164,23 +164,22 @@ static void describe_calls(const FunctionStats *stats, Text *text)
 void describe_function(const Profile *profile, const FunctionStats *stats, Text *text)
 {
     const Function *identity = stats->identity;
-    const Measures *measures = stats->measures;
+    const MarkedSums *marked = stats->marked;
     text_addf(text, "name\t%s\n", identity->name);
     if (*identity->location && !string_equal(identity->location, path_base_name(identity->module)))
         text_addf(text, "source\t%s\n", identity->location);
     if (*identity->module)
         text_addf(text, "binary\t%s\n", identity->module);
     text_add_char(text, '\n');
-    describe_weight(profile, "self", stats->self_ns, measures->self_samples, measures->self_waiting,
-                    text);
-    describe_weight(profile, "total", stats->incl_ns, measures->incl_samples,
-                    measures->incl_waiting, text);
+    describe_weight(profile, "self", stats->self_ns, marked->self, text);
+    describe_weight(profile, "total", stats->incl_ns, marked->incl, text);
     if (counts_calls(profile))
         describe_calls(stats, text);
-    for (size_t i = 0; measures->counters.calls && i < profile->info.counter_count; i++)
+    for (size_t i = 0; stats->marked->counter_calls && i < profile->info.counter_count; i++)
         text_addf(text, "%s\t%" PRIu64 " in all, %" PRIu64 " self, %s a call\n",
-                  profile->info.counter_names[i], measures->counters.total[i],
-                  measures->counters.self[i], format_amount(counter_per_call(stats, i)).text);
+                  profile->info.counter_names[i], function_incl(stats, counter_measure(i)),
+                  function_self(stats, counter_measure(i)),
+                  format_amount(counter_per_call(stats, i)).text);
     StringList remarks = {0};
     function_remarks(profile, stats, &remarks);
     ARRAY_EACH(remark, &remarks)

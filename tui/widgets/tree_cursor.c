@@ -99,7 +99,7 @@ static uint32_t heaviest_match(const TreeCursor *cursor)
 {
     uint32_t best = NO_ID;
     for (uint32_t node = 1; node < cursor->tree.count; node++)
-        if ((best == NO_ID || node_at(cursor, node)->total_ns > node_at(cursor, best)->total_ns) &&
+        if ((best == NO_ID || node_at(cursor, node)->total > node_at(cursor, best)->total) &&
             is_match(cursor, node))
             best = node;
     return best;
@@ -264,9 +264,9 @@ void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
         draw_rule(canvas_take_top(&canvas, 1), tree_cursor_group_name(cursor, cursor->node).text);
     canvas = canvas_inset(canvas, 1);
     int x = canvas_textf(canvas, 0, 0, ROLE_TEXT, "here %s%s, %s",
-                         format_weight(profile, node->total_ns, node->total_samples).text,
+                         format_weight(profile, node->total, node->total_samples).text,
                          profile->info.mode == MODE_SAMPLED ? " samples" : "",
-                         format_share(share_of(node->total_ns, profile->traced_ns)).text);
+                         format_share(share_of(node->total, profile->traced_ns)).text);
     if (!stats || !counts_calls(profile) || stats->timed_calls < 2)
         return;
     canvas_take_left(&canvas, canvas_text(canvas, x, 0, ROLE_DIM, "  all calls "));

@@ -7,7 +7,8 @@
 
 /* The groups of columns that this capture can fill. */
 typedef struct {
-    bool calls, samples, waiting, values;
+    bool calls, values;
+    bool measures[MEASURE_COUNT];
 } Columns;
 
 /* A spreadsheet takes a cell that starts with one of these as a formula, quoted or not. */
@@ -38,20 +39,26 @@ static void write_milliseconds(FILE *out, uint64_t ns)
     fprintf(out, ",%" PRIu64 ".%06" PRIu64, ns / NS_PER_MS, ns % NS_PER_MS);
 }
 
-static void write_ratio(FILE *out, uint64_t amount, uint64_t count)
+static void write_ratio(FILE *out, bool is_known, double ratio)
 {
     fputc(',', out);
-    if (count)
-        fprintf(out, "%.3f", (double)amount / (double)count);
+    if (is_known)
+        fprintf(out, "%.3f", ratio);
+}
+
+/* The parts of wall time have a column for self time only. */
+static bool is_time(Measure measure)
+{
+    return measure_spec(measure)->unit == UNIT_NS;
 }
 
 static Columns columns_of(const Profile *profile)
 {
-    Columns columns = {.calls = profile->info.capabilities & CAN_COUNT_CALLS,
-                       .samples = profile->samples > 0,
-                       .waiting = profile->info.capabilities & CAN_SHOW_WAITING};
+    Columns columns = {.calls = profile->info.capabilities & CAN_COUNT_CALLS};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        columns.measures[measure] = profile_has_measure(profile, measure);
     ARRAY_EACH(stats, &profile->functions)
-        columns.values |= stats->identity && stats->measures->value_count;
+        columns.values |= stats->identity && stats->marked->value_count;
     return columns;
 }
 
@@ -61,8 +68,12 @@ static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
     fputs(columns.calls ? ",calls,unfinished" : "", out);
     fputs(",incl_ms,self_ms", out);
     fputs(columns.calls ? ",min_ns,p50_ns,p90_ns,p99_ns,max_ns" : "", out);
-    fputs(columns.samples ? ",incl_samples,self_samples" : "", out);
-    fputs(columns.waiting ? ",cpu_ms,blocked_ms,preempted_ms" : "", out);
+    for (Measure measure = MEASURE_WALL + 1; measure < MEASURE_COUNTER; measure++) {
+        if (columns.measures[measure] && !is_time(measure))
+            fprintf(out, ",%s", measure_spec(measure)->incl_key);
+        if (columns.measures[measure])
+            fprintf(out, ",%s", measure_spec(measure)->self_key);
+    }
     fputs(columns.values ? ",value_count,value_sum,ns_per_unit" : "", out);
     const char *const suffixes[] = {"", "_self", "_per_call"};
     for (size_t i = 0; i < info->counter_count * COUNT_OF(suffixes); i++) {
@@ -76,26 +87,26 @@ static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
 static void write_measures(FILE *out, const TraceInfo *info, Columns columns,
                            const FunctionStats *stats)
 {
-    const Measures *measures = stats->measures;
-    if (columns.samples) {
-        write_count(out, true, measures->incl_samples);
-        write_count(out, true, measures->self_samples);
-    }
-    if (columns.waiting) {
-        write_milliseconds(out, function_figure(stats, BY_CPU));
-        write_milliseconds(out, function_figure(stats, BY_BLOCKED));
-        write_milliseconds(out, function_figure(stats, BY_PREEMPTED));
+    const MarkedSums *marked = stats->marked;
+    for (Measure measure = MEASURE_WALL + 1; measure < MEASURE_COUNTER; measure++) {
+        if (!columns.measures[measure])
+            continue;
+        if (is_time(measure)) {
+            write_milliseconds(out, function_self(stats, measure));
+        } else {
+            write_count(out, true, function_incl(stats, measure));
+            write_count(out, true, function_self(stats, measure));
+        }
     }
     if (columns.values) {
-        write_count(out, measures->value_count, measures->value_count);
-        write_count(out, measures->value_count, measures->value_sum);
-        write_ratio(out, measures->valued_ns, measures->value_sum);
+        write_count(out, marked->value_count, marked->value_count);
+        write_count(out, marked->value_count, marked->value_sum);
+        write_ratio(out, marked->value_sum, function_ns_per_unit(stats));
     }
-    const CounterTotals *counters = &measures->counters;
     for (size_t i = 0; i < info->counter_count; i++) {
-        write_count(out, counters->calls, counters->total[i]);
-        write_count(out, counters->calls, counters->self[i]);
-        write_ratio(out, counters->total[i], counters->calls);
+        write_count(out, stats->marked->counter_calls, function_incl(stats, counter_measure(i)));
+        write_count(out, stats->marked->counter_calls, function_self(stats, counter_measure(i)));
+        write_ratio(out, stats->marked->counter_calls, counter_per_call(stats, i));
     }
 }
 

@@ -26,7 +26,7 @@ static bool write_folded(const ExportRequest *request, FILE *out, Error *error)
         text_truncate(&path, length_at_depth.items[node->depth - 1]);
         add_frame(&path, profile_function(profile, node->function)->identity->name);
         length_at_depth.items[node->depth] = path.length;
-        uint64_t weight = profile->info.mode == MODE_SAMPLED ? node->self_samples : node->self_ns;
+        uint64_t weight = profile->info.mode == MODE_SAMPLED ? node->self_samples : node->self;
         /* A call too short for the clock is still a path, if nothing below it shows that. */
         if (weight || (node->first_child == NO_ID && node->calls))
             fprintf(out, "%s %" PRIu64 "\n", path.data, weight);

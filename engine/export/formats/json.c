@@ -73,8 +73,8 @@ static void write_thread(JsonWriter *json, const Profile *profile, const ThreadS
     json_milliseconds(json, "span_ms", thread->last_ns - thread->first_ns);
     json_milliseconds(json, "traced_ms", thread->traced_ns);
     if (profile->info.capabilities & CAN_SHOW_WAITING) {
-        json_milliseconds(json, "blocked_ms", thread->waiting.blocked_ns);
-        json_milliseconds(json, "preempted_ms", thread->waiting.preempted_ns);
+        json_milliseconds(json, "blocked_ms", thread->amounts.of[MEASURE_BLOCKED]);
+        json_milliseconds(json, "preempted_ms", thread->amounts.of[MEASURE_PREEMPTED]);
     }
     json_begin_array(json, "open_stack");
     ARRAY_EACH(function, &thread->open_stack)

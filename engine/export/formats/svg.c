@@ -89,8 +89,7 @@ static Layout lay_out(const CallTree *tree)
     bool descend = true;
     for (uint32_t at = 0; at != NO_ID; at = tree_next(tree, at, 0, descend)) {
         const TreeNode *node = &tree->items[at];
-        double width =
-            at ? GRAPH_WIDTH * share_of(node->total_ns, tree->items[0].total_ns) : GRAPH_WIDTH;
+        double width = at ? GRAPH_WIDTH * share_of(node->total, tree->items[0].total) : GRAPH_WIDTH;
         descend = width >= MIN_BOX_WIDTH && node->depth < MAX_ROWS;
         layout.is_too_deep |= width >= MIN_BOX_WIDTH && !descend;
         if (!descend)
@@ -119,7 +118,7 @@ static void write_tooltip(FILE *out, const Profile *profile, const Function *fun
 {
     fputs("<title>", out);
     write_escaped(out, function ? function->name : "all", SIZE_MAX);
-    fprintf(out, " (%s, %.2f%%", format_duration(box.node->total_ns).text,
+    fprintf(out, " (%s, %.2f%%", format_duration(box.node->total).text,
             100 * box.width / GRAPH_WIDTH);
     if (function && profile->info.capabilities & CAN_COUNT_CALLS)
         fprintf(out, ", %" PRIu64 " call%s", box.node->calls, box.node->calls == 1 ? "" : "s");
@@ -192,7 +191,7 @@ static bool write_svg(const ExportRequest *request, FILE *out, Error *error)
             "<style>g:hover rect { stroke: #1f2328 }</style>\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
             IMAGE_WIDTH, bottom + MARGIN, IMAGE_WIDTH, bottom + MARGIN);
-    write_header(out, request, &layout, tree.items[0].total_ns);
+    write_header(out, request, &layout, tree.items[0].total);
     write_notices(out, &notices);
     string_list_free(&notices);
     ARRAY_EACH(box, &layout.boxes)

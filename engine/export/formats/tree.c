@@ -12,12 +12,12 @@ enum {
 
 static void write_node(const Profile *profile, const TreeNode *node, FILE *out)
 {
-    fprintf(out, "%6.1f%%", 100 * share_of(node->total_ns, profile->traced_ns));
+    fprintf(out, "%6.1f%%", 100 * share_of(node->total, profile->traced_ns));
     if (profile->info.mode == MODE_SAMPLED) {
         fprintf(out, " %12" PRIu64 " %12" PRIu64, node->total_samples, node->self_samples);
     } else {
-        write_ms(profile, 12, node->total_ns, out);
-        write_ms(profile, 12, node->self_ns, out);
+        write_ms(profile, 12, node->total, out);
+        write_ms(profile, 12, node->self, out);
     }
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         fprintf(out, " %10" PRIu64, node->calls);
@@ -39,11 +39,11 @@ static bool write_tree(const ExportRequest *request, FILE *out, Error *error)
     CallTree tree =
         query_tree(profile, &(TreeQuery){.fold_recursion = true, .filter = request->filter});
     bool fits = !request->top || tree.count <= SHARES_PER_ROW * request->top;
-    uint64_t lightest = fits ? 0 : tree.items[0].total_ns / SHARES_PER_ROW / request->top;
+    uint64_t lightest = fits ? 0 : tree.items[0].total / SHARES_PER_ROW / request->top;
     size_t omitted = tree.count - 1;
     bool is_shown = true;
     for (uint32_t id = 0; (id = tree_next(&tree, id, 0, is_shown)) != NO_ID;) {
-        is_shown = tree.items[id].total_ns >= lightest;
+        is_shown = tree.items[id].total >= lightest;
         if (is_shown)
             write_node(profile, &tree.items[id], out);
         omitted -= is_shown;

@@ -316,15 +316,15 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
     ARRAY_EACH(stats, &profile->functions) {
         if (!stats->identity || !profile_value(stats, key, &value))
             continue;
-        const Measures *measures = stats->measures;
-        double units = measures->value_sum ? (double)measures->value_sum : NAN;
+        const MarkedSums *marked = stats->marked;
+        double units = marked->value_sum ? (double)marked->value_sum : NAN;
         ReportRow *row =
             report_row(report, &index, stats->identity->name, stats->identity->location);
         row->id = (FunctionId)(stats - profile->functions.items);
         add_figures(report, row->runs,
                     (RunFigures){value, has_calls ? (double)stats->calls : NAN,
                                  ns_to_ms(stats->self_ns), ns_to_ms(stats->incl_ns), units,
-                                 (double)measures->valued_ns / units});
+                                 (double)marked->valued_ns / units});
     }
     id_map_free(&index);
     return report;

@@ -84,7 +84,7 @@ static void take_counters(Totals *totals, Records *records)
         return;
     FunctionTotals *function = function_of(totals, stored.site, records->file);
     if (function)
-        tally_counters(&totals->tally, function, stored.counted_calls, stored.inclusive,
+        tally_counters(&totals->tally, function, stored.counter_calls, stored.inclusive,
                        stored.self);
 }
 

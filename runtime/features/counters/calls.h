@@ -229,7 +229,7 @@ INTERNAL void counters_record(struct thread *thread, const uint64_t *counts, uin
         totals->inclusive[slot] += totals_top_is_outermost(thread->totals) ? counts[slot] : 0;
         totals->self[slot] += counts[slot] > inner[slot] ? counts[slot] - inner[slot] : 0;
     }
-    totals->counted_calls++;
+    totals->counter_calls++;
 }
 
 /* Just before the exit of a counted frame is recorded. */

@@ -33,7 +33,7 @@ static void draw_timeline(Timeline *timeline)
         if (query_innermost_call(timeline, thread, viewport_time(view, COLUMNS / 2), &call)) {
             PROMISE(call.start_ns <= call.end_ns);
             CallNotes notes = timeline_notes(timeline, &call);
-            text_free(&notes.text);
+            call_notes_free(&notes);
         }
     }
     lane_view_free(&lane);

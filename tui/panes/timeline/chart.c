@@ -56,12 +56,13 @@ static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall 
     Figure duration = format_duration(call_duration(call));
     if (x + 2 + text_width(duration.text) <= cell.width)
         x = canvas_text(cell, x + 1, 0, style, duration.text);
-    if (!call->notes || cell.width - x < 8)
+    if ((!call->notes && !(call->flags & CALL_RUNNING)) || cell.width - x < 8)
         return;
     CallNotes notes = timeline_notes(pane->timeline, call);
-    if (notes.text.length)
-        canvas_text(canvas_part(cell, 0, 0, cell.width - 1, 1), x + 2, 0, style, notes.text.data);
-    text_free(&notes.text);
+    Text caption = call_caption(&notes);
+    canvas_text(canvas_part(cell, 0, 0, cell.width - 1, 1), x + 2, 0, style, text_string(&caption));
+    text_free(&caption);
+    call_notes_free(&notes);
 }
 
 bool timeline_counts_calls(const TimelinePane *pane)

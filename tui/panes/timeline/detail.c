@@ -77,10 +77,10 @@ static void draw_figures(const CallStudy *study, Canvas row)
         x = draw_figure(row, x, ROLE_TEXT, "typical", typical_ns);
     }
     x = draw_figure(row, x, ROLE_TEXT, "self", study->self_ns);
-    if (study->waiting.blocked_ns)
-        x = draw_figure(row, x, ROLE_BLOCKED, "blocked", study->waiting.blocked_ns);
-    if (study->waiting.preempted_ns)
-        x = draw_figure(row, x, ROLE_PREEMPTED, "preempted", study->waiting.preempted_ns);
+    if (study->waiting.of[MEASURE_BLOCKED])
+        x = draw_figure(row, x, ROLE_BLOCKED, "blocked", study->waiting.of[MEASURE_BLOCKED]);
+    if (study->waiting.of[MEASURE_PREEMPTED])
+        x = draw_figure(row, x, ROLE_PREEMPTED, "preempted", study->waiting.of[MEASURE_PREEMPTED]);
     if (row.width - x >= 12)
         draw_figure(row, x, ROLE_TEXT, "at", study->call.start_ns);
 }
@@ -95,9 +95,12 @@ static void draw_notes(const TimelinePane *pane, const CallNotes *notes, Canvas 
     }
     for (size_t i = 0; notes->has_counters && i < info->counter_count; i++) {
         x = canvas_textf(row, x, 0, ROLE_DIM, "%s ", info->counter_names[i]);
-        x = canvas_textf(row, x, 0, ROLE_TEXT, "%s  ", format_count(notes->counters[i]).text);
+        x = canvas_textf(row, x, 0, ROLE_TEXT, "%s  ",
+                         format_count(notes->incl.of[counter_measure(i)]).text);
     }
-    canvas_text(row, x, 0, ROLE_ZONE, text_string(&notes->text));
+    Text caption = call_caption(notes);
+    canvas_text(row, x, 0, ROLE_ZONE, text_string(&caption));
+    text_free(&caption);
 }
 
 /* As many of the innermost callers as fit on one line. */
@@ -193,7 +196,7 @@ static void draw_subtree(const TimelinePane *pane, const CallStudy *study, Canva
     for (int y = 1; y < canvas.height && node != NO_ID;
          y++, node = tree_next(tree, node, 0, true)) {
         const TreeNode *at = &tree->items[node];
-        draw_tally(pane, canvas_row(canvas, y), 0, ROLE_TEXT, (CallTally){at->calls, at->total_ns});
+        draw_tally(pane, canvas_row(canvas, y), 0, ROLE_TEXT, (CallTally){at->calls, at->total});
         timeline_draw_name(pane, canvas_row(canvas, y), TALLY_WIDTH + 1 + (int)at->depth, ROLE_TEXT,
                            at->function);
     }
@@ -219,7 +222,7 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     draw_title(pane, canvas_take_top(&detail, 1));
     detail = canvas_inset(detail, 1);
     draw_figures(study, canvas_take_top(&detail, 1));
-    if (notes->has_value || notes->has_counters || notes->text.length)
+    if (notes->has_value || notes->has_counters || notes->name.length || notes->text.length)
         draw_notes(pane, notes, canvas_take_top(&detail, 1));
     if (detail.width < WIDE_DETAIL || detail.height < 3) {
         draw_stack_line(pane, study, canvas_take_top(&detail, 1));

@@ -19,8 +19,9 @@ static Band band_of(const TimelinePane *pane, size_t thread)
 {
     ThreadId id = pane->threads.items[thread]->id;
     TimeSpan span = viewport_span(pane->view);
+    Amounts waiting = query_waiting(pane->timeline, id, span);
     Band band = {thread, .depth = query_depth_in(pane->timeline, id, span),
-                 .has_waiting = waiting_total(query_waiting(pane->timeline, id, span)) > 0};
+                 .has_waiting = off_cpu_ns(&waiting) > 0};
     band.rows = MIN(wanted_rows(&band), GLIMPSE_ROWS);
     return band;
 }

@@ -32,10 +32,9 @@ static void add_figures(Text *text, const TimelinePane *pane, const CallStudy *s
         text_addf(text, "state\t%s\n", call_condition(call->flags));
     add_time(text, "self", study->self_ns);
     if (timeline_extent(pane->timeline).has_waiting) {
-        add_time(text, "running",
-                 subtract_or_zero(call_duration(call), waiting_total(study->waiting)));
-        add_time(text, "blocked", study->waiting.blocked_ns);
-        add_time(text, "preempted", study->waiting.preempted_ns);
+        add_time(text, "running", amount_of(&study->waiting, call_duration(call), MEASURE_CPU));
+        add_time(text, "blocked", study->waiting.of[MEASURE_BLOCKED]);
+        add_time(text, "preempted", study->waiting.of[MEASURE_PREEMPTED]);
     }
     if (study->has_typical)
         text_addf(text, "typical\t%s, self %s (the call at %s)\n",
@@ -49,10 +48,13 @@ static void add_notes(Text *text, const TimelinePane *pane, const CallNotes *not
     const TraceInfo *info = &pane->shared->view->whole->info;
     if (notes->has_value)
         text_addf(text, "value\t%" PRIu64 "\n", notes->value);
-    if (notes->text.length)
-        text_addf(text, "text\t%s\n", notes->text.data);
+    Text caption = call_caption(notes);
+    if (caption.length)
+        text_addf(text, "text\t%s\n", caption.data);
+    text_free(&caption);
     for (size_t i = 0; notes->has_counters && i < info->counter_count; i++)
-        text_addf(text, "%s\t%" PRIu64 "\n", info->counter_names[i], notes->counters[i]);
+        text_addf(text, "%s\t%" PRIu64 "\n", info->counter_names[i],
+                  notes->incl.of[counter_measure(i)]);
 }
 
 static void add_plots(Text *text, const TimelinePane *pane)
@@ -109,7 +111,7 @@ static void add_subtree(Text *text, const TimelinePane *pane, const CallStudy *s
     uint32_t node = tree_next(tree, 0, 0, true);
     for (int rows = 0; node != NO_ID && rows < MAX_SHEET_ROWS; rows++) {
         const TreeNode *at = &tree->items[node];
-        text_addf(text, "%s\t", format_duration(at->total_ns).text);
+        text_addf(text, "%s\t", format_duration(at->total).text);
         for (uint32_t level = 1; level < MIN(at->depth, MAX_INDENT); level++)
             text_add(text, "· ");
         text_addf(text, "%s  %s\n", timeline_name(pane, at->function),

@@ -1,16 +1,16 @@
 /* Calls that the inner loop cannot take: on a new path, with flags or marks, or open for long. */
 #include "engine/profile/sums.h"
 
-static void count_open(Model *model, Place place, int change)
+static void count_open(Model *model, SumIds ids, int change)
 {
-    model->functions.items[place.function].open += change;
-    model->links.items[model->links.items[place.link].pair].open += change;
+    model->functions.items[ids.function].open += change;
+    model->links.items[model->links.items[ids.link].pair].open += change;
 }
 
 static void count_stack(Model *model, ThreadId id, int change)
 {
     for (size_t i = 1; id != NO_ID && i < model->threads.items[id].placed.count; i++)
-        count_open(model, model->threads.items[id].placed.items[i].position.place, change);
+        count_open(model, model->threads.items[id].placed.items[i].target.ids, change);
 }
 
 void model_make_current(Model *model, ThreadId thread)
@@ -22,25 +22,25 @@ void model_make_current(Model *model, ThreadId thread)
     model->current = thread;
 }
 
-static Position position_in_tally(const Model *model, uint32_t index)
+static SumTarget target_of_tally(const Model *model, uint32_t index)
 {
-    const Tally *tally = &model->tallies[index];
+    const PathTally *tally = &model->tallies[index];
     const TallyTarget *target = &model->targets[index];
-    return (Position){
+    return (SumTarget){
         {tally->node, target->link, tally->function}, target->is_outer_call, target->is_outer_link};
 }
 
 void model_empty_tally(Model *model, uint32_t index)
 {
-    Tally *tally = &model->tallies[index];
+    PathTally *tally = &model->tallies[index];
     if (tally->calls)
-        model_add_calls(model, (NodeId)(tally->key >> 32), position_in_tally(model, index),
+        model_add_calls(model, (NodeId)(tally->key >> 32), target_of_tally(model, index),
                         tally->calls, tally->incl_ns);
     tally->calls = tally->incl_ns = 0;
 }
 
-/* No open frame refers to the tally that this evicts, since all are placed. */
-static void start_tally(Model *model, uint64_t key, Position position)
+/* No open call refers to the tally that this evicts, since all are placed. */
+static void start_tally(Model *model, uint64_t key, SumTarget target)
 {
     uint32_t first = first_tally_for(key);
     if (model->tallies[first].key == key || model->tallies[first + 1].key == key)
@@ -48,35 +48,33 @@ static void start_tally(Model *model, uint64_t key, Position position)
     model_empty_tally(model, first + 1);
     model->tallies[first + 1] = model->tallies[first];
     model->targets[first + 1] = model->targets[first];
-    model->tallies[first] = (Tally){key, 0, 0, position.place.node, position.place.function};
+    model->tallies[first] = (PathTally){key, 0, 0, target.ids.node, target.ids.function};
     model->targets[first] =
-        (TallyTarget){position.place.link, position.is_outer_call, position.is_outer_link};
+        (TallyTarget){target.ids.link, target.is_outer_call, target.is_outer_link};
 }
 
-void model_place_frames(Model *model, ThreadSums *thread)
+void model_place_calls(Model *model, ThreadSums *thread)
 {
-    while (thread->placed.count < thread->frames.count) {
-        Position position =
-            position_in_tally(model, thread->frames.items[thread->placed.count].tally);
-        ARRAY_PUSH(&thread->placed, (PlacedFrame){position, 0});
-        count_open(model, position.place, +1);
+    while (thread->placed.count < thread->open.count) {
+        SumTarget target = target_of_tally(model, thread->open.items[thread->placed.count].tally);
+        ARRAY_PUSH(&thread->placed, (PlacedCall){target, 0});
+        count_open(model, target.ids, +1);
     }
 }
 
 void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step)
 {
-    NodeId above = ARRAY_LAST(&thread->frames)->node;
-    Place place = model_find_place(model, &ARRAY_LAST(&thread->placed)->position.place, step->id);
-    Position position = {place, model->functions.items[place.function].open == 0,
-                         model->links.items[model->links.items[place.link].pair].open == 0};
-    const NodeShape *shape = &model->shapes.items[place.node];
-    bool tells_stack =
-        above != NO_ID && shape->parent == above && shape->function == place.function;
+    NodeId above = ARRAY_LAST(&thread->open)->node;
+    SumIds ids = model_find_sums(model, &ARRAY_LAST(&thread->placed)->target.ids, step->id);
+    SumTarget target = {ids, model->functions.items[ids.function].open == 0,
+                        model->links.items[model->links.items[ids.link].pair].open == 0};
+    const NodeShape *shape = &model->shapes.items[ids.node];
+    bool tells_stack = above != NO_ID && shape->parent == above && shape->function == ids.function;
     if (tells_stack)
-        start_tally(model, id_pair(above, step->id), position);
-    ARRAY_PUSH(&thread->frames, (Frame){step->time, 0, tells_stack ? place.node : NO_ID});
-    ARRAY_PUSH(&thread->placed, (PlacedFrame){position, step->flags});
-    count_open(model, place, +1);
+        start_tally(model, id_pair(above, step->id), target);
+    ARRAY_PUSH(&thread->open, (OpenCall){step->time, 0, tells_stack ? ids.node : NO_ID});
+    ARRAY_PUSH(&thread->placed, (PlacedCall){target, step->flags});
+    count_open(model, ids, +1);
     thread->stats.events += !step->flags;
 }
 
@@ -112,31 +110,31 @@ void model_time_call(const Model *model, FunctionSums *function, CallRef call)
 
 void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
 {
-    size_t depth = thread->frames.count - 1;
-    const PlacedFrame frame = thread->placed.items[depth];
-    FunctionId function = frame.position.place.function;
-    uint64_t start_ns = thread->frames.items[depth].start_ns;
+    size_t depth = thread->open.count - 1;
+    const PlacedCall placed = thread->placed.items[depth];
+    FunctionId function = placed.target.ids.function;
+    uint64_t start_ns = thread->open.items[depth].start_ns;
     uint64_t stretch_ns = step->time - start_ns;
     CallRef call = {start_ns, stretch_ns, thread->stats.id, (uint32_t)depth - 1};
-    uint32_t flags = frame.flags | step->flags;
+    uint32_t flags = placed.flags | step->flags;
     bool is_call = !(flags & (STEP_INHERITED | STEP_RESUMED));
-    if (flags & FRAME_HAS_MARKS) {
-        const FrameMarks *marks = &thread->marks.items[depth];
-        call.duration_ns += marks->ran_before;
-        flags &= marks->has_run_before ? ~(uint32_t)STEP_RESUMED : flags;
-        model_settle_marks(model, thread, call.duration_ns);
+    if (note_stack_has(&thread->notes, depth)) {
+        CallNotes notes = note_stack_end(&thread->notes, depth);
+        call.duration_ns += notes.ran_before_ns;
+        flags &= notes.has_run_before ? ~(uint32_t)STEP_RESUMED : flags;
+        model_add_notes(model, thread, placed.target, &notes, call.duration_ns);
     }
-    model_add_calls(model, thread->placed.items[depth - 1].position.place.node, frame.position,
-                    is_call, stretch_ns);
+    model_add_calls(model, thread->placed.items[depth - 1].target.ids.node, placed.target, is_call,
+                    stretch_ns);
     if (!(flags & (STEP_INHERITED | STEP_RESUMED | STEP_CLIPPED | STEP_SUSPENDED)))
         model_time_call(model, &model->functions.items[function], call);
     if ((flags & STEP_UNFINISHED) && !(flags & STEP_INHERITED))
         model_rare(model, function)->unfinished++;
     if (flags & STEP_STILL_OPEN)
         ARRAY_PUSH(&thread->stats.open_stack, function);
-    count_open(model, frame.position.place, -1);
+    count_open(model, placed.target.ids, -1);
     thread->stats.traced_ns += depth == 1 ? stretch_ns : 0;
     thread->stats.events += !step->flags;
     thread->stats.calls += is_call;
-    thread->frames.count = thread->placed.count = depth;
+    thread->open.count = thread->placed.count = depth;
 }

@@ -18,7 +18,7 @@ static const CallDetail *describe_calls(const FunctionSums *sums, const BucketLi
 static FunctionStats describe_function(const Model *model, FunctionId id, BucketList *buckets)
 {
     const FunctionSums *sums = &model->functions.items[id];
-    FunctionStats stats = {.measures = &no_measures, .detail = &no_call_detail};
+    FunctionStats stats = {.marked = &no_marked_sums, .detail = &no_call_detail};
     if (!sums->is_used)
         return stats;
     stats.identity = catalog_function(model->catalog, id);
@@ -36,7 +36,7 @@ static FunctionStats describe_function(const Model *model, FunctionId id, Bucket
     if (sums->rare) {
         stats.unfinished = sums->rare->unfinished;
         stats.child_calls = sums->rare->child_calls;
-        stats.measures = memory_copy(&sums->rare->measures, sizeof(Measures));
+        stats.marked = memory_copy(&sums->rare->marked, sizeof(MarkedSums));
     }
     if (stats.timed_calls && model->options.for_browsing)
         stats.detail = describe_calls(sums, buckets);
@@ -55,10 +55,12 @@ static void copy_sums(Profile *profile, const Model *model)
     for (NodeId id = 0; id < model->nodes.count; id++) {
         const NodeShape *shape = &model->shapes.items[id];
         const NodeSums *sums = &model->nodes.items[id];
-        uint64_t samples = id < model->node_samples.count ? model->node_samples.items[id] : 0;
-        ARRAY_PUSH(&profile->nodes, (PathNode){shape->parent, shape->function, sums->calls, 0,
-                                               sums->self_ns, samples});
+        ARRAY_PUSH(&profile->nodes,
+                   (PathNode){shape->parent, shape->function, sums->calls, 0, sums->self_ns});
     }
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        ARRAY_EACH(amount, &model->path_amounts[measure])
+            ARRAY_PUSH(&profile->path_amounts[measure], *amount);
 
     ARRAY_RESERVE(&profile->call_sites, model->links.count);
     bool with_lines = model->options.with_call_lines || model->options.for_browsing;
@@ -70,16 +72,26 @@ static void copy_sums(Profile *profile, const Model *model)
     }
 }
 
+static void charge_open_notes(Model *model, ThreadSums *thread, int sign)
+{
+    NoteStack stack = note_stack_copy(&thread->notes);
+    for (size_t depth; (depth = stack.top_depth);) {
+        CallNotes notes = note_stack_end(&stack, depth);
+        model_add_amounts(model, thread, thread->placed.items[depth].target, &notes, sign);
+    }
+    note_stack_free(&stack);
+}
+
 /* Adds the calls of live threads that have not ended; a `sign` of -1 takes them off again. */
 static void charge_open_calls(Model *model, int sign)
 {
     ARRAY_EACH(thread, &model->threads) {
+        charge_open_notes(model, thread, sign);
         for (size_t i = 1; i < thread->placed.count; i++) {
-            const PlacedFrame *frame = &thread->placed.items[i];
-            uint64_t ns =
-                (uint64_t)sign * (thread->stats.last_ns - thread->frames.items[i].start_ns);
-            uint64_t calls = frame->flags & (STEP_INHERITED | STEP_RESUMED) ? 0 : (uint64_t)sign;
-            model_add_calls(model, frame[-1].position.place.node, frame->position, calls, ns);
+            const PlacedCall *call = &thread->placed.items[i];
+            uint64_t ns = (uint64_t)sign * (thread->stats.last_ns - thread->open.items[i].start_ns);
+            uint64_t calls = call->flags & (STEP_INHERITED | STEP_RESUMED) ? 0 : (uint64_t)sign;
+            model_add_calls(model, call[-1].target.ids.node, call->target, calls, ns);
             thread->stats.calls += calls;
             thread->stats.traced_ns += i == 1 ? ns : 0;
         }
@@ -96,8 +108,8 @@ static ThreadStats describe_thread(const Profile *profile, const ThreadSums *thr
     memset(&stats.open_stack, 0, sizeof stats.open_stack);
     for (size_t i = thread->stats.open_stack.count; i-- > 0;)
         ARRAY_PUSH(&stats.open_stack, thread->stats.open_stack.items[i]);
-    for (size_t i = 1; i < thread->frames.count; i++)
-        ARRAY_PUSH(&stats.open_stack, thread->placed.items[i].position.place.function);
+    for (size_t i = 1; i < thread->open.count; i++)
+        ARRAY_PUSH(&stats.open_stack, thread->placed.items[i].target.ids.function);
     return stats;
 }
 
@@ -124,8 +136,9 @@ static void add_up(Profile *profile)
     ARRAY_EACH(function, &profile->functions) {
         profile->function_count += function_is_listed(function);
         profile->unfinished += function->unfinished;
-        profile->samples += function->measures->self_samples;
+        amounts_add(&profile->amounts, &function->marked->self);
     }
+    profile->samples = profile->amounts.of[MEASURE_SAMPLES];
     ARRAY_EACH(site, &profile->call_sites)
         if (site->caller != NO_ID)
             profile->functions.items[site->caller].child_calls += site->calls;

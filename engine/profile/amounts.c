@@ -1,0 +1,33 @@
+/* Adds what marks told of a call to the sums of its function, its path and its thread. */
+#include "engine/profile/sums.h"
+
+void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
+                       int sign)
+{
+    MarkedSums *function = &model_rare(model, target.ids.function)->marked;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        uint64_t self = (uint64_t)sign * notes->self.of[measure];
+        /* Only the functions that the user chose to count have counters. */
+        if (target.is_outer_call && (measure < MEASURE_COUNTER || notes->has_counters))
+            function->incl.of[measure] += (uint64_t)sign * notes->incl.of[measure];
+        if (!self)
+            continue;
+        function->self.of[measure] += self;
+        thread->stats.amounts.of[measure] += self;
+        ARRAY_EXTEND(&model->path_amounts[measure], (size_t)target.ids.node + 1);
+        model->path_amounts[measure].items[target.ids.node] += self;
+    }
+}
+
+void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
+                     uint64_t duration_ns)
+{
+    model_add_amounts(model, thread, target, notes, +1);
+    MarkedSums *function = &model_rare(model, target.ids.function)->marked;
+    function->counter_calls += notes->has_counters;
+    if (notes->has_value) {
+        function->value_count++;
+        function->value_sum += notes->value;
+        function->valued_ns += duration_ns;
+    }
+}
