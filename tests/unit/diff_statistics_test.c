@@ -34,7 +34,6 @@ Test(diff_statistics, a_case_worked_by_hand)
     /* The pairs, sorted: -20 -12 -4 0 4 10 12 20 25 30 37.5 40 50 62.5 75 100 120 140 160 180.
      * For 4 runs against 5, the critical value of U is 1. */
     Change change = change_between(SERIES(50, 80, 100, 125), SERIES(100, 110, 120, 130, 140));
-    cr_assert_eq(change.least, -20);
     cr_assert_eq(change.low, -12);
     cr_assert_eq(change.high, 160);
     cr_assert_eq(change.percent, (30 + 37.5) / 2);
@@ -84,13 +83,15 @@ Test(diff_statistics, one_disturbed_run_turns_no_verdict)
                  VERDICT_REGRESSION);
 }
 
-Test(diff_statistics, noise_excuses_a_doubling_but_not_a_tenfold_change)
+Test(diff_statistics, an_interval_wholly_over_the_limit_fails_however_wide)
 {
     Series noisy = SERIES(70, 100, 130, 80, 120, 90, 110);
     cr_assert_eq(verdict_at_ten(noisy, SERIES(140, 200, 260, 160, 240, 180, 220)),
-                 VERDICT_INCONCLUSIVE);
-    cr_assert_eq(verdict_at_ten(noisy, SERIES(700, 1000, 1300, 800, 1200, 900, 1100)),
                  VERDICT_REGRESSION);
+    cr_assert_eq(verdict_at_ten(QUIET_BASE, SERIES(115, 9000, 120, 400, 3000, 116, 800)),
+                 VERDICT_REGRESSION);
+    cr_assert_eq(verdict_at_ten(noisy, SERIES(91, 130, 169, 104, 156, 117, 143)),
+                 VERDICT_INCONCLUSIVE, "the interval reaches below the limit");
 }
 
 Test(diff_statistics, exact_counts_are_judged_even_at_a_limit_of_zero)

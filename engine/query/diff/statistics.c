@@ -7,9 +7,6 @@
 
 /* The normal distribution's 97.5th percentile. */
 static const double Z_95 = 1.959964;
-/* A shared machine can run the same code three times slower from one minute to the next. Beyond
- * that, in every pair of runs, noise is no explanation however wide it is. */
-static const double BEYOND_ANY_NOISE_PERCENT = 300;
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -55,7 +52,7 @@ Change change_between(Series base, Series current)
         pairs[i] = percent_change(base.values[i % base.count], current.values[i / base.count]);
     double median = sort_for_median(pairs, count);
     size_t outside = pairs_outside_interval(base.count, current.count);
-    Change change = {median, pairs[outside], pairs[count - 1 - outside], pairs[0]};
+    Change change = {median, pairs[outside], pairs[count - 1 - outside]};
     free(pairs);
     return change;
 }
@@ -67,8 +64,7 @@ Verdict change_verdict(Change change, double limit)
         bool is_too_noisy = change.high > limit && change.high - change.percent > limit;
         return is_too_noisy ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
     }
-    if (change.least > fmax(limit, BEYOND_ANY_NOISE_PERCENT))
-        return VERDICT_REGRESSION;
-    bool is_beyond_noise = change.low > 0 && change.percent - change.low <= limit;
+    bool is_beyond_noise =
+        change.low > limit || (change.low > 0 && change.percent - change.low <= limit);
     return is_beyond_noise ? VERDICT_REGRESSION : VERDICT_INCONCLUSIVE;
 }

@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
     double percent;   /* the median of all ratios of a new run to a base run (Hodges-Lehmann) */
     double low, high; /* its 95% interval (Mann-Whitney) */
-    double least;     /* the smallest of those ratios */
 } Change;
 
 typedef enum {
