@@ -3,6 +3,7 @@
 #include "engine/base/hash.h"
 #include "engine/compile/cache.h"
 #include "engine/symbols/hook_sites.h"
+#include "engine/symbols/selection_note.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -69,6 +70,11 @@ static bool undo_calls(const char *path, const HookSites *found, const bool *is_
 
 bool unhook_binary(const char *path, const Selection *selection, Error *error)
 {
+    StringList lines = selection_lines(selection);
+    bool is_noted = selection_note_write(path, &lines, error);
+    string_list_free(&lines);
+    if (!is_noted)
+        return false;
     bool has_own_rules = !selection_is_everything(selection);
     if (!has_own_rules && !hook_sites_have_flag(path, REMINDER))
         return true;

@@ -11,7 +11,8 @@
  */
 bool unhook_add_reminder(const Selection *selection, StringList *command, Error *error);
 
-/* Fails with ERROR_UNSUPPORTED, changing nothing, where the calls cannot be found. */
+/* Also notes the rules in the binary. Fails with ERROR_UNSUPPORTED, changing no code, where the
+ * calls cannot be found. */
 bool unhook_binary(const char *path, const Selection *selection, Error *error);
 
 #endif

@@ -82,6 +82,25 @@ bool selection_is_everything(const Selection *selection)
     return true;
 }
 
+StringList selection_lines(const Selection *selection)
+{
+    StringList lines = {0};
+    ARRAY_EACH(rule, &selection->config.rules) {
+        if (!is_about_hooks(rule))
+            continue;
+        char *line = rule->pattern.regex
+                         ? string_format("%s %s", rule_kind_name(rule->kind), rule->pattern.text)
+                         : config_line_for(rule->kind, rule->pattern.text);
+        if (rule->kind == RULE_INCLUDE_FUNC && rule->depth != WHOLE_SUBTREE)
+            string_list_addf(&lines, "%s %u", line, rule->depth);
+        else
+            string_list_add(&lines, line);
+        free(line);
+    }
+    string_list_sort(&lines);
+    return lines;
+}
+
 /* A sum, so that the order does not matter. */
 uint64_t selection_digest(const Selection *selection)
 {

@@ -29,6 +29,8 @@ bool selection_is_everything(const Selection *selection);
 /* Changes with the rules and the functions that `include-func` reaches, but not with comments,
  * the order of lines, `hooks` or the counter directives. */
 uint64_t selection_digest(const Selection *selection);
+/* The rules that decide on hooks, as a config spells them, sorted. */
+StringList selection_lines(const Selection *selection);
 
 /* Below, a relative path starts at the current folder. */
 

@@ -5,6 +5,7 @@
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
 #include "engine/symbols/lines.h"
+#include "engine/symbols/selection_note.h"
 #include "runtime/format/marker.h"
 
 /* Within a burst of look-ups, the files are checked only this often. */
@@ -322,4 +323,9 @@ bool binary_has_runtime(Binary *binary)
         if (has_runtime_note(elf_getdata(section, NULL)))
             return true;
     return false;
+}
+
+bool binary_selection(const Binary *binary, StringList *rules)
+{
+    return selection_note_read(binary->file, rules);
 }

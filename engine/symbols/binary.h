@@ -85,5 +85,7 @@ unsigned binary_hook_calls(Binary *binary);
 unsigned binary_function_hook_calls(Binary *binary, const BinaryFunction *function);
 /* Whether callsight's runtime is linked into this very file. */
 bool binary_has_runtime(Binary *binary);
+/* Adds the rules of the config that it was built with; false if it does not tell. */
+bool binary_selection(const Binary *binary, StringList *rules);
 
 #endif

@@ -357,3 +357,22 @@ const StringList *catalog_notices(const Catalog *catalog)
 {
     return &catalog->notices;
 }
+
+bool catalog_config_rules(Catalog *catalog, StringList *rules)
+{
+    StringPool distinct = {0};
+    bool is_known = false;
+    ARRAY_EACH(module, &catalog->modules.modules) {
+        if (module->binary && module->is_traced && !module->sought_rules) {
+            module->has_rules = binary_selection(module->binary, &module->rules);
+            module->sought_rules = true;
+        }
+        is_known |= module->has_rules;
+        ARRAY_EACH(rule, &module->rules)
+            string_pool_add(&distinct, *rule);
+    }
+    ARRAY_EACH(rule, &distinct.strings)
+        string_list_add(rules, *rule);
+    string_pool_free(&distinct);
+    return is_known;
+}

@@ -89,5 +89,7 @@ size_t catalog_function_count(const Catalog *catalog);
 /* The line of the call, resolved on first use. */
 SourceLine catalog_call_line(Catalog *catalog, SiteId site);
 const StringList *catalog_notices(const Catalog *catalog);
+/* Adds the rules of the configs that the traced binaries were built with; false if none tells. */
+bool catalog_config_rules(Catalog *catalog, StringList *rules);
 
 #endif

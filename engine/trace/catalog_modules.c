@@ -29,6 +29,7 @@ static void module_free(Module *module)
     free(module->build_id);
     free(module->path);
     free(module->problem);
+    string_list_free(&module->rules);
 }
 
 void module_set_free(ModuleSet *set)

@@ -12,6 +12,8 @@ typedef struct {
     Binary *binary;      /* NULL if none fits */
     char *problem;       /* why none does */
     bool is_traced;      /* the main program, or a library with traced functions */
+    bool sought_rules, has_rules;
+    StringList rules; /* of the config that it was built with */
 } Module;
 
 typedef struct {

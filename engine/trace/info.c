@@ -14,6 +14,8 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     copy->notices = string_list_copy(&info->notices);
     copy->warnings = string_list_copy(&info->warnings);
     copy->app_info = string_list_copy(&info->app_info);
+    copy->narrowing = string_list_copy(&info->narrowing);
+    copy->config_rules = string_list_copy(&info->config_rules);
 }
 
 void trace_info_free(TraceInfo *info)
@@ -25,6 +27,8 @@ void trace_info_free(TraceInfo *info)
     string_list_free(&info->notices);
     string_list_free(&info->warnings);
     string_list_free(&info->app_info);
+    string_list_free(&info->narrowing);
+    string_list_free(&info->config_rules);
 }
 
 const char *capture_mode_name(CaptureMode mode)

@@ -83,6 +83,10 @@ typedef struct {
     StringList notices;  /* bounds reached and events lost: one sentence each */
     StringList warnings; /* files that were skipped or damaged */
     StringList app_info;
+    /* What was chosen to be recorded. Only a Profile has the config, which its binaries tell. */
+    StringList narrowing; /* "--only parse", "--skip log", "--threads worker-*" */
+    StringList config_rules;
+    bool knows_config;
 } TraceInfo;
 
 void trace_info_copy(TraceInfo *copy, const TraceInfo *info);

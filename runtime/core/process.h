@@ -161,6 +161,15 @@ INTERNAL void process_begin(const struct loaded *program)
     stream_read_settings(&complaints);
     function_list_check(&complaints, "TRACE_ONLY", &SETTINGS->only);
     function_list_check(&complaints, "TRACE_SKIP", &SETTINGS->skip);
+    /* Addresses change with each build, so `run` passes on the names that it was given. */
+    if (SETTINGS->only)
+        remark_on_filter(&complaints, "only calls in or under these were recorded: TRACE_ONLY=",
+                         setting("TRACE_ONLY_NAMES") ? setting("TRACE_ONLY_NAMES")
+                                                     : SETTINGS->only);
+    if (SETTINGS->skip)
+        remark_on_filter(&complaints, "no calls in or under these were recorded: TRACE_SKIP=",
+                         setting("TRACE_SKIP_NAMES") ? setting("TRACE_SKIP_NAMES")
+                                                     : SETTINGS->skip);
     if (SETTINGS->mode == TRACE_MODE_RING)
         trigger_settings_read(&complaints);
     function_list_check(&complaints, "TRACE_TRIGGER", &SETTINGS->triggers.functions);

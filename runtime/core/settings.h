@@ -43,13 +43,14 @@ INTERNAL void complaint_add(struct complaints *complaints, const char *line)
     complaint_keep(complaints, line);
 }
 
-/* Whoever reads the trace later must know that threads may be missing. */
-INTERNAL void remark_on_threads(struct complaints *complaints, const char *globs)
+/* Whoever reads the trace later must know what was left out. `diff` compares these remarks. */
+INTERNAL void remark_on_filter(struct complaints *complaints, const char *opening,
+                               const char *value)
 {
-    char line[200];
+    char line[300];
     struct text text = text_in(line, sizeof line);
-    text_add(&text, "only threads whose names match were recorded: TRACE_THREADS=");
-    text_add(&text, globs);
+    text_add(&text, opening);
+    text_add(&text, value);
     complaint_keep(complaints, line);
 }
 
@@ -189,7 +190,8 @@ INTERNAL void settings_read(struct complaints *complaints)
     settings->max_paths = setting_number(complaints, "TRACE_MAX_PATHS", 1000000, 1);
     settings->threads = setting_text("TRACE_THREADS");
     if (settings->threads)
-        remark_on_threads(complaints, settings->threads);
+        remark_on_filter(complaints, "only threads whose names match were recorded: TRACE_THREADS=",
+                         settings->threads);
     settings->only = setting_text("TRACE_ONLY");
     settings->skip = setting_text("TRACE_SKIP");
     /* A wrap drops a whole segment, which should be a small part of what is kept. */

@@ -47,8 +47,15 @@ static bool narrow(Run *run, const char *variable, const StringList *names, Erro
 {
     Text list = {0};
     bool ok = run_add_addresses(run, names, &list, error);
-    if (ok && list.length)
+    if (ok && list.length) {
+        StringList sorted = string_list_copy(names);
+        string_list_sort(&sorted);
+        char *joined = string_list_join(&sorted, ",");
         string_list_addf(&run->environment, "%s=%s", variable, list.data);
+        string_list_addf(&run->environment, "%s_NAMES=%s", variable, joined);
+        free(joined);
+        string_list_free(&sorted);
+    }
     text_free(&list);
     return ok;
 }

@@ -57,6 +57,22 @@ static void update_capture(TraceReader *reader)
         reader_note_change(reader, TRACE_REPLACED);
 }
 
+/* The runtime's remark on each of these ends in the variable and its value. */
+static void note_narrowing(TraceInfo *info, const char *remark)
+{
+    static const char *const options[][2] = {{"recorded: TRACE_ONLY=", "--only"},
+                                             {"recorded: TRACE_SKIP=", "--skip"},
+                                             {"recorded: TRACE_THREADS=", "--threads"}};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *found = strstr(remark, options[i][0]);
+        if (!found)
+            continue;
+        char *option = string_format("%s %s", options[i][1], found + strlen(options[i][0]));
+        string_list_add_once(&info->narrowing, option);
+        free(option);
+    }
+}
+
 static void add_process_notices(TraceInfo *info, const Process *process)
 {
     bool gaps_are_explained = process->mode == MODE_RING || process->dropped_events ||
@@ -80,6 +96,7 @@ static void add_process_notices(TraceInfo *info, const Process *process)
             sentence = string_format("process %u: %s", process->pid, bare);
             free(bare);
         }
+        note_narrowing(info, sentence);
         string_list_add_once(&info->notices, sentence);
         free(sentence);
     }
@@ -119,6 +136,7 @@ static void update_notices(TraceReader *reader)
 {
     TraceInfo *info = &reader->info;
     string_list_free(&info->notices);
+    string_list_free(&info->narrowing);
     info->bounds.count = 0;
     ARRAY_EACH(each, &reader->processes)
         if (process_is_admitted(*each))
