@@ -11,7 +11,7 @@ COMPILE := $(if $(shell command -v ccache),CCACHE_NOHASHDIR=1 ccache) $(CC)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
             -Wno-missing-field-initializers -Wno-format-truncation $(WERROR)
-LIBRARIES := -lncursesw -ldw -lelf -lcjson -lpcre2-8 -liberty -lzstd -lz -lm -pthread
+LIBRARIES := -lncursesw -ldw -lelf -lcjson -lpcre2-8 -liberty -lZydis -lzstd -lz -lm -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources_in = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))

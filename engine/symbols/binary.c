@@ -6,6 +6,7 @@
 #include "engine/symbols/hooks.h"
 #include "engine/symbols/lines.h"
 #include "engine/symbols/selection_note.h"
+#include "engine/symbols/sorted.h"
 #include "runtime/format/marker.h"
 
 /* Within a burst of look-ups, the files are checked only this often. */
@@ -18,6 +19,7 @@ struct Binary {
     Lines *lines;
     Addr2line *addr2line;
     HookFinder hooks;
+    ARRAY(uint64_t) planned;
     const char *problem;
     uint64_t trusted_until_ns;
     bool sought_debug_file, loaded_functions, loaded_lines;
@@ -61,6 +63,7 @@ void binary_close(Binary *binary)
     addr2line_free(binary->addr2line);
     lines_close(binary->lines);
     ARRAY_FREE(&binary->functions);
+    ARRAY_FREE(&binary->planned);
     elf_file_close(binary->debug_file);
     elf_file_close(binary->file);
     free(binary->sysroot);
@@ -103,6 +106,31 @@ bool binary_is_program(const Binary *binary)
     GElf_Shdr header;
     return next_dynamic_entry(file, DT_FLAGS_1, &index, &entry, &header) &&
            (entry.d_un.d_val & DF_1_PIE);
+}
+
+const ElfFile *binary_elf_file(const Binary *binary)
+{
+    return binary->file;
+}
+
+const char *binary_loader(const Binary *binary)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->file->elf, i, &segment); i++) {
+        if (segment.p_type != PT_INTERP)
+            continue;
+        const uint8_t *path = elf_file_bytes_at(binary->file, segment.p_vaddr, segment.p_filesz);
+        return path && memchr(path, 0, segment.p_filesz) ? (const char *)path : "";
+    }
+    return NULL;
+}
+
+bool binary_has_text_relocations(const Binary *binary)
+{
+    int index = 0;
+    GElf_Dyn entry;
+    GElf_Shdr header;
+    return next_dynamic_entry(binary->file, DT_TEXTREL, &index, &entry, &header);
 }
 
 static void add_dynamic_strings(const ElfFile *file, int64_t tag, const char *separators,
@@ -287,13 +315,23 @@ static const HookFinder *hooks_of(Binary *binary)
     return &binary->hooks;
 }
 
+void binary_expect_hooks(Binary *binary, uint64_t function)
+{
+    ARRAY_PUSH(&binary->planned, function);
+}
+
 unsigned binary_function_hook_calls(Binary *binary, const BinaryFunction *function)
 {
+    const uint64_t *planned = LAST_UP_TO(&binary->planned, function->address);
+    if (binary->planned.count)
+        return planned && *planned == function->address ? HOOK_CALLS_PLANNED : 0;
     return hook_finder_scan(hooks_of(binary), function->address, function->size);
 }
 
 unsigned binary_hook_calls(Binary *binary)
 {
+    if (binary->planned.count)
+        return HOOK_CALLS_PLANNED;
     const HookFinder *hooks = hooks_of(binary);
     if (!binary_has_symbol_table(binary))
         return hooks->imported | (binary_has_runtime(binary) ? HOOK_CALLS_PROFILE_FUNC : 0);

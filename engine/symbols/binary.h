@@ -33,6 +33,9 @@ const char *binary_build_id(const Binary *binary);
 char *build_id_text(const uint8_t *id, size_t size);
 /* An executable, as against a shared library or an object file. */
 bool binary_is_program(const Binary *binary);
+/* The dynamic loader that a program asks for, or NULL. */
+const char *binary_loader(const Binary *binary);
+bool binary_has_text_relocations(const Binary *binary);
 /* Adds the names of the libraries that it links to directly, such as "libc.so.6". */
 void binary_needed_libraries(const Binary *binary, StringList *names);
 /* Adds the folders of its RUNPATH or RPATH, with $ORIGIN filled in. */
@@ -75,8 +78,12 @@ const char *binary_source_problem(const Binary *binary);
 /* Bits. Clang calls __cyg_profile_func_enter both before and after inlining. */
 typedef enum {
     HOOK_CALLS_PROFILE_FUNC = 1,
-    HOOK_CALLS_FENTRY = 2, /* GCC's hooks after inlining */
+    HOOK_CALLS_FENTRY = 2,  /* GCC's hooks after inlining */
+    HOOK_CALLS_PLANNED = 4, /* none yet: they are patched in when it is loaded */
 } HookCalls;
+
+/* Says that a function will be patched. Addresses are given in ascending order. */
+void binary_expect_hooks(Binary *binary, uint64_t function);
 
 /* The HookCalls that its code makes. Where the calls cannot be followed (a stripped file, or a
  * library for another machine than x86-64), a hook that is linked counts as called. */

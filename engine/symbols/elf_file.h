@@ -32,6 +32,9 @@ const uint8_t *elf_file_bytes_at(const ElfFile *file, uint64_t address, uint64_t
 /* Without the bit that selects Thumb code. */
 uint64_t elf_file_code_address(const ElfFile *file, uint64_t address);
 
+struct Binary;
+const ElfFile *binary_elf_file(const struct Binary *binary);
+
 /* Each gives NULL unless it finds a file of that very build. `sysroot` may be NULL. */
 ElfFile *debug_file_by_build_id(const char *build_id, const char *sysroot);
 ElfFile *debug_file_for(const ElfFile *file, const char *sysroot);
