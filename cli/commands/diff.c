@@ -82,8 +82,9 @@ const Command command_diff = {
         "became slower per call.\n\n"
         "If both come from `callsight run --repeat N --format json`, --fail-over fails only on a "
         "change that is beyond the noise, in a function with at least 1% of the time. Where the "
-        "noise is wider than PCT, it says \"inconclusive\" and does not fail.\n\n"
-        "The exit status is 1 for a regression, and 2 for a bad file or an unknown key.",
+        "noise could hide the answer, it says \"inconclusive\" and does not fail.\n\n"
+        "The exit status is 1 for a regression, and 2 for a bad file, an unknown key or, with "
+        "--fail-over, a run that was cut or crashed.",
     .options = {options},
     .min_operands = 2,
     .max_operands = 2,

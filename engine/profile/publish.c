@@ -175,6 +175,17 @@ static void add_notices(Profile *profile, const Model *model, MatchCounts counts
                                  "hooks cost");
 }
 
+static void add_selection(TraceInfo *info, Catalog *catalog, const ReplayOptions *options)
+{
+    info->knows_config = catalog_config_rules(catalog, &info->config_rules);
+    if (options->threads)
+        string_list_addf(&info->narrowing, "--thread %s", options->threads);
+    if (options->from_ns)
+        string_list_addf(&info->narrowing, "--from %.12gms", ns_to_ms(options->from_ns));
+    if (options->to_ns)
+        string_list_addf(&info->narrowing, "--to %.12gms", ns_to_ms(options->to_ns));
+}
+
 Profile *model_profile(Model *model)
 {
     const ReplayOptions *options = replay_options(model->replay);
@@ -198,5 +209,6 @@ Profile *model_profile(Model *model)
     ARRAY_SORT(&profile->threads, compare_threads);
     add_up(profile);
     add_notices(profile, model, counts);
+    add_selection(&profile->info, model->catalog, options);
     return profile;
 }

@@ -117,7 +117,7 @@ Test(diff, repeated_runs_fail_only_beyond_the_noise)
     const char *passed = must("callsight diff base.json new.json --fail-over 10");
     assert_contains(passed, "PASS");
     assert_lacks(passed, "--repeat");
-    write_repeated("new.json", 100, 20, 0.1);
+    write_repeated("new.json", 85, 20, 0.1);
     assert_contains(must("callsight diff base.json new.json --fail-over 10"), "inconclusive");
     write_repeated("base.json", 100, 0, 0.1);
     write_repeated("new.json", 127, 1, 0.1);
@@ -191,6 +191,128 @@ Test(diff, warns_of_cut_reports)
     Outcome outcome = shell("callsight diff base.json new.json");
     assert_contains(outcome.err, "base.json was cut by --top and lacks 3");
     assert_contains(outcome.err, "new.json was cut by a bound");
+}
+
+static const char *processes(const char *main_ending, const char *helper_ending)
+{
+    return formatted("\"processes\": [{\"pid\": 1, \"ending\": \"%s\"}, "
+                     "{\"pid\": 2, \"ending\": \"%s\"}],",
+                     main_ending, helper_ending);
+}
+
+Test(diff, the_gate_refuses_stored_runs_that_are_not_whole)
+{
+    const char *rows = row("f", "a.c:1", 1, 1), *fine = "exited with status 0";
+    const char *runs = formatted("\"runs\": [{\"rows\": [%s]}, {%%s \"rows\": [%s]}],", rows, rows);
+    const char *const faults[] = {"\"truncated\": true,",
+                                  processes("was killed by SIGKILL", fine),
+                                  processes("was killed, crashed or called _exit", fine),
+                                  processes("exited with status 0 at the timeout", fine),
+                                  processes("exited with status 3", fine),
+                                  processes(fine, "was killed by SIGSEGV"),
+                                  "\"processes\": [{\"pid\": 1, \"running\": true}],",
+                                  "\"mode\": \"ring\",",
+                                  "\"notices\": [\"the Python tool's\"],"};
+    write_report("whole.json", processes(fine, "was killed by SIGTERM"), rows);
+    must("callsight diff whole.json whole.json --fail-over 10");
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        const char *places[] = {faults[i], formatted("%s %s", faults[i], formatted(runs, "")),
+                                formatted(runs, faults[i])};
+        for (size_t place = 0; place < (i < 7 ? 3 : 2); place++) {
+            write_report("bad.json", places[place], rows);
+            Outcome outcome = shell("callsight diff whole.json bad.json --fail-over 10");
+            cr_assert_eq(outcome.status, 2, "%s", places[place]);
+            assert_contains(outcome.err, "bad.json");
+            cr_assert_eq(shell("callsight diff bad.json whole.json --fail-over 10").status, 2);
+        }
+        assert_contains(must("callsight diff bad.json whole.json 2>&1"), "only part of the work");
+    }
+    write_report("grep.json", processes("exited with status 1", fine), rows);
+    assert_contains(must("callsight diff grep.json grep.json --fail-over 10 2>&1"), "in both");
+}
+
+Test(diff, the_gate_refuses_real_runs_that_are_not_whole)
+{
+    write_file("app.c", "#include <stdlib.h>\n#include <sys/stat.h>\n"
+                        "void step(void) {}\n"
+                        "int main(int count, char **words) {\n"
+                        "    for (int i = 0; i < 9999; i++) step();\n"
+                        "    if (count > 1 && mkdir(\"1\", 0700) && mkdir(\"2\", 0700)) abort();\n"
+                        "}\n");
+    must("callsight cc gcc app.c -o app && callsight run --format json --out whole.json ./app");
+    must("callsight run --max-events 100 --format json --out cut.json ./app");
+    shell("callsight run --repeat 4 --format json --out crashed.json ./app third-run-aborts");
+    must("callsight diff whole.json whole.json --key calls --fail-over 10");
+    cr_assert_eq(shell("callsight diff cut.json cut.json --key calls --fail-over 10").status, 2);
+    Outcome crashed = shell("callsight diff whole.json crashed.json --key calls --fail-over 10");
+    cr_assert_eq(crashed.status, 2);
+    assert_contains(crashed.err, "app was killed by SIGABRT");
+}
+
+static const char *warnings_against_base(const char *options)
+{
+    must("callsight run --format json --out new.json %s ./app", options);
+    return must("callsight diff base.json new.json 2>&1 >/dev/null");
+}
+
+Test(diff, names_what_differs_in_the_selection)
+{
+    write_file("app.c",
+               "void leaf(void) {}\nvoid mid(void) { leaf(); }\nint main(void) { mid(); }\n");
+    const char *const compilers[] = {"gcc", "clang"};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        write_file("trace.config", "exclude-func x\nexclude y.c\n");
+        must("callsight cc %s app.c -o app && callsight run --format json --out base.json ./app",
+             compilers[i]);
+        write_file("trace.config", "exclude y.c # the same\nexclude-func x\n");
+        must("callsight cc %s app.c -o app", compilers[i]);
+        write_file("trace.config", "exclude y.c\nexclude-symbol leaf\n");
+        cr_assert_str_empty(warnings_against_base(""), "what the binary was built with counts");
+        must("callsight cc %s app.c -o app", compilers[i]);
+        assert_contains(warnings_against_base(""), "only the base run has 'exclude-func x'; "
+                                                   "only the new run has 'exclude-symbol leaf'");
+    }
+    must("cp new.json base.json");
+    const char *const options[] = {"--only mid", "--skip mid", "--threads app", "--thread app"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        assert_contains(warnings_against_base(options[i]), formatted("has '%s'", options[i]));
+    write_report("base.json", "", row("main", "app.c:3", 1, 1));
+    assert_contains(warnings_against_base(""), "the selection may differ");
+}
+
+Test(diff, a_fragments_build_tells_its_selection_too)
+{
+    write_file("app.c", "void leaf(void) {}\nint main(void) { leaf(); }\n");
+    write_file("Makefile", "CC = gcc\nall:\n");
+    must("callsight init . >lines && cat lines >>Makefile");
+    const char *build = "make instrument && cp bin/*.instr app";
+    must("%s && callsight run --format json --out base.json ./app", build);
+    must("echo 'exclude-func leaf' >>trace.config && %s", build);
+    assert_contains(warnings_against_base(""), "only the new run has 'exclude-func leaf'");
+}
+
+Test(diff, the_floor_of_a_self_figure_goes_by_self_time)
+{
+    const char *run = "{\"traced_ms\": 100, \"rows\": [{\"function\": \"main\", \"incl_ms\": 100, "
+                      "\"self_ms\": %g, \"cpu_ms\": %g, \"blocked_ms\": %g, \"incl_cpu_ms\": %g}]}";
+    const char *const names[] = {"base.json", "new.json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        double ms = i ? 0.3 : 0.1;
+        const char *one = formatted(run, ms, ms, ms, ms);
+        write_report(names[i], formatted("\"runs\": [%s, %s, %s, %s],", one, one, one, one), "");
+    }
+    must("callsight diff base.json new.json --fail-over 10 --key cpu_ms");
+    must("callsight diff base.json new.json --fail-over 10 --key blocked_ms");
+    cr_assert_eq(shell("callsight diff base.json new.json --fail-over 10 --key incl_cpu_ms").status,
+                 1);
+}
+
+Test(diff, a_function_that_top_cut_from_the_base_fails_with_the_total)
+{
+    write_report("base.json", "\"rows_omitted\": 1,", row("f", "a.c:1", 1, 10));
+    write_report("new.json", "",
+                 formatted("%s,%s", row("f", "a.c:1", 1, 10), row("g", "a.c:9", 1, 90)));
+    cr_assert_eq(shell("callsight diff base.json new.json --fail-over 10").status, 1);
 }
 
 Test(diff, does_not_call_gone_what_top_may_have_cut)

@@ -43,6 +43,17 @@ static void write_totals(JsonWriter *json, const Profile *profile)
     json_integer(json, "counter_read_ns", info->counter_read_ns);
 }
 
+static void write_selection(JsonWriter *json, const TraceInfo *info)
+{
+    json_begin_object(json, "selection");
+    if (info->knows_config)
+        json_strings(json, "config", &info->config_rules);
+    else
+        json_string(json, "config", NULL);
+    json_strings(json, "options", &info->narrowing);
+    json_end_object(json);
+}
+
 static void write_processes(JsonWriter *json, const Profile *profile)
 {
     json_begin_array(json, "pids");
@@ -105,6 +116,7 @@ static void write_runs(JsonWriter *json, const ExportRequest *request)
     for (size_t i = 0; i < request->run_count; i++) {
         json_begin_object(json, NULL);
         write_extent(json, request->runs[i]);
+        write_processes(json, request->runs[i]);
         json_write_rows(json, request->runs[i], &(FunctionQuery){.filter = request->filter});
         json_end_object(json);
     }
@@ -118,6 +130,7 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
     JsonWriter json = {.out = out, .indented_levels = 4};
     json_begin_object(&json, NULL);
     write_totals(&json, profile);
+    write_selection(&json, &profile->info);
     StringList notices = {0};
     query_notices(profile, &notices);
     json_strings(&json, "notices", &notices);

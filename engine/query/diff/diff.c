@@ -42,6 +42,14 @@ static Series traced_times(const DiffReport *report)
     return (Series){report->traced_ms, report->run_count};
 }
 
+static bool is_self_figure(const char *key)
+{
+    for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
+        if (string_equal(key, measure_spec(measure)->self_key))
+            return true;
+    return strstr(key, "self");
+}
+
 static DiffSide side_of(const DiffReport *report, const ReportRow *row)
 {
     if (!row)
@@ -57,7 +65,7 @@ static DiffSide side_of(const DiffReport *report, const ReportRow *row)
     bool key_is_cost = report->key_adds_up && !string_equal(report->key, "calls");
     side.per_call = side.calls > 0 ? (key_is_cost ? side.value : incl_ms) / side.calls : NAN;
     side.share =
-        (strstr(report->key, "self") ? self_ms : incl_ms) / series_median(traced_times(report));
+        (is_self_figure(report->key) ? self_ms : incl_ms) / series_median(traced_times(report));
     if (isnan(side.ns_per_unit))
         side.units = NAN;
     return side;
@@ -106,7 +114,7 @@ static Verdict verdict_of(const Diff *diff, const DiffRow *row)
     bool is_small = fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
     /* A new name may be a renamed or extracted function, so it fails only along with the total. */
     if (row->cause == CAUSE_ADDED)
-        return is_small || row->may_be_cut ? VERDICT_PASS : diff->total.verdict;
+        return is_small ? VERDICT_PASS : diff->total.verdict;
     if (row->cause == CAUSE_REMOVED || (is_small && diff->has_intervals))
         return VERDICT_PASS;
     return judge(diff, row->change);
@@ -169,30 +177,31 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : strcmp(a->location, b->location);
 }
 
-static void warn_of_report(Diff *diff, const DiffReport *report)
+static void warn_of_report(Diff *diff, const DiffReport *report, const DiffReport *other)
 {
     if (report->rows_omitted)
         string_list_addf(&diff->warnings,
                          "%s was cut by --top and lacks %" PRIu64
                          " of its functions; make it with --top 0",
                          report->name, report->rows_omitted);
-    if (report->is_truncated)
-        string_list_addf(&diff->warnings,
-                         "the capture of %s was cut by a bound or by damage, so its figures cover "
-                         "only part of the run",
-                         report->name);
+    char *shortfall = conditions_shortfall(&report->conditions, &other->conditions);
+    if (shortfall)
+        string_list_addf(&diff->warnings, "%s %s, so its figures cover only part of the work",
+                         report->name, shortfall);
+    free(shortfall);
 }
 
-static void warn_of_methods(Diff *diff)
+/* A run that did less work would look like an improvement. */
+static bool require_whole(const DiffReport *report, const DiffReport *other, Error *error)
 {
-    const DiffReport *base = diff->base, *current = diff->current;
-    if (base->overhead_subtracted != current->overhead_subtracted)
-        string_list_add(&diff->warnings, "only one report was made with --subtract-overhead");
-    if (base->hooks[0] && current->hooks[0] && !string_equal(base->hooks, current->hooks))
-        string_list_add(&diff->warnings, "the builds have different kinds of hooks, so they count "
-                                         "inlined calls differently");
-    if (diff->has_intervals && MIN(base->run_count, current->run_count) < RUNS_FOR_CONFIDENCE)
-        string_list_add(&diff->warnings, "so few runs say little of the noise; use --repeat 7");
+    char *shortfall = conditions_shortfall(&report->conditions, &other->conditions);
+    if (!shortfall)
+        return true;
+    error_set(error, ERROR_BAD_INPUT, "%s %s, so the gate cannot judge it", report->name,
+              shortfall);
+    free(shortfall);
+    return error_hint(error, "record a run that ends by itself (`--mode summary` fits any length), "
+                             "or compare without --fail-over");
 }
 
 static void compare_functions(Diff *diff)
@@ -228,13 +237,18 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
         error_hint(error, "record both in the same way");
         return NULL;
     }
+    if (query->has_gate &&
+        !(require_whole(base, current, error) && require_whole(current, base, error)))
+        return NULL;
     Diff *diff = NEW(Diff);
     *diff = (Diff){.base = base, .current = current, .query = *query};
     diff->has_intervals = base->run_count > 1 && current->run_count > 1;
     diff->total = compare_totals(diff);
-    warn_of_report(diff, base);
-    warn_of_report(diff, current);
-    warn_of_methods(diff);
+    warn_of_report(diff, base, current);
+    warn_of_report(diff, current, base);
+    conditions_compare(&base->conditions, &current->conditions, &diff->warnings);
+    if (diff->has_intervals && MIN(base->run_count, current->run_count) < RUNS_FOR_CONFIDENCE)
+        string_list_add(&diff->warnings, "so few runs say little of the noise; use --repeat 7");
     compare_functions(diff);
     return diff;
 }

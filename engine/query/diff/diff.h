@@ -69,7 +69,8 @@ typedef struct {
     StringList warnings; /* what makes the comparison less than whole: one sentence each */
 } Diff;
 
-/* The reports have one key, and must outlive the result. Refuses to mix exact and sampled ones. */
+/* The reports have one key, and must outlive the result. Refuses to mix exact and sampled ones,
+ * and to gate on a run that was cut or crashed. */
 Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQuery *query,
                   Error *error);
 void diff_free(Diff *diff);

@@ -30,7 +30,6 @@ static DiffReport *report_create(const char *name, const char *key, size_t run_c
     report->name = string_pool_add(&report->strings, name);
     report->key = string_pool_add(&report->strings, key);
     report->key_adds_up = key_adds_up(key);
-    report->hooks = "";
     report->run_count = run_count;
     report->traced_ms = memory_alloc(run_count, sizeof *report->traced_ms);
     return report;
@@ -44,6 +43,7 @@ void diff_report_free(DiffReport *report)
         free(row->runs);
     ARRAY_FREE(&report->rows);
     string_pool_free(&report->strings);
+    conditions_free(&report->conditions);
     free(report->traced_ms);
     free(report);
 }
@@ -203,21 +203,16 @@ static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *
     }
     double traced_ms = number(json, "traced_ms");
     report->traced_ms[run] = is_figure(traced_ms) ? traced_ms : self_sum;
-    report->is_truncated |= cJSON_IsTrue(member(json, "truncated"));
     return true;
 }
 
 static void read_header(DiffReport *report, const cJSON *json)
 {
     report->is_sampled = cJSON_IsTrue(member(json, "sampled"));
-    report->overhead_subtracted = cJSON_IsTrue(member(json, "overhead_subtracted"));
-    if (cJSON_IsString(member(json, "hooks")))
-        report->hooks = string_pool_add(&report->strings, member(json, "hooks")->valuestring);
+    report->conditions = conditions_of_json(json);
     double omitted = number(json, "rows_omitted");
-    if (!member(json, "rows_omitted")) { /* the Python tool's: it says both things in other ways */
+    if (!member(json, "rows_omitted")) /* the Python tool's */
         omitted = number(json, "functions") - cJSON_GetArraySize(member(json, "rows"));
-        report->is_truncated = cJSON_GetArraySize(member(json, "notices")) > 0;
-    }
     if (omitted > 0)
         report->rows_omitted = (uint64_t)fmin(omitted, UINT32_MAX);
 }
@@ -307,9 +302,7 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
     }
     DiffReport *report = report_create("this run", key, 1);
     report->is_sampled = profile->info.mode == MODE_SAMPLED;
-    report->is_truncated = profile->info.is_cut;
-    report->overhead_subtracted = profile->overhead_subtracted;
-    report->hooks = hook_kinds_name(profile->info.hooks);
+    report->conditions = conditions_of_profile(profile);
     report->traced_ms[0] = ns_to_ms(profile->traced_ns);
     bool has_calls = profile->info.capabilities & CAN_COUNT_CALLS;
     IdMap index = {0};

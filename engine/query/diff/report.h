@@ -4,7 +4,7 @@
 #define ENGINE_QUERY_DIFF_REPORT_H
 
 #include "engine/base/string_pool.h"
-#include "engine/profile/profile.h"
+#include "engine/query/diff/conditions.h"
 
 enum {
     MAX_REPORT_RUNS = 1000
@@ -29,9 +29,9 @@ typedef struct {
     const char *name; /* for messages */
     const char *key;
     bool key_adds_up; /* it is a sum over calls, unlike a percentile */
-    bool is_sampled, is_truncated, overhead_subtracted;
+    bool is_sampled;
+    Conditions conditions;
     uint64_t rows_omitted;
-    const char *hooks; /* "" if unknown */
     size_t run_count;  /* at least 1 */
     double *traced_ms; /* one a run */
     ARRAY(ReportRow) rows;

@@ -1,0 +1,185 @@
+/* Reports give each process's ending in words, and stored reports must keep their meaning, so the
+ * words are what is read here, for a loaded profile too. */
+#include "engine/query/diff/conditions.h"
+
+#include "engine/base/files.h"
+#include "engine/base/utf8.h"
+
+#define CUT_CAPTURE "was cut by a bound or by damage"
+#define CUT_BY_RING "holds only the snapshots of a ring"
+#define EXITED "exited with status "
+
+enum {
+    MOST_RULES_NAMED = 5
+};
+
+static char *printable(const char *string)
+{
+    Text text = {0};
+    text_add_printable(&text, string, strlen(string));
+    return text_take(&text);
+}
+
+static void note_cut(Conditions *conditions, bool is_cut, const char *why)
+{
+    if (is_cut && !conditions->cut)
+        conditions->cut = printable(why);
+}
+
+static bool is_crash(const char *ending)
+{
+    static const char *const faults[] = {"SIGSEGV", "SIGBUS",  "SIGILL", "SIGFPE",
+                                         "SIGABRT", "SIGTRAP", "SIGSYS", "SIGXCPU"};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (strstr(ending, faults[i]))
+            return true;
+    return false;
+}
+
+/* A program may well end its helpers by a signal, or leave them running, so only a crash of theirs
+ * counts. */
+static void note_process(Conditions *conditions, bool is_helper, const char *program,
+                         const char *ending, bool is_running)
+{
+    bool was_stopped = strstr(ending, "timeout") || strstr(ending, "interrupted");
+    bool is_unfinished = is_running || string_starts_with(ending, "was killed");
+    char *why = string_format("is of a run in which %s %s",
+                              *program ? path_base_name(program) : "the program",
+                              is_running ? "was still running" : ending);
+    note_cut(conditions, was_stopped || is_crash(ending) || (is_unfinished && !is_helper), why);
+    free(why);
+    if (!is_helper && !conditions->status && string_starts_with(ending, EXITED))
+        conditions->status = (int)strtol(ending + strlen(EXITED), NULL, 10);
+}
+
+static const cJSON *member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static const char *text_of(const cJSON *item)
+{
+    return cJSON_IsString(item) ? item->valuestring : "";
+}
+
+static void read_run(Conditions *conditions, const cJSON *run)
+{
+    const cJSON *processes = member(run, "processes"), *process;
+    cJSON_ArrayForEach(process, processes)
+    {
+        bool is_helper = cJSON_GetNumberValue(member(process, "pid")) !=
+                         cJSON_GetNumberValue(member(processes->child, "pid"));
+        note_process(conditions, is_helper && process != processes->child,
+                     text_of(member(process, "program")), text_of(member(process, "ending")),
+                     cJSON_IsTrue(member(process, "running")));
+    }
+    note_cut(conditions, cJSON_IsTrue(member(run, "truncated")), CUT_CAPTURE);
+}
+
+static bool read_list(const cJSON *array, StringList *list)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach(item, array) string_list_take(list, printable(text_of(item)));
+    return cJSON_IsArray(array);
+}
+
+Conditions conditions_of_json(const cJSON *report)
+{
+    Conditions conditions = {.overhead_subtracted =
+                                 cJSON_IsTrue(member(report, "overhead_subtracted"))};
+    if (*text_of(member(report, "hooks")))
+        conditions.hooks = printable(text_of(member(report, "hooks")));
+    const cJSON *selection = member(report, "selection"), *run;
+    conditions.knows_config = read_list(member(selection, "config"), &conditions.config_rules);
+    conditions.knows_narrowing = read_list(member(selection, "options"), &conditions.narrowing);
+
+    /* The report itself is of the last run, which is not among the runs if it failed. */
+    read_run(&conditions, report);
+    cJSON_ArrayForEach(run, member(report, "runs")) read_run(&conditions, run);
+    note_cut(&conditions, string_equal(text_of(member(report, "mode")), "ring"), CUT_BY_RING);
+    /* The Python tool has no "rows_omitted", and tells of a cut only by a notice. */
+    const cJSON *notice = cJSON_GetArrayItem(member(report, "notices"), 0);
+    char *why = string_format(CUT_CAPTURE " (%.200s)", text_of(notice));
+    note_cut(&conditions, notice && !member(report, "rows_omitted"), why);
+    free(why);
+    return conditions;
+}
+
+Conditions conditions_of_profile(const Profile *profile)
+{
+    const TraceInfo *info = &profile->info;
+    Conditions conditions = {.overhead_subtracted = profile->overhead_subtracted,
+                             .hooks =
+                                 info->hooks ? string_copy(hook_kinds_name(info->hooks)) : NULL,
+                             .knows_config = info->knows_config,
+                             .knows_narrowing = true,
+                             .config_rules = string_list_copy(&info->config_rules),
+                             .narrowing = string_list_copy(&info->narrowing)};
+    ARRAY_EACH(process, &info->processes)
+        note_process(&conditions, process->pid != info->processes.items[0].pid, process->program,
+                     process->ending, process->is_running);
+    note_cut(&conditions, info->is_cut, CUT_CAPTURE);
+    note_cut(&conditions, info->mode == MODE_RING, CUT_BY_RING);
+    return conditions;
+}
+
+void conditions_free(Conditions *conditions)
+{
+    free(conditions->cut);
+    free(conditions->hooks);
+    string_list_free(&conditions->config_rules);
+    string_list_free(&conditions->narrowing);
+}
+
+/* Some programs, such as grep, end a whole run with a status other than 0, and then both do. */
+char *conditions_shortfall(const Conditions *side, const Conditions *other)
+{
+    if (side->cut || !side->status || side->status == other->status)
+        return string_copy(side->cut);
+    return string_format("is of a run in which the program " EXITED "%d", side->status);
+}
+
+static void add_own_rules(Text *text, const char *side, const StringList *own,
+                          const StringList *others)
+{
+    size_t count = 0;
+    ARRAY_EACH(rule, own) {
+        if (string_list_has(others, *rule) || ++count > MOST_RULES_NAMED)
+            continue;
+        if (count == 1)
+            text_addf(text, "%sonly the %s run has ", text->length ? "; " : "", side);
+        text_addf(text, "%s'%s'", count > 1 ? ", " : "", *rule);
+    }
+    if (count > MOST_RULES_NAMED)
+        text_addf(text, " and %zu more", count - MOST_RULES_NAMED);
+}
+
+void conditions_compare(const Conditions *base, const Conditions *current, StringList *warnings)
+{
+    if (base->status && base->status == current->status)
+        string_list_addf(warnings, "the program " EXITED "%d in both reports", base->status);
+    if (base->overhead_subtracted != current->overhead_subtracted)
+        string_list_add(warnings, "only one report was made with --subtract-overhead");
+    if (base->hooks && current->hooks && !string_equal(base->hooks, current->hooks))
+        string_list_add(warnings, "the builds have different kinds of hooks, so they count "
+                                  "inlined calls differently");
+    Text differences = {0};
+    if (base->knows_config && current->knows_config) {
+        add_own_rules(&differences, "base", &base->config_rules, &current->config_rules);
+        add_own_rules(&differences, "new", &current->config_rules, &base->config_rules);
+    }
+    if (base->knows_narrowing && current->knows_narrowing) {
+        add_own_rules(&differences, "base", &base->narrowing, &current->narrowing);
+        add_own_rules(&differences, "new", &current->narrowing, &base->narrowing);
+    }
+    if (differences.length)
+        string_list_addf(warnings, "the selection differs, which moves time between functions: %s",
+                         differences.data);
+    else if ((!base->knows_config && current->config_rules.count) ||
+             (!current->knows_config && base->config_rules.count) ||
+             (!base->knows_narrowing && current->narrowing.count) ||
+             (!current->knows_narrowing && base->narrowing.count))
+        string_list_add(warnings, "the selection may differ: one run left functions out, and the "
+                                  "other report does not record whether its run did");
+    text_free(&differences);
+}

@@ -1,0 +1,30 @@
+/* How the runs of a report were recorded and how they ended, and what that means for comparing
+ * two reports. */
+#ifndef ENGINE_QUERY_DIFF_CONDITIONS_H
+#define ENGINE_QUERY_DIFF_CONDITIONS_H
+
+#include "engine/profile/profile.h"
+
+#include <cjson/cJSON.h>
+
+typedef struct {
+    char *cut;  /* why some run is not whole, or NULL */
+    int status; /* with which the program exited, if any run's was not 0 */
+    bool overhead_subtracted;
+    char *hooks; /* NULL if unknown */
+    bool knows_config, knows_narrowing;
+    StringList config_rules, narrowing; /* as in TraceInfo */
+} Conditions;
+
+/* Of a report of any version, or of the Python tool. */
+Conditions conditions_of_json(const cJSON *report);
+Conditions conditions_of_profile(const Profile *profile);
+void conditions_free(Conditions *conditions);
+
+/* Says why the figures of `side` cover only part of the work that `other` did or should have done.
+ * NULL if they are whole. The caller frees it. */
+char *conditions_shortfall(const Conditions *side, const Conditions *other);
+/* Adds a sentence for each other thing that makes the two less than comparable. */
+void conditions_compare(const Conditions *base, const Conditions *current, StringList *warnings);
+
+#endif
