@@ -20,7 +20,8 @@ ENGINE_OBJECTS := $(call objects_of,$(call sources_in,engine)) $(BUILD)/generate
 TUI_OBJECTS := $(call objects_of,$(call sources_in,tui))
 CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
 EMBEDDED := $(sort $(shell find runtime themes keymaps cmake cli/web engine/export/page \
-              Makefile.callsight -type f ! -name '*.mk' ! -name '.*' ! -path 'cli/web/*.[ch]' \
+              Makefile.callsight engine/compile/jump_alignment.sh \
+              -type f ! -name '*.mk' ! -name '.*' ! -path 'cli/web/*.[ch]' \
               2>/dev/null))
 
 .PHONY: all clean force

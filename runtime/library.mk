@@ -2,11 +2,7 @@
 # unloaded, so that it can see the process end.
 all: $(BUILD)/libcallsight.so
 
-# Whichever spelling this compiler takes, if any: see docs/runtime.md.
-JUMP_ALIGNMENT = $(shell for flag in -mbranches-within-32B-boundaries \
-    -Wa,-mbranches-within-32B-boundaries; do \
-    $(CC) -Werror $$flag -x c -c -o $(BUILD)/trial.o - </dev/null 2>/dev/null && echo $$flag && break; \
-    done; rm -f $(BUILD)/trial.o)
+JUMP_ALIGNMENT = $(shell engine/compile/jump_alignment.sh $(BUILD)/trial.o $(CC))
 
 $(BUILD)/runtime/library.o: runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h runtime/*/*/*.h)
 	@echo "  compile $< for the library"

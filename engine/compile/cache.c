@@ -96,19 +96,17 @@ static bool fail_to_compile(const Compiler *compiler, const char *diagnostics, E
     return error_hint(error, "it needs the headers of a Linux C library for this target");
 }
 
-/* Intel's Skylake family decodes a jump that crosses a 32-byte line afresh each time, which makes a
- * hook a sixth slower. Only newer assemblers for x86 know the flag, so it is tried first. */
-static void add_jump_alignment(StringList *command, CompilerFamily family, const char *draft)
+static void add_jump_alignment(StringList *command, const char *scratch)
 {
-    const char *flag = family == COMPILER_CLANG ? "-mbranches-within-32B-boundaries"
-                                                : "-Wa,-mbranches-within-32B-boundaries";
-    StringList trial = string_list_copy(command);
-    string_list_add(&trial, flag);
-    string_list_split(&trial, "-Werror -x c -c - -o", " ");
-    string_list_add(&trial, draft);
+    StringList trial = {0};
+    string_list_split(&trial, "/bin/sh -c", " ");
+    string_list_add(&trial, embedded_find("engine/compile/jump_alignment.sh")->data);
+    string_list_add(&trial, "sh");
+    string_list_add(&trial, scratch);
+    string_list_add_all(&trial, command);
     ToolResult result;
-    if (tool_run(&(ToolCall){.argv = trial.items}, &result, NULL) && result.status == 0)
-        string_list_add(command, flag);
+    if (tool_run(&(ToolCall){.argv = trial.items}, &result, NULL))
+        string_list_split(command, text_string(&result.output), "\n");
     tool_result_free(&result);
     string_list_free(&trial);
 }
@@ -120,7 +118,7 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
     StringList command = string_list_copy(&compiler->command);
     Text input = {0};
     if (kind != RUNTIME_INERT)
-        add_jump_alignment(&command, compiler->family, draft);
+        add_jump_alignment(&command, draft);
     string_list_split(&command, runtime_flags, " ");
     if (kind == RUNTIME_FOR_CLANG_BINARY_HOOKS)
         string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
