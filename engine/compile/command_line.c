@@ -5,6 +5,8 @@
 #include "engine/compile/cache.h"
 #include "engine/compile/unhook.h"
 
+#include <sys/stat.h>
+
 /* -fprofile is -pg without its start-up file, which would write gmon.out. A function that GCC has
  * split in two would be counted twice, and two that it has merged would be counted as one. */
 static const char gcc_binary_hooks[] =
@@ -25,6 +27,12 @@ char *launch_real_path(const Launch *launch, const char *path)
     char *real = path_join(launch->origin_folder, rest);
     free(absolute);
     return real;
+}
+
+bool launch_can_reread(const Word *source)
+{
+    struct stat status;
+    return stat(source->text, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static Making making_of(UnitChoice choice, bool can_unhook_later)
@@ -251,7 +259,10 @@ static void add_users_words(const Launch *launch, const StringList *replacements
             (invocation->stage == STAGE_LINK && string_equal(word->text, "-s")))
             continue;
         if (replacements && word->role == WORD_SOURCE)
-            add_input(command, replacements->items[replaced++], "ir");
+            add_input(command, replacements->items[replaced++],
+                      launch->compiler.family == COMPILER_CLANG
+                          ? "ir"
+                          : invocation_preprocessed_language(invocation, word));
         else if (states_languages && word->role >= WORD_SOURCE)
             add_input(command, word->text, word->language ? word->language : "none");
         else if (string_starts_with(word->text, "-Wl,"))
@@ -271,7 +282,7 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
     if (invocation->stage == STAGE_LINK && !invocation->is_relocatable &&
         !(runtime = runtime_for(launch, error)))
         return false;
-    /* A compiler cache could do nothing with a temporary file of IR. */
+    /* A compiler cache could do nothing with a temporary file. */
     for (size_t i = replacements ? invocation->compiler.count - 1 : 0;
          i < invocation->compiler.count; i++)
         string_list_add(command, invocation->compiler.items[i]);
@@ -281,8 +292,10 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
     if (invocation->source_count + invocation->header_count &&
         !launch_add_compile_flags(launch, command, error))
         return false;
+    /* GCC has given its warnings, and would give more now that macros and comments are gone. */
     if (replacements)
-        string_list_add(command, "-Qunused-arguments");
+        string_list_add(command,
+                        launch->compiler.family == COMPILER_CLANG ? "-Qunused-arguments" : "-w");
     if (invocation->stage == STAGE_LINK)
         add_link_flags(launch, command);
     return compiler_fit_arguments(command, program_words, error);

@@ -8,7 +8,6 @@
 #include "engine/scan/function_name.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
 
@@ -152,20 +151,13 @@ static bool list_source(Listing *listing, const Word *source, const char *folder
     return ok;
 }
 
-/* A pipe could not be read a second time. */
-static bool is_regular_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 void launch_gcc_exclusions(const Launch *launch, const char *folder, StringList *flags)
 {
     Listing listing = {.launch = launch};
     bool ok = true;
     ARRAY_EACH(word, &launch->invocation.words)
         if (ok && word->role == WORD_SOURCE)
-            ok = is_regular_file(word->text) && list_source(&listing, word, folder);
+            ok = launch_can_reread(word) && list_source(&listing, word, folder);
     if (ok)
         add_flag(&listing, flags);
     free(listing.unit);

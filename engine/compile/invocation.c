@@ -225,3 +225,16 @@ char *invocation_output_of(const Invocation *invocation, const char *source)
     int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
     return string_format("%.*s.%c", stem, name, invocation->stage == STAGE_ASSEMBLY ? 's' : 'o');
 }
+
+const char *invocation_preprocessed_language(const Invocation *invocation, const Word *source)
+{
+    const char *kind = source->language ? source->language : strrchr(source->text, '.');
+    if (word_is_among(kind, "objective-c .m"))
+        return "objective-c-cpp-output";
+    if (word_is_among(kind, "objective-c++ .mm"))
+        return "objective-c++-cpp-output";
+    bool is_cxx_driver = strstr(path_base_name(*ARRAY_LAST(&invocation->compiler)), "++") != NULL;
+    return word_is_among(kind, is_cxx_driver ? "c cpp-output" : "c cpp-output .c .i")
+               ? "cpp-output"
+               : "c++-cpp-output";
+}

@@ -54,6 +54,8 @@ bool word_is_among(const char *word, const char *list);
 bool invocation_has(const Invocation *invocation, const char *list);
 /* The file that compiling `source` writes, or that linking does. */
 char *invocation_output_of(const Invocation *invocation, const char *source);
+/* What -x calls that source once it is preprocessed: "cpp-output" for C. */
+const char *invocation_preprocessed_language(const Invocation *invocation, const Word *source);
 
 /* Adds the words of a response file's text: blanks part them, quotes and backslashes join them. */
 void response_file_split(const char *text, StringList *words);

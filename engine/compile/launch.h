@@ -21,6 +21,8 @@ typedef struct {
 
 /* The absolute path of the file that `path` is a copy of, or of `path` itself. */
 char *launch_real_path(const Launch *launch, const char *path);
+/* A pipe cannot be read a second time. */
+bool launch_can_reread(const Word *source);
 /* How the sources of this call, taken together, get their hooks. */
 Making launch_making(const Launch *launch);
 /* What compiling a source needs beyond the user's flags. */
@@ -28,7 +30,7 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
 /* A command that compiles just `source`, with -S, into `output`, and writes no dependency file. */
 bool launch_source_command(const Launch *launch, const Word *source, const char *output,
                            StringList *command, Error *error);
-/* The whole command. `replacements`, if not NULL, holds a file of LLVM IR for each source. */
+/* The whole command. `replacements`, if not NULL, holds the files of launch_front. */
 bool launch_command_line(const Launch *launch, const StringList *replacements, StringList *command,
                          Error *error);
 
@@ -45,10 +47,10 @@ bool compiler_run(const StringList *command, Text *diagnostics, int *status, Err
  * the message to the real compile. `folder` is for temporary files. */
 void launch_gcc_exclusions(const Launch *launch, const char *folder, StringList *flags);
 
-/* clang_front.c */
+/* front.c */
 
-/* Compiles each source to IR under `folder`, with hooks left only on the selected functions.
+/* Where the sources cannot be compiled as they are, adds a file under `folder` to stand for each.
  * Stops early, leaving the status in the result, if a source does not compile. */
-bool launch_clang_front(const Launch *launch, const char *folder, StringList *files, Error *error);
+bool launch_front(const Launch *launch, const char *folder, StringList *files, Error *error);
 
 #endif

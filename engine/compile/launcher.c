@@ -220,28 +220,21 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
     return ok && (result->status != 0 || !makes_binary || apply_selection(launch, error));
 }
 
-/* Clang has no list of system headers to leave out, so its source hooks always need the filter. */
-static bool needs_two_steps(const Launch *launch)
+static bool compiles_with_hooks(const Launch *launch)
 {
-    if (launch->invocation.source_count == 0 || launch->invocation.stage == STAGE_PREPROCESS)
-        return false;
-    Making making = launch_making(launch);
-    return making == MADE_BY_THE_RULES ||
-           (making == MADE_WITH_ALL_HOOKS && !launch->has_binary_hooks &&
-            launch->compiler.family == COMPILER_CLANG);
+    return launch->invocation.source_count > 0 && launch->invocation.stage != STAGE_PREPROCESS &&
+           launch_making(launch) != MADE_WITHOUT_HOOKS;
 }
 
 static bool run_both_steps(Launch *launch, const char *folder, Error *error)
 {
-    if (launch->compiler.family == COMPILER_GCC) {
-        StringList exclusions = {0};
+    StringList exclusions = {0}, files = {0};
+    if (launch->compiler.family == COMPILER_GCC && launch_making(launch) == MADE_BY_THE_RULES)
         launch_gcc_exclusions(launch, folder, &exclusions);
-        launch->exclusions = exclusions;
-        return run_compiler(launch, NULL, error);
-    }
-    StringList files = {0};
-    bool ok = launch_clang_front(launch, folder, &files, error) &&
-              (launch->result->status != 0 || run_compiler(launch, &files, error));
+    launch->exclusions = exclusions;
+    bool ok =
+        launch_front(launch, folder, &files, error) &&
+        (launch->result->status != 0 || run_compiler(launch, files.count ? &files : NULL, error));
     string_list_free(&files);
     return ok;
 }
@@ -293,8 +286,8 @@ static bool run(Launch *launch, const LaunchOptions *options, Error *error)
     if (!launch->selection || !choose_hooks(launch, options->hooks, error))
         return false;
     record_products(launch);
-    return needs_two_steps(launch) ? run_in_two_steps(launch, error)
-                                   : run_compiler(launch, NULL, error);
+    return compiles_with_hooks(launch) ? run_in_two_steps(launch, error)
+                                       : run_compiler(launch, NULL, error);
 }
 
 bool launcher_run(const LaunchOptions *options, LaunchResult *result, Error *error)

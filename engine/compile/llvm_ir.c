@@ -19,6 +19,7 @@
 typedef struct {
     StringList lines;
     IdMap metadata_lines; /* !N -> its line */
+    IdMap naked_groups; /* #N -> its line. A hook would destroy the arguments of such a function. */
     unsigned long group_count;
 } Module;
 
@@ -84,7 +85,8 @@ static bool add_definition(const Module *module, const char *line, HookFilter fi
     char *file = file_of(module, line), *rest;
     unsigned long number = strtoul(group, &rest, 10);
     /* A first byte of 1 marks a name that was given by asm("..."). */
-    bool is_hooked = filter.keeps_hooks(filter.context, symbol + (*symbol == 1), file);
+    bool is_hooked = id_map_get(&module->naked_groups, number) == NO_ID &&
+                     filter.keeps_hooks(filter.context, symbol + (*symbol == 1), file);
     if (!is_hooked)
         number += module->group_count;
     text_addf(result, "%.*s%lu%s", (int)(group - line), line, number, rest);
@@ -136,10 +138,15 @@ void llvm_ir_filter_hooks(const char *text, HookFilter filter, Text *result)
         const char *line = module.lines.items[i];
         if (line[0] == '!' && isdigit((unsigned char)line[1]))
             id_map_put(&module.metadata_lines, strtoul(line + 1, NULL, 10), i);
-        else if (string_starts_with(line, "attributes #"))
-            module.group_count = MAX(module.group_count, strtoul(after(line, "#"), NULL, 10) + 1);
+        if (!string_starts_with(line, "attributes #"))
+            continue;
+        unsigned long group = strtoul(after(line, "#"), NULL, 10);
+        module.group_count = MAX(module.group_count, group + 1);
+        if (after(line, " naked "))
+            id_map_put(&module.naked_groups, group, i);
     }
     add_lines(&module, text, filter, result);
     id_map_free(&module.metadata_lines);
+    id_map_free(&module.naked_groups);
     string_list_free(&module.lines);
 }
