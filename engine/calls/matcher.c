@@ -1,3 +1,15 @@
+/* How events become calls. Each thread has a stack of the sites that it has entered. An enter
+ * pushes one and gives a BEGIN; an exit pops one and gives an END. The runtime has already decided
+ * which calls a jump or an exception left, and says so with ABANDON, so nothing is guessed here.
+ * Only the Python tool's formats lack that: their exits name a function, and the calls above its
+ * innermost call are taken to be abandoned.
+ *
+ * A coroutine has a stack of its own, which lies on top of the thread's while it runs. On a switch,
+ * all of its calls get an END flagged SUSPENDED, and when it runs again a BEGIN flagged RESUMED. So
+ * the sinks see one well-nested stack a thread, and know nothing of coroutines. The time of a
+ * call's earlier stretches comes as a mark just before its last END.
+ *
+ * match_plain takes runs of ordinary enters and exits, and match_any takes everything else. */
 #include "engine/calls/matcher.h"
 
 #include "engine/calls/step_buffer.h"

@@ -8,12 +8,12 @@ enum {
 };
 
 typedef enum {
-    STEP_ENTER,
-    STEP_INHERIT,
-    STEP_EXIT,
-    STEP_ABANDON, /* id: how many */
-    STEP_END,
-} StackStep;
+    MOVE_ENTER,
+    MOVE_INHERIT,
+    MOVE_EXIT,
+    MOVE_ABANDON, /* id: how many */
+    MOVE_END,
+} StackMove;
 
 typedef struct {
     uint32_t function;
@@ -27,12 +27,12 @@ typedef struct BranchThread {
     uint32_t id;
     int64_t now;
     ARRAY(OpenFrame) frames;
-    Spooled outermost; /* the step that opened the outermost frame known */
+    Spooled outermost; /* the move that opened the outermost frame known */
     bool is_in_gap;    /* which is open, but not among the frames */
     bool is_lost;      /* branches are missing, so the frames may be out of date */
 } Thread;
 
-static uint64_t spool_step(Thread *thread, StackStep kind, uint32_t id)
+static uint64_t spool_move(Thread *thread, StackMove kind, uint32_t id)
 {
     return importer_spool(
         thread->importer,
@@ -49,41 +49,41 @@ static void abandon_down_to(Thread *thread, size_t depth)
 {
     if (depth == thread->frames.count)
         return;
-    spool_step(thread, STEP_ABANDON, (uint32_t)(thread->frames.count - depth));
+    spool_move(thread, MOVE_ABANDON, (uint32_t)(thread->frames.count - depth));
     importer_count_open_calls(thread->importer, thread->frames.count, depth);
     thread->frames.count = depth;
 }
 
 static void leave(Thread *thread)
 {
-    spool_step(thread, STEP_EXIT, 0);
+    spool_move(thread, MOVE_EXIT, 0);
     importer_count_open_calls(thread->importer, 1, 0);
     thread->frames.count--;
 }
 
 /* Forgets the stack, and begins one of which only this frame is known. */
-static void restart(Thread *thread, const BranchEnd *end, StackStep kind)
+static void restart(Thread *thread, const BranchEnd *end, StackMove kind)
 {
     abandon_down_to(thread, 0);
-    thread->outermost = (Spooled){.thread = thread->id, .time = thread->now, .kind = STEP_INHERIT};
-    thread->outermost.order = spool_step(thread, kind, end->function);
+    thread->outermost = (Spooled){.thread = thread->id, .time = thread->now, .kind = MOVE_INHERIT};
+    thread->outermost.order = spool_move(thread, kind, end->function);
     add_frame(thread, end, false);
 }
 
-static void enter(Thread *thread, const BranchEnd *end, StackStep kind, bool is_interrupt)
+static void enter(Thread *thread, const BranchEnd *end, StackMove kind, bool is_interrupt)
 {
     if (thread->frames.count == IMPORT_MAX_DEPTH) {
         restart(thread, end, kind);
         return;
     }
-    spool_step(thread, kind, end->function);
+    spool_move(thread, kind, end->function);
     add_frame(thread, end, is_interrupt);
 }
 
 static void discover_caller(Thread *thread, const BranchEnd *end)
 {
     if (thread->outermost.rank == -IMPORT_MAX_DEPTH) {
-        restart(thread, end, STEP_INHERIT);
+        restart(thread, end, MOVE_INHERIT);
         return;
     }
     thread->outermost.rank--;
@@ -115,14 +115,14 @@ static void come_back_to(Thread *thread, const BranchEnd *end)
     if (!thread->frames.count)
         discover_caller(thread, end);
     else if (!unwind_to(thread, end))
-        restart(thread, end, STEP_INHERIT);
+        restart(thread, end, MOVE_INHERIT);
 }
 
 static void tail_call(BranchStacks *stacks, Thread *thread, const BranchEnd *end)
 {
     bool is_interrupt = ARRAY_LAST(&thread->frames)->is_interrupt;
     leave(thread);
-    enter(thread, end, STEP_ENTER, is_interrupt);
+    enter(thread, end, MOVE_ENTER, is_interrupt);
     stacks->tail_calls++;
 }
 
@@ -162,14 +162,14 @@ static void open_gap(Thread *thread)
     if (thread->is_in_gap)
         return;
     uint32_t name = importer_name(importer, span_of("[untraced]"));
-    spool_step(thread, STEP_ENTER, importer_function(importer, name, NO_NAME, false));
+    spool_move(thread, MOVE_ENTER, importer_function(importer, name, NO_NAME, false));
     thread->is_in_gap = true;
 }
 
 static void close_gap(Thread *thread)
 {
     if (thread->is_in_gap)
-        spool_step(thread, STEP_EXIT, 0);
+        spool_move(thread, MOVE_EXIT, 0);
     thread->is_in_gap = false;
 }
 
@@ -178,7 +178,7 @@ static void resume(Thread *thread, const BranchEnd *end)
 {
     close_gap(thread);
     bool has_stack = thread->frames.count > 0, was_lost = thread->is_lost;
-    StackStep kind = end->is_start ? STEP_ENTER : STEP_INHERIT;
+    StackMove kind = end->is_start ? MOVE_ENTER : MOVE_INHERIT;
     thread->is_lost = false;
     if (is_running(thread, end))
         return;
@@ -214,7 +214,7 @@ static void follow(BranchStacks *stacks, Thread *thread, const Branch *branch)
     case BRANCH_CALL:
     case BRANCH_INTERRUPT:
         ARRAY_LAST(&thread->frames)->last_call = branch->from.address;
-        enter(thread, &branch->to, STEP_ENTER, branch->kind == BRANCH_INTERRUPT);
+        enter(thread, &branch->to, MOVE_ENTER, branch->kind == BRANCH_INTERRUPT);
         stacks->calls++;
         break;
     case BRANCH_RETURN:
@@ -255,18 +255,18 @@ static void write_steps(Importer *importer)
 {
     WriterThread *track = NULL;
     uint32_t thread = NO_ID;
-    for (Spooled step; importer_next_spooled(importer, &step); thread = step.thread) {
-        if (!track || step.thread != thread)
-            track = importer_track(importer, step.thread);
-        uint64_t ns = (uint64_t)step.time;
-        if (step.kind == STEP_ENTER)
-            trace_write_enter(track, ns, importer_site(importer, step.id));
-        else if (step.kind == STEP_INHERIT)
-            trace_write_inherit(track, ns, importer_site(importer, step.id));
-        else if (step.kind == STEP_EXIT)
+    for (Spooled move; importer_next_spooled(importer, &move); thread = move.thread) {
+        if (!track || move.thread != thread)
+            track = importer_track(importer, move.thread);
+        uint64_t ns = (uint64_t)move.time;
+        if (move.kind == MOVE_ENTER)
+            trace_write_enter(track, ns, importer_site(importer, move.id));
+        else if (move.kind == MOVE_INHERIT)
+            trace_write_inherit(track, ns, importer_site(importer, move.id));
+        else if (move.kind == MOVE_EXIT)
             trace_write_exit(track, ns);
-        else if (step.kind == STEP_ABANDON)
-            trace_write_abandon(track, ns, step.id);
+        else if (move.kind == MOVE_ABANDON)
+            trace_write_abandon(track, ns, move.id);
         else
             trace_write_end(track, ns);
     }
@@ -277,7 +277,7 @@ void branch_stacks_finish(BranchStacks *stacks)
     ARRAY_EACH(thread, &stacks->threads) {
         if (thread->frames.count) {
             close_gap(thread);
-            spool_step(thread, STEP_END, 0);
+            spool_move(thread, MOVE_END, 0);
         }
         ARRAY_FREE(&thread->frames);
     }

@@ -1,4 +1,13 @@
-/* Sorts a replay's steps into lanes, and lets another thread read them meanwhile. */
+/* How the index works. A thread has a track, and the track has a lane for each depth of its stack
+ * and one for each kind of waiting. A BEGIN notes the open call in the lane of its depth, and the
+ * END appends the finished call there. Calls in one lane never overlap, so each lane is in order of
+ * time without any sorting. A lane packs its calls into leaves, and keeps above them a tree of
+ * summaries: how many calls, from when to when, and which was the longest (lane.h). Finished nodes
+ * go to a temporary file (store.h). A query descends that tree, and takes a summary whole where its
+ * calls would be too small to see, so its cost follows the width of the screen and not the number
+ * of calls. To find the calls of one function, eras.h tells which parts of the trace have any.
+ *
+ * The replay adds one batch of steps at a time under a lock, and queries take the same lock. */
 #include "engine/timeline/index.h"
 
 #include "engine/base/units.h"

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t function;
     uint64_t address;
     bool is_inlined;
-} Frame;
+} SampledCall;
 
 typedef struct {
     Importer *importer;
@@ -44,7 +44,7 @@ typedef struct {
     } state;
     uint32_t thread, own_function; /* from its heading; it serves if no frames follow */
     uint64_t time_ns;
-    ARRAY(Frame) frames;
+    ARRAY(SampledCall) frames;
     ImportedStack stack;
 } Samples;
 
@@ -69,7 +69,7 @@ static void gather_stack(Samples *samples)
     samples->stack.count = 0;
     uint32_t module = NO_NAME;
     for (size_t i = samples->frames.count; i-- > 0;) {
-        const Frame *frame = &samples->frames.items[i];
+        const SampledCall *frame = &samples->frames.items[i];
         ImportedFunction named = importer->functions.items[frame->function];
         if (!frame->is_inlined)
             module = named.place;
@@ -163,8 +163,8 @@ static bool add_frame(Samples *samples, Span line)
         return true;
     if (samples->frames.count == IMPORT_MAX_DEPTH)
         return false;
-    Frame frame = {perf_function(samples->importer, &place), place.address,
-                   span_is(place.module, "inlined")};
+    SampledCall frame = {perf_function(samples->importer, &place), place.address,
+                         span_is(place.module, "inlined")};
     ARRAY_PUSH(&samples->frames, frame);
     return true;
 }

@@ -11,11 +11,11 @@ enum {
 };
 
 typedef enum {
-    STEP_TAKEN,
-    STEP_NEEDS_FACTS,
-    STEP_NEEDS_WORDS, /* the operation goes on beyond the window */
-    STEP_DAMAGED,
-} StepOutcome;
+    DECODE_TAKEN,
+    DECODE_NEEDS_FACTS,
+    DECODE_NEEDS_WORDS, /* the operation goes on beyond the window */
+    DECODE_DAMAGED,
+} DecodeOutcome;
 
 typedef struct {
     TraceReader *reader;
@@ -24,7 +24,7 @@ typedef struct {
     ImageThread *thread;
     Cursor *cursor;
     TraceFile *file;
-    uint64_t words_needed; /* after STEP_NEEDS_WORDS */
+    uint64_t words_needed; /* after DECODE_NEEDS_WORDS */
 } Decoder;
 
 typedef struct {
@@ -113,11 +113,11 @@ static void learn_short_site(Decoder *decoder, uint32_t id)
     image->short_events.items[id] = (ShortEvent){site, EVENT_ENTER};
 }
 
-static StepOutcome decode_short_event(Decoder *decoder, uint32_t word)
+static DecodeOutcome decode_short_event(Decoder *decoder, uint32_t word)
 {
     uint32_t id = word >> TRACE_DELTA_BITS;
     if (id && awaits_sites(decoder, &id, 1))
-        return STEP_NEEDS_FACTS;
+        return DECODE_NEEDS_FACTS;
     decoder->cursor->ticks += word & TRACE_DELTA_MASK;
     if (id == 0) {
         add_event(decoder, EVENT_EXIT, 0);
@@ -125,7 +125,7 @@ static StepOutcome decode_short_event(Decoder *decoder, uint32_t word)
         learn_short_site(decoder, id);
         add_frame(decoder, EVENT_ENTER, id);
     }
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
 static uint64_t operand_64(Operands operands, size_t index)
@@ -171,39 +171,39 @@ static void take_counters(Decoder *decoder, Operands operands)
 }
 
 /* The text's length is the operand at `index`. */
-static StepOutcome take_text(Decoder *decoder, Mark mark, Operands operands, size_t index)
+static DecodeOutcome take_text(Decoder *decoder, Mark mark, Operands operands, size_t index)
 {
     uint32_t *text = operands.words + index + 1;
     size_t words = operands.count - index - 1;
     if (operands.words[index] > words * WORD_SIZE)
-        return STEP_DAMAGED;
+        return DECODE_DAMAGED;
     for (size_t i = 0; decoder->file->is_swapped && i < words; i++)
         text[i] = __builtin_bswap32(text[i]);
     mark.text = (const char *)text;
     mark.text_length = operands.words[index];
     add_mark(decoder, &mark);
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
-static StepOutcome take_frame(Decoder *decoder, Operands operands)
+static DecodeOutcome take_frame(Decoder *decoder, Operands operands)
 {
     static const MarkKind kinds[] = {[TRACE_FRAME_BOUNDARY] = MARK_FRAME,
                                      [TRACE_FRAME_BEGIN] = MARK_FRAME_BEGIN,
                                      [TRACE_FRAME_END] = MARK_FRAME_END};
     const ImageSeries *series = image_find_series(decoder->image, operands.words[0]);
     if (!series && operands.words[0])
-        return STEP_DAMAGED;
+        return DECODE_DAMAGED;
     const char *name = series ? series->name : catalog_intern(decoder->reader->catalog, "", 0);
     if (operands.words[1] < COUNT_OF(kinds))
         add_mark(decoder, &(Mark){.kind = kinds[operands.words[1]], .name = name});
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
-static StepOutcome take_plot(Decoder *decoder, Operands operands)
+static DecodeOutcome take_plot(Decoder *decoder, Operands operands)
 {
     ImageSeries *series = image_find_series(decoder->image, operands.words[0]);
     if (!series)
-        return STEP_DAMAGED;
+        return DECODE_DAMAGED;
     if (!series->is_announced)
         add_mark(decoder, &(Mark){.kind = MARK_PLOT_STYLE,
                                   .name = series->name,
@@ -214,10 +214,10 @@ static StepOutcome take_plot(Decoder *decoder, Operands operands)
     uint64_t bits = operand_64(operands, 1);
     memcpy(&mark.number, &bits, sizeof bits);
     add_mark(decoder, &mark);
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
-static StepOutcome take_mark(Decoder *decoder, uint32_t type, Operands operands)
+static DecodeOutcome take_mark(Decoder *decoder, uint32_t type, Operands operands)
 {
     switch (type) {
     case TRACE_OP_COUNTERS:
@@ -249,10 +249,10 @@ static StepOutcome take_mark(Decoder *decoder, uint32_t type, Operands operands)
     default:
         break;
     }
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
-static StepOutcome take_operation(Decoder *decoder, uint32_t type, Operands operands)
+static DecodeOutcome take_operation(Decoder *decoder, uint32_t type, Operands operands)
 {
     Cursor *cursor = decoder->cursor;
     switch (type) {
@@ -288,7 +288,7 @@ static StepOutcome take_operation(Decoder *decoder, uint32_t type, Operands oper
     default:
         return take_mark(decoder, type, operands);
     }
-    return STEP_TAKEN;
+    return DECODE_TAKEN;
 }
 
 static bool has_enough_operands(uint32_t type, Operands operands)
@@ -322,7 +322,8 @@ static bool awaits_facts(const Decoder *decoder, uint32_t type, Operands operand
 }
 
 /* Sets `length` to the words that the operation takes up. */
-static StepOutcome decode_operation(Decoder *decoder, uint32_t *words, size_t count, size_t *length)
+static DecodeOutcome decode_operation(Decoder *decoder, uint32_t *words, size_t count,
+                                      size_t *length)
 {
     uint32_t type = words[0] >> TRACE_TYPE_SHIFT & TRACE_TYPE_MASK;
     Operands operands = {words + 1, words[0] >> TRACE_LENGTH_SHIFT & TRACE_LENGTH_LONG};
@@ -330,22 +331,22 @@ static StepOutcome decode_operation(Decoder *decoder, uint32_t *words, size_t co
         operands = (Operands){words + 2, words[1]};
     decoder->words_needed = (uint64_t)(operands.words - words) + operands.count;
     if (decoder->words_needed > count)
-        return STEP_NEEDS_WORDS;
+        return DECODE_NEEDS_WORDS;
     if (!has_enough_operands(type, operands))
-        return STEP_DAMAGED;
+        return DECODE_DAMAGED;
     if (awaits_facts(decoder, type, operands))
-        return STEP_NEEDS_FACTS;
+        return DECODE_NEEDS_FACTS;
     *length = (size_t)decoder->words_needed;
     decoder->cursor->ticks += words[0] & TRACE_DELTA_MASK;
     return take_operation(decoder, type, operands);
 }
 
 /* Moves the cursor past the words that it takes. */
-static StepOutcome decode_window(Decoder *decoder, uint32_t *words, size_t count)
+static DecodeOutcome decode_window(Decoder *decoder, uint32_t *words, size_t count)
 {
-    StepOutcome outcome = STEP_TAKEN;
+    DecodeOutcome outcome = DECODE_TAKEN;
     size_t done = 0;
-    while (outcome == STEP_TAKEN) {
+    while (outcome == DECODE_TAKEN) {
         done += decode_short_events(decoder, words + done, count - done);
         if (done == count)
             break;
@@ -357,7 +358,7 @@ static StepOutcome decode_window(Decoder *decoder, uint32_t *words, size_t count
             decoder->cursor->ticks += (uint64_t)(word & TRACE_ADVANCE_MASK) << TRACE_DELTA_BITS;
         else
             outcome = decode_operation(decoder, words + done, count - done, &length);
-        if (outcome == STEP_TAKEN)
+        if (outcome == DECODE_TAKEN)
             done += length;
     }
     decoder->cursor->offset += (uint32_t)(done * WORD_SIZE);
@@ -406,17 +407,17 @@ WordsOutcome words_decode(TraceReader *reader, Image *image, ImageThread *thread
         uint32_t *words = load_window(&decoder, place, size);
         if (!words)
             return WORDS_DONE;
-        StepOutcome outcome = decode_window(&decoder, words, size / WORD_SIZE);
+        DecodeOutcome outcome = decode_window(&decoder, words, size / WORD_SIZE);
         if (!reader_advance(reader, cursor->offset - start, error))
             return WORDS_CANCELLED;
-        if (outcome == STEP_NEEDS_FACTS)
+        if (outcome == DECODE_NEEDS_FACTS)
             return WORDS_AWAIT_FACTS;
-        bool overruns = outcome == STEP_NEEDS_WORDS && start + size == end;
-        if (outcome == STEP_NEEDS_WORDS && !overruns)
+        bool overruns = outcome == DECODE_NEEDS_WORDS && start + size == end;
+        if (outcome == DECODE_NEEDS_WORDS && !overruns)
             window = MAX(window, MIN(decoder.words_needed * WORD_SIZE, (uint64_t)end));
         if (overruns && place->may_grow)
             return WORDS_DONE;
-        if (overruns || outcome == STEP_DAMAGED) {
+        if (overruns || outcome == DECODE_DAMAGED) {
             file_problem(place->file, "has damaged events in its chunk at byte %" PRIu64,
                          place->offset);
             return WORDS_DONE;
