@@ -5,6 +5,7 @@
 #include "engine/base/utf8.h"
 #include "engine/record/counter_map.h"
 #include "engine/record/counter_probe.h"
+#include "engine/trace/write/claim.h"
 
 #include <inttypes.h>
 
@@ -39,8 +40,12 @@ static bool write_map(const Arguments *arguments, const Config *config, const ch
                      ? string_copy(argument_text(arguments, "out"))
                      : path_join(argument_text(arguments, "dir"), COUNTER_MAP_NAME);
     CounterMap map;
+    TraceClaim claim = {0};
     bool ok = counter_map_resolve(&map, config, project, program, error) &&
+              (argument_given(arguments, "out") ||
+               trace_claim_open(&claim, argument_text(arguments, "dir"), CLAIM_ADD, error)) &&
               counter_map_write(&map, path, error);
+    trace_claim_close(&claim);
     say_warnings(&map.warnings);
     if (ok)
         print_map(&map, path, argument_given(arguments, "list"));

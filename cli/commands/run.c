@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "cli/ring_options.h"
 #include "engine/base/files.h"
-#include "engine/project/history.h"
+#include "engine/project/loop.h"
 
 enum {
     MAX_REPEATS = 1000
@@ -42,7 +42,7 @@ typedef struct {
     Catalog *catalog;
     ReplayOptions replay;
     ARRAY(Profile *) profiles;
-    JobResult last;
+    RunOutcome last;
     StringList notes;
 } Series;
 
@@ -142,10 +142,11 @@ static bool run_once(Series *series, Error *error)
                           .perf = backend_is_chosen(arguments) ? &perf : NULL,
                           .context = series,
                           .on_note = say_once};
+    run_outcome_close(&series->last);
     if (!run_record(&options, NULL, &series->last, error))
         return false;
-    if (series->last.status || series->last.stop != JOB_NOT_STOPPED) {
-        char *ending = run_describe_ending(&series->last);
+    if (series->last.job.status || series->last.job.stop != JOB_NOT_STOPPED) {
+        char *ending = run_describe_ending(&series->last.job);
         say("%s %s", series->plan.command.items[0], ending);
         free(ending);
     }
@@ -173,63 +174,24 @@ static bool run_all(Series *series, Error *error)
             say("run %zu of %zu", done + 1, wanted);
         if (!run_once(series, error))
             return false;
-    } while (++done < wanted && !was_cut_short(&series->last));
+    } while (++done < wanted && !was_cut_short(&series->last.job));
     if (done < wanted)
         say("stopped after run %zu of %zu", done, wanted);
     return true;
 }
 
-/* In a project that callsight has built, the browser goes on from a run typed in the shell. */
-static void remember(const Series *series, const ExportRequest *report)
-{
-    if (!history_is_kept(".") || backend_is_chosen(series->arguments))
-        return;
-    RunPlan known = {0}, plan = series->plan;
-    history_recall_plan(".", &known, NULL);
-    plan.needs_terminal = known.needs_terminal;
-    run_plan_free(&known);
-    Error error;
-    if (!history_remember_plan(".", &plan, &error) ||
-        !history_add(".", &plan, &series->last, report, NULL, &error))
-        say("note: the run is not in the history: %s", error.message);
-}
-
-static bool runtime_recorded_nothing(const Series *series, const Profile *profile)
-{
-    return !profile->events && !profile->marks.added && !profile->is_filtered &&
-           !backend_is_chosen(series->arguments);
-}
-
-static void explain_empty_report(const Series *series, const Profile *profile)
-{
-    const Capture *capture = &series->capture;
-    const char *threads = capture_text(capture, CAPTURE_THREADS);
-    if (profile->calls || profile->is_filtered)
-        return;
-    if (threads)
-        say("note: no calls were recorded on a thread whose name matches '%s'", threads);
-    else if (capture_has(capture, CAPTURE_ONLY))
-        say("note: no function given to --only was called");
-    else if (capture_has(capture, CAPTURE_SKIP))
-        say("note: --skip left out every call, as it covers all that a function calls");
-    else if (runtime_recorded_nothing(series, profile))
-        say("note: no calls were recorded; `callsight scan .` shows what trace.config selects");
-}
-
 static bool report(const Series *series, Error *error)
 {
-    size_t samples = series->profiles.count - was_cut_short(&series->last);
+    size_t samples = series->profiles.count - was_cut_short(&series->last.job);
     ExportRequest request = {.profile = *ARRAY_LAST(&series->profiles),
                              .runs = (const Profile *const *)series->profiles.items,
                              .run_count = samples > 1 ? samples : 0,
                              .replay = &series->replay,
                              .catalog = series->catalog};
-    const Profile *last = request.profile;
-    if (runtime_recorded_nothing(series, last) &&
-        !run_check_hooks(&series->plan, argument_text(series->arguments, "exe"), error))
-        return false;
-    explain_empty_report(series, last);
-    remember(series, &request);
+    Error problem;
+    if (!backend_is_chosen(series->arguments) &&
+        !loop_finish_shell_run(".", &series->plan, &series->last, &request, &problem))
+        say("note: the run is not in the history: %s", problem.message);
     return report_print_profile(series->arguments, &request, error);
 }
 
@@ -242,11 +204,12 @@ static int run_and_report(const Arguments *arguments)
     Error error;
     bool ok = read_plan(&series, &error) && check_options(&series, &error) &&
               run_all(&series, &error) && report(&series, &error);
+    run_outcome_close(&series.last);
     int status = ok ? EXIT_SUCCESS : say_error(&error);
-    if (series.last.received_signal)
-        status = 128 + series.last.received_signal;
-    else if (run_exit_status(&series.last))
-        status = run_exit_status(&series.last);
+    if (series.last.job.received_signal)
+        status = 128 + series.last.job.received_signal;
+    else if (run_exit_status(&series.last.job))
+        status = run_exit_status(&series.last.job);
     ARRAY_EACH(profile, &series.profiles)
         profile_free(*profile);
     ARRAY_FREE(&series.profiles);

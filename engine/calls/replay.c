@@ -5,6 +5,7 @@
 #include "engine/calls/overhead.h"
 #include "engine/calls/relay.h"
 #include "engine/calls/window.h"
+#include "engine/trace/write/claim.h"
 
 #include <fnmatch.h>
 
@@ -99,6 +100,7 @@ Replay *replay_open(const ReplayOptions *options, Catalog *catalog, Error *error
     replay->options.source.folder = string_copy(options->source.folder);
     replay->options.threads = string_copy(options->threads);
     string_list_split(&replay->thread_patterns, options->threads ? options->threads : "", ",");
+    trace_claim_recover(options->source.folder);
     replay->reader = trace_reader_open(&replay->options.source, catalog, error);
     if (!replay->reader || !check_threads(replay, error) ||
         (has_range(options) &&

@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "engine/base/units.h"
 #include "engine/net/spool.h"
+#include "engine/trace/write/claim.h"
 #include "runtime/format/stream.h"
 
 #include <errno.h>
@@ -36,6 +37,7 @@ struct Server {
     ServerOptions options;
     SpoolFolder folder;
     WireParser *parser;
+    TraceClaim claim;
     ARRAY(Peer *) peers;
     uint64_t accept_after_ns; /* while it is out of descriptors */
 };
@@ -56,7 +58,10 @@ Server *server_create(const ServerOptions *options, Error *error)
         return NULL;
     Server *server = NEW(Server);
     *server = (Server){*options, folder, wire_parser_create(options->token, options->max_chunk)};
-    return server;
+    if (trace_claim_open(&server->claim, options->folder, CLAIM_ADD, error))
+        return server;
+    server_free(server);
+    return NULL;
 }
 
 static void tell(const Server *server, const Peer *peer, const char *news)
@@ -274,5 +279,6 @@ void server_free(Server *server)
     forget_gone(server);
     ARRAY_FREE(&server->peers);
     wire_parser_free(server->parser);
+    trace_claim_close(&server->claim);
     free(server);
 }

@@ -59,14 +59,37 @@ bool loop_aim_at_build(RunPlan *plan, const StringList *programs)
     return namesake != NULL;
 }
 
-bool loop_keep_run(const char *project, const char *folder, const RunPlan *plan,
-                   const JobResult *result, const Progress *progress, Error *error)
+/* Whether the program gets the terminal is a choice made in the browser, which a shell leaves. */
+static bool remember_plan(const char *project, const RunPlan *plan, Error *error)
 {
-    ReplayOptions replay = {.source.folder = folder};
+    RunPlan known = {0}, next = *plan;
+    history_recall_plan(project, &known, NULL);
+    next.needs_terminal = known.needs_terminal;
+    run_plan_free(&known);
+    return history_remember_plan(project, &next, error);
+}
+
+bool loop_finish_shell_run(const char *project, const RunPlan *plan, const RunOutcome *outcome,
+                           const ExportRequest *report, Error *error)
+{
+    return !history_is_kept(project) || (remember_plan(project, plan, error) &&
+                                         loop_finish_run(project, plan, outcome, report, error));
+}
+
+/* The runs of the history are compared with each other, so each is kept whole and unadjusted. */
+bool loop_finish_run(const char *project, const RunPlan *plan, const RunOutcome *outcome,
+                     const ExportRequest *report, Error *error)
+{
+    if (!outcome->has_content)
+        return true;
+    if (!report->profile->is_filtered && !report->profile->overhead_subtracted &&
+        !report->profile->info.only_snapshot)
+        return history_add(project, plan, &outcome->job, report, NULL, error);
+    ReplayOptions replay = {.source.folder = report->replay->source.folder};
     Catalog *catalog = catalog_create(NULL);
-    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0}, progress, error);
-    ExportRequest report = {.profile = profile, .replay = &replay, .catalog = catalog};
-    bool ok = profile && history_add(project, plan, result, &report, NULL, error);
+    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0}, report->progress, error);
+    ExportRequest whole = {.profile = profile, .replay = &replay, .catalog = catalog};
+    bool ok = profile && history_add(project, plan, &outcome->job, &whole, NULL, error);
     profile_free(profile);
     catalog_free(catalog);
     return ok;

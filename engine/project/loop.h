@@ -2,6 +2,7 @@
 #ifndef ENGINE_PROJECT_LOOP_H
 #define ENGINE_PROJECT_LOOP_H
 
+#include "engine/export/export.h"
 #include "engine/record/run/run.h"
 
 /* The shell command that builds a project in place, where its build system is not to be detected.
@@ -15,8 +16,13 @@ char *loop_program_word(const char *program);
  * with a namesake of one of `programs`, this puts that program in its place, and says true. */
 bool loop_aim_at_build(RunPlan *plan, const StringList *programs);
 
-/* Analyzes the trace in `folder`, and adds the run to the project's history. */
-bool loop_keep_run(const char *project, const char *folder, const RunPlan *plan,
-                   const JobResult *result, const Progress *progress, Error *error);
+/* Adds a run to the project's history, unless it recorded nothing. `report` is the analysis that
+ * the front end has made anyway; the trace is read again only if that is narrowed or adjusted. */
+bool loop_finish_run(const char *project, const RunPlan *plan, const RunOutcome *outcome,
+                     const ExportRequest *report, Error *error);
+/* The same for a run typed in a shell, from which the browser then goes on. It does nothing in a
+ * folder where callsight keeps no history. */
+bool loop_finish_shell_run(const char *project, const RunPlan *plan, const RunOutcome *outcome,
+                           const ExportRequest *report, Error *error);
 
 #endif

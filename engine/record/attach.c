@@ -5,6 +5,7 @@
 #include "engine/base/units.h"
 #include "engine/process/live_process.h"
 #include "engine/record/run/folder.h"
+#include "engine/trace/probe.h"
 #include "runtime/format.h"
 
 #include <errno.h>
@@ -222,6 +223,7 @@ static void watch(const Link *link, uint64_t timeout_ns, RunFolder *folder,
         if (!progress_report(progress, passed, timeout_ns, NULL) || program_has_ended(link) ||
             (was_answered(link) && (link->control->failure || !run_folder_has_new_trace(folder))))
             return;
+        run_folder_tick(folder);
         pause_briefly(timeout_ns ? MIN(POLL_NS, timeout_ns - passed) : POLL_NS);
     }
 }
@@ -229,11 +231,15 @@ static void watch(const Link *link, uint64_t timeout_ns, RunFolder *folder,
 static bool check_trace(const Link *link, RunFolder *folder, Error *error)
 {
     int pid = (int)link->segment.pid;
-    if (run_folder_has_new_trace(folder))
+    bool has_trace = run_folder_has_new_trace(folder);
+    Error obstacle = {0};
+    if (has_trace && trace_has_content(folder->claim.folder, &obstacle))
         return true;
-    if (was_answered(link)) {
+    if (obstacle.kind)
+        return error_set(error, obstacle.kind, "nothing was recorded: %s", obstacle.message);
+    if (!has_trace && was_answered(link)) {
         errno = link->control->failure ? (int)link->control->failure : ENOENT;
-        error_from_errno(error, "process %d cannot write in %s", pid, folder->path);
+        error_from_errno(error, "process %d cannot write in %s", pid, folder->claim.folder);
         return error_hint(error, "choose a folder that both can reach with --dir");
     }
     if (program_has_ended(link))
@@ -246,8 +252,9 @@ static bool record(Link *link, const AttachOptions *options, const char *path,
                    const Progress *progress, Error *error)
 {
     RunFolder folder;
-    bool ok = run_folder_open(&folder, options->folder, options->keep, error) &&
-              run_folder_make_room(&folder, options->keep, error);
+    bool ok = run_folder_open(&folder, options->folder, options->keep ? CLAIM_ADD : CLAIM_RECORD,
+                              error) &&
+              run_folder_make_room(&folder, error);
     if (ok) {
         ask(link, path);
         watch(link, options->timeout_ns, &folder, progress);

@@ -40,11 +40,10 @@ static char *command_of(pid_t pid)
     return text_take(&command);
 }
 
-static bool record(const PerfAttachment *attachment, const Progress *recording,
+static bool record(const PerfAttachment *attachment, const char *folder, const Progress *recording,
                    const Progress *importing, Error *error)
 {
-    PerfRecorder *recorder =
-        perf_recorder_start(&attachment->perf, attachment->pid, attachment->folder, error);
+    PerfRecorder *recorder = perf_recorder_start(&attachment->perf, attachment->pid, folder, error);
     if (!recorder)
         return false;
     char *command = command_of(attachment->pid);
@@ -63,9 +62,9 @@ bool perf_attach(const PerfAttachment *attachment, const Progress *recording,
         !check_process(attachment->pid, error))
         return false;
     RunFolder folder;
-    bool ok = run_folder_open(&folder, attachment->folder, false, error) &&
-              record(attachment, recording, importing, error);
-    folder.has_new_trace = ok;
+    bool ok = run_folder_open(&folder, attachment->folder, CLAIM_STAGE, error) &&
+              record(attachment, folder.claim.staging, recording, importing, error) &&
+              run_folder_commit(&folder, error);
     run_folder_close(&folder);
     return ok;
 }

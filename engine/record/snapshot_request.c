@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/process/live_process.h"
 #include "engine/trace/folder.h"
+#include "engine/trace/write/claim.h"
 #include "engine/trace/write/ring_copy.h"
 
 enum {
@@ -62,11 +63,17 @@ static void add_children(pid_t pid, Pids *pids)
 static bool save(pid_t pid, SavedSnapshots *saved, Error *error)
 {
     char *file = find_process_file(pid);
+    if (!file)
+        return error_set(error, ERROR_UNSUPPORTED, "no ring");
+    char *folder = path_folder(file);
     uint32_t number = 0;
-    bool ok = file ? ring_copy(file, TRACE_TRIGGER_REQUEST, &number, error)
-                   : error_set(error, ERROR_UNSUPPORTED, "no ring");
+    TraceClaim claim;
+    bool ok = trace_claim_open(&claim, folder, CLAIM_JOIN, error) &&
+              ring_copy(file, TRACE_TRIGGER_REQUEST, &number, error);
+    trace_claim_close(&claim);
     if (ok)
-        ARRAY_PUSH(saved, (SavedSnapshot){pid, number, path_folder(file)});
+        ARRAY_PUSH(saved, (SavedSnapshot){pid, number, string_copy(folder)});
+    free(folder);
     free(file);
     return ok;
 }

@@ -141,6 +141,14 @@ const SessionView *pass_view(const Pass *whole, const Pass *filtered, uint64_t t
     return &view->public;
 }
 
+const SessionView *session_view_copy(const SessionView *view)
+{
+    const View *own = (const View *)view;
+    View *copy = NEW(View);
+    *copy = (View){*view, retain_figures(own->whole), retain_figures(own->filtered)};
+    return &copy->public;
+}
+
 void session_view_release(const SessionView *view)
 {
     View *own = (View *)view;

@@ -56,6 +56,8 @@ void session_request(Session *session, const ReplayOptions *options, bool reload
 SessionStatus session_status(Session *session);
 /* The newest view if it was not taken before, else NULL. */
 const SessionView *session_take_view(Session *session);
+/* Shares the figures, which live until every copy is released. */
+const SessionView *session_view_copy(const SessionView *view);
 void session_view_release(const SessionView *view);
 
 /* The id that a thread of the view's profile has in `whole` and in the indexes. */

@@ -148,6 +148,7 @@ TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Erro
     TraceReader *reader = NEW(TraceReader);
     reader->folder.path = string_copy(source->folder);
     reader->snapshot = reader->info.only_snapshot = source->snapshot;
+    reader->without_symbols = source->without_symbols;
     reader->catalog = catalog;
     reader->batch.info = &reader->info;
     reader->batch.waits = &reader->waits;

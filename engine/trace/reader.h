@@ -21,7 +21,8 @@ typedef struct TraceReader TraceReader;
 
 typedef struct {
     const char *folder;
-    uint32_t snapshot; /* only this one; 0 is all */
+    uint32_t snapshot;    /* only this one; 0 is all */
+    bool without_symbols; /* opens no binary, so that functions show as addresses */
 } TraceSource;
 
 /* A thread's batches arrive in order. Threads come in any order, in long runs where possible. */

@@ -28,10 +28,11 @@ static bool until_stopped(void *context, uint64_t done, uint64_t total)
 static void *record(void *watcher)
 {
     RunPlan plan = {0};
-    JobResult result;
+    RunOutcome outcome;
     string_list_add(&plan.command, "./subject");
     Progress progress = {.report = until_stopped, .context = watcher};
-    CHECK(run_record(&(RunOptions){&plan, "live"}, &progress, &result, NULL));
+    CHECK(run_record(&(RunOptions){&plan, "live"}, &progress, &outcome, NULL));
+    run_outcome_close(&outcome);
     run_plan_free(&plan);
     return NULL;
 }

@@ -35,7 +35,8 @@ static void request_replay(Browser *browser, bool reload)
 {
     ReplayOptions options = wanted_replay(browser);
     session_request(browser->session, &options, reload);
-    browser->loading = session_status(browser->session);
+    /* The worker may be done already, but its view is only taken at the next wake-up. */
+    browser->loading = (SessionStatus){.is_working = true, .is_live = browser->loading.is_live};
 }
 
 static void add_warning(Browser *browser, const Error *error)
@@ -74,6 +75,7 @@ Browser *browser_create(const BrowserOptions *options, Error *error)
     }
     browser->options = *options;
     browser->shared.folder = string_copy(options->replay.source.folder);
+    browser->shared.loading = &browser->loading;
     browser->shared.threads = string_copy(options->replay.threads);
     browser->shared.from_ns = options->replay.from_ns;
     browser->shared.to_ns = options->replay.to_ns;
@@ -158,6 +160,12 @@ static uint32_t find_run_number(const Profile *profile)
             number = run->number;
     history_free(&history);
     return number;
+}
+
+void browser_note_history(Browser *browser)
+{
+    if (browser->shared.view)
+        browser->run_number = find_run_number(browser->shared.view->whole);
 }
 
 static void adopt_view(Browser *browser, const SessionView *view)

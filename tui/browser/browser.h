@@ -9,6 +9,7 @@
 /* The pointers hold until the pane's next update with CHANGED_PROFILE or CHANGED_FILTER. */
 typedef struct {
     const char *folder; /* of the trace */
+    const SessionStatus *loading;
     /* These four are NULL until a trace has loaded. */
     const SessionView *view; /* has the timeline, and the profile without filters */
     const Profile *profile;  /* within the time range and the threads */
@@ -68,5 +69,7 @@ const char *browser_key(const Browser *browser, Action action);
 /* Reads `folder` (NULL: the same one) afresh, and keeps the place. With `snapshot` 0, all of it.
  * The browser notices growth and new runs by itself; call this when a run has ended. */
 void browser_load(Browser *browser, const char *folder, uint32_t snapshot);
+/* Call it when a run was added to the history, which may be the one on the screen. */
+void browser_note_history(Browser *browser);
 
 #endif

@@ -1,12 +1,12 @@
 #include "engine/record/run/folder.h"
 
 #include "engine/base/files.h"
+#include "engine/base/units.h"
 #include "engine/trace/folder.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
+
+#define REVIEW_INTERVAL_NS (200 * NS_PER_MS)
 
 static int compare_names(const void *a, const void *b)
 {
@@ -19,107 +19,71 @@ static bool is_kept(const RunFolder *folder, char *const *name)
            bsearch(name, folder->kept.items, folder->kept.count, sizeof *name, compare_names);
 }
 
-static bool move_trace(const char *from, const char *to, Error *error)
+bool run_folder_open(RunFolder *folder, const char *path, ClaimKind kind, Error *error)
 {
-    StringList names = {0};
-    bool ok = trace_folder_list(from, &names, error) && (!names.count || folder_create(to, error));
-    for (size_t i = 0; ok && i < names.count; i++) {
-        char *old_path = path_join(from, names.items[i]), *new_path = path_join(to, names.items[i]);
-        ok = rename(old_path, new_path) == 0 ||
-             error_from_errno(error, "cannot remove %s", old_path);
-        free(old_path);
-        free(new_path);
-    }
-    string_list_free(&names);
-    return ok;
-}
-
-/* A file system without locks does without. */
-static bool lock(RunFolder *folder, bool is_shared, Error *error)
-{
-    folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    folder->is_ours = folder->lock < 0 ||
-                      flock(folder->lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 ||
-                      errno != EWOULDBLOCK;
-    return folder->is_ours ||
-           error_set(error, ERROR_SYSTEM, "another run is recording into %s", folder->path);
-}
-
-bool run_folder_open(RunFolder *folder, const char *path, bool keep, Error *error)
-{
-    *folder = (RunFolder){.path = string_copy(path),
-                          .aside = path_join(path, ".earlier-trace"),
-                          .lock = -1,
-                          .was_created = !path_exists(path)};
-    bool ok = folder_create(path, error) && (access(path, W_OK | X_OK) == 0 ||
-                                             error_from_errno(error, "cannot write in %s", path));
-    if (!ok || !lock(folder, keep, error))
+    *folder = (RunFolder){.kind = kind};
+    if (!trace_claim_open(&folder->claim, path, kind, error) ||
+        (kind == CLAIM_ADD && !trace_folder_list(path, &folder->kept, error))) {
+        run_folder_close(folder);
         return error_hint(error, "choose another folder for the trace with --dir");
-    unlink(folder->aside); /* never a folder; through a link, another trace would be removed */
-    /* A run that was killed may have left the earlier trace aside. */
-    if (trace_folder_has_trace(path))
-        trace_folder_clear(folder->aside, NULL);
-    ok = move_trace(folder->aside, path, error) && trace_folder_list(path, &folder->kept, error);
+    }
     ARRAY_SORT(&folder->kept, compare_names);
-    return ok;
-}
-
-bool run_folder_make_room(RunFolder *folder, bool keep, Error *error)
-{
-    if (keep)
-        return true;
-    if (!move_trace(folder->path, folder->aside, error))
-        return false;
-    string_list_free(&folder->kept);
     return true;
 }
 
-bool run_folder_has_new_trace(RunFolder *folder)
+bool run_folder_make_room(RunFolder *folder, Error *error)
 {
-    if (folder->has_new_trace)
-        return true;
-    StringList names = {0};
-    trace_folder_list(folder->path, &names, NULL);
-    ARRAY_EACH(name, &names) {
-        TraceName parsed;
-        if (trace_name_parse(*name, &parsed) && !trace_name_is_side_file(&parsed) &&
-            !is_kept(folder, name))
-            folder->has_new_trace = true;
-    }
-    string_list_free(&names);
-    if (folder->has_new_trace)
-        trace_folder_clear(folder->aside, NULL);
-    return folder->has_new_trace;
+    folder->has_begun = true;
+    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
+    return folder->kind != CLAIM_RECORD || trace_claim_make_room(&folder->claim, error);
 }
 
-static void remove_new_side_files(const RunFolder *folder)
+void run_folder_tick(RunFolder *folder)
 {
-    StringList names = {0};
-    trace_folder_list(folder->path, &names, NULL);
+    if (folder->kind != CLAIM_RECORD || clock_now_ns() < folder->next_review_ns)
+        return;
+    trace_claim_review(&folder->claim);
+    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
+}
+
+static StringList list_new_files(const RunFolder *folder, bool wants_side_files)
+{
+    const TraceClaim *claim = &folder->claim;
+    StringList names = {0}, paths = {0};
+    trace_folder_list(claim->staging ? claim->staging : claim->folder, &names, NULL);
     ARRAY_EACH(name, &names) {
         TraceName parsed;
-        char *path = path_join(folder->path, *name);
-        if (trace_name_parse(*name, &parsed) && trace_name_is_side_file(&parsed) &&
-            !is_kept(folder, name))
-            unlink(path);
-        free(path);
+        if (trace_name_parse(*name, &parsed) &&
+            trace_name_is_side_file(&parsed) == wants_side_files && !is_kept(folder, name))
+            string_list_take(&paths, path_join(claim->folder, *name));
     }
     string_list_free(&names);
+    return paths;
+}
+
+bool run_folder_has_new_trace(const RunFolder *folder)
+{
+    StringList paths = list_new_files(folder, false);
+    bool has_one = paths.count;
+    string_list_free(&paths);
+    return has_one;
+}
+
+bool run_folder_commit(RunFolder *folder, Error *error)
+{
+    return trace_claim_commit(&folder->claim, error);
 }
 
 void run_folder_close(RunFolder *folder)
 {
-    if (folder->is_ours && !folder->has_new_trace) {
-        remove_new_side_files(folder);
-        move_trace(folder->aside, folder->path, NULL);
+    /* Side files without their trace would be taken for part of the one that is kept. */
+    if (folder->has_begun && folder->kind == CLAIM_ADD && !run_folder_has_new_trace(folder)) {
+        StringList paths = list_new_files(folder, true);
+        ARRAY_EACH(path, &paths)
+            unlink(*path);
+        string_list_free(&paths);
     }
-    if (folder->is_ours)
-        rmdir(folder->aside);
-    if (folder->is_ours && folder->was_created && !folder->has_new_trace)
-        rmdir(folder->path);
-    if (folder->lock >= 0)
-        close(folder->lock);
+    trace_claim_close(&folder->claim);
     string_list_free(&folder->kept);
-    free(folder->path);
-    free(folder->aside);
+    *folder = (RunFolder){0};
 }

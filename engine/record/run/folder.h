@@ -1,24 +1,30 @@
-/* The trace folder during a run. The earlier trace is only put aside until the new one has begun,
- * so a run that records nothing costs nothing. Private to runs. */
+/* The trace folder while a program records into it, for a run or an attach. */
 #ifndef ENGINE_RECORD_RUN_FOLDER_H
 #define ENGINE_RECORD_RUN_FOLDER_H
 
 #include "engine/base/text.h"
+#include "engine/trace/write/claim.h"
 
+#include <stdint.h>
+
+/* All zeros is a closed one. */
 typedef struct {
-    char *path, *aside;
-    StringList kept; /* earlier files that stay in place; sorted */
-    int lock;
-    bool was_created, is_ours, has_new_trace;
+    TraceClaim claim;
+    ClaimKind kind;
+    StringList kept; /* under CLAIM_ADD, the earlier files; sorted */
+    uint64_t next_review_ns;
+    bool has_begun;
 } RunFolder;
 
-/* Creates it if need be, and checks that it can be written. Runs can share it only if all of them
- * `keep` what is there. Close it either way. */
-bool run_folder_open(RunFolder *folder, const char *path, bool keep, Error *error);
-bool run_folder_make_room(RunFolder *folder, bool keep, Error *error);
-/* Once this is true, what was put aside is gone. */
-bool run_folder_has_new_trace(RunFolder *folder);
-/* Without a new trace, puts all back as it was. */
+/* Close it either way. */
+bool run_folder_open(RunFolder *folder, const char *path, ClaimKind kind, Error *error);
+bool run_folder_make_room(RunFolder *folder, Error *error);
+/* Call it now and then, so that the earlier trace frees its space once the new one has content. */
+void run_folder_tick(RunFolder *folder);
+/* Whether the program has begun a trace, which may still be empty. */
+bool run_folder_has_new_trace(const RunFolder *folder);
+/* For a new trace with content: it replaces the earlier one for good. */
+bool run_folder_commit(RunFolder *folder, Error *error);
 void run_folder_close(RunFolder *folder);
 
 #endif

@@ -2,9 +2,8 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
-#include "engine/record/run/folder.h"
-#include "engine/record/run/step.h"
-#include "engine/trace/side_files.h"
+#include "engine/record/run/ending.h"
+#include "engine/trace/probe.h"
 
 /* A child that outlives its parent by a moment is part of the run. */
 #define LINGER_NS (3 * NS_PER_S)
@@ -15,7 +14,7 @@ static const RunStep *const steps[] = {&run_step_perf, &run_step_narrow, &run_st
 
 typedef struct {
     Run run;
-    RunFolder folder;
+    RunFolder *folder;
     void *states[COUNT_OF(steps)];
     const Progress *progress;
     bool noted_silence;
@@ -34,7 +33,7 @@ void run_note(const Run *run, const char *format, ...)
     text_free(&note);
 }
 
-static const char *program_name(const Run *run)
+const char *run_program_name(const Run *run)
 {
     return run->options->plan->command.items[0];
 }
@@ -84,18 +83,24 @@ static void on_stopping(void *context, pid_t pid, JobStop reason)
             steps[i]->stopping(&recording->run, recording->states[i], pid, reason);
 }
 
+static bool wants_daemons(void *context)
+{
+    return trace_is_being_recorded(((Recording *)context)->run.folder);
+}
+
 /* A server without hooks should not run for an hour before anyone says so. */
 static bool on_tick(void *context, uint64_t passed_ns, uint64_t timeout_ns)
 {
     Recording *recording = context;
-    if (!run_folder_has_new_trace(&recording->folder) && passed_ns > SILENCE_NOTED_AFTER_NS &&
-        !recording->noted_silence) {
+    run_folder_tick(recording->folder);
+    if (passed_ns > SILENCE_NOTED_AFTER_NS && !recording->noted_silence) {
         recording->noted_silence = true;
-        if (!recording->run.options->perf && !run_binaries_have_hooks(&recording->run.binaries))
+        if (!recording->run.options->perf && !run_folder_has_new_trace(recording->folder) &&
+            !run_binaries_have_hooks(&recording->run.binaries))
             run_note(&recording->run,
                      "nothing is recorded yet: %s has no hooks, so only instrumented programs and "
                      "libraries that it starts will show",
-                     program_name(&recording->run));
+                     run_program_name(&recording->run));
     }
     return progress_report(recording->progress, passed_ns, timeout_ns, NULL);
 }
@@ -109,9 +114,11 @@ static bool run_program(Recording *recording, JobResult *result, Error *error)
                       .output_to_stderr = options->output_to_stderr,
                       .timeout_ns = options->plan->timeout_ns,
                       .linger_ns = LINGER_NS,
+                      .held_open = recording->folder->claim.lifeline,
                       .context = recording,
                       .on_output = on_output,
                       .on_created = on_created,
+                      .wants_daemons = wants_daemons,
                       .on_stopping = on_stopping};
     return job_run(&job, &(Progress){on_tick, recording}, result, error);
 }
@@ -126,63 +133,47 @@ static bool collect(Recording *recording, JobResult *result, Error *error)
     return true;
 }
 
-static bool check_trace(Recording *recording, const JobResult *result, Error *error)
+/* What perf recorded is imported at the end, so until then the earlier trace can stay in place. */
+static bool claim_folder(Recording *recording, Error *error)
 {
-    const Run *run = &recording->run;
-    if (run_folder_has_new_trace(&recording->folder))
-        return true;
-    bool ended_early = result->stop != JOB_NOT_STOPPED || result->status != 0;
-    if (!ended_early || !run_binaries_have_hooks(&run->binaries))
-        return run_binaries_explain(&run->binaries, program_name(run), error);
-    char *ending = run_describe_ending(result);
-    error_set(error, result->stop == JOB_CANCELLED ? ERROR_CANCELLED : ERROR_SYSTEM,
-              "%s %s before it recorded anything", program_name(run), ending);
-    free(ending);
-    return error_hint(error, "%s",
-                      result->stop == JOB_NOT_STOPPED ? "check that it runs by itself"
-                                                      : "let it run for longer");
+    const RunOptions *options = recording->run.options;
+    ClaimKind kind = options->perf ? CLAIM_STAGE : options->keep ? CLAIM_ADD : CLAIM_RECORD;
+    if (!run_folder_open(recording->folder, options->folder, kind, error))
+        return false;
+    recording->run.folder =
+        path_absolute(options->perf ? recording->folder->claim.staging : options->folder);
+    return true;
 }
 
-static void record_ending(const Run *run, const JobResult *result)
-{
-    static const EndingCause causes[] = {[JOB_NOT_STOPPED] = ENDED_BY_ITSELF,
-                                         [JOB_TIMED_OUT] = ENDED_BY_TIMEOUT,
-                                         [JOB_CANCELLED] = ENDED_BY_USER};
-    EndingRecord ending = {.end_ns = result->end_ns,
-                           .pid = (uint32_t)result->pid,
-                           .cause = causes[result->stop],
-                           .signal = (uint32_t)result->signal,
-                           .status = result->signal ? 0 : (uint32_t)result->status};
-    Error error;
-    if (!ending_file_write(run->folder, &ending, &error))
-        run_note(run, "the trace will not say how the program ended: %s", error.message);
-    if (result->left_processes)
-        run_note(run, "%s left processes running, which were stopped", program_name(run));
-}
-
-bool run_record(const RunOptions *options, const Progress *progress, JobResult *result,
+bool run_record(const RunOptions *options, const Progress *progress, RunOutcome *outcome,
                 Error *error)
 {
-    *result = (JobResult){0};
+    *outcome = (RunOutcome){0};
+    JobResult *result = &outcome->job;
     if (!options->plan->command.count)
         return error_set(error, ERROR_USAGE, "there is no command to run");
-    Recording recording = {.run = {options, capture_with_environment(&options->plan->capture),
-                                   path_absolute(options->folder)},
+    Recording recording = {.run =
+                               {
+                                   options,
+                                   capture_with_environment(&options->plan->capture),
+                               },
+                           .folder = &outcome->folder,
                            .progress = progress};
     Run *run = &recording.run;
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
-    bool ok = run_folder_open(&recording.folder, options->folder, options->keep, error) &&
-              (options->perf || run_binaries_check(&run->binaries, program_name(run), error)) &&
-              prepare(&recording, error) &&
-              run_folder_make_room(&recording.folder, options->keep, error) &&
+    bool ok = claim_folder(&recording, error) &&
+              (options->perf || run_binaries_check(&run->binaries, run_program_name(run), error)) &&
+              prepare(&recording, error) && run_folder_make_room(recording.folder, error) &&
               run_program(&recording, result, error) && collect(&recording, result, error) &&
-              check_trace(&recording, result, error);
+              run_judge_trace(run, outcome, error);
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (step_at(run, i)->finish)
             steps[i]->finish(run, recording.states[i], ok ? result : NULL);
     if (ok)
-        record_ending(run, result);
-    run_folder_close(&recording.folder);
+        run_record_ending(run, result);
+    ok = ok && (!outcome->has_content || run_folder_commit(recording.folder, error));
+    if (!ok)
+        run_outcome_close(outcome);
     run_binaries_free(&run->binaries);
     string_list_free(&run->environment);
     capture_free(&run->capture);
@@ -190,25 +181,7 @@ bool run_record(const RunOptions *options, const Progress *progress, JobResult *
     return ok;
 }
 
-bool run_check_hooks(const RunPlan *plan, const char *exe, Error *error)
+void run_outcome_close(RunOutcome *outcome)
 {
-    RunBinaries binaries;
-    run_binaries_find(&binaries, &plan->command, exe);
-    bool ok = !binaries.program || run_binaries_have_hooks(&binaries) ||
-              run_binaries_explain(&binaries, plan->command.items[0], error);
-    run_binaries_free(&binaries);
-    return ok;
-}
-
-int run_exit_status(const JobResult *result)
-{
-    return result->stop == JOB_NOT_STOPPED ? result->status : 0;
-}
-
-char *run_describe_ending(const JobResult *result)
-{
-    if (result->stop == JOB_NOT_STOPPED)
-        return job_describe_ending(result);
-    return string_format("was %s %s", result->needed_kill ? "killed" : "stopped",
-                         result->stop == JOB_TIMED_OUT ? "by the timeout" : "on request");
+    run_folder_close(&outcome->folder);
 }

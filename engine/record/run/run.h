@@ -6,6 +6,7 @@
 #include "engine/import/perf_backend.h"
 #include "engine/process/job.h"
 #include "engine/record/capture.h"
+#include "engine/record/run/folder.h"
 
 /* What to run and how: all that is remembered of a run. All zeros but the command is the default.
  * It owns its strings. */
@@ -39,14 +40,18 @@ typedef struct {
     void (*on_note)(void *context, const char *note); /* one sentence for the user */
 } RunOptions;
 
-/* Succeeds if the program ran and left a trace, however it ended: `result` says how. Otherwise the
- * earlier trace is still in the folder, and `result->pid` is 0 if nothing was started. */
-bool run_record(const RunOptions *options, const Progress *progress, JobResult *result,
-                Error *error);
+typedef struct {
+    JobResult job;    /* its pid is 0 if nothing was started */
+    bool has_content; /* else the trace is empty, and a note has said why */
+    RunFolder folder;
+} RunOutcome;
 
-/* For a run whose trace turned out to be empty: fails, with the cause, if the program could not
- * have recorded a call. */
-bool run_check_hooks(const RunPlan *plan, const char *exe, Error *error);
+/* Succeeds if the program ran and left a trace, however it ended. The folder then holds that trace,
+ * and stays locked, until the outcome is closed. On failure it holds the earlier trace. */
+bool run_record(const RunOptions *options, const Progress *progress, RunOutcome *outcome,
+                Error *error);
+/* Unlocks the folder, where an empty trace makes way for the earlier one again. `job` stays. */
+void run_outcome_close(RunOutcome *outcome);
 
 /* The program's own status; 0 if a timeout or the user stopped it. */
 int run_exit_status(const JobResult *result);

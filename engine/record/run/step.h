@@ -27,6 +27,7 @@ typedef struct {
     void (*finish)(Run *run, void *state, const JobResult *result);
 } RunStep;
 
+const char *run_program_name(const Run *run);
 void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 /* Adds the named functions as the runtime takes them: "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS". */
 bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);

@@ -27,6 +27,8 @@ ThreadId reader_add_thread(TraceReader *reader, Process *process, uint32_t tid)
 
 ModuleId reader_add_module(TraceReader *reader, const ModuleIdentity *identity)
 {
+    if (reader->without_symbols)
+        return NO_ID;
     ModuleId module;
     Error error = {0};
     if (catalog_add_module(reader->catalog, identity, &module, &error))

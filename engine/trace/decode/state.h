@@ -36,6 +36,7 @@ typedef struct Process {
 struct TraceReader {
     InputFolder folder;
     uint32_t snapshot;
+    bool without_symbols;
     Catalog *catalog;
     TraceInfo info;
     ARRAY(Process *) processes;

@@ -5,8 +5,8 @@
 #include "engine/base/string_pool.h"
 #include "engine/trace/decode/bytes.h"
 #include "engine/trace/legacy/counter_names.h"
+#include "engine/trace/write/claim.h"
 #include "engine/trace/write/output.h"
-#include "engine/trace/write/staging.h"
 #include "engine/trace/write/writer_events.h"
 
 enum {
@@ -23,7 +23,7 @@ typedef struct {
 } NamedFunction;
 
 struct TraceWriter {
-    Staging staging;
+    TraceClaim claim;
     TraceOutput output;
     SwitchFile *switches;
     Error failure;
@@ -139,7 +139,7 @@ void writer_reserve(WriterThread *thread, size_t words)
 static void flush_waits(TraceWriter *writer)
 {
     if (!writer->switches && writer->waits.count && !trace_writer_has_failed(writer))
-        writer->switches = switch_file_create(writer->staging.path, 0, &writer->failure);
+        writer->switches = switch_file_create(writer->claim.staging, 0, &writer->failure);
     if (writer->switches && !trace_writer_has_failed(writer))
         switch_file_append(writer->switches, writer->waits.items, writer->waits.count,
                            &writer->failure);
@@ -350,8 +350,8 @@ TraceWriter *trace_writer_open(const char *folder, CaptureMode mode, Error *erro
         .flags = HOST_IS_BIG_ENDIAN ? TRACE_FILE_BIG_ENDIAN : 0};
     TraceWriter *writer = NEW(TraceWriter);
     writer->mode = mode;
-    if (staging_begin(&writer->staging, folder, error) &&
-        trace_output_create(&writer->output, writer->staging.path, "trace.0.0.0.bin", error) &&
+    if (trace_claim_open(&writer->claim, folder, CLAIM_STAGE, error) &&
+        trace_output_create(&writer->output, writer->claim.staging, "trace.0.0.0.bin", error) &&
         trace_output_append(&writer->output, &header, sizeof header, error))
         return writer;
     trace_writer_discard(writer);
@@ -364,7 +364,7 @@ bool trace_writer_finish(TraceWriter *writer, Error *error)
     write_closing_facts(writer);
     flush_waits(writer);
     bool ok =
-        !trace_writer_has_failed(writer) && staging_commit(&writer->staging, &writer->failure);
+        !trace_writer_has_failed(writer) && trace_claim_commit(&writer->claim, &writer->failure);
     if (!ok && error)
         *error = writer->failure;
     trace_writer_discard(writer);
@@ -377,7 +377,7 @@ void trace_writer_discard(TraceWriter *writer)
         return;
     trace_output_close(&writer->output);
     switch_file_close(writer->switches);
-    staging_end(&writer->staging);
+    trace_claim_close(&writer->claim);
     ARRAY_EACH(thread, &writer->threads) {
         ARRAY_FREE(&(*thread)->words);
         free(*thread);

@@ -1,4 +1,4 @@
-/* The loop: build, run, keep the report, load the trace. Each is a task whose end starts the next.
+/* The loop: build, run, load the trace, keep its report. The end of each starts the next.
  * The pane in front stays there, unless the build fails. */
 #include "tui/panes/project/project.h"
 
@@ -7,7 +7,8 @@
 
 const char *jobs_activity(const Jobs *jobs)
 {
-    static const char *const names[] = {NULL, "building", "running", "analyzing", "attached"};
+    static const char *const names[] = {NULL,        "building",  "running",
+                                        "analyzing", "analyzing", "attached"};
     return jobs->phase != PHASE_IDLE && jobs->is_stopping ? "stopping" : names[jobs->phase];
 }
 
@@ -50,7 +51,9 @@ static void note_error(Log *log, const Error *error)
 static bool keep_report(void *context, const Progress *progress, Error *error)
 {
     Jobs *jobs = context;
-    return loop_keep_run(".", jobs->folder, &jobs->plan, &jobs->result, progress, error);
+    ReplayOptions replay = {.source.folder = jobs->folder};
+    ExportRequest report = {.profile = jobs->view->whole, .replay = &replay, .progress = progress};
+    return loop_finish_run(".", &jobs->plan, &jobs->outcome, &report, error);
 }
 
 static void report_kept(void *context, const Error *error)
@@ -58,13 +61,31 @@ static void report_kept(void *context, const Error *error)
     Jobs *jobs = context;
     Project *project = project_of(jobs);
     jobs->phase = PHASE_IDLE;
+    session_view_release(jobs->view);
+    jobs->view = NULL;
     if (error)
         log_note(&jobs->output, "the run is not in the history: %s", error->message);
     project_look(project);
-    browser_load(project->browser, NULL, 0);
-    char *ending = run_describe_ending(&jobs->result);
-    browser_say(project->browser, "the program %s", ending);
+    browser_note_history(project->browser);
+    char *ending = run_describe_ending(&jobs->outcome.job);
+    browser_say(project->browser, "the program %s%s", ending,
+                jobs->outcome.has_content ? "" : ", and recorded nothing; Output says why");
     free(ending);
+}
+
+void jobs_poll(Project *project)
+{
+    Jobs *jobs = &project->jobs;
+    const Shared *shared = browser_shared(project->browser);
+    if (jobs->phase != PHASE_LOADING || shared->loading->is_working)
+        return;
+    if (shared->loading->error.kind || !shared->view) {
+        report_kept(jobs, &shared->loading->error);
+        return;
+    }
+    jobs->phase = PHASE_KEEPING;
+    jobs->view = session_view_copy(shared->view);
+    browser_start_task(project->browser, &(Task){"analyzing", jobs, keep_report, report_kept});
 }
 
 static void take_output(void *context, const char *bytes, size_t length)
@@ -90,7 +111,9 @@ static bool record(void *context, const Progress *progress, Error *error)
                           .context = jobs,
                           .on_output = take_output,
                           .on_note = take_note};
-    return run_record(&options, progress, &jobs->result, error);
+    bool ok = run_record(&options, progress, &jobs->outcome, error);
+    run_outcome_close(&jobs->outcome);
+    return ok;
 }
 
 static void recorded(void *context, const Error *error)
@@ -100,14 +123,14 @@ static void recorded(void *context, const Error *error)
     jobs->phase = PHASE_IDLE;
     jobs->has_run = true;
     jobs->run_error = error ? *error : (Error){0};
-    if (jobs->result.received_signal) {
+    if (jobs->outcome.job.received_signal) {
         browser_do(browser, ACTION_QUIT);
     } else if (error) {
         note_error(&jobs->output, error);
         browser_say_error(browser, error);
     } else {
-        begin(jobs, PHASE_KEEPING);
-        browser_start_task(browser, &(Task){"analyzing", jobs, keep_report, report_kept});
+        begin(jobs, PHASE_LOADING);
+        browser_load(browser, NULL, 0);
     }
 }
 

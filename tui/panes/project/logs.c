@@ -132,7 +132,7 @@ const Step step_build = {"Build",
 static Role output_status(Project *project, Text *text)
 {
     const Jobs *jobs = &project->jobs;
-    if (jobs->phase == PHASE_RUNNING || jobs->phase == PHASE_KEEPING)
+    if (jobs->phase >= PHASE_RUNNING && jobs->phase <= PHASE_KEEPING)
         return add_activity(jobs, text);
     if (!jobs->has_run) {
         text_add(text, "none yet");
@@ -142,10 +142,10 @@ static Role output_status(Project *project, Text *text)
         text_add(text, jobs->run_error.message);
         return ROLE_BAD;
     }
-    char *ending = run_describe_ending(&jobs->result);
+    char *ending = run_describe_ending(&jobs->outcome.job);
     text_addf(text, "the program %s", ending);
     free(ending);
-    return run_exit_status(&jobs->result) ? ROLE_BAD : ROLE_GOOD;
+    return run_exit_status(&jobs->outcome.job) ? ROLE_BAD : ROLE_GOOD;
 }
 
 static size_t output_count(Project *project)

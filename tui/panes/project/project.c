@@ -338,6 +338,11 @@ static const char *activity(void *pane)
     return jobs_activity(&((Project *)pane)->jobs);
 }
 
+static void poll_jobs(void *pane)
+{
+    jobs_poll(pane);
+}
+
 const Pane pane_project = {
     .name = "project",
     .title = "Project",
@@ -353,5 +358,6 @@ const Pane pane_project = {
     .save = save,
     .restore = restore,
     .handle_anywhere = handle_anywhere,
+    .poll = poll_jobs,
     .activity = activity,
 };

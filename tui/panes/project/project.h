@@ -31,6 +31,7 @@ typedef enum {
     PHASE_IDLE,
     PHASE_BUILDING,
     PHASE_RUNNING,
+    PHASE_LOADING, /* the browser reads the run's trace */
     PHASE_KEEPING, /* the run's report goes into the history */
     PHASE_ATTACHED,
 } Phase;
@@ -48,9 +49,10 @@ typedef struct {
     bool has_built;             /* or tried to, since the browser started */
     Error build_error;
 
-    RunPlan plan;     /* the worker's copy */
-    char *folder;     /* the worker's */
-    JobResult result; /* the worker's */
+    RunPlan plan;            /* the worker's copy */
+    char *folder;            /* the worker's */
+    RunOutcome outcome;      /* the worker's */
+    const SessionView *view; /* the worker's, of that run's trace */
     bool has_run;
     Error run_error;
 
@@ -148,6 +150,8 @@ void jobs_build_and_run(Project *project);
 /* Without building. There must be a command. */
 void jobs_run(Project *project);
 void jobs_attach(Project *project, pid_t pid);
+/* After every wake-up. */
+void jobs_poll(Project *project);
 void jobs_stop(Project *project);
 /* "building", or NULL while there is no job. */
 const char *jobs_activity(const Jobs *jobs);

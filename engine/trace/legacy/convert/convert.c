@@ -162,7 +162,7 @@ static bool write_files(Converter *converter, const ConvertOptions *options,
 static void converter_free(Converter *converter)
 {
     trace_output_close(&converter->output);
-    staging_end(&converter->staging);
+    trace_claim_close(&converter->claim);
     ARRAY_EACH(thread, &converter->threads)
         ARRAY_FREE(&thread->is_written);
     ARRAY_FREE(&converter->threads);
@@ -180,11 +180,13 @@ bool convert_to_version_2(const ConvertOptions *options, Catalog *catalog, const
 {
     *result = (Conversion){.program = ""};
     Converter converter = {.catalog = catalog, .result = result, .open_thread = NO_ID};
+    trace_claim_recover(options->source.folder);
+    trace_claim_recover(options->destination);
     bool ok = survey(&converter, &options->source, error) && check_source(&converter.info, error) &&
               check_destination(options, error) &&
-              staging_begin(&converter.staging, options->destination, error) &&
+              trace_claim_open(&converter.claim, options->destination, CLAIM_STAGE, error) &&
               write_files(&converter, options, progress, error) &&
-              staging_commit(&converter.staging, error);
+              trace_claim_commit(&converter.claim, error);
     if (ok)
         list_losses(&converter, &result->losses);
     converter_free(&converter);

@@ -41,7 +41,7 @@ void converter_create_file(Converter *converter, const char *format, ...)
     va_start(arguments, format);
     text_vaddf(&name, format, arguments);
     va_end(arguments);
-    trace_output_create(&converter->output, converter->staging.path, name.data,
+    trace_output_create(&converter->output, converter->claim.staging, name.data,
                         &converter->failure);
     converter->result->files++;
     text_free(&name);

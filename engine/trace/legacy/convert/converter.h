@@ -5,8 +5,8 @@
 #include "engine/calls/sink.h"
 #include "engine/trace/legacy/convert/convert.h"
 #include "engine/trace/legacy/format.h"
+#include "engine/trace/write/claim.h"
 #include "engine/trace/write/output.h"
-#include "engine/trace/write/staging.h"
 
 /* What was met that version 2 has no place for. */
 typedef enum {
@@ -30,7 +30,7 @@ typedef struct {
     Catalog *catalog;
     TraceInfo info;
     ModuleId program;
-    Staging staging;
+    TraceClaim claim;
     TraceOutput output;
     Error failure;
     Conversion *result;

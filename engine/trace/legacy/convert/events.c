@@ -67,7 +67,8 @@ static void open_file(const Target *target)
     } else if (converter->open_thread != target->id) {
         char *name = string_format(FILE_NAME, target->pid, target->tid, target->state->sequence);
         trace_output_close(&converter->output);
-        trace_output_reopen(&converter->output, converter->staging.path, name, &converter->failure);
+        trace_output_reopen(&converter->output, converter->claim.staging, name,
+                            &converter->failure);
         free(name);
     }
     converter->open_thread = target->id;

@@ -1,0 +1,80 @@
+#include "engine/trace/probe.h"
+
+#include "engine/base/files.h"
+#include "engine/trace/folder.h"
+#include "engine/trace/reader.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void look_at_events(void *found, const EventBatch *batch)
+{
+    for (const TraceEvent *event = batch->events; event < batch->events + batch->count; event++) {
+        bool is_mark = event->kind == EVENT_MARK && batch->marks[event->id].kind != MARK_BLOCKED &&
+                       batch->marks[event->id].kind != MARK_PREEMPTED;
+        *(bool *)found |= is_mark || event->kind == EVENT_ENTER || event->kind == EVENT_INHERIT;
+    }
+}
+
+static void look_at_totals(void *found, const ThreadTotals *totals)
+{
+    *(bool *)found |= totals->function_count || totals->series_count;
+}
+
+static bool is_still_looking(void *found, uint64_t done, uint64_t total)
+{
+    (void)done;
+    (void)total;
+    return !*(bool *)found;
+}
+
+static bool has_forbidden_file(const char *folder)
+{
+    StringList names = {0};
+    bool has_one = false;
+    trace_folder_list(folder, &names, NULL);
+    ARRAY_EACH(name, &names) {
+        char *path = path_join(folder, *name);
+        has_one |= access(path, R_OK) != 0 && errno == EACCES;
+        free(path);
+    }
+    string_list_free(&names);
+    return has_one;
+}
+
+static TraceReader *open_reader(const char *folder, Catalog *catalog)
+{
+    return trace_reader_open(&(TraceSource){folder, .without_symbols = true}, catalog, NULL);
+}
+
+bool trace_has_content(const char *folder, Error *obstacle)
+{
+    Catalog *catalog = catalog_create(NULL);
+    TraceReader *reader = open_reader(folder, catalog);
+    bool found = false;
+    if (obstacle)
+        *obstacle = (Error){0};
+    if (reader) {
+        TraceConsumer consumer = {&found, .events = look_at_events, .totals = look_at_totals};
+        trace_reader_read(reader, &consumer, &(Progress){is_still_looking, &found}, NULL);
+        const TraceInfo *info = trace_reader_info(reader);
+        if (!found && info->is_cut && info->notices.count)
+            error_set(obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
+    }
+    trace_reader_close(reader);
+    catalog_free(catalog);
+    return found || has_forbidden_file(folder);
+}
+
+bool trace_is_being_recorded(const char *folder)
+{
+    Catalog *catalog = catalog_create(NULL);
+    TraceReader *reader = open_reader(folder, catalog);
+    bool is_running = false;
+    if (reader)
+        ARRAY_EACH(process, &trace_reader_info(reader)->processes)
+            is_running |= process->is_running;
+    trace_reader_close(reader);
+    catalog_free(catalog);
+    return is_running;
+}

@@ -1,0 +1,14 @@
+/* A quick look into a trace folder, which opens no binary and stops at the first call. */
+#ifndef ENGINE_TRACE_PROBE_H
+#define ENGINE_TRACE_PROBE_H
+
+#include "engine/base/error.h"
+
+/* Whether it holds a call, a sample or a mark. A file that we may not read is taken to.
+ * If the trace is empty because it was cut, `obstacle` says by what; else its kind is ERROR_NONE.
+ */
+bool trace_has_content(const char *folder, Error *obstacle);
+/* Whether a process is still recording into it. */
+bool trace_is_being_recorded(const char *folder);
+
+#endif
