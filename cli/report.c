@@ -64,9 +64,7 @@ static const Exporter *exporter_from(const Arguments *arguments)
 
 ModelOptions model_options_from(const Arguments *arguments)
 {
-    const Exporter *exporter = exporter_from(arguments);
-    return (ModelOptions){.for_browsing = exporter->needs_detail,
-                          .with_call_lines = exporter->needs_call_lines};
+    return (ModelOptions){.with_call_lines = exporter_from(arguments)->needs_call_lines};
 }
 
 /* `*filter` is NULL if none was given. */

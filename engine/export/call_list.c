@@ -61,6 +61,9 @@ static void write_text_notes(const Listing *listing, const ListedCall *call)
                 call->notes.incl.of[counter_measure(i)]);
     if (call_condition(call->flags))
         fprintf(listing->out, "  (%s)", call_condition(call->flags));
+    if (call->recorded_ns != call->place.duration_ns)
+        fprintf(listing->out, "  (self and waiting are of its last %s)",
+                format_duration(call->recorded_ns).text);
 }
 
 static void write_text_call(void *context, const ListedCall *call)
@@ -131,6 +134,8 @@ static void write_json_call(void *context, const ListedCall *call)
     json_string(json, "thread", thread.name);
     json_integer(json, "start_ns", call->place.start_ns);
     json_integer(json, "duration_ns", call->place.duration_ns);
+    if (call->recorded_ns != call->place.duration_ns)
+        json_integer(json, "recorded_ns", call->recorded_ns);
     json_integer(json, "self_ns", call->self_ns);
     if (listing->has_waiting) {
         json_integer(json, "blocked_ns", call->notes.incl.of[MEASURE_BLOCKED]);
@@ -150,8 +155,12 @@ static bool list_calls(Listing *listing, const CallListOptions *options,
                        const FunctionList *functions, uint64_t *matched, Error *error)
 {
     const ExportRequest *request = listing->request;
-    CallsQuery query = {functions->items, functions->count, options->slowest, listing,
-                        options->as_json ? write_json_call : write_text_call};
+    CallsQuery query = {functions->items,
+                        functions->count,
+                        options->slowest,
+                        listing,
+                        options->as_json ? write_json_call : write_text_call,
+                        &request->profile->info};
     return query_calls(request->replay, request->catalog, &query, request->progress, matched,
                        error);
 }

@@ -24,9 +24,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *summary;
-    unsigned needs;    /* Capability bits */
-    bool is_binary;    /* not for a terminal */
-    bool needs_detail; /* the profile is made with ModelOptions.for_browsing */
+    unsigned needs; /* Capability bits */
+    bool is_binary; /* not for a terminal */
     bool needs_call_lines;
     bool shows_notices; /* else the front end prints them */
     /* What to know before it is written, or NULL; the caller frees it. May be NULL itself. */

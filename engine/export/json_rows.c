@@ -6,6 +6,7 @@ static void write_calls(JsonWriter *json, const Profile *profile, const Function
 {
     json_integer(json, "calls", stats->calls);
     json_integer(json, "unfinished", stats->unfinished);
+    json_integer(json, "timed_calls", stats->timed_calls);
     json_milliseconds(json, "max_ms", stats->max_ns);
     json_integer(json, "min_ns", stats->min_ns);
     json_integer(json, "max_ns", stats->max_ns);

@@ -5,25 +5,6 @@
 
 #include <inttypes.h>
 
-/* Summary and tree modes keep no single frames, and so no percentiles. */
-static bool has_only_totals(const FrameSet *set)
-{
-    return set->totals.count && !set->marks.count;
-}
-
-static FrameStats stats_of(const FrameSet *set)
-{
-    if (has_only_totals(set))
-        return (FrameStats){.count = set->totals.count,
-                            .mean_ns = (uint64_t)(set->totals.sum / (double)set->totals.count),
-                            .min_ns = (uint64_t)set->totals.min,
-                            .max_ns = (uint64_t)set->totals.max};
-    FrameList frames = query_frames(set, ALL_TIME);
-    FrameStats stats = query_frame_stats(&frames);
-    ARRAY_FREE(&frames);
-    return stats;
-}
-
 static size_t messages_to_list(const Marks *marks, size_t top)
 {
     return top ? MIN(top, marks->messages.count) : marks->messages.count;
@@ -44,14 +25,14 @@ static void write_json_color(JsonWriter *json, uint32_t color)
 
 static void write_json_frames(JsonWriter *json, const FrameSet *set)
 {
-    FrameStats stats = stats_of(set);
+    FrameStats stats = query_frame_set_stats(set);
     json_begin_object(json, NULL);
     json_string(json, "name", set->name);
     json_integer(json, "count", stats.count);
     json_integer(json, "mean_ns", stats.mean_ns);
     json_integer(json, "min_ns", stats.min_ns);
     json_integer(json, "max_ns", stats.max_ns);
-    if (has_only_totals(set)) {
+    if (frame_set_has_only_totals(set)) {
         json_end_object(json);
         return;
     }
@@ -75,7 +56,7 @@ static void write_json_plot(JsonWriter *json, const Plot *plot)
     json_integer(json, "count", plot->count);
     if (plot->count) {
         json_number(json, "min", plot->min);
-        json_number(json, "mean", plot->sum / (double)plot->count);
+        json_number(json, "mean", plot_mean(plot));
         json_number(json, "max", plot->max);
         json_number(json, "last", plot->last.value);
     }
@@ -119,8 +100,8 @@ static void write_text_frames(FILE *out, const Marks *marks)
     fprintf(out, "\n== frames ==\n%10s %9s %9s %9s %9s %9s %8s  set\n", "frames", "mean", "p50",
             "p90", "p99", "max", "worst");
     ARRAY_EACH(set, &marks->frame_sets) {
-        FrameStats stats = stats_of(set);
-        if (has_only_totals(set)) {
+        FrameStats stats = query_frame_set_stats(set);
+        if (frame_set_has_only_totals(set)) {
             fprintf(out, "%10" PRIu64 " %9s %9s %9s %9s %9s %8s  %s\n", stats.count,
                     format_duration(stats.mean_ns).text, "-", "-", "-",
                     format_duration(stats.max_ns).text, "-", frame_set_name(set));
@@ -138,8 +119,7 @@ static void write_text_plots(FILE *out, const Marks *marks)
     fprintf(out, "\n== plots ==\n%10s %10s %10s %10s %10s  plot\n", "values", "min", "mean", "max",
             "last");
     ARRAY_EACH(plot, &marks->plots) {
-        double values[] = {plot->min, plot->sum / (double)MAX(plot->count, 1), plot->max,
-                           plot->last.value};
+        double values[] = {plot->min, plot_mean(plot), plot->max, plot->last.value};
         fprintf(out, "%10" PRIu64, plot->count);
         for (size_t i = 0; i < COUNT_OF(values); i++)
             fprintf(out, " %10s",

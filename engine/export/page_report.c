@@ -167,14 +167,12 @@ static void write_notices(JsonWriter *json, const Profile *profile)
     string_list_free(&notices);
 }
 
-/* Those about one function; the rest are among the notices. */
 static void write_findings(PageReport *page)
 {
-    FindingList findings = query_findings(page->profile);
+    FindingList findings = query_findings(page->profile, page->filter);
     json_begin_array(page->json, "findings");
     ARRAY_EACH(finding, &findings) {
-        const FunctionStats *stats = profile_function(page->profile, finding->function);
-        if (!finding->follows_name || !stats || !regex_matches(page->filter, stats->identity->name))
+        if (finding_is_notice(finding))
             continue;
         json_begin_array(page->json, NULL);
         write_function_id(page, finding->function);

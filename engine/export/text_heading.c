@@ -61,14 +61,30 @@ void write_text_heading(const Profile *profile, FILE *out)
         write_line(out, "! ", *notice);
     string_list_free(&notices);
 
-    write_capture(profile, out);
-    ARRAY_EACH(line, &profile->info.app_info)
-        write_line(out, "info: ", *line);
     ARRAY_EACH(snapshot, &profile->info.snapshots) {
         if (profile->info.only_snapshot && profile->info.only_snapshot != snapshot->number)
             continue;
-        fprintf(out, "snapshot %u at %s", snapshot->number,
-                format_duration(snapshot->trigger_ns).text);
-        write_line(out, ": ", snapshot->reason);
+        char *sentence = trigger_sentence(snapshot);
+        write_line(out, "", sentence);
+        free(sentence);
     }
+    write_capture(profile, out);
+    ARRAY_EACH(line, &profile->info.app_info)
+        write_line(out, "info: ", *line);
+}
+
+void write_text_findings(const ExportRequest *request, FILE *out)
+{
+    FindingList findings = query_findings(request->profile, request->filter);
+    const char *heading = "\n== findings ==\n";
+    ARRAY_EACH(finding, &findings) {
+        if (!finding->follows_name)
+            continue;
+        char *sentence = finding_full_sentence(request->profile, finding);
+        fputs(heading, out);
+        heading = "";
+        write_line(out, "* ", sentence);
+        free(sentence);
+    }
+    findings_free(&findings);
 }

@@ -10,6 +10,7 @@ void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out);
 /* The line of totals, a line a notice, and what was run. */
 void write_text_heading(const Profile *profile, FILE *out);
 /* Each table opens with an empty line, and is left out if it has no rows. */
+void write_text_findings(const ExportRequest *request, FILE *out);
 void write_function_tables(const ExportRequest *request, FILE *out);
 void write_thread_tables(const ExportRequest *request, FILE *out);
 

@@ -20,11 +20,15 @@ void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const
 }
 
 void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
-                     uint64_t duration_ns)
+                     uint64_t duration_ns, bool is_finished)
 {
     model_add_amounts(model, thread, target, notes, +1);
     MarkedSums *function = &model_rare(model, target.ids.function)->marked;
     function->counter_calls += notes->has_counters;
+    if (is_finished && duration_ns > function->slowest_ns) {
+        function->slowest_ns = duration_ns;
+        function->in_slowest = notes->incl;
+    }
     if (notes->has_value) {
         function->value_count++;
         function->value_sum += notes->value;

@@ -7,7 +7,7 @@
 #include "engine/profile/profile.h"
 
 typedef struct {
-    bool for_browsing; /* keeps paths per thread, histograms, and each function's slowest calls */
+    bool for_browsing;    /* keeps paths per thread */
     bool with_call_lines; /* resolves the line of each call site; for_browsing does too */
 } ModelOptions;
 

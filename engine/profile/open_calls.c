@@ -98,14 +98,20 @@ static uint64_t keep_if_slow(FunctionSums *function, CallRef call)
     return last->thread == NO_ID ? 0 : last->duration_ns + 1;
 }
 
-void model_time_call(const Model *model, FunctionSums *function, CallRef call)
+void model_time_call(FunctionSums *function, CallRef call)
 {
     Histogram *durations = &function->durations;
     histogram_add(durations, call.duration_ns);
-    uint64_t usual_end =
-        model->options.for_browsing ? keep_if_slow(function, call) : durations->max + 1;
+    uint64_t slow_from = keep_if_slow(function, call);
+    uint64_t usual_end = MIN(slow_from, durations->max + 1);
     function->usual_range =
         durations->size && usual_end > durations->min ? usual_end - durations->min : 0;
+}
+
+static bool is_finished_call(uint32_t flags)
+{
+    return !(flags &
+             (STEP_INHERITED | STEP_RESUMED | STEP_CLIPPED | STEP_SUSPENDED | STEP_UNFINISHED));
 }
 
 void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
@@ -122,12 +128,16 @@ void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
         CallNotes notes = note_stack_end(&thread->notes, depth);
         call.duration_ns += notes.ran_before_ns;
         flags &= notes.has_run_before ? ~(uint32_t)STEP_RESUMED : flags;
-        model_add_notes(model, thread, placed.target, &notes, call.duration_ns);
+        model_add_notes(model, thread, placed.target, &notes, call.duration_ns,
+                        is_finished_call(flags));
     }
     model_add_calls(model, thread->placed.items[depth - 1].target.ids.node, placed.target, is_call,
                     stretch_ns);
-    if (!(flags & (STEP_INHERITED | STEP_RESUMED | STEP_CLIPPED | STEP_SUSPENDED)))
-        model_time_call(model, &model->functions.items[function], call);
+    if (is_finished_call(flags))
+        model_time_call(&model->functions.items[function], call);
+    else if (is_finished_call(flags & ~(uint32_t)STEP_UNFINISHED))
+        keep_if_slow(&model->functions.items[function],
+                     call); /* a call that hung is worth a look */
     if ((flags & STEP_UNFINISHED) && !(flags & STEP_INHERITED))
         model_rare(model, function)->unfinished++;
     if (flags & STEP_STILL_OPEN)

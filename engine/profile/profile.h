@@ -27,6 +27,8 @@ typedef struct {
     uint64_t counter_calls;          /* those that the counters cover */
     uint64_t value_count, value_sum; /* zone values */
     uint64_t valued_ns;              /* the time of the calls that had a value */
+    uint64_t slowest_ns;             /* of the finished calls that had marks */
+    Amounts in_slowest;
 } MarkedSums;
 
 /* How a function's figures were found. */
@@ -36,10 +38,9 @@ typedef enum {
     TIMING_SAMPLED, /* only samples saw it, so its calls are unknown */
 } Timing;
 
-/* Only with ModelOptions.for_browsing. */
 typedef struct {
-    ARRAY(DurationBucket) histogram; /* ascending; empty buckets are left out */
-    ARRAY(CallRef) slowest;          /* slowest first; none without a timeline */
+    ARRAY(DurationBucket) histogram; /* of finished calls, ascending, without empty buckets */
+    ARRAY(CallRef) slowest; /* slowest first, unfinished ones too; none without a timeline */
 } CallDetail;
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
     uint64_t incl_ns; /* outermost calls of a recursion only */
     uint64_t self_ns;
     uint64_t child_calls; /* made directly by its calls */
-    uint64_t timed_calls; /* whole calls, which the five below describe */
+    uint64_t timed_calls; /* finished, whole calls, which the five below describe */
     uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
     const MarkedSums *marked; /* never NULL */
     const CallDetail *detail; /* never NULL */

@@ -38,7 +38,7 @@ static FunctionStats describe_function(const Model *model, FunctionId id, Bucket
         stats.child_calls = sums->rare->child_calls;
         stats.marked = memory_copy(&sums->rare->marked, sizeof(MarkedSums));
     }
-    if (stats.timed_calls && model->options.for_browsing)
+    if (stats.timed_calls || sums->slowest)
         stats.detail = describe_calls(sums, buckets);
     return stats;
 }

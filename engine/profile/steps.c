@@ -87,7 +87,7 @@ static void add_ended(Model *model, ThreadSums *thread, const EndedCalls *ended)
         const EndedCall *call = &ended->calls[i];
         if (buckets[i] == &unusual_count)
             model_time_call(
-                model, &functions[tallies[call->tally].function],
+                &functions[tallies[call->tally].function],
                 (CallRef){call->start_ns, call->duration_ns, thread->stats.id, call->depth});
     }
 }

@@ -154,13 +154,13 @@ void model_place_calls(Model *model, ThreadSums *thread);
 /* These two need all of the thread's open calls placed. */
 void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step);
 void model_end_call(Model *model, ThreadSums *thread, const CallStep *step);
-void model_time_call(const Model *model, FunctionSums *function, CallRef call);
+void model_time_call(FunctionSums *function, CallRef call);
 void model_empty_tally(Model *model, uint32_t index);
 
 /* amounts.c */
 /* For a call that ends after `duration_ns`. */
 void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
-                     uint64_t duration_ns);
+                     uint64_t duration_ns, bool is_finished);
 /* The part of that which an open call has too. A `sign` of -1 takes it off again. */
 void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
                        int sign);

@@ -53,8 +53,8 @@ static void add_distant_peers(Timeline *timeline, Peers *peers, bool backward)
 
 static void gather_peers(Timeline *timeline, Peers *peers, const FunctionStats *stats)
 {
-    if (stats &&
-        stats->detail->slowest.count >= stats->timed_calls) { /* the profile has them all */
+    if (stats && stats->detail->slowest.count >=
+                     stats->timed_calls + stats->unfinished) { /* the profile has them all */
         TimelineCall call;
         ARRAY_EACH(reference, &stats->detail->slowest)
             if (query_referenced_call(timeline, *reference, &call))

@@ -49,6 +49,17 @@ const char *call_condition(uint32_t flags)
     return flags & STEP_RESUMED ? "resumed" : NULL;
 }
 
+uint64_t call_whole_duration(const TraceInfo *info, CallRef recorded, uint32_t flags)
+{
+    if (!info || flags != STEP_INHERITED)
+        return recorded.duration_ns;
+    ARRAY_EACH(snapshot, &info->snapshots)
+        if (snapshot->thread == recorded.thread &&
+            snapshot->trigger_ns == recorded.start_ns + recorded.duration_ns)
+            return MAX(snapshot->duration_ns, recorded.duration_ns);
+    return recorded.duration_ns;
+}
+
 static bool is_wanted(Lister *lister, SiteId site)
 {
     ARRAY_EXTEND(&lister->sites, (size_t)site + 1);
@@ -128,7 +139,10 @@ static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, co
                        .flags = begun->flags | step->flags,
                        .self_ns = subtract_or_zero(stretch_ns, begun->children_ns),
                        .notes = note_stack_end(&thread->notes, thread->open.count)};
-    call.place.duration_ns += call.notes.ran_before_ns;
+    uint64_t whole_ns = call_whole_duration(lister->query->info, call.place, call.flags);
+    call.recorded_ns = stretch_ns;
+    call.place.start_ns = subtract_or_zero(step->time, whole_ns);
+    call.place.duration_ns = whole_ns + call.notes.ran_before_ns;
     list_call(lister, thread, &call);
 }
 

@@ -16,7 +16,8 @@ enum {
 typedef struct {
     CallRef place;
     FunctionId function;
-    uint32_t flags; /* StepFlag bits of its BEGIN and its END */
+    uint32_t flags;       /* StepFlag bits of its BEGIN and its END */
+    uint64_t recorded_ns; /* the part of its duration that the figures below cover */
     uint64_t self_ns;
     CallNotes notes;
     FunctionId *stack; /* outermost first, ending in the call itself; only the innermost are kept */
@@ -31,12 +32,17 @@ typedef struct {
     void *context;
     /* On any thread, but on one at a time. The call is valid only meanwhile. */
     void (*take)(void *context, const ListedCall *call);
+    const TraceInfo *info; /* of an earlier pass, for the triggers of a ring; may be NULL */
 } CallsQuery;
 
 /* `matched` gets the number of calls that there were, listed or not. A coroutine's call is listed
  * once, at its last resumption, with the time of all its parts. */
 bool query_calls(const ReplayOptions *options, Catalog *catalog, const CallsQuery *query,
                  const Progress *progress, uint64_t *matched, Error *error);
+
+/* A ring may have lost the start of the slow call that triggered its snapshot, but the snapshot
+ * knows how long it took. That, for such a call; else the length of the recorded part. */
+uint64_t call_whole_duration(const TraceInfo *info, CallRef recorded, uint32_t flags);
 
 /* What is unusual about a call with those flags, such as "never returned"; NULL if nothing is. */
 const char *call_condition(uint32_t flags);

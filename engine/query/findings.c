@@ -3,12 +3,15 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/functions.h"
-#include "engine/timeline/find.h"
+
+#include <inttypes.h>
 
 enum {
     MOST_ENDINGS = 3,
     MOST_SLOW_CALLS = 3,
+    MOST_TRIGGERS = 3,
     FEWEST_PEERS = 10,
+    RARE_ONE_IN = 25,
     FEWEST_CALLS_TO_TUNE = 1000
 };
 #define HOOK_SHARE_WORTH_TUNING 0.15
@@ -52,6 +55,44 @@ static void find_endings(const Profile *profile, FindingList *findings)
                     string_format("%zu more processes failed", count - MOST_ENDINGS));
 }
 
+char *trigger_sentence(const TraceSnapshot *snapshot)
+{
+    return string_format("snapshot %u at %s: %s", snapshot->number,
+                         format_duration(snapshot->trigger_ns).text, snapshot->reason);
+}
+
+static int compare_triggers(const void *left, const void *right)
+{
+    const TraceSnapshot *a = left, *b = right;
+    return a->duration_ns != b->duration_ns ? COMPARE(b->duration_ns, a->duration_ns)
+                                            : COMPARE(a->number, b->number);
+}
+
+/* The slowest first. */
+static void find_triggers(const Profile *profile, FindingList *findings)
+{
+    const TraceInfo *info = &profile->info;
+    ARRAY(TraceSnapshot) shown = {0};
+    ARRAY_EACH(snapshot, &info->snapshots)
+        if (!info->only_snapshot || info->only_snapshot == snapshot->number)
+            ARRAY_PUSH(&shown, *snapshot);
+    ARRAY_SORT(&shown, compare_triggers);
+    for (size_t i = 0; i < MIN(shown.count, (size_t)MOST_TRIGGERS); i++) {
+        const TraceSnapshot *snapshot = &shown.items[i];
+        char *text = trigger_sentence(snapshot);
+        CallRef call = {subtract_or_zero(snapshot->trigger_ns, snapshot->duration_ns),
+                        snapshot->duration_ns, snapshot->thread, NO_ID};
+        Finding *finding = add_finding(findings, FINDING_TRIGGER, NO_ID, text);
+        /* A filtered profile may lack the thread. */
+        if (profile_thread(profile, call.thread))
+            finding->call = call;
+    }
+    if (shown.count > MOST_TRIGGERS)
+        add_finding(findings, FINDING_TRIGGER, NO_ID,
+                    string_format("and %zu more snapshots", shown.count - MOST_TRIGGERS));
+    ARRAY_FREE(&shown);
+}
+
 /* The outermost call of a recursion is slower than those inside it, and that is no news. */
 static bool is_recursive(const FunctionStats *stats)
 {
@@ -63,19 +104,47 @@ static bool is_recursive(const FunctionStats *stats)
 
 static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 {
-    return stats->detail->slowest.count && stats->timed_calls >= FEWEST_PEERS &&
-           stats->max_ns / 10 >= stats->p50_ns &&
+    return stats->timed_calls >= FEWEST_PEERS && stats->max_ns / 10 >= stats->p50_ns &&
            stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
            !is_recursive(stats);
 }
 
+static Amounts waiting_in_slowest(const FunctionStats *stats)
+{
+    return stats->marked->slowest_ns == stats->max_ns ? stats->marked->in_slowest : (Amounts){0};
+}
+
+/* NULL if it is not known, as when calls that never returned fill the list. */
+static const CallRef *slowest_finished_call(const FunctionStats *stats)
+{
+    ARRAY_EACH(call, &stats->detail->slowest)
+        if (call->duration_ns == stats->max_ns)
+            return call;
+    return NULL;
+}
+
+/* The calls that took at least three quarters as long as the slowest. */
+static DurationBucket slowest_group(const FunctionStats *stats)
+{
+    DurationBucket group = {stats->max_ns, stats->max_ns, 0};
+    ARRAY_EACH(bucket, &stats->detail->histogram) {
+        if (bucket->high_ns >= stats->max_ns / 4 * 3) {
+            group.low_ns = MIN(group.low_ns, bucket->low_ns);
+            group.count += bucket->count;
+        }
+    }
+    return group;
+}
+
 /* A busy machine makes many calls slow, but not by blocking them. */
-static bool stands_alone(const FunctionStats *stats, Amounts waiting)
+static bool stands_out(const FunctionStats *stats)
 {
     uint64_t peers_ns = stats->timed_calls >= 200 ? stats->p99_ns : stats->p90_ns;
+    uint64_t blocked_ns = waiting_in_slowest(stats).of[MEASURE_BLOCKED];
+    bool is_rare = slowest_group(stats).count <= MAX(stats->timed_calls / RARE_ONE_IN, 1);
     return stats->max_ns / 4 >= peers_ns ||
-           waiting.of[MEASURE_BLOCKED] >
-               MAX(stats->max_ns, stats->marked->incl.of[MEASURE_BLOCKED]) / 2;
+           (blocked_ns > stats->max_ns / 2 &&
+            (is_rare || blocked_ns > function_incl(stats, MEASURE_BLOCKED) / 2));
 }
 
 static bool was_reported(const FindingList *findings, CallRef call)
@@ -88,44 +157,48 @@ static bool was_reported(const FindingList *findings, CallRef call)
     return false;
 }
 
+/* `state` is what the thread mostly did in the slowest call, or NULL if it ran. */
 static void add_slow_call(const Profile *profile, FindingList *findings, FunctionId function,
-                          const char *cause)
+                          const char *state)
 {
     const FunctionStats *stats = profile_function(profile, function);
-    char *text = string_format("took %s once%s; a typical call takes %s",
-                               format_duration(stats->max_ns).text, cause,
-                               format_duration(stats->p50_ns).text);
-    add_finding(findings, FINDING_SLOW_CALL, function, text)->call = *stats->detail->slowest.items;
+    DurationBucket group = slowest_group(stats);
+    Text text = {0};
+    if (group.count > 1)
+        text_addf(&text, "had %" PRIu64 " calls of %s to %s", group.count,
+                  format_duration(group.low_ns).text, format_duration(group.high_ns).text);
+    else
+        text_addf(&text, "took %s once", format_duration(stats->max_ns).text);
+    if (state)
+        text_addf(&text, ", %s%s", group.count > 1 ? "the slowest " : "", state);
+    text_addf(&text, "; a typical call takes %s", format_duration(stats->p50_ns).text);
+    add_finding(findings, FINDING_SLOW_CALL, function, text_take(&text))->call =
+        *slowest_finished_call(stats);
 }
 
-static Amounts waiting_in(Timeline *timeline, CallRef call)
-{
-    TimeSpan span = {call.start_ns, call.start_ns + call.duration_ns};
-    return timeline ? query_waiting(timeline, call.thread, span) : (Amounts){0};
-}
-
-static void find_slow_calls(const Profile *profile, Timeline *timeline, FindingList *findings)
+/* Preempted calls tell of the machine and not of the program, so only one is listed, last. */
+static void find_slow_calls(const Profile *profile, FindingList *findings)
 {
     FunctionList by_max = query_functions(profile, &(FunctionQuery){.order = BY_MAX});
     FunctionId preempted = NO_ID;
     size_t found = 0;
     for (size_t i = 0; i < by_max.count && found < MOST_SLOW_CALLS; i++) {
         const FunctionStats *stats = profile_function(profile, by_max.items[i]);
-        if (!has_slow_call(profile, stats) || was_reported(findings, *stats->detail->slowest.items))
+        const CallRef *slowest = slowest_finished_call(stats);
+        if (!slowest || !has_slow_call(profile, stats) || was_reported(findings, *slowest) ||
+            !stands_out(stats))
             continue;
-        Amounts waiting = waiting_in(timeline, *stats->detail->slowest.items);
-        if (!stands_alone(stats, waiting))
-            continue;
+        Amounts waiting = waiting_in_slowest(stats);
         if (waiting.of[MEASURE_PREEMPTED] > stats->max_ns / 4 * 3) {
             preempted = preempted == NO_ID ? by_max.items[i] : preempted;
             continue;
         }
         add_slow_call(profile, findings, by_max.items[i],
-                      waiting.of[MEASURE_BLOCKED] > stats->max_ns / 2 ? ", blocked" : "");
+                      waiting.of[MEASURE_BLOCKED] > stats->max_ns / 2 ? "blocked" : NULL);
         found++;
     }
     if (preempted != NO_ID && found < MOST_SLOW_CALLS)
-        add_slow_call(profile, findings, preempted, ", preempted");
+        add_slow_call(profile, findings, preempted, "preempted");
     ARRAY_FREE(&by_max);
 }
 
@@ -187,23 +260,63 @@ static void find_hook_cost(const Profile *profile, FindingList *findings)
                               100 * share));
 }
 
-FindingList query_findings(const Profile *profile)
+static void apply_filter(const Profile *profile, Regex *filter, FindingList *findings)
 {
-    return query_findings_with(profile, NULL);
+    size_t kept = 0;
+    ARRAY_EACH(finding, findings) {
+        if (!finding->follows_name ||
+            regex_matches(filter, profile_function(profile, finding->function)->identity->name))
+            findings->items[kept++] = *finding;
+        else
+            free(finding->text);
+    }
+    findings->count = kept;
 }
 
-FindingList query_findings_with(const Profile *profile, Timeline *timeline)
+FindingList query_findings(const Profile *profile, Regex *filter)
 {
     FindingList findings = {0};
     find_endings(profile, &findings);
-    find_slow_calls(profile, timeline, &findings);
+    find_triggers(profile, &findings);
+    find_slow_calls(profile, &findings);
     find_hot_spots(profile, &findings);
     find_hook_cost(profile, &findings);
     ARRAY_EACH(notice, &profile->info.notices)
         add_finding(&findings, FINDING_NOTICE, NO_ID, string_copy(*notice));
     ARRAY_EACH(warning, &profile->info.warnings)
         add_finding(&findings, FINDING_NOTICE, NO_ID, string_copy(*warning));
+    apply_filter(profile, filter, &findings);
     return findings;
+}
+
+char *finding_sentence(const Finding *finding, const char *name)
+{
+    if (finding->follows_name)
+        return string_format("%s %s", name, finding->text);
+    if (finding->kind == FINDING_ENDING && finding->function != NO_ID)
+        return string_format("%s, inside %s", finding->text, name);
+    return string_copy(finding->text);
+}
+
+char *finding_full_sentence(const Profile *profile, const Finding *finding)
+{
+    const FunctionStats *stats = profile_function(profile, finding->function);
+    return finding_sentence(finding, stats ? stats->identity->name : "");
+}
+
+bool finding_is_notice(const Finding *finding)
+{
+    return !finding->follows_name && finding->kind != FINDING_TRIGGER;
+}
+
+const char *finding_kind_name(FindingKind kind)
+{
+    static const char *const names[] = {
+        [FINDING_ENDING] = "ending",       [FINDING_TRIGGER] = "trigger",
+        [FINDING_SLOW_CALL] = "slow_call", [FINDING_HOT_SPOT] = "hot_spot",
+        [FINDING_WAITING] = "waiting",     [FINDING_HOOK_COST] = "hook_cost",
+        [FINDING_NOTICE] = "notice"};
+    return names[kind];
 }
 
 void findings_free(FindingList *findings)
@@ -220,6 +333,6 @@ void query_notices(const Profile *profile, StringList *notices)
     find_endings(profile, &findings);
     find_hook_cost(profile, &findings);
     ARRAY_EACH(finding, &findings)
-        string_list_add(notices, finding->text);
+        ARRAY_PUSH(notices, finding_full_sentence(profile, finding));
     findings_free(&findings);
 }

@@ -2,12 +2,13 @@
 #ifndef ENGINE_QUERY_FINDINGS_H
 #define ENGINE_QUERY_FINDINGS_H
 
+#include "engine/base/regex.h"
 #include "engine/profile/profile.h"
-#include "engine/timeline/index.h"
 
 typedef enum {
     FINDING_ENDING,    /* a process crashed or failed; function: where it was, if known */
-    FINDING_SLOW_CALL, /* function, call: far slower than its peers. Needs for_browsing */
+    FINDING_TRIGGER,   /* call: what made a ring save a snapshot; its depth is NO_ID */
+    FINDING_SLOW_CALL, /* function, call: far slower than its peers */
     FINDING_HOT_SPOT,  /* function: the most self time, on the CPU where that is known */
     FINDING_WAITING,   /* function: the most blocked time */
     FINDING_HOOK_COST, /* function: the row with the most hook cost */
@@ -26,11 +27,19 @@ typedef struct {
 
 typedef ARRAY(Finding) FindingList;
 
-/* In the order of FindingKind. */
-FindingList query_findings(const Profile *profile);
-/* The same, but a slow call that mostly waited says so. Preempted ones tell of the machine and not
- * of the program, so only one is listed, last. `timeline` may be NULL. */
-FindingList query_findings_with(const Profile *profile, Timeline *timeline);
+/* In the order of FindingKind. They follow from the profile alone, so every front end has the same.
+ * With a filter, those that follow a function's name are kept only if it matches. */
+FindingList query_findings(const Profile *profile, Regex *filter);
+/* The whole sentence, with the function called `name`. The caller frees it. */
+char *finding_sentence(const Finding *finding, const char *name);
+/* The same with the function's full name. */
+char *finding_full_sentence(const Profile *profile, const Finding *finding);
+/* "snapshot 1 at 1.20 s: request took 20.1 ms". The caller frees it. */
+char *trigger_sentence(const TraceSnapshot *snapshot);
+/* Whether query_notices has it too. */
+bool finding_is_notice(const Finding *finding);
+/* "slow_call", for scripts. */
+const char *finding_kind_name(FindingKind kind);
 void findings_free(FindingList *findings);
 
 /* Adds the lines that go above every report: bounds, bad endings, and high hook cost. */

@@ -2,35 +2,50 @@
 #include "engine/query/functions.h"
 
 #include "engine/base/nearest.h"
+#include "engine/query/names.h"
 
+/* From the most exact. "ns::Box<int>::get(ns::Key) const" is the example. */
 typedef enum {
     AS_IT_IS,
-    WITHOUT_PARAMETERS,
-    WITHOUT_TEMPLATES,
+    WITHOUT_QUALIFIERS, /* ns::Box<int>::get(ns::Key) */
+    WITHOUT_PARAMETERS, /* ns::Box<int>::get */
+    ABRIDGED,           /* ns::Box<int>::get(Key) const, as the browser writes overloads */
+    SHORTENED,          /* ns::Box<…>::get */
+    WITHOUT_TEMPLATES,  /* ns::Box::get */
     SPELLING_COUNT
 } Spelling;
 
-/* "ns::Box<int>::get(int) const" gives "ns::Box<int>::get", then "ns::Box::get". */
+static size_t length_without(const char *name, Spelling spelling)
+{
+    const char *close = strrchr(name, ')');
+    if (spelling == AS_IT_IS || !close || strstr(close, "::"))
+        return strlen(name);
+    if (spelling == WITHOUT_QUALIFIERS)
+        return (size_t)(close + 1 - name);
+    for (int depth = 0; close > name; close--) {
+        depth += (*close == ')') - (*close == '(');
+        if (depth == 0)
+            return (size_t)(close - name);
+    }
+    return strlen(name);
+}
+
 static void spell(Text *spelled, const char *name, Spelling spelling)
 {
-    size_t length = strlen(name);
-    const char *close = spelling >= WITHOUT_PARAMETERS ? strrchr(name, ')') : NULL;
-    for (int depth = 0; close && close > name && !strstr(close, "::"); close--) {
-        depth += (*close == ')') - (*close == '(');
-        if (depth == 0) {
-            length = (size_t)(close - name);
-            break;
-        }
-    }
+    static const char dropped[] = "<…>";
     text_truncate(spelled, 0);
-    int depth = 0;
-    for (size_t i = 0; i < length; i++) {
-        bool strips = spelling == WITHOUT_TEMPLATES && !strstr(text_string(spelled), "operator");
-        depth += strips && name[i] == '<';
-        if (depth == 0)
-            text_add_char(spelled, name[i]);
-        depth -= depth > 0 && name[i] == '>';
+    if (spelling < ABRIDGED) {
+        text_add_bytes(spelled, name, length_without(name, spelling));
+        return;
     }
+    char *abridged = name_abridged(name, spelling == ABRIDGED, spelling == ABRIDGED);
+    for (const char *at = abridged; *at;) {
+        if (spelling == WITHOUT_TEMPLATES && string_starts_with(at, dropped))
+            at += strlen(dropped);
+        else
+            text_add_char(spelled, *at++);
+    }
+    free(abridged);
 }
 
 /* Whole, or after a scope or a return type. */

@@ -27,6 +27,24 @@ size_t first_frame_mark_from(const FrameSet *set, uint64_t ns)
     return FIRST_FROM(&set->marks, ns);
 }
 
+bool frame_set_has_only_totals(const FrameSet *set)
+{
+    return set->totals.count && !set->marks.count;
+}
+
+FrameStats query_frame_set_stats(const FrameSet *set)
+{
+    if (frame_set_has_only_totals(set))
+        return (FrameStats){.count = set->totals.count,
+                            .mean_ns = (uint64_t)(set->totals.sum / (double)set->totals.count),
+                            .min_ns = (uint64_t)set->totals.min,
+                            .max_ns = (uint64_t)set->totals.max};
+    FrameList frames = query_frames(set, ALL_TIME);
+    FrameStats stats = query_frame_stats(&frames);
+    ARRAY_FREE(&frames);
+    return stats;
+}
+
 size_t first_message_from(const Marks *marks, uint64_t ns)
 {
     return FIRST_FROM(&marks->messages, ns);
@@ -179,6 +197,11 @@ double query_plot_value(const Plot *plot, uint64_t ns)
 {
     size_t next = FIRST_FROM(&plot->points, ns + 1);
     return next ? plot->points.items[next - 1].value : NAN;
+}
+
+double plot_mean(const Plot *plot)
+{
+    return plot->sum / (double)MAX(plot->count, 1);
 }
 
 Figure format_plot_value(PlotFormat format, double value)

@@ -29,6 +29,10 @@ typedef struct {
 } FrameStats;
 
 FrameStats query_frame_stats(const FrameList *frames);
+/* Summary and tree modes keep no single frames, and so no percentiles. */
+bool frame_set_has_only_totals(const FrameSet *set);
+/* Of the whole set, in any mode. */
+FrameStats query_frame_set_stats(const FrameSet *set);
 
 /* The index of the first item at or after `ns`; the count if there is none. */
 size_t first_frame_mark_from(const FrameSet *set, uint64_t ns);
@@ -41,6 +45,8 @@ bool frame_ends_at(const FrameSet *set, size_t index);
 void query_plot_columns(const Plot *plot, Viewport view, double *values);
 /* The latest value at `ns`, or NAN. */
 double query_plot_value(const Plot *plot, uint64_t ns);
+/* Of all its values; 0 if it has none. */
+double plot_mean(const Plot *plot);
 Figure format_plot_value(PlotFormat format, double value);
 const char *plot_format_name(PlotFormat format);
 

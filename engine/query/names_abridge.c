@@ -77,6 +77,12 @@ static const char *add_template(Text *out, const char *at, int depth)
 static const char *add_operator(Text *out, const char *at)
 {
     const char *symbol = at + strlen("operator"), *end;
+    if (string_starts_with(symbol, "\"\"")) {
+        const char *suffix = symbol + 2 + (symbol[2] == ' ');
+        size_t length = strcspn(suffix, "(<[ ");
+        text_addf(out, "operator\"\"%.*s", (int)length, suffix);
+        return suffix + length;
+    }
     if (string_starts_with(symbol, "()") || string_starts_with(symbol, "[]"))
         end = symbol + 2;
     else if (*symbol == ' ')

@@ -40,6 +40,28 @@ static uint32_t enclosing_node(const CallTree *tree, uint32_t node, FunctionId f
     return node;
 }
 
+/* The node that a call joins when recursion is folded. Going back to the function's own node would
+ * drop the functions in between from the path, and with them their share of all that runs below.
+ * So it goes back only over functions that are on the path twice, and otherwise gets a second node.
+ * A cycle of any length thus shows for less than two turns, and each function keeps its time. */
+static uint32_t folded_child_for(Builder *builder, uint32_t parent, FunctionId function)
+{
+    CallTree *tree = &builder->tree;
+    for (uint32_t node = parent; node != NO_ID; node = tree->items[node].parent) {
+        if (tree->items[node].function == function) {
+            tree->items[node].is_recursive = true;
+            return node;
+        }
+        if (!tree->items[node].is_repeat)
+            break;
+    }
+    size_t known = tree->count;
+    uint32_t child = child_for(builder, parent, function);
+    if (child >= known && enclosing_node(tree, parent, function) != NO_ID)
+        tree->items[child].is_repeat = tree->items[child].is_recursive = true;
+    return child;
+}
+
 static void apply_filter(Builder *builder)
 {
     const Profile *profile = builder->profile;
@@ -77,12 +99,9 @@ static void build_top_down(Builder *builder)
         if (!builder->is_kept[id] || path->function == NO_ID)
             continue;
         uint32_t parent = shown_as[path->parent];
-        uint32_t node =
-            builder->query->fold_recursion ? enclosing_node(tree, parent, path->function) : NO_ID;
-        if (node != NO_ID)
-            tree->items[node].is_recursive = true;
-        else
-            node = child_for(builder, parent, path->function);
+        uint32_t node = builder->query->fold_recursion
+                            ? folded_child_for(builder, parent, path->function)
+                            : child_for(builder, parent, path->function);
         shown_as[id] = node;
         tree->items[node].calls += path->calls;
         if (builder->counts[id]) {

@@ -8,7 +8,7 @@
 /* All zeros is the plain top-down tree of all threads, by wall time. */
 typedef struct {
     bool bottom_up;      /* functions by self time, each above its callers */
-    bool fold_recursion; /* a call of a function that is already on the path joins that node */
+    bool fold_recursion; /* a cycle of calls shows once, and its further turns join it */
     bool per_thread;     /* top-down only, and needs ModelOptions.for_browsing */
     Regex *filter;       /* keeps only the paths through a function that matches */
     Measure measure;
@@ -23,7 +23,8 @@ typedef struct {
     uint64_t calls;
     uint64_t total, self; /* in the measure of the query */
     uint64_t total_samples, self_samples;
-    bool is_recursive; /* deeper calls of this function were folded into it */
+    bool is_recursive; /* it stands for calls of this function at any depth of a recursion */
+    bool is_repeat;    /* with recursion folded: its function has a node above it too */
 } TreeNode;
 
 /* items[0] is the root, and a node comes after its parent. Free it with ARRAY_FREE. */

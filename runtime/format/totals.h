@@ -28,7 +28,7 @@ struct trace_function_totals {
     uint64_t child_calls;  /* calls that it made itself */
     uint64_t inner_calls;  /* calls at any depth inside its outermost frames */
     uint64_t nested_calls; /* calls that were not outermost */
-    uint64_t min;          /* min, max and histogram cover the calls that have ended */
+    uint64_t min;          /* min, max and histogram cover the calls that have returned */
     uint64_t max;
     uint64_t histogram[TRACE_HISTOGRAM_BUCKETS];
 };

@@ -235,8 +235,10 @@ HOT void totals_end(struct totals *totals, uint64_t time, bool returned, enum to
     uint64_t duration = totals_pop(totals, time, scope);
     if (!is_call)
         return;
-    if (!returned)
+    if (!returned) {
         function->left++;
+        return;
+    }
     totals_add_duration(totals, function, duration,
                         counts_in_node(scope, top->path) ? top->node->calls : function->calls);
 }

@@ -242,3 +242,26 @@ Test(ring, refuses_bad_options_before_the_run)
     assert_contains(outcome.err, "TRACE_SLOWER_THAN=:1=x is not");
     cr_assert_eq(row_number(analyze_json(""), "leaf", "calls"), 3);
 }
+
+Test(ring, a_trigger_call_has_its_whole_length_though_the_ring_lost_its_start)
+{
+    write_file("long.c", "#include <unistd.h>\n"
+                         "volatile int sink;\n"
+                         "__attribute__((noinline)) void tick(void) { sink++; }\n"
+                         "__attribute__((noinline)) void request(void) {\n"
+                         "    usleep(200000);\n"
+                         "    for (int i = 0; i < 1000000; i++) tick();\n"
+                         "}\n"
+                         "int main(void) { request(); return 0; }\n");
+    must("callsight cc gcc -O2 long.c -o long");
+    const char *report =
+        must("TRACE_OVERHEAD=off callsight run --ring 1 --slower-than request=100ms ./long");
+    const char *trigger = strstr(report, "request took");
+    cr_assert(trigger && trigger < strstr(report, "\n== "), "%s", report);
+    const cJSON *listed = parse_json(must("callsight calls -f request --format json"));
+    const cJSON *call = cJSON_GetArrayItem(json_member(listed, "calls"), 0);
+    double trigger_ms = number_in(snapshot_at(analyze_json("traces"), 0), "duration_ms");
+    cr_assert_geq(trigger_ms, 200);
+    cr_assert_float_eq(number_in(call, "duration_ns") / 1e6, trigger_ms, 0.001);
+    cr_assert_leq(number_in(call, "recorded_ns") / 1e6, trigger_ms - 199);
+}

@@ -56,7 +56,7 @@ static void wait_for_view(Watcher *watcher)
     if (watcher->view)
         session_view_release(watcher->view);
     watcher->view = newest;
-    FindingList findings = query_findings(newest->profile);
+    FindingList findings = query_findings(newest->profile, NULL);
     findings_free(&findings);
 }
 

@@ -1,4 +1,5 @@
 #include "engine/query/findings.h"
+#include "engine/query/names.h"
 #include "engine/query/tree.h"
 #include "tests/unit/profile_support.h"
 
@@ -40,7 +41,44 @@ Test(query, trees_are_merged_split_inverted_and_filtered)
 Test(query, folding_joins_a_recursion_to_its_first_call)
 {
     const Profile *profile = profile_of("+even 1 +odd 2 +even 4 +odd 8 +nap 16");
-    expect_tree(profile, (TreeQuery){.fold_recursion = true}, "even:31 .odd:26 ..nap:16");
+    expect_tree(profile, (TreeQuery){.fold_recursion = true}, "even:31 .odd:30 ..nap:16 ..even:4");
+    profile = profile_of("+fib 1 +fib 2 +fib 4 +add 8");
+    expect_tree(profile, (TreeQuery){.fold_recursion = true}, "fib:15 .add:8");
+}
+
+static bool has_ancestor(const CallTree *tree, const TreeNode *node)
+{
+    for (uint32_t above = node->parent; above != NO_ID; above = tree->items[above].parent)
+        if (tree->items[above].function == node->function)
+            return true;
+    return false;
+}
+
+Test(query, folding_leaves_every_function_its_self_and_inclusive_time)
+{
+    for (uint64_t seed = 1, round = 0; round < 20; round++) {
+        Text script = {0};
+        for (int i = 0, depth = 0; i < 400; i++) {
+            bool enters = !depth || random_below(&seed, 20) < 11;
+            depth += enters ? 1 : -1;
+            text_addf(&script, "%s %d ",
+                      enters ? formatted("+f%d", (int)random_below(&seed, 6)) : "-",
+                      1 + (int)random_below(&seed, 100));
+        }
+        const Profile *profile = profile_of(script.data);
+        text_free(&script);
+        CallTree tree = query_tree(profile, &(TreeQuery){.fold_recursion = true});
+        for (FunctionId id = 0; id < profile->functions.count; id++) {
+            uint64_t self = 0, total = 0;
+            ARRAY_EACH(node, &tree) {
+                self += node->function == id ? node->self : 0;
+                total += node->function == id && !has_ancestor(&tree, node) ? node->total : 0;
+            }
+            cr_assert_eq(self, profile->functions.items[id].self_ns);
+            cr_assert_eq(total, profile->functions.items[id].incl_ns);
+        }
+        ARRAY_FREE(&tree);
+    }
 }
 
 Test(query, a_function_is_found_by_the_short_forms_of_its_name)
@@ -52,6 +90,56 @@ Test(query, a_function_is_found_by_the_short_forms_of_its_name)
     cr_assert_str_eq(stats_named(profile, "put")->identity->name, "ns::put(char)");
 }
 
+Test(query, scopes_in_parameters_and_tags_do_not_hide_a_name)
+{
+    const Profile *profile =
+        profile_of("+ns::Q::b(ns::S&) - +ns::Q::name[abi:cxx11]() - +f(void(*)(ns::S)) - "
+                   "+ns::Q::operator()(ns::S) - +ns::Q::operator<(ns::Q) - "
+                   "+run(ns::S)::{lambda(ns::S)#1}::operator()(ns::S) - +run(ns::S) -");
+    const char *const names[] = {"Q::b",      "ns::Q::b", "b(S&)",
+                                 "Q::name",   "f",        "Q::operator()",
+                                 "operator<", "run",      "{lambda#1}::operator()"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        id_named(profile, names[i]);
+}
+
+Test(query, a_literal_operator_keeps_its_name)
+{
+    const char *const names[][2] = {
+        {"operator\"\" _km(unsigned long long)", "operator\"\"_km"},
+        {"long units::operator\"\" _m<(char)49>()", "units::operator\"\"_m<…>"},
+        {"operator\"\"_s(char const*, unsigned long)", "operator\"\"_s"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char *name = name_shortened(names[i][0]);
+        cr_expect_str_eq(name, names[i][1]);
+        free(name);
+    }
+}
+
+Test(query, percentiles_leave_out_calls_that_never_returned)
+{
+    const Profile *profile = profile_of("+f 100 - +f 100 - +f 3 !1 +f 3 !1 t2 +f 1 t3 +f 9000");
+    const FunctionStats *f = stats_named(profile, "f");
+    cr_assert(f->calls == 6 && f->unfinished == 4 && f->timed_calls == 2);
+    cr_assert(f->min_ns == 100 && f->p50_ns == 100 && f->max_ns == 100);
+    cr_assert_eq(f->detail->slowest.items[0].duration_ns, 9000);
+}
+
+Test(query, a_finding_counts_the_calls_that_were_as_slow_and_every_report_has_it)
+{
+    Text script = {0};
+    for (int i = 0; i < 1600; i++)
+        text_addf(&script, "+update %s - ",
+                  i % 100 ? "1000" : formatted("~%d", 80000000 + 2000 * i));
+    write_script(script.data, 0);
+    text_free(&script);
+    const char *words = "had 16 calls of 79.7 ms to 83.0 ms, the slowest blocked";
+    assert_contains(must("callsight browse --keys 1 --size 120x30 --screenshot"), words);
+    assert_contains(must("callsight analyze"), words);
+    assert_contains(must("callsight analyze --format json"), words);
+    assert_contains(must("callsight analyze --format html"), words);
+}
+
 Test(query, one_slow_call_is_found_once_and_a_recursion_is_not)
 {
     Text script = {0};
@@ -59,7 +147,7 @@ Test(query, one_slow_call_is_found_once_and_a_recursion_is_not)
         text_addf(&script, "+request 1 +step %d - - ", i == 77 ? 9000000 : 1000);
     for (int i = 0; i < 300; i++)
         text_addf(&script, "+walk %d ", i == 0 ? 5000000 : 1000);
-    FindingList findings = query_findings(profile_of(script.data));
+    FindingList findings = query_findings(profile_of(script.data), NULL);
     text_free(&script);
     cr_assert(findings.items[0].kind == FINDING_SLOW_CALL && findings.items[0].call.depth == 0);
     cr_assert_eq(findings.items[0].call.start_ns, 77 * 1001);

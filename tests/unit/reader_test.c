@@ -59,8 +59,8 @@ Test(reader, completes_totals_with_open_and_pending_calls)
         Reading reading = reading_open(0);
         cr_assert_eq(reading.info->mode, MODE_TREE);
         expect_next(&reading,
-                    "[71] a(calls 1 open 1 incl 200 self 40 in 200..200) "
-                    "b(calls 4 open 1 incl 160 self 150 in 20..100 counted 192/100 values 11/40) "
+                    "[71] a(calls 1 open 1 incl 200 self 40 in 0..0) "
+                    "b(calls 4 open 1 incl 160 self 150 in 20..20 counted 192/100 values 11/40) "
                     "c(calls 1 open 0 incl 10 self 10 in 10..10) -1>a=40 0>b=150 1>c=10 ^a ^b "
                     "'audio'=5");
         cr_assert_eq(trace_reader_refresh(reading.reader), TRACE_UNCHANGED);

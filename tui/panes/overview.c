@@ -96,7 +96,7 @@ static void update(void *state, unsigned changes)
     if (!(changes & (CHANGED_PROFILE | CHANGED_FILTER)))
         return;
     clear_figures(pane);
-    pane->findings = query_findings_with(profile, pane->shared->view->indexes[INDEX_TIMELINE]);
+    pane->findings = query_findings(profile, pane->shared->filter);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
         find_hot_path(pane);
     FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter,
@@ -119,21 +119,11 @@ static void add_title(OverviewPane *pane, const char *title, bool is_airy)
     add_line(pane, LINE_TITLE, 0, NO_ID, string_copy(title));
 }
 
-static char *sentence_of(const OverviewPane *pane, const Finding *finding)
-{
-    const char *name = browser_name(pane->browser, finding->function);
-    if (finding->follows_name)
-        return string_format("%s %s", name, finding->text);
-    if (finding->kind == FINDING_ENDING && finding->function != NO_ID)
-        return string_format("%s, inside %s", finding->text, name);
-    return string_copy(finding->text);
-}
-
 static void add_findings(OverviewPane *pane, int width)
 {
     for (size_t i = 0; i < pane->findings.count; i++) {
         const Finding *finding = &pane->findings.items[i];
-        char *sentence = sentence_of(pane, finding);
+        char *sentence = finding_sentence(finding, browser_name(pane->browser, finding->function));
         for (const char *at = sentence, *rest; *at; at = rest) {
             size_t length = wrap_line(at, width, &rest);
             add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i,
@@ -302,10 +292,10 @@ static void open_link(OverviewPane *pane, const Line *line)
 {
     const Finding *finding = line->kind == LINE_FINDING ? &pane->findings.items[line->index] : NULL;
     bool has_timeline = pane->shared->profile->info.capabilities & CAN_SHOW_TIMELINE;
-    if (line->function == NO_ID) {
-        browser_do(pane->browser, ACTION_NOTICES);
-    } else if (finding && finding->call.thread != NO_ID && has_timeline) {
+    if (finding && finding->call.thread != NO_ID && has_timeline) {
         browser_open_call(pane->browser, line->function, finding->call);
+    } else if (line->function == NO_ID) {
+        browser_do(pane->browser, ACTION_NOTICES);
     } else {
         browser_remember(pane->browser);
         browser_show_pane(pane->browser, line->kind == LINE_STEP ? "tree" : "functions");

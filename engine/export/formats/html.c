@@ -12,6 +12,6 @@ static bool write_html(const ExportRequest *request, FILE *out, Error *error)
 const Exporter exporter_html = {
     .name = "html",
     .summary = "One web page with a sortable table, a zoomable flame graph and callers",
-    .needs_detail = true,
+    .needs_call_lines = true,
     .write = write_html,
 };

@@ -110,6 +110,27 @@ static void write_snapshots(JsonWriter *json, const TraceInfo *info)
     json_end_array(json);
 }
 
+static void write_findings(JsonWriter *json, const ExportRequest *request)
+{
+    FindingList findings = query_findings(request->profile, request->filter);
+    json_begin_array(json, "findings");
+    ARRAY_EACH(finding, &findings) {
+        if (finding_is_notice(finding))
+            continue;
+        const FunctionStats *stats = profile_function(request->profile, finding->function);
+        char *sentence = finding_full_sentence(request->profile, finding);
+        json_begin_object(json, NULL);
+        json_string(json, "kind", finding_kind_name(finding->kind));
+        if (stats)
+            json_string(json, "function", stats->identity->name);
+        json_string(json, "text", sentence);
+        json_end_object(json);
+        free(sentence);
+    }
+    json_end_array(json);
+    findings_free(&findings);
+}
+
 static void write_runs(JsonWriter *json, const ExportRequest *request)
 {
     json_begin_array(json, "runs");
@@ -137,6 +158,7 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
     string_list_free(&notices);
     json_strings(&json, "warnings", &profile->info.warnings);
     json_strings(&json, "app_info", &profile->info.app_info);
+    write_findings(&json, request);
     write_processes(&json, profile);
     if (profile->info.snapshots.count)
         write_snapshots(&json, &profile->info);

@@ -5,6 +5,7 @@ static bool write_text(const ExportRequest *request, FILE *out, Error *error)
 {
     (void)error;
     write_text_heading(request->profile, out);
+    write_text_findings(request, out);
     write_function_tables(request, out);
     marks_write_text(out, &request->profile->marks, &request->profile->info, request->top);
     write_thread_tables(request, out);

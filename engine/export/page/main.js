@@ -33,9 +33,9 @@ function drawHeader(report, isLive) {
 
 /** @param {PageState} state */
 function drawFindings(state) {
-  const items = state.report.findings.flatMap(([id, words]) => {
+  const items = state.report.findings.map(([id, words]) => {
     const row = state.functions.get(id);
-    return row ? [element("li", "", functionLink(state, row), ` ${words}`)] : [];
+    return element("li", "", ...(row ? [functionLink(state, row), ` ${words}`] : [words]));
   });
   byId("findings").replaceChildren(...items);
 }

@@ -46,7 +46,7 @@
  * @property {number} [samples]
  * @property {string[]} counterNames
  * @property {string[]} notices
- * @property {[id: number, words: string][]} findings The words follow the function's name.
+ * @property {[id: number, words: string][]} findings The words follow the function's name, if any.
  * @property {FunctionRow[]} functions
  * @property {PathRow[]} [paths]
  * @property {number} [pathsOmitted]

@@ -221,7 +221,7 @@ static void advance_to(Totals *totals, uint64_t ticks)
         totals->tally.paths.items[innermost->path].self_ns += passed;
 }
 
-static void end_call(Totals *totals, const OpenCall *call, bool is_outermost)
+static void end_call(Totals *totals, const OpenCall *call, bool is_outermost, bool has_returned)
 {
     FunctionTotals *function = tally_function(&totals->tally, call->site);
     uint64_t duration = subtract_or_zero(totals->head.time, call->start);
@@ -229,7 +229,7 @@ static void end_call(Totals *totals, const OpenCall *call, bool is_outermost)
         function->incl_ns += duration;
         function->inner_calls += subtract_or_zero(totals->head.calls, call->calls_before);
     }
-    if (!call->is_inherited)
+    if (has_returned && !call->is_inherited)
         tally_duration(&totals->tally, function, duration + call->earlier);
 }
 
@@ -257,11 +257,12 @@ static void enter_pending(Totals *totals, SiteId site, IdMap *outermost)
     ARRAY_PUSH(&totals->stack, call);
 }
 
-static void end_innermost(Totals *totals, const IdMap *outermost)
+static void end_innermost(Totals *totals, const IdMap *outermost, bool has_returned)
 {
     const OpenCall *call = &totals->stack.items[--totals->stack.count];
     end_call(totals, call,
-             id_map_get(outermost, function_id(totals, call->site)) == totals->stack.count);
+             id_map_get(outermost, function_id(totals, call->site)) == totals->stack.count,
+             has_returned);
 }
 
 /* `outermost` gives the depth of each open function's outermost call. */
@@ -275,7 +276,7 @@ static void take_pending(Totals *totals, const ImageThread *thread, IdMap *outer
             enter_pending(totals, event->site, outermost);
         } else if (totals->stack.count) {
             tally_function(&totals->tally, ARRAY_LAST(&totals->stack)->site)->unfinished--;
-            end_innermost(totals, outermost);
+            end_innermost(totals, outermost, true);
         }
     }
     totals->tally.thread.events += pending.count;
@@ -301,7 +302,7 @@ static void end_open_calls(Totals *totals, const ImageThread *last)
     ARRAY_EACH(call, &totals->stack)
         ARRAY_PUSH(&totals->tally.open_stack, call->site);
     while (totals->stack.count)
-        end_innermost(totals, &outermost);
+        end_innermost(totals, &outermost, false);
     id_map_free(&outermost);
 }
 

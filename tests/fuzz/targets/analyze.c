@@ -101,7 +101,7 @@ bool fuzz_analyze(size_t variant, bool *is_damaged)
     if (is_damaged)
         *is_damaged = profile ? profile->info.warnings.count > 0 : !options.from_ns;
     if (profile) {
-        FindingList findings = query_findings(profile);
+        FindingList findings = query_findings(profile, NULL);
         findings_free(&findings);
         ExportRequest request = {.profile = profile, .replay = &options, .catalog = catalog};
         exporter ? write_report(exporter, &request) : convert(catalog);

@@ -53,7 +53,7 @@ static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall 
     if (cell.width < 4)
         return;
     int x = timeline_draw_name(pane, cell, 1, style, call->function);
-    Figure duration = format_duration(call_duration(call));
+    Figure duration = format_duration(timeline_whole_duration(pane, call));
     if (x + 2 + text_width(duration.text) <= cell.width)
         x = canvas_text(cell, x + 1, 0, style, duration.text);
     if ((!call->notes && !(call->flags & CALL_RUNNING)) || cell.width - x < 8)

@@ -60,9 +60,15 @@ static int draw_figure(Canvas row, int x, Style style, const char *label, uint64
     return canvas_text(row, x, 0, style, format_duration(ns).text);
 }
 
-static void draw_figures(const CallStudy *study, Canvas row)
+uint64_t timeline_whole_duration(const TimelinePane *pane, const TimelineCall *call)
 {
-    uint64_t duration_ns = call_duration(&study->call);
+    CallRef recorded = {call->start_ns, call_duration(call), call->thread, call->depth};
+    return call_whole_duration(&pane->shared->view->whole->info, recorded, call->flags);
+}
+
+static void draw_figures(const TimelinePane *pane, const CallStudy *study, Canvas row)
+{
+    uint64_t duration_ns = timeline_whole_duration(pane, &study->call);
     uint64_t typical_ns = call_duration(&study->typical);
     int x = canvas_text(row, 0, 0, ROLE_STRONG, format_duration(duration_ns).text);
     if (call_condition(study->call.flags))
@@ -221,7 +227,7 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     Canvas detail = canvas_take_bottom(canvas, detail_rows(pane, canvas->height));
     draw_title(pane, canvas_take_top(&detail, 1));
     detail = canvas_inset(detail, 1);
-    draw_figures(study, canvas_take_top(&detail, 1));
+    draw_figures(pane, study, canvas_take_top(&detail, 1));
     if (notes->has_value || notes->has_counters || notes->name.length || notes->text.length)
         draw_notes(pane, notes, canvas_take_top(&detail, 1));
     if (detail.width < WIDE_DETAIL || detail.height < 3) {

@@ -27,7 +27,9 @@ static void add_figures(Text *text, const TimelinePane *pane, const CallStudy *s
     text_addf(text, "thread\t%" PRIu32 " %s\n", thread->tid, thread->name);
     text_addf(text, "start\t%" PRIu64 ".%09" PRIu64 " s\n", call->start_ns / NS_PER_S,
               call->start_ns % NS_PER_S);
-    add_time(text, "duration", call_duration(call));
+    add_time(text, "duration", timeline_whole_duration(pane, call));
+    if (timeline_whole_duration(pane, call) != call_duration(call))
+        add_time(text, "recorded", call_duration(call));
     if (call_condition(call->flags))
         text_addf(text, "state\t%s\n", call_condition(call->flags));
     add_time(text, "self", study->self_ns);

@@ -111,6 +111,8 @@ void timeline_draw_level(Canvas chart, int x, Style style, double share, bool is
 
 /* timeline_detail.c */
 const CallStudy *timeline_study(TimelinePane *pane);
+/* Also of a trigger call whose start the ring lost. */
+uint64_t timeline_whole_duration(const TimelinePane *pane, const TimelineCall *call);
 void timeline_forget_study(TimelinePane *pane);
 const char *timeline_child_name(const TimelinePane *pane, const ChildRow *child);
 /* Takes its rows off the bottom of `canvas`. */
