@@ -29,6 +29,9 @@ static void assert_calls(const Profile *profile, const char *name, uint64_t call
     cr_assert(stats->calls == calls && stats->unfinished == unfinished,
               "%s: %" PRIu64 " calls, %" PRIu64 " unfinished", name, stats->calls,
               stats->unfinished);
+    /* The count of a busy function's last call may be lost at a crash. */
+    if (calls < 100)
+        cr_assert_eq(stats->timed_calls, calls - unfinished, "the percentiles of %s", name);
 }
 
 Test(totals, abandoned_suspended_and_open_calls_are_unfinished)

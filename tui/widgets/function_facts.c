@@ -151,11 +151,11 @@ static void describe_weight(const Profile *profile, const char *label, uint64_t 
 
 static void describe_calls(const FunctionStats *stats, Text *text)
 {
-    text_addf(text, "calls\t%" PRIu64 "\n", stats->calls);
+    text_addf(text, "calls\t%" PRIu64 ", with %s of the total each\n", stats->calls,
+              format_duration(function_figure(stats, BY_MEAN)).text);
     if (!stats->timed_calls)
         return;
-    text_addf(text, "a call\tmin %s, mean %s, max %s\n", format_duration(stats->min_ns).text,
-              format_duration(function_figure(stats, BY_MEAN)).text,
+    text_addf(text, "a call\tmin %s, max %s\n", format_duration(stats->min_ns).text,
               format_duration(stats->max_ns).text);
     text_addf(text, "\tp50 %s, p90 %s, p99 %s\n", format_duration(stats->p50_ns).text,
               format_duration(stats->p90_ns).text, format_duration(stats->p99_ns).text);
