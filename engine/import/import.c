@@ -141,27 +141,19 @@ static bool import_source(Source *source, const ImportOptions *options, ImportRe
     return ok;
 }
 
-/* `path` is NULL where no program may be started. */
 static bool import_opened(FILE *stream, const char *path, const ImportOptions *options,
                           const Progress *progress, ImportResult *result, Error *error)
 {
     ImportOptions named = *options;
     if (!named.name)
-        named.name = path && stream != stdin ? path : "the input";
+        named.name = stream != stdin ? path : "the input";
     Source source;
     source_open(&source, stream, progress);
-    bool ok = path && perf_data_has_opening(source.unread)
+    bool ok = perf_data_has_opening(source.unread)
                   ? perf_data_import(&source, path, &named, import_source, result, error)
                   : import_source(&source, &named, result, error);
     source_close(&source);
     return ok;
-}
-
-bool import_stream(FILE *stream, const ImportOptions *options, const Progress *progress,
-                   ImportResult *result, Error *error)
-{
-    *result = (ImportResult){0};
-    return import_opened(stream, NULL, options, progress, result, error);
 }
 
 bool import_file(const char *path, const ImportOptions *options, const Progress *progress,

@@ -43,9 +43,6 @@ const char *import_kind_at(size_t index);
 /* "-" is standard input. A perf.data file is read through `perf`. Free the result either way. */
 bool import_file(const char *path, const ImportOptions *options, const Progress *progress,
                  ImportResult *result, Error *error);
-/* The same for every kind but perf.data, so it starts no program. */
-bool import_stream(FILE *stream, const ImportOptions *options, const Progress *progress,
-                   ImportResult *result, Error *error);
 void import_result_free(ImportResult *result);
 
 #endif

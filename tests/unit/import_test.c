@@ -1,4 +1,5 @@
 /* The import parsers, on inputs small enough to work out by hand, and on damaged ones. */
+#include "engine/base/files.h"
 #include "engine/import/import.h"
 #include "engine/import/spool.h"
 #include "engine/query/tree.h"
@@ -10,12 +11,12 @@ SANDBOX_SUITE(import);
 
 static bool try_import(const char *bytes, size_t size, ImportOptions options, Error *error)
 {
-    FILE *stream = fmemopen((void *)bytes, size, "r");
+    cr_assert(file_write("input", bytes, size, NULL));
     ImportResult result;
     options.folder = "traces";
-    bool ok = import_stream(stream, &options, NULL, &result, error);
+    options.name = options.name ? options.name : "the input";
+    bool ok = import_file("input", &options, NULL, &result, error);
     import_result_free(&result);
-    fclose(stream);
     return ok;
 }
 
