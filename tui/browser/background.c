@@ -1,4 +1,6 @@
-#include "tui/browser/state.h"
+#include "tui/browser/background.h"
+
+#include "tui/browser/parts.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -6,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-struct RunningTask {
+typedef struct {
     Task task;
     Browser *browser;
     pthread_t thread;
@@ -14,21 +16,46 @@ struct RunningTask {
     atomic_int percent; /* -1 if unknown */
     bool succeeded;
     Error error;
+} RunningTask;
+
+struct Background {
+    int wake; /* an eventfd */
+    uint64_t wake_at_ns;
+    ARRAY(RunningTask *) tasks;
+    bool is_ending;
 };
+
+void background_open(Browser *browser)
+{
+    browser->background = NEW(struct Background);
+    browser->background->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+}
+
+void background_close(Browser *browser)
+{
+    close(browser->background->wake);
+    ARRAY_FREE(&browser->background->tasks);
+    free(browser->background);
+}
+
+int background_wake_descriptor(const Browser *browser)
+{
+    return browser->background->wake;
+}
 
 void browser_wake(Browser *browser)
 {
-    eventfd_write(browser->wake, 1);
+    eventfd_write(browser->background->wake, 1);
 }
 
 void browser_wake_after(Browser *browser, uint64_t ns)
 {
     uint64_t time = clock_now_ns() + ns;
-    if (!browser->wake_at_ns || time < browser->wake_at_ns)
-        browser->wake_at_ns = time;
+    if (!browser->background->wake_at_ns || time < browser->background->wake_at_ns)
+        browser->background->wake_at_ns = time;
 }
 
-static int percent_of(uint64_t done, uint64_t total)
+int percent_of(uint64_t done, uint64_t total)
 {
     return total ? (int)(100 * share_of(MIN(done, total), total)) : -1;
 }
@@ -58,97 +85,64 @@ void browser_start_task(Browser *browser, const Task *task)
     running->task = *task;
     running->browser = browser;
     running->percent = -1;
-    running->is_cancelled = browser->is_quitting;
+    running->is_cancelled = browser->background->is_ending;
     if (pthread_create(&running->thread, NULL, run_task, running) != 0)
         memory_exhausted();
-    ARRAY_PUSH(&browser->tasks, running);
+    ARRAY_PUSH(&browser->background->tasks, running);
 }
 
 void browser_cancel_tasks(Browser *browser, const void *context)
 {
-    ARRAY_EACH(running, &browser->tasks)
+    ARRAY_EACH(running, &browser->background->tasks)
         if ((*running)->task.context == context)
             (*running)->is_cancelled = true;
 }
 
-static void finish_task(Browser *browser, size_t index)
+static void finish_task(struct Background *background, size_t index)
 {
-    RunningTask *running = browser->tasks.items[index];
-    browser->tasks.items[index] = browser->tasks.items[--browser->tasks.count];
+    RunningTask *running = background->tasks.items[index];
+    background->tasks.items[index] = background->tasks.items[--background->tasks.count];
     pthread_join(running->thread, NULL);
     running->task.done(running->task.context, running->succeeded ? NULL : &running->error);
     free(running);
 }
 
-void browser_end_tasks(Browser *browser)
+void background_finish_ended_tasks(Browser *browser)
 {
-    ARRAY_EACH(running, &browser->tasks)
+    for (size_t i = browser->background->tasks.count; i-- > 0;)
+        if (browser->background->tasks.items[i]->has_ended)
+            finish_task(browser->background, i);
+}
+
+void background_end_tasks(Browser *browser)
+{
+    struct Background *background = browser->background;
+    background->is_ending = true;
+    ARRAY_EACH(running, &background->tasks)
         (*running)->is_cancelled = true;
-    while (browser->tasks.count)
-        finish_task(browser, 0);
-    ARRAY_FREE(&browser->tasks);
+    while (background->tasks.count)
+        finish_task(background, 0);
 }
 
-static void add_work(Text *text, const char *label, int percent)
+const char *background_task_label(const Browser *browser, int *percent)
 {
-    text_add(text, label);
-    if (percent >= 0)
-        text_addf(text, " %d%%", percent);
+    if (!browser->background->tasks.count)
+        return NULL;
+    *percent = browser->background->tasks.items[0]->percent;
+    return browser->background->tasks.items[0]->task.label;
 }
 
-bool browser_describe_work(Browser *browser, Text *text)
+bool background_sleep(Browser *browser, int input, uint64_t deadline_ns)
 {
-    ARRAY_EACH(slot, &browser->panes) {
-        const char *activity = slot->kind->activity ? slot->kind->activity(slot->state) : NULL;
-        if (activity) {
-            text_add(text, activity);
-            return true;
-        }
-    }
-    if (browser->loading.is_working)
-        add_work(text, "reading", percent_of(browser->loading.done, browser->loading.total));
-    else if (browser->tasks.count)
-        add_work(text, browser->tasks.items[0]->task.label, browser->tasks.items[0]->percent);
-    return browser->loading.is_working || browser->tasks.count;
-}
-
-static void sleep_until(Browser *browser, uint64_t deadline_ns)
-{
-    struct pollfd sources[] = {{browser->terminal ? STDIN_FILENO : -1, POLLIN},
-                               {browser->wake, POLLIN}};
+    struct Background *background = browser->background;
+    if (background->wake_at_ns && (!deadline_ns || background->wake_at_ns < deadline_ns))
+        deadline_ns = background->wake_at_ns;
+    struct pollfd sources[] = {{input, POLLIN}, {background->wake, POLLIN}};
     uint64_t ns = subtract_or_zero(deadline_ns, clock_now_ns());
     struct timespec timeout = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
     ppoll(sources, COUNT_OF(sources), deadline_ns ? &timeout : NULL, NULL);
-    if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-        browser->is_quitting = true;
-}
-
-void browser_wait(Browser *browser, uint64_t deadline_ns)
-{
-    if (browser->wake_at_ns && (!deadline_ns || browser->wake_at_ns < deadline_ns))
-        deadline_ns = browser->wake_at_ns;
-    sleep_until(browser, deadline_ns);
-    eventfd_t ignored;
-    eventfd_read(browser->wake, &ignored);
-    if (browser->wake_at_ns <= clock_now_ns())
-        browser->wake_at_ns = 0;
-    browser_poll_session(browser);
-    for (size_t i = browser->tasks.count; i-- > 0;)
-        if (browser->tasks.items[i]->has_ended)
-            finish_task(browser, i);
-    for (size_t i = 0; i < browser->panes.count; i++) {
-        PaneSlot *slot = browser->panes.items[i].kind->poll ? pane_enter(browser, i) : NULL;
-        if (slot)
-            slot->kind->poll(slot->state);
-        browser->acting = NO_PANE;
-    }
-}
-
-bool browser_lend_terminal(Browser *browser, void (*use)(void *context), void *context, bool pause)
-{
-    if (browser->terminal)
-        terminal_lend(browser->terminal, use, context, pause);
-    else
-        browser_say(browser, "that needs a terminal");
-    return browser->terminal;
+    eventfd_read(background->wake, &(eventfd_t){0});
+    if (background->wake_at_ns <= clock_now_ns())
+        background->wake_at_ns = 0;
+    return !(sources[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }

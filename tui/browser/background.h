@@ -26,11 +26,19 @@ void browser_start_task(Browser *browser, const Task *task);
 /* Makes the progress of the tasks with that context say stop. `done` still follows. */
 void browser_cancel_tasks(Browser *browser, const void *context);
 
-/* Leaves the full screen, calls `use` with the terminal as the shell had it, and returns to the
- * screen, after a key if `pause` is set. Ctrl-C meanwhile does not end the browser.
- * False, with a message and no call, if there is no terminal. */
-bool browser_lend_terminal(Browser *browser, void (*use)(void *context), void *context, bool pause);
-/* $VISUAL or $EDITOR, at that line. */
-void browser_edit(Browser *browser, const char *file, uint32_t line);
+/* The rest is for the browser's own loop. */
+
+void background_open(Browser *browser);
+void background_close(Browser *browser);
+int background_wake_descriptor(const Browser *browser);
+/* Until a wake-up, the deadline (0 is none) or `input` (-1 is none). False if that has hung up. */
+bool background_sleep(Browser *browser, int input, uint64_t deadline_ns);
+void background_finish_ended_tasks(Browser *browser);
+/* Cancels them, and any that start later. */
+void background_end_tasks(Browser *browser);
+/* Of one task in hand, with its progress; NULL if there is none. */
+const char *background_task_label(const Browser *browser, int *percent);
+/* -1 if the total is unknown. */
+int percent_of(uint64_t done, uint64_t total);
 
 #endif

@@ -15,6 +15,8 @@ typedef struct {
     const Profile *profile;  /* within the time range and the threads */
     const Catalog *catalog;
     const ShortNames *names;
+    StringList notices;  /* about the trace */
+    uint32_t run_number; /* in the project's history; 0 if it is not there */
 
     FunctionId function; /* the selected one, or NO_ID; it may have no part in the profile */
     bool has_call;
@@ -26,6 +28,8 @@ typedef struct {
     const char *threads;     /* as in ReplayOptions; NULL is all */
     const char *pattern;     /* the filter as typed, or "" */
     Regex *filter;           /* NULL is all */
+    uint32_t snapshot;       /* 0 is all */
+    bool subtracts_overhead;
 } Shared;
 
 /* The address stays the same for the browser's life. */
@@ -71,5 +75,12 @@ const char *browser_key(const Browser *browser, Action action);
 void browser_load(Browser *browser, const char *folder, uint32_t snapshot);
 /* Call it when a run was added to the history, which may be the one on the screen. */
 void browser_note_history(Browser *browser);
+
+/* Leaves the full screen, calls `use` with the terminal as the shell had it, and returns to the
+ * screen, after a key if `pause` is set. Ctrl-C meanwhile does not end the browser.
+ * False, with a message and no call, if there is no terminal. */
+bool browser_lend_terminal(Browser *browser, void (*use)(void *context), void *context, bool pause);
+/* $VISUAL or $EDITOR, at that line. */
+void browser_edit(Browser *browser, const char *file, uint32_t line);
 
 #endif

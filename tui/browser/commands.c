@@ -1,43 +1,42 @@
 /* What actions mean where the pane in front has no meaning of its own for them. */
+#include "tui/browser/commands.h"
 #include "engine/query/functions.h"
 #include "tui/browser/help.h"
-#include "tui/browser/state.h"
+#include "tui/browser/navigation.h"
+#include "tui/browser/parts.h"
+#include "tui/browser/shared.h"
+#include "tui/dialogs/dialogs.h"
 #include "tui/term/settings.h"
 #include "tui/widgets/function_facts.h"
 
-void browser_clear_offer(Browser *browser)
-{
-    ARRAY_FREE(&browser->offered);
-    string_list_free(&browser->offered_names);
-}
-
 static void go_to_pane(Browser *browser, size_t index)
 {
-    if (index >= browser->panes.count || index == browser->front)
+    if (index >= pane_count() || index == pane_in_front(browser))
         return;
     browser_remember(browser);
-    browser_bring_to_front(browser, index);
+    navigation_bring_to_front(browser, index);
 }
 
 /* A run of tabs is one step on the way back. */
 static void cycle_panes(Browser *browser, bool forward)
 {
-    size_t count = browser->panes.count, index = browser->front;
+    size_t count = pane_count(), index = pane_in_front(browser);
     do
         index = (index + (forward ? 1 : count - 1)) % count;
     while (!pane_is_offered(browser, index));
-    if (browser->last_action != ACTION_NEXT_PANE && browser->last_action != ACTION_PREVIOUS_PANE)
+    if (browser->console.last_action != ACTION_NEXT_PANE &&
+        browser->console.last_action != ACTION_PREVIOUS_PANE)
         browser_remember(browser);
-    browser_bring_to_front(browser, index);
+    navigation_bring_to_front(browser, index);
 }
 
 static void go_back(Browser *browser)
 {
-    const Shared *shared = &browser->shared;
-    if (browser_go_back(browser))
+    const Shared *shared = browser_shared(browser);
+    if (navigation_go_back(browser))
         return;
     if (*shared->pattern)
-        browser_set_pattern(browser, "", NULL);
+        shared_set_pattern(browser, "", NULL);
     else
         browser_say(browser, "this is where you started; %s quits",
                     browser_key(browser, ACTION_QUIT));
@@ -46,7 +45,7 @@ static void go_back(Browser *browser)
 /* NULL, with a message, if there is none. */
 static const FunctionStats *selected_stats(Browser *browser)
 {
-    const Shared *shared = &browser->shared;
+    const Shared *shared = browser_shared(browser);
     const FunctionStats *stats =
         shared->profile ? profile_function(shared->profile, shared->function) : NULL;
     if (!stats)
@@ -60,20 +59,21 @@ static void open_slowest_call(Browser *browser)
     Error error;
     if (!stats)
         return;
-    if (!trace_info_require(&browser->shared.profile->info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS,
-                            &error))
+    if (!trace_info_require(&browser_shared(browser)->profile->info,
+                            CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, &error))
         browser_say_error(browser, &error);
     else if (!stats->detail->slowest.count)
         browser_say(browser, "no call of %s both began and ended here",
-                    browser_name(browser, browser->shared.function));
+                    browser_name(browser, browser_shared(browser)->function));
     else
-        browser_open_call(browser, browser->shared.function, stats->detail->slowest.items[0]);
+        browser_open_call(browser, browser_shared(browser)->function,
+                          stats->detail->slowest.items[0]);
 }
 
 static void follow_hot_path(Browser *browser)
 {
     size_t tree = pane_index("tree");
-    if (browser->front == tree)
+    if (pane_in_front(browser) == tree)
         return;
     go_to_pane(browser, tree);
     browser_do(browser, ACTION_HOT_PATH);
@@ -85,60 +85,55 @@ static void show_details(Browser *browser)
     if (!stats)
         return;
     Text text = {0};
-    describe_function(browser->shared.profile, stats, &text);
-    browser_show_text(browser, browser_name(browser, browser->shared.function), text_string(&text));
+    describe_function(browser_shared(browser)->profile, stats, &text);
+    browser_show_text(browser, browser_name(browser, browser_shared(browser)->function),
+                      text_string(&text));
     text_free(&text);
 }
 
-static void select_offered_function(void *context, size_t index)
+static void select_offered_function(void *context, const Choice *choice)
 {
     Browser *browser = context;
-    const Profile *whole = browser->shared.view->whole;
+    const Profile *whole = browser_shared(browser)->view->whole;
     browser_remember(browser);
-    browser_set_pattern(browser, "", NULL);
-    browser_select_function(browser, function_with_key(whole, browser->offered.items[index]));
-    if (browser->front == 0 || browser->panes.items[browser->front].kind->works_without_trace)
+    shared_set_pattern(browser, "", NULL);
+    browser_select_function(browser, function_with_key(whole, choice->value));
+    if (pane_in_front(browser) == 0 || pane_at(pane_in_front(browser))->works_without_trace)
         browser_show_pane(browser, "functions");
 }
 
 static void find_function(Browser *browser)
 {
-    const Profile *profile = browser->shared.profile;
+    const Profile *profile = browser_shared(browser)->profile;
     if (!profile)
         return;
     FunctionList functions = query_functions(profile, &(FunctionQuery){.order = BY_INCL});
-    ARRAY(Choice) choices = {0};
-    browser_clear_offer(browser);
+    Picker picker = {"Find a function", browser, select_offered_function};
     ARRAY_EACH(id, &functions) {
         const FunctionStats *stats = profile_function(profile, *id);
-        string_list_addf(
-            &browser->offered_names, "%7s",
+        char *note = string_format(
+            "%7s",
             format_weight(profile, stats->incl_ns, function_incl(stats, MEASURE_SAMPLES)).text);
-        ARRAY_PUSH(&choices,
-                   (Choice){browser_name(browser, *id), *ARRAY_LAST(&browser->offered_names)});
-        ARRAY_PUSH(&browser->offered, browser_function_key(browser, *id));
+        picker_add(&picker, browser_name(browser, *id), note)->value =
+            shared_function_key(browser, *id);
+        free(note);
     }
-    browser_pick(browser, &(Picker){.title = "Find a function",
-                                    .choices = choices.items,
-                                    .count = choices.count,
-                                    .context = browser,
-                                    .pick = select_offered_function});
-    ARRAY_FREE(&choices);
+    browser_pick(browser, &picker);
     ARRAY_FREE(&functions);
 }
 
 static Target current_target(Browser *browser)
 {
-    const Shared *shared = &browser->shared;
+    const Shared *shared = browser_shared(browser);
     Target target = {"", 0, ""};
-    PaneSlot *slot = pane_enter(browser, browser->front);
+    PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
     if (shared->catalog && shared->function != NO_ID) {
         const Function *function = catalog_function(shared->catalog, shared->function);
         target = (Target){function->file, function->line, function->name};
     }
     if (slot && slot->kind->target)
         slot->kind->target(slot->state, &target);
-    browser->acting = NO_PANE;
+    pane_set_acting(browser, NO_PANE);
     return target;
 }
 
@@ -149,8 +144,8 @@ static void copy_target(Browser *browser)
         browser_say(browser, "there is nothing to copy here");
         return;
     }
-    if (browser->terminal)
-        terminal_copy(browser->terminal, text);
+    if (browser->console.terminal)
+        terminal_copy(browser->console.terminal, text);
     browser_say(browser, "copied %.200s", text);
 }
 
@@ -170,14 +165,14 @@ static void add_section(Text *text, const char *title, const StringList *lines)
 
 static void show_notices(Browser *browser)
 {
-    const Profile *profile = browser->shared.profile;
+    const Profile *profile = browser_shared(browser)->profile;
     Text text = {0};
     if (profile) {
-        add_section(&text, "The capture", &browser->notices);
+        add_section(&text, "The capture", &browser_shared(browser)->notices);
         add_section(&text, "Its files", &profile->info.warnings);
         add_section(&text, "From the program", &profile->info.app_info);
     }
-    add_section(&text, "Your settings", &browser->warnings);
+    add_section(&text, "Your settings", &browser->console.warnings);
     if (text.length)
         browser_show_text(browser, "Notices", text_string(&text));
     else
@@ -188,21 +183,19 @@ static void show_notices(Browser *browser)
 static void show_help(Browser *browser)
 {
     Text text = {0};
-    help_for_pane(&browser->keymap, browser->panes.items[browser->front].kind, &text);
+    help_for_pane(&browser->console.keymap, pane_at(pane_in_front(browser)), &text);
     browser_show_text(browser, "Keys", text_string(&text));
     text_free(&text);
 }
 
-static void do_offered_action(void *context, size_t index)
+static void do_offered_action(void *browser, const Choice *choice)
 {
-    Browser *browser = context;
-    browser_do(browser, (Action)browser->offered.items[index]);
+    browser_do(browser, (Action)choice->value);
 }
 
 static void open_palette(Browser *browser)
 {
-    ARRAY(Choice) choices = {0};
-    browser_clear_offer(browser);
+    Picker picker = {"Commands", browser, do_offered_action};
     for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
         bool acts_here =
             !*action_panes(action) || action_is_for_pane(action, browser_pane(browser));
@@ -210,85 +203,92 @@ static void open_palette(Browser *browser)
             continue;
         const Pane *pane = action <= ACTION_PANE_9 ? pane_at(action - ACTION_PANE_1) : NULL;
         const char *key =
-            browser->keymap.bindings[action].count ? browser_key(browser, action) : "";
-        string_list_addf(&browser->offered_names, "%-9s %s", key,
-                         pane ? "Go to this pane" : action_help(action));
-        ARRAY_PUSH(&choices, (Choice){pane ? pane->name : action_name(action),
-                                      *ARRAY_LAST(&browser->offered_names)});
-        ARRAY_PUSH(&browser->offered, action);
+            browser->console.keymap.bindings[action].count ? browser_key(browser, action) : "";
+        char *note = string_format("%-9s %s", key, pane ? "Go to this pane" : action_help(action));
+        picker_add(&picker, pane ? pane->name : action_name(action), note)->value = action;
+        free(note);
     }
-    browser_pick(browser, &(Picker){.title = "Commands",
-                                    .choices = choices.items,
-                                    .count = choices.count,
-                                    .context = browser,
-                                    .pick = do_offered_action});
-    ARRAY_FREE(&choices);
+    browser_pick(browser, &picker);
 }
 
-static void use_offered_theme(void *context, size_t index)
+static void use_offered_theme(void *context, const Choice *choice)
 {
     Browser *browser = context;
     Error error;
-    if (!theme_load(&browser->theme, browser->offered_names.items[index], browser->theme.colors,
-                    &error))
+    if (!theme_load(&browser->console.theme, choice->label, browser->console.theme.colors, &error))
         browser_say_error(browser, &error);
 }
 
 static void choose_theme(Browser *browser)
 {
-    ARRAY(Choice) choices = {0};
-    browser_clear_offer(browser);
-    settings_names("theme", &browser->offered_names);
-    ARRAY_EACH(name, &browser->offered_names)
-        ARRAY_PUSH(&choices, (Choice){*name});
-    browser_pick(browser, &(Picker){.title = "Theme",
-                                    .choices = choices.items,
-                                    .count = choices.count,
-                                    .context = browser,
-                                    .pick = use_offered_theme});
-    ARRAY_FREE(&choices);
+    Picker picker = {"Theme", browser, use_offered_theme};
+    StringList names = {0};
+    settings_names("theme", &names);
+    ARRAY_EACH(name, &names)
+        picker_add(&picker, *name, NULL);
+    browser_pick(browser, &picker);
+    string_list_free(&names);
 }
 
 static void toggle_second_pane(Browser *browser)
 {
-    browser->hides_second_pane = !browser->hides_second_pane;
-    if (browser->grid.width < MIN_WIDTH_FOR_TWO_PANES)
+    browser->console.hides_second_pane = !browser->console.hides_second_pane;
+    if (browser->console.grid.width < MIN_WIDTH_FOR_TWO_PANES)
         browser_say(browser, "a second pane needs %d columns", MIN_WIDTH_FOR_TWO_PANES);
+}
+
+static void toggle_overhead(Browser *browser)
+{
+    if (browser_shared(browser)->view)
+        shared_toggle_overhead(browser);
 }
 
 static void reload(Browser *browser)
 {
-    browser_load(browser, NULL, browser->snapshot);
+    browser_load(browser, NULL, browser_shared(browser)->snapshot);
 }
 
 static void redraw(Browser *browser)
 {
-    if (browser->terminal)
-        terminal_forget_screen(browser->terminal);
+    if (browser->console.terminal)
+        terminal_forget_screen(browser->console.terminal);
 }
 
 static void suspend(Browser *browser)
 {
-    if (browser->terminal)
-        terminal_suspend(browser->terminal);
+    if (browser->console.terminal)
+        terminal_suspend(browser->console.terminal);
 }
 
 static void quit(Browser *browser)
 {
-    browser->is_quitting = true;
+    browser->console.is_quitting = true;
 }
 
-bool browser_command(Browser *browser, Action action)
+static bool do_own_command(Browser *browser, Action action)
 {
     static void (*const commands[ACTION_COUNT])(Browser *) = {
-        [ACTION_SPLIT] = toggle_second_pane, [ACTION_BACK] = go_back,
-        [ACTION_HOT_PATH] = follow_hot_path, [ACTION_SLOWEST_CALL] = open_slowest_call,
-        [ACTION_DETAILS] = show_details,     [ACTION_FIND_FUNCTION] = find_function,
-        [ACTION_EDIT] = edit_target,         [ACTION_COPY] = copy_target,
-        [ACTION_NOTICES] = show_notices,     [ACTION_RELOAD] = reload,
-        [ACTION_THEME] = choose_theme,       [ACTION_PALETTE] = open_palette,
-        [ACTION_HELP] = show_help,           [ACTION_REDRAW] = redraw,
-        [ACTION_SUSPEND] = suspend,          [ACTION_QUIT] = quit,
+        [ACTION_SPLIT] = toggle_second_pane,
+        [ACTION_BACK] = go_back,
+        [ACTION_HOT_PATH] = follow_hot_path,
+        [ACTION_SLOWEST_CALL] = open_slowest_call,
+        [ACTION_DETAILS] = show_details,
+        [ACTION_FIND_FUNCTION] = find_function,
+        [ACTION_EDIT] = edit_target,
+        [ACTION_COPY] = copy_target,
+        [ACTION_NOTICES] = show_notices,
+        [ACTION_RELOAD] = reload,
+        [ACTION_THEME] = choose_theme,
+        [ACTION_PALETTE] = open_palette,
+        [ACTION_HELP] = show_help,
+        [ACTION_REDRAW] = redraw,
+        [ACTION_SUSPEND] = suspend,
+        [ACTION_QUIT] = quit,
+        [ACTION_FILTER] = filters_ask_for_pattern,
+        [ACTION_THREADS] = filters_ask_for_threads,
+        [ACTION_TIME_RANGE] = filters_ask_for_range,
+        [ACTION_CLEAR_FILTERS] = filters_clear,
+        [ACTION_SUBTRACT_OVERHEAD] = toggle_overhead,
     };
     if (action >= ACTION_PANE_1 && action <= ACTION_PANE_9)
         go_to_pane(browser, action - ACTION_PANE_1);
@@ -299,4 +299,40 @@ bool browser_command(Browser *browser, Action action)
     else
         return false;
     return true;
+}
+
+static bool offer_to_front(Browser *browser, Action action)
+{
+    PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
+    bool is_taken = slot && slot->kind->handle && slot->kind->handle(slot->state, action);
+    pane_set_acting(browser, NO_PANE);
+    return is_taken;
+}
+
+static bool offer_to_all(Browser *browser, Action action)
+{
+    bool is_taken = false;
+    for (size_t i = 0; i < pane_count() && !is_taken; i++) {
+        PaneSlot *slot = pane_at(i)->handle_anywhere ? pane_enter(browser, i) : NULL;
+        is_taken = slot && slot->kind->handle_anywhere(slot->state, action);
+        pane_set_acting(browser, NO_PANE);
+    }
+    return is_taken;
+}
+
+bool commands_perform(Browser *browser, Action action)
+{
+    if (action == ACTION_NONE)
+        return false;
+    size_t acting = pane_set_acting(browser, NO_PANE);
+    bool is_taken = offer_to_front(browser, action) || do_own_command(browser, action) ||
+                    offer_to_all(browser, action);
+    pane_set_acting(browser, acting);
+    browser->console.last_action = action;
+    return is_taken;
+}
+
+void browser_do(Browser *browser, Action action)
+{
+    commands_perform(browser, action);
 }

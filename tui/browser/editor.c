@@ -1,8 +1,18 @@
-/* Opens the user's editor at a line. */
+/* Lends the terminal to another program, such as the user's editor. */
 #include "engine/base/files.h"
 #include "engine/process/child.h"
-#include "tui/browser/background.h"
+#include "tui/browser/browser.h"
+#include "tui/browser/parts.h"
 #include "tui/dialogs/dialogs.h"
+
+bool browser_lend_terminal(Browser *browser, void (*use)(void *context), void *context, bool pause)
+{
+    if (browser->console.terminal)
+        terminal_lend(browser->console.terminal, use, context, pause);
+    else
+        browser_say(browser, "that needs a terminal");
+    return browser->console.terminal;
+}
 
 typedef struct {
     Text command;

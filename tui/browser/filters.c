@@ -1,29 +1,32 @@
 /* The commands that ask for a filter, a thread set or a time range. */
-#include "tui/browser/state.h"
+#include "tui/browser/commands.h"
+#include "tui/browser/navigation.h"
+#include "tui/browser/shared.h"
+#include "tui/dialogs/dialogs.h"
 
 #include <inttypes.h>
 
 static void preview_pattern(void *context, const char *text)
 {
-    browser_set_pattern(context, text, NULL);
+    shared_set_pattern(context, text, NULL);
 }
 
 /* The place was remembered before the preview began to move it. */
 static bool accept_pattern(void *context, const char *text, Error *error)
 {
-    return browser_set_pattern(context, text, error);
+    return shared_set_pattern(context, text, error);
 }
 
 static void cancel_pattern(void *context)
 {
-    browser_go_back(context);
+    navigation_go_back(context);
 }
 
-static void ask_for_pattern(Browser *browser)
+void filters_ask_for_pattern(Browser *browser)
 {
     browser_remember(browser);
     browser_prompt(browser, &(Prompt){.label = "Filter",
-                                      .text = browser->shared.pattern,
+                                      .text = browser_shared(browser)->pattern,
                                       .example = "a regular expression, such as parse|^json_",
                                       .context = browser,
                                       .accept = accept_pattern,
@@ -57,7 +60,7 @@ static bool accept_range(void *context, const char *text, Error *error)
         return error_set(error, ERROR_USAGE, "write FROM..TO with units, such as 200ms..1.5s");
     if (to_ns && to_ns <= from_ns)
         return error_set(error, ERROR_USAGE, "the range ends before it starts");
-    uint64_t last_ns = browser->shared.view->whole->last_ns;
+    uint64_t last_ns = browser_shared(browser)->view->whole->last_ns;
     if (from_ns > last_ns)
         return error_set(error, ERROR_USAGE, "the trace ends at %s", format_duration(last_ns).text);
     browser_remember(browser);
@@ -65,10 +68,12 @@ static bool accept_range(void *context, const char *text, Error *error)
     return true;
 }
 
-static void ask_for_range(Browser *browser)
+void filters_ask_for_range(Browser *browser)
 {
-    const Shared *shared = &browser->shared;
+    const Shared *shared = browser_shared(browser);
     Error error;
+    if (!shared->view)
+        return;
     if (!trace_info_require(&shared->profile->info, CAN_SHOW_TIMELINE, &error)) {
         browser_say_error(browser, &error);
         return;
@@ -86,91 +91,68 @@ static void ask_for_range(Browser *browser)
     text_free(&now);
 }
 
-/* By name where that picks the same threads, since names outlast a run and ids do not. */
-static bool can_go_by_name(const Browser *browser, const bool *ticked, size_t index)
+/* A thread's label is its name, if it has one, and then its id. */
+static size_t name_length(const Choice *thread)
 {
-    const StringList *names = &browser->offered_names;
-    const char *name = names->items[index];
-    uint64_t number;
-    for (size_t i = 0; i < names->count; i++)
-        if (!ticked[i] && strcmp(names->items[i], name) == 0)
-            return false;
-    return *name && !strpbrk(name, ",*?[\\ ") && !parse_count(name, &number);
+    const char *space = strrchr(thread->label, ' ');
+    return space ? (size_t)(space - thread->label) : 0;
 }
 
-static void accept_threads(void *context, const bool *ticked, size_t count)
+/* By name where that picks the same threads, since names outlast a run and ids do not. */
+static char *thread_pattern(const Choice *thread, const Choice *all, size_t count)
 {
-    Browser *browser = context;
+    size_t length = name_length(thread);
+    char *name = string_copy_bytes(thread->label, length);
+    bool is_apt = length && !strpbrk(name, ",*?[\\ ") && !parse_count(name, &(uint64_t){0});
+    for (size_t i = 0; i < count && is_apt; i++)
+        is_apt = all[i].is_ticked || name_length(&all[i]) != length ||
+                 !string_starts_with(all[i].label, name);
+    if (is_apt)
+        return name;
+    free(name);
+    return string_format("%" PRIu64, thread->value);
+}
+
+static void accept_threads(void *browser, const Choice *choices, size_t count)
+{
     StringList chosen = {0};
+    bool is_all = true;
     for (size_t i = 0; i < count; i++) {
-        if (ticked[i] && can_go_by_name(browser, ticked, i))
-            string_list_add_once(&chosen, browser->offered_names.items[i]);
-        else if (ticked[i])
-            string_list_addf(&chosen, "%" PRIu64, browser->offered.items[i]);
+        char *pattern = choices[i].is_ticked ? thread_pattern(&choices[i], choices, count) : NULL;
+        if (pattern)
+            string_list_add_once(&chosen, pattern);
+        is_all &= choices[i].is_ticked;
+        free(pattern);
     }
-    char *threads = memchr(ticked, false, count) ? string_list_join(&chosen, ",") : NULL;
+    char *threads = is_all ? NULL : string_list_join(&chosen, ",");
     browser_remember(browser);
     browser_set_threads(browser, threads);
     free(threads);
     string_list_free(&chosen);
 }
 
-static void ask_for_threads(Browser *browser)
+void filters_ask_for_threads(Browser *browser)
 {
-    ARRAY(Choice) choices = {0};
-    StringList texts = {0};
-    browser_clear_offer(browser);
-    ARRAY_EACH(thread, &browser->shared.view->whole->threads) {
-        string_list_addf(&texts, "%s%s%u", thread->name, *thread->name ? " " : "", thread->tid);
-        string_list_addf(&texts, "%8s", format_duration(thread->traced_ns).text);
-        bool is_chosen = browser->shared.threads && browser_shows_thread(browser, thread->id);
-        ARRAY_PUSH(&choices,
-                   (Choice){texts.items[texts.count - 2], texts.items[texts.count - 1], is_chosen});
-        ARRAY_PUSH(&browser->offered, thread->tid);
-        string_list_add(&browser->offered_names, thread->name);
+    const Shared *shared = browser_shared(browser);
+    if (!shared->view)
+        return;
+    Picker picker = {"Threads", browser, .pick_many = accept_threads};
+    ARRAY_EACH(thread, &shared->view->whole->threads) {
+        char *label = string_format("%s%s%u", thread->name, *thread->name ? " " : "", thread->tid);
+        char *note = string_format("%8s", format_duration(thread->traced_ns).text);
+        Choice *choice = picker_add(&picker, label, note);
+        choice->value = thread->tid;
+        choice->is_ticked = shared->threads && browser_shows_thread(browser, thread->id);
+        free(label);
+        free(note);
     }
-    browser_pick(browser, &(Picker){.title = "Threads",
-                                    .choices = choices.items,
-                                    .count = choices.count,
-                                    .context = browser,
-                                    .pick_many = accept_threads});
-    ARRAY_FREE(&choices);
-    string_list_free(&texts);
+    browser_pick(browser, &picker);
 }
 
-static void clear_filters(Browser *browser)
+void filters_clear(Browser *browser)
 {
     browser_remember(browser);
-    browser_set_pattern(browser, "", NULL);
+    shared_set_pattern(browser, "", NULL);
     browser_set_range(browser, 0, 0);
     browser_set_threads(browser, NULL);
-}
-
-bool browser_filter_command(Browser *browser, Action action)
-{
-    if (action == ACTION_FILTER) {
-        ask_for_pattern(browser);
-        return true;
-    }
-    if (action == ACTION_CLEAR_FILTERS) {
-        clear_filters(browser);
-        return true;
-    }
-    if (!browser->shared.view)
-        return false;
-    switch (action) {
-
-    case ACTION_THREADS:
-        ask_for_threads(browser);
-        return true;
-    case ACTION_TIME_RANGE:
-        ask_for_range(browser);
-        return true;
-    case ACTION_SUBTRACT_OVERHEAD:
-        browser->subtracts_overhead = !browser->subtracts_overhead;
-        browser_load(browser, NULL, browser->snapshot);
-        return true;
-    default:
-        return false;
-    }
 }

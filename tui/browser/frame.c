@@ -1,18 +1,21 @@
 /* Lays out the screen: header, tabs, one or two panes, the bottom line, and any dialog. */
-#include "tui/browser/state.h"
+#include "tui/browser/frame.h"
+#include "tui/browser/background.h"
+#include "tui/browser/navigation.h"
+#include "tui/browser/parts.h"
+#include "tui/dialogs/dialog.h"
 #include "tui/widgets/draw.h"
 
 enum {
     MIN_WIDTH = 60,
     MIN_HEIGHT = 16,
-    MAX_MESSAGE_ROWS = 4,
     KEYS_REST_AFTER_MS = 120,
 };
 
 static void draw_loading(const Browser *browser, Canvas canvas)
 {
-    const SessionStatus *status = &browser->loading;
-    char *title = string_format("Reading %s", browser->shared.folder);
+    const SessionStatus *status = browser_shared(browser)->loading;
+    char *title = string_format("Reading %s", browser_shared(browser)->folder);
     int y = canvas.height * 2 / 5;
     canvas_text_centered(canvas, y, ROLE_STRONG, title);
     free(title);
@@ -31,28 +34,28 @@ static void draw_pane(Browser *browser, size_t index, Canvas canvas)
         draw_explanation(canvas, why.message, why.hint);
     else
         draw_loading(browser, canvas);
-    browser->acting = NO_PANE;
-    browser->panes.items[index].canvas = canvas;
+    pane_set_acting(browser, NO_PANE);
+    pane_slot(browser, index)->canvas = canvas;
 }
 
 /* NO_PANE if the pane in front has the whole width. */
 static size_t second_pane(const Browser *browser, int width)
 {
-    const char *beside = browser->panes.items[browser->front].kind->beside;
-    if (!beside || browser->hides_second_pane || width < MIN_WIDTH_FOR_TWO_PANES)
+    const char *beside = pane_at(pane_in_front(browser))->beside;
+    if (!beside || browser->console.hides_second_pane || width < MIN_WIDTH_FOR_TWO_PANES)
         return NO_PANE;
     size_t index = pane_index(beside);
-    bool fits = index < browser->panes.count && pane_can_show(browser, index, NULL) &&
-                pane_can_show(browser, browser->front, NULL);
+    bool fits = index < pane_count() && pane_can_show(browser, index, NULL) &&
+                pane_can_show(browser, pane_in_front(browser), NULL);
     return fits ? index : NO_PANE;
 }
 
 bool browser_is_scrolling(Browser *browser)
 {
-    uint64_t wait_ns =
-        subtract_or_zero(browser->last_input_ns + KEYS_REST_AFTER_MS * NS_PER_MS, clock_now_ns());
-    if (!browser->terminal || !wait_ns ||
-        (browser->last_action != ACTION_UP && browser->last_action != ACTION_DOWN))
+    uint64_t wait_ns = subtract_or_zero(
+        browser->console.last_input_ns + KEYS_REST_AFTER_MS * NS_PER_MS, clock_now_ns());
+    if (!browser->console.terminal || !wait_ns ||
+        (browser->console.last_action != ACTION_UP && browser->console.last_action != ACTION_DOWN))
         return false;
     browser_wake_after(browser, wait_ns);
     return true;
@@ -61,24 +64,24 @@ bool browser_is_scrolling(Browser *browser)
 /* It changes all over with each move of the cursor, so it waits for the keys to rest. */
 static void draw_second_pane(Browser *browser, size_t index, Canvas canvas)
 {
-    Grid *picture = &browser->second_pane_picture;
-    if (browser->pictured_beside != browser->front || !grid_fits(picture, canvas) ||
+    Grid *picture = &browser->console.second_pane_picture;
+    if (browser->console.pictured_beside != pane_in_front(browser) || !grid_fits(picture, canvas) ||
         !browser_is_scrolling(browser)) {
         grid_reset(picture, canvas.width, canvas.height);
         draw_pane(browser, index, canvas_of(picture));
-        browser->pictured_beside = browser->front;
+        browser->console.pictured_beside = pane_in_front(browser);
     }
     canvas_paste(canvas, picture);
-    browser->panes.items[index].canvas = canvas;
+    pane_slot(browser, index)->canvas = canvas;
 }
 
 static void draw_panes(Browser *browser, Canvas canvas)
 {
     size_t second = second_pane(browser, canvas.width);
     Canvas side = canvas_take_right(&canvas, second == NO_PANE ? 0 : canvas.width * 2 / 5);
-    draw_pane(browser, browser->front, canvas);
+    draw_pane(browser, pane_in_front(browser), canvas);
     if (second == NO_PANE) {
-        browser->pictured_beside = NO_PANE;
+        browser->console.pictured_beside = NO_PANE;
         return;
     }
     canvas_fill(canvas_take_left(&side, 1), ROLE_BORDER, "│");
@@ -113,25 +116,14 @@ static void draw_hints(Browser *browser, Canvas row)
     Canvas corner = canvas_take_right(&row, text_width(browser_key(browser, ACTION_HELP)) + 5);
     draw_hint(browser, &corner, (Hint){ACTION_HELP, "help"});
     canvas_take_right(&row, 2);
-    PaneSlot *slot = pane_enter(browser, browser->front);
-    const Hint *hints = browser->loading.is_working ? while_loading : without_pane;
+    PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
+    const Hint *hints = browser_shared(browser)->loading->is_working ? while_loading : without_pane;
     if (slot && slot->kind->hints)
         hints = slot->kind->hints(slot->state);
     for (; hints && hints->action; hints++)
-        if (suits_the_capture(browser->shared.profile, hints->action))
+        if (suits_the_capture(browser_shared(browser)->profile, hints->action))
             draw_hint(browser, &row, *hints);
-    browser->acting = NO_PANE;
-}
-
-/* A long one covers the bottom of the pane, so that its next step is not cut off. */
-static void draw_message(const Browser *browser, Canvas screen)
-{
-    const char *text = text_string(&browser->message);
-    Role role = browser->message_is_error ? ROLE_BAD : ROLE_STRONG;
-    int rows = draw_paragraph(canvas_part(screen, 0, 0, screen.width - 2, 0), 0, role, text);
-    Canvas area = canvas_take_bottom(&screen, MIN(rows, MAX_MESSAGE_ROWS));
-    canvas_fill(area, ROLE_TEXT, " ");
-    draw_paragraph(canvas_inset(area, 1), 0, role, text);
+    pane_set_acting(browser, NO_PANE);
 }
 
 static void draw_too_small(const Browser *browser, Canvas screen)
@@ -144,12 +136,12 @@ static void draw_too_small(const Browser *browser, Canvas screen)
     free(text);
 }
 
-void browser_draw(Browser *browser)
+void frame_draw(Browser *browser)
 {
-    grid_reset(&browser->grid, browser->grid.width, browser->grid.height);
-    Canvas screen = canvas_of(&browser->grid), body = screen;
-    ARRAY_EACH(slot, &browser->panes)
-        slot->canvas = (Canvas){0};
+    grid_reset(&browser->console.grid, browser->console.grid.width, browser->console.grid.height);
+    Canvas screen = canvas_of(&browser->console.grid), body = screen;
+    for (size_t i = 0; i < pane_count(); i++)
+        pane_slot(browser, i)->canvas = (Canvas){0};
     if (screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT) {
         draw_too_small(browser, screen);
         return;
@@ -157,11 +149,8 @@ void browser_draw(Browser *browser)
     Canvas header = canvas_take_top(&body, 1), tabs = canvas_take_top(&body, 1);
     Canvas footer = canvas_take_bottom(&body, 1);
     draw_panes(browser, body);
-    browser_draw_header(browser, header);
-    browser_draw_tabs(browser, tabs);
+    header_draw(browser, header);
+    header_draw_tabs(browser, tabs);
     draw_hints(browser, canvas_inset(footer, 1));
-    if (browser->message.length)
-        draw_message(browser, screen);
-    if (browser->dialog)
-        browser->dialog->draw(browser->dialog, screen);
+    overlay_draw(browser, screen);
 }

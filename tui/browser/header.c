@@ -1,24 +1,28 @@
 /* The two top lines: what is loaded and how it is filtered, and the tabs. */
 #include "engine/base/files.h"
-#include "tui/browser/state.h"
+#include "tui/browser/background.h"
+#include "tui/browser/frame.h"
+#include "tui/browser/navigation.h"
+#include "tui/browser/parts.h"
 
 #include <stdio.h>
 
 static size_t browser_notice_count(const Browser *browser)
 {
-    const Profile *profile = browser->shared.profile;
-    return browser->warnings.count + browser->notices.count +
+    const Profile *profile = browser_shared(browser)->profile;
+    return browser->console.warnings.count + browser_shared(browser)->notices.count +
            (profile ? profile->info.warnings.count : 0);
 }
 
 /* The command without the folder of its program. */
 static const char *title_of(const Browser *browser)
 {
-    const Profile *profile = browser->shared.profile;
+    const Profile *profile = browser_shared(browser)->profile;
     const TraceProcess *first = profile ? profile->info.processes.items : NULL;
     if (!first || !profile->info.processes.count || !(*first->command || *first->program))
-        return *path_base_name(browser->shared.folder) ? path_base_name(browser->shared.folder)
-                                                       : browser->shared.folder;
+        return *path_base_name(browser_shared(browser)->folder)
+                   ? path_base_name(browser_shared(browser)->folder)
+                   : browser_shared(browser)->folder;
     if (!*first->command)
         return path_base_name(first->program);
     const char *slash = memrchr(first->command, '/', strcspn(first->command, " "));
@@ -28,19 +32,19 @@ static const char *title_of(const Browser *browser)
 /* The most telling first, since those that do not fit are dropped. */
 static void list_figures(const Browser *browser, StringList *figures)
 {
-    const Profile *profile = browser->shared.profile;
+    const Profile *profile = browser_shared(browser)->profile;
     if (!profile)
         return;
     if (profile->info.mode == MODE_SAMPLED)
         string_list_addf(figures, "sampled: %s samples", format_count(profile->samples).text);
-    if (browser->run_number)
-        string_list_addf(figures, "run %u", browser->run_number);
+    if (browser_shared(browser)->run_number)
+        string_list_addf(figures, "run %u", browser_shared(browser)->run_number);
     if (profile->last_ns > profile->first_ns)
         string_list_add(figures, format_duration(profile->last_ns - profile->first_ns).text);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         string_list_addf(figures, "%s call%s", format_count(profile->calls).text,
                          profile->calls == 1 ? "" : "s");
-    if (!browser->shared.threads)
+    if (!browser_shared(browser)->threads)
         string_list_addf(figures, "%zu thread%s", profile->threads.count,
                          profile->threads.count == 1 ? "" : "s");
     if (profile->info.mode != MODE_EVENTS && profile->info.mode != MODE_SAMPLED)
@@ -60,11 +64,11 @@ static char *describe_range(uint64_t from_ns, uint64_t to_ns)
 
 static void list_filters(const Browser *browser, StringList *filters)
 {
-    const Shared *shared = &browser->shared;
-    if (browser->subtracts_overhead)
+    const Shared *shared = browser_shared(browser);
+    if (browser_shared(browser)->subtracts_overhead)
         string_list_add(filters, "less hooks");
-    if (browser->snapshot)
-        string_list_addf(filters, "snapshot %u", browser->snapshot);
+    if (browser_shared(browser)->snapshot)
+        string_list_addf(filters, "snapshot %u", browser_shared(browser)->snapshot);
     if (shared->threads && shared->view)
         string_list_addf(filters, "%zu of %zu threads", shared->profile->threads.count,
                          shared->view->whole->threads.count);
@@ -82,6 +86,22 @@ static void draw_badge(Canvas *row, Style style, const char *text)
     canvas_text(canvas_inset(badge, 1), 0, 0, style, text);
 }
 
+const char *header_work(Browser *browser, int *percent)
+{
+    *percent = -1;
+    for (size_t i = 0; i < pane_count(); i++) {
+        const PaneSlot *slot = pane_slot(browser, i);
+        const char *activity = slot->kind->activity ? slot->kind->activity(slot->state) : NULL;
+        if (activity)
+            return activity;
+    }
+    const SessionStatus *loading = browser_shared(browser)->loading;
+    if (!loading->is_working)
+        return background_task_label(browser, percent);
+    *percent = percent_of(loading->done, loading->total);
+    return "reading";
+}
+
 static void draw_badges(Browser *browser, Canvas *row)
 {
     Text text = {0};
@@ -90,9 +110,13 @@ static void draw_badges(Browser *browser, Canvas *row)
         draw_badge(row, ROLE_FILTER, text_string(&text));
         text_truncate(&text, 0);
     }
-    if (browser_describe_work(browser, &text))
-        draw_badge(row, ROLE_BRAND, text_string(&text));
-    else if (browser->loading.is_live)
+    int percent;
+    const char *work = header_work(browser, &percent);
+    if (percent >= 0)
+        text_addf(&text, "%s %d%%", work, percent);
+    if (work)
+        draw_badge(row, ROLE_BRAND, percent >= 0 ? text_string(&text) : work);
+    else if (browser_shared(browser)->loading->is_live)
         draw_badge(row, ROLE_BRAND, "● live");
     text_free(&text);
     StringList filters = {0};
@@ -104,7 +128,7 @@ static void draw_badges(Browser *browser, Canvas *row)
     string_list_free(&filters);
 }
 
-void browser_draw_header(Browser *browser, Canvas row)
+void header_draw(Browser *browser, Canvas row)
 {
     canvas_fill(row, ROLE_HEADER, " ");
     draw_badges(browser, &row);
@@ -149,16 +173,17 @@ static int tabs_width(const Tab *tabs, size_t count, int gap)
 static TabList list_tabs(Browser *browser, size_t *front)
 {
     TabList tabs = {0};
-    for (size_t i = 0; i < browser->panes.count; i++) {
-        PaneSlot *slot = &browser->panes.items[i];
+    for (size_t i = 0; i < pane_count(); i++) {
+        PaneSlot *slot = pane_slot(browser, i);
         slot->tab_from = slot->tab_to = 0;
-        if (i == browser->front)
+        if (i == pane_in_front(browser))
             *front = tabs.count;
         else if (!pane_is_offered(browser, i))
             continue;
         Tab tab = {.pane = i, .title = slot->kind->title};
-        tab.is_empty = browser->shared.profile && !pane_can_show(browser, i, NULL);
-        if (i <= ACTION_PANE_9 - ACTION_PANE_1 && browser->keymap.bindings[ACTION_PANE_1 + i].count)
+        tab.is_empty = browser_shared(browser)->profile && !pane_can_show(browser, i, NULL);
+        if (i <= ACTION_PANE_9 - ACTION_PANE_1 &&
+            browser->console.keymap.bindings[ACTION_PANE_1 + i].count)
             snprintf(tab.number, sizeof tab.number, "%s ", browser_key(browser, ACTION_PANE_1 + i));
         ARRAY_PUSH(&tabs, tab);
     }
@@ -179,13 +204,13 @@ static void shrink_empty_tabs(TabList *tabs, size_t front, int width)
 
 static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
 {
-    PaneSlot *slot = &browser->panes.items[tab->pane];
+    PaneSlot *slot = pane_slot(browser, tab->pane);
     slot->tab_from = x;
     slot->tab_to = x + tab_width(tab);
-    if (tab->pane == browser->front) {
-        Look look = browser->theme.looks[ROLE_TAB_ACTIVE];
+    if (tab->pane == pane_in_front(browser)) {
+        Look look = browser->console.theme.looks[ROLE_TAB_ACTIVE];
         bool is_filled = look.background != DEFAULT_COLOR || look.attributes & LOOK_REVERSE;
-        const char *ends = is_filled && browser->theme.colors ? "  " : "[]";
+        const char *ends = is_filled && browser->console.theme.colors ? "  " : "[]";
         canvas_textf(row, x - 1, 0, ROLE_TAB_ACTIVE, "%c%s%s%c", ends[0], tab->number, tab->title,
                      ends[1]);
         return;
@@ -194,7 +219,7 @@ static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
     canvas_text(row, x, 0, tab->is_empty ? ROLE_BORDER : ROLE_TAB, tab->title);
 }
 
-void browser_draw_tabs(Browser *browser, Canvas row)
+void header_draw_tabs(Browser *browser, Canvas row)
 {
     size_t front = 0, first = 0;
     TabList tabs = list_tabs(browser, &front);

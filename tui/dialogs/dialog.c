@@ -1,43 +1,93 @@
 /* What all dialogs share, messages, and the yes-or-no question. */
-#include "tui/browser/state.h"
+#include "tui/dialogs/dialog.h"
+
+#include "tui/browser/parts.h"
 #include "tui/widgets/draw.h"
 
 enum {
-    MIN_COLUMNS_BESIDE = 8
+    MIN_COLUMNS_BESIDE = 8,
+    MAX_MESSAGE_ROWS = 4,
 };
+
+struct Overlay {
+    Dialog *dialog;
+    Text message;
+    bool message_is_error;
+};
+
+void overlay_open(Browser *browser)
+{
+    browser->overlay = NEW(struct Overlay);
+}
+
+void overlay_close(Browser *browser)
+{
+    dialog_close(browser);
+    text_free(&browser->overlay->message);
+    free(browser->overlay);
+}
+
+/* A long one covers the bottom of the pane, so that its next step is not cut off. */
+static void draw_message(const Browser *browser, Canvas screen)
+{
+    const char *text = text_string(&browser->overlay->message);
+    Role role = browser->overlay->message_is_error ? ROLE_BAD : ROLE_STRONG;
+    int rows = draw_paragraph(canvas_part(screen, 0, 0, screen.width - 2, 0), 0, role, text);
+    Canvas area = canvas_take_bottom(&screen, MIN(rows, MAX_MESSAGE_ROWS));
+    canvas_fill(area, ROLE_TEXT, " ");
+    draw_paragraph(canvas_inset(area, 1), 0, role, text);
+}
+
+void overlay_draw(Browser *browser, Canvas screen)
+{
+    if (browser->overlay->message.length)
+        draw_message(browser, screen);
+    if (browser->overlay->dialog)
+        browser->overlay->dialog->draw(browser->overlay->dialog, screen);
+}
+
+void overlay_clear_message(Browser *browser)
+{
+    text_truncate(&browser->overlay->message, 0);
+}
+
+Dialog *overlay_dialog(const Browser *browser)
+{
+    return browser->overlay->dialog;
+}
 
 void browser_say(Browser *browser, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    text_truncate(&browser->message, 0);
-    text_vaddf(&browser->message, format, arguments);
+    text_truncate(&browser->overlay->message, 0);
+    text_vaddf(&browser->overlay->message, format, arguments);
     va_end(arguments);
-    browser->message_is_error = false;
+    browser->overlay->message_is_error = false;
 }
 
 void browser_say_error(Browser *browser, const Error *error)
 {
     browser_say(browser, "%s%s%s", error->message, *error->hint ? "; " : "", error->hint);
-    browser->message_is_error = true;
+    browser->overlay->message_is_error = true;
 }
 
 void dialog_open(Browser *browser, Dialog *dialog)
 {
     dialog_close(browser);
     dialog->browser = browser;
-    browser->dialog = dialog;
+    browser->overlay->dialog = dialog;
 }
 
 void dialog_detach(Dialog *dialog)
 {
-    dialog->browser->dialog = NULL;
+    dialog->browser->overlay->dialog = NULL;
 }
 
 void dialog_close(Browser *browser)
 {
-    Dialog *dialog = browser->dialog;
-    browser->dialog = NULL;
+    Dialog *dialog = browser->overlay->dialog;
+    browser->overlay->dialog = NULL;
     if (dialog)
         dialog->destroy(dialog);
 }
@@ -46,7 +96,7 @@ Action dialog_action(const Dialog *dialog, Key key)
 {
     if (key == INPUT_ESCAPE || key == INPUT_ENTER)
         return key == INPUT_ESCAPE ? ACTION_BACK : ACTION_OPEN;
-    return keymap_action(&dialog->browser->keymap, key, NULL);
+    return keymap_action(&dialog->browser->console.keymap, key, NULL);
 }
 
 Canvas dialog_frame(Canvas screen, int width, int height, const char *title)

@@ -26,22 +26,26 @@ typedef struct {
 void browser_prompt(Browser *browser, const Prompt *prompt);
 
 typedef struct {
-    const char *label;
-    const char *note; /* on the right, or NULL */
+    char *label;
+    char *note;     /* on the right */
+    uint64_t value; /* what it stands for: its position, unless the caller sets another */
     bool is_ticked;
 } Choice;
 
 /* A list that typing narrows, by fuzzy match. */
 typedef struct {
     const char *title;
-    const Choice *choices;
-    size_t count, initial;
     void *context;
-    void (*pick)(void *context, size_t index);
-    /* In place of `pick`, for a checklist: Space ticks, and Enter gives a flag for each choice. */
-    void (*pick_many)(void *context, const bool *ticked, size_t count);
+    void (*pick)(void *context, const Choice *choice);
+    /* In place of `pick`, for a checklist: Space ticks, and Enter gives all the choices. */
+    void (*pick_many)(void *context, const Choice *choices, size_t count);
+    size_t initial;
+    ARRAY(Choice) choices;
 } Picker;
 
+/* `note` may be NULL. The result holds until the next is added. */
+Choice *picker_add(Picker *picker, const char *label, const char *note);
+/* Takes over the choices. */
 void browser_pick(Browser *browser, const Picker *picker);
 
 /* `yes` is called on y or Enter. */

@@ -1,5 +1,5 @@
 /* A list that typing narrows, by fuzzy match. */
-#include "tui/browser/state.h"
+#include "tui/dialogs/dialog.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/line_editor.h"
 #include "tui/widgets/list.h"
@@ -8,16 +8,13 @@
 #include <strings.h>
 
 typedef struct {
-    size_t choice;
+    Choice *choice;
     int cost;
 } Match;
 
 typedef struct {
     Dialog dialog;
-    Picker picker; /* for its count and its answers */
-    char *title;
-    StringList labels, notes;
-    bool *ticked;
+    Picker picker; /* owns its title */
     int label_width, note_width;
     LineEditor query;
     ARRAY(Match) matches;
@@ -57,36 +54,35 @@ static void find_matches(OpenPicker *open)
 {
     const char *query = text_string(&open->query.text);
     open->matches.count = 0;
-    for (size_t i = 0; i < open->labels.count; i++) {
-        int cost = *query ? match_cost(open->labels.items[i], query) : 0;
-        if (cost < 0 && strcasestr(open->notes.items[i], query))
+    ARRAY_EACH(choice, &open->picker.choices) {
+        int cost = *query ? match_cost(choice->label, query) : 0;
+        if (cost < 0 && strcasestr(choice->note, query))
             cost = 10000;
         if (cost >= 0)
-            ARRAY_PUSH(&open->matches, (Match){i, cost});
+            ARRAY_PUSH(&open->matches, (Match){choice, cost});
     }
     ARRAY_SORT(&open->matches, compare_matches);
     open->list = (List){.count = open->matches.count};
 }
 
-static void draw_choice(const OpenPicker *open, Canvas row, size_t choice)
+static void draw_choice(const OpenPicker *open, Canvas row, const Choice *choice)
 {
-    const char *label = open->labels.items[choice], *note = open->notes.items[choice];
     int x = 1;
     if (open->picker.pick_many)
-        x = canvas_text(row, x, 0, ROLE_KEY, open->ticked[choice] ? "[x] " : "[ ] ");
+        x = canvas_text(row, x, 0, ROLE_KEY, choice->is_ticked ? "[x] " : "[ ] ");
     int room = MAX(row.width - x - open->label_width - 2, row.width / 3);
     Canvas right = canvas_take_right(&row, MIN(open->note_width, room));
-    canvas_text(right, 0, 0, ROLE_DIM, note);
-    canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_TEXT, label);
+    canvas_text(right, 0, 0, ROLE_DIM, choice->note);
+    canvas_text_squeezed(row, x, 0, row.width - x - 1, ROLE_TEXT, choice->label);
 }
 
 static void draw(Dialog *dialog, Canvas screen)
 {
     OpenPicker *open = (OpenPicker *)dialog;
-    int rows = (int)MIN(MAX(open->labels.count, 1), 24);
+    int rows = (int)MIN(MAX(open->picker.choices.count, 1), 24);
     int width =
-        MAX(MAX(40, text_width(open->title) + 6), open->label_width + open->note_width + 10);
-    Canvas inside = dialog_frame(screen, MIN(width, 100), rows + 2, open->title);
+        MAX(MAX(40, text_width(open->picker.title) + 6), open->label_width + open->note_width + 10);
+    Canvas inside = dialog_frame(screen, MIN(width, 100), rows + 2, open->picker.title);
     Canvas query = canvas_take_top(&inside, 1);
     canvas_take_left(&query, canvas_text(query, 1, 0, ROLE_KEY, "› "));
     line_editor_draw(&open->query, query, "type to narrow");
@@ -107,10 +103,12 @@ static void draw(Dialog *dialog, Canvas screen)
 static void destroy(Dialog *dialog)
 {
     OpenPicker *open = (OpenPicker *)dialog;
-    free(open->title);
-    string_list_free(&open->labels);
-    string_list_free(&open->notes);
-    free(open->ticked);
+    free((char *)open->picker.title);
+    ARRAY_EACH(choice, &open->picker.choices) {
+        free(choice->label);
+        free(choice->note);
+    }
+    ARRAY_FREE(&open->picker.choices);
     text_free(&open->query.text);
     ARRAY_FREE(&open->matches);
     free(open);
@@ -120,12 +118,14 @@ static void answer(OpenPicker *open)
 {
     const Picker *picker = &open->picker;
     dialog_detach(&open->dialog);
-    size_t choice = open->matches.items[open->list.cursor].choice;
+    Choice *choice = open->matches.items[open->list.cursor].choice;
+    bool has_ticked = false;
+    ARRAY_EACH(each, &picker->choices)
+        has_ticked |= each->is_ticked;
     /* With nothing ticked, Enter means the one under the cursor. */
-    if (picker->pick_many && !memchr(open->ticked, true, picker->count))
-        open->ticked[choice] = true;
+    choice->is_ticked |= !has_ticked;
     if (picker->pick_many)
-        picker->pick_many(picker->context, open->ticked, picker->count);
+        picker->pick_many(picker->context, picker->choices.items, picker->choices.count);
     else
         picker->pick(picker->context, choice);
     destroy(&open->dialog);
@@ -135,9 +135,9 @@ static void tick_all(OpenPicker *open)
 {
     bool has_unticked = false;
     ARRAY_EACH(match, &open->matches)
-        has_unticked |= !open->ticked[match->choice];
+        has_unticked |= !match->choice->is_ticked;
     ARRAY_EACH(match, &open->matches)
-        open->ticked[match->choice] = has_unticked;
+        match->choice->is_ticked = has_unticked;
 }
 
 /* Letters are typed here, so moving does not follow the keymap. */
@@ -161,7 +161,7 @@ static void take_key(Dialog *dialog, Key key)
     else if (key == INPUT_ENTER && open->matches.count)
         answer(open);
     else if (key == ' ' && can_tick)
-        open->ticked[open->matches.items[open->list.cursor].choice] ^= true;
+        open->matches.items[open->list.cursor].choice->is_ticked ^= true;
     else if (key == CONTROL('a') && can_tick)
         tick_all(open);
     else if (!list_handle(&open->list, movement_of(key)) && line_editor_key(&open->query, key))
@@ -180,22 +180,22 @@ static void take_mouse(Dialog *dialog, Mouse mouse)
         take_key(dialog, open->picker.pick_many ? ' ' : INPUT_ENTER);
 }
 
+Choice *picker_add(Picker *picker, const char *label, const char *note)
+{
+    Choice choice = {string_copy(label), string_copy(note ? note : ""), picker->choices.count};
+    ARRAY_PUSH(&picker->choices, choice);
+    return ARRAY_LAST(&picker->choices);
+}
+
 void browser_pick(Browser *browser, const Picker *picker)
 {
     OpenPicker *open = NEW(OpenPicker);
     open->dialog = (Dialog){draw, take_key, take_mouse, destroy};
     open->picker = *picker;
-    open->title = string_copy(picker->title);
-    open->ticked = memory_alloc(picker->count + 1, sizeof(bool));
-
-    for (size_t i = 0; i < picker->count; i++) {
-        const Choice *choice = &picker->choices[i];
-        const char *note = choice->note ? choice->note : "";
-        string_list_add(&open->labels, choice->label);
-        string_list_add(&open->notes, note);
-        open->ticked[i] = choice->is_ticked;
+    open->picker.title = string_copy(picker->title);
+    ARRAY_EACH(choice, &picker->choices) {
         open->label_width = MAX(open->label_width, text_width(choice->label));
-        open->note_width = MAX(open->note_width, text_width(note));
+        open->note_width = MAX(open->note_width, text_width(choice->note));
     }
     find_matches(open);
     list_move_to(&open->list, picker->initial);

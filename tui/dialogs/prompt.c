@@ -1,5 +1,5 @@
 /* A line editor on the bottom line. */
-#include "tui/browser/state.h"
+#include "tui/dialogs/dialog.h"
 #include "tui/widgets/line_editor.h"
 
 typedef struct {

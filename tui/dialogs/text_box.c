@@ -1,5 +1,5 @@
 /* A box of text that wraps and scrolls. */
-#include "tui/browser/state.h"
+#include "tui/dialogs/dialog.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/list.h"
 

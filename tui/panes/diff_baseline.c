@@ -88,8 +88,9 @@ static void ask_for_path(Baseline *baseline)
 }
 
 /* The choices are "the run before", each run, and a file. */
-static void accept_choice(void *context, size_t index)
+static void accept_choice(void *context, const Choice *choice)
 {
+    size_t index = choice->value;
     Baseline *baseline = context;
     Error error;
     if (index > baseline->offered.count) {
@@ -102,15 +103,18 @@ static void accept_choice(void *context, size_t index)
     }
 }
 
-static void describe_run(const Baseline *baseline, const HistoryEntry *run, StringList *texts)
+static void offer_run(const Baseline *baseline, const HistoryEntry *run, Picker *picker)
 {
     char when[32] = "";
     struct tm local;
     if (localtime_r(&(time_t){(time_t)run->time}, &local))
         strftime(when, sizeof when, "%b %d %H:%M", &local);
-    string_list_addf(texts, "run %u  %s", run->number,
-                     is_on_screen(baseline, run) ? "(on screen)" : run->command);
-    string_list_addf(texts, "%s  %7s", when, format_duration(run->wall_ns).text);
+    char *label = string_format("run %u  %s", run->number,
+                                is_on_screen(baseline, run) ? "(on screen)" : run->command);
+    char *note = string_format("%s  %7s", when, format_duration(run->wall_ns).text);
+    picker_add(picker, label, note);
+    free(label);
+    free(note);
 }
 
 void baseline_choose(Baseline *baseline)
@@ -121,16 +125,10 @@ void baseline_choose(Baseline *baseline)
         ask_for_path(baseline);
         return;
     }
-    StringList texts = {0};
-    ARRAY(Choice) choices = {0};
-    ARRAY_PUSH(&choices, (Choice){"always the run before"});
-    ARRAY_EACH(run, &baseline->offered) {
-        describe_run(baseline, run, &texts);
-        ARRAY_PUSH(&choices, (Choice){texts.items[texts.count - 2], texts.items[texts.count - 1]});
-    }
-    ARRAY_PUSH(&choices, (Choice){"a JSON report…"});
-    browser_pick(baseline->browser, &(Picker){"Compare with", choices.items, choices.count,
-                                              .context = baseline, .pick = accept_choice});
-    ARRAY_FREE(&choices);
-    string_list_free(&texts);
+    Picker picker = {"Compare with", baseline, accept_choice};
+    picker_add(&picker, "always the run before", NULL);
+    ARRAY_EACH(run, &baseline->offered)
+        offer_run(baseline, run, &picker);
+    picker_add(&picker, "a JSON report…", NULL);
+    browser_pick(baseline->browser, &picker);
 }

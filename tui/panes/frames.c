@@ -264,11 +264,6 @@ static bool has_frames(const Marks *marks)
     return marks->frame_sets.count > 0;
 }
 
-static bool is_offered(const Browser *browser)
-{
-    return timeline_pane_has_marks(browser, has_frames);
-}
-
 const Pane pane_frames = {
     .name = "frames",
     .title = "Frames",
@@ -280,5 +275,5 @@ const Pane pane_frames = {
     .handle = handle,
     .mouse = mouse,
     .hints = hints,
-    .is_offered = is_offered,
+    .needs_marks = has_frames,
 };

@@ -169,11 +169,6 @@ static bool has_messages(const Marks *marks)
     return marks->message_count > 0;
 }
 
-static bool is_offered(const Browser *browser)
-{
-    return timeline_pane_has_marks(browser, has_messages);
-}
-
 const Pane pane_messages = {
     .name = "messages",
     .title = "Messages",
@@ -186,5 +181,5 @@ const Pane pane_messages = {
     .mouse = mouse,
     .hints = hints,
     .target = target,
-    .is_offered = is_offered,
+    .needs_marks = has_messages,
 };

@@ -5,6 +5,7 @@
 #ifndef TUI_PANES_PANE_H
 #define TUI_PANES_PANE_H
 
+#include "engine/profile/marks.h"
 #include "tui/browser/action.h"
 #include "tui/term/canvas.h"
 
@@ -77,8 +78,8 @@ typedef struct {
     void (*save)(void *pane, Place *place);
     void (*restore)(void *pane, const Place *place);
 
-    /* Whether it has a tab just now; NULL is always. */
-    bool (*is_offered)(const Browser *browser);
+    /* If not NULL, it has a tab only while this holds for the marks of the trace. */
+    bool (*needs_marks)(const Marks *marks);
     /* These three are also called while the pane is hidden. The first gets the actions that neither
      * the pane in front nor the browser took, such as RUN. */
     bool (*handle_anywhere)(void *pane, Action action);

@@ -22,26 +22,21 @@ void sorter_click(Sorter *sorter, int column)
     choose(sorter, column, column == sorter->column && !sorter->reversed);
 }
 
-static void choose_offered(void *context, size_t index)
+static void choose_offered(void *sorter, const Choice *choice)
 {
-    Sorter *sorter = context;
-    choose(sorter, sorter->offered[index], false);
+    choose(sorter, (int)choice->value, false);
 }
 
 static void offer_columns(Sorter *sorter, Browser *browser)
 {
-    Choice choices[MAX_COLUMNS + 1];
-    Picker picker = {"Sort by", choices, .context = sorter, .pick = choose_offered};
+    Picker picker = {"Sort by", sorter, choose_offered};
     for (int column = 0; column <= sorter->count; column++) {
         if (!sorter_can_choose(sorter, column))
             continue;
         if (column == sorter->column)
-            picker.initial = picker.count;
-        sorter->offered[picker.count] = column;
-        choices[picker.count++] =
-            column == sorter->count
-                ? (Choice){"name"}
-                : (Choice){sorter->columns[column].title, sorter->columns[column].meaning};
+            picker.initial = picker.choices.count;
+        Column shown = column < sorter->count ? sorter->columns[column] : (Column){"name"};
+        picker_add(&picker, shown.title, shown.meaning)->value = (uint64_t)column;
     }
     browser_pick(browser, &picker);
 }

@@ -12,7 +12,6 @@ typedef struct {
     bool reversed;
     void (*changed)(void *context);
     void *context;
-    int offered[MAX_COLUMNS + 1]; /* by the open picker */
 } Sorter;
 
 /* True for SORT, SORT_NEXT, SORT_PREVIOUS and REVERSE. */

@@ -36,9 +36,8 @@ static const char *traced_command(const Project *project)
     return profile && profile->info.processes.count ? profile->info.processes.items[0].command : "";
 }
 
-static void ask_with_program(void *context, size_t index)
+static void ask_with_program(Project *project, size_t index)
 {
-    Project *project = context;
     Text line = {0};
     if (index < project->programs.count) {
         char *word = loop_program_word(project->programs.items[index]);
@@ -52,17 +51,17 @@ static void ask_with_program(void *context, size_t index)
     text_free(&line);
 }
 
+static void take_program(void *project, const Choice *choice)
+{
+    ask_with_program(project, choice->value);
+}
+
 static void pick_program(Project *project)
 {
-    ARRAY(Choice) choices = {0};
+    Picker picker = {"The program to run", project, take_program};
     ARRAY_EACH(program, &project->programs)
-        ARRAY_PUSH(&choices, (Choice){path_below(project->root, *program)});
-    browser_pick(project->browser, &(Picker){.title = "The program to run",
-                                             .choices = choices.items,
-                                             .count = choices.count,
-                                             .context = project,
-                                             .pick = ask_with_program});
-    ARRAY_FREE(&choices);
+        picker_add(&picker, path_below(project->root, *program), NULL);
+    browser_pick(project->browser, &picker);
 }
 
 void project_ask_command(Project *project, const char *text, bool then_runs)
@@ -135,25 +134,21 @@ static bool describe_mode(const Project *project, Text *text)
     return is_set;
 }
 
-static const Choice modes[] = {{"events", "every call, with the timeline"},
-                               {"tree", "totals per call path, for long runs"},
-                               {"summary", "totals per function"},
-                               {"ring", "the latest calls, saved at a trigger or the end"}};
-
-static void use_mode(void *context, size_t index)
+static void use_mode(void *context, const Choice *choice)
 {
     Project *project = context;
-    capture_set(&project->plan.capture, CAPTURE_MODE, modes[index].label, NULL);
+    capture_set(&project->plan.capture, CAPTURE_MODE, choice->label, NULL);
     project_save_plan(project);
 }
 
 static void choose_mode(Project *project)
 {
-    browser_pick(project->browser, &(Picker){.title = "What to record",
-                                             .choices = modes,
-                                             .count = COUNT_OF(modes),
-                                             .context = project,
-                                             .pick = use_mode});
+    Picker picker = {"What to record", project, use_mode};
+    picker_add(&picker, "events", "every call, with the timeline");
+    picker_add(&picker, "tree", "totals per call path, for long runs");
+    picker_add(&picker, "summary", "totals per function");
+    picker_add(&picker, "ring", "the latest calls, saved at a trigger or the end");
+    browser_pick(project->browser, &picker);
 }
 
 static bool describe_budget(const Project *project, Text *text)

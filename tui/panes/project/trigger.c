@@ -34,16 +34,16 @@ static bool accept_limit(void *context, const char *text, Error *error)
 }
 
 /* The first choice is none. */
-static void take_function(void *context, size_t index)
+static void take_function(void *context, const Choice *choice)
 {
     Project *project = context;
-    if (index == 0) {
+    if (choice->value == 0) {
         clear_triggers(&project->plan);
         capture_clear(&project->plan.capture, CAPTURE_MODE);
         project_save_plan(project);
         return;
     }
-    project->trigger.chosen = index - 1;
+    project->trigger.chosen = choice->value - 1;
     browser_prompt(project->browser,
                    &(Prompt){"slower than", NULL, "20ms, or nothing for its first call", project,
                              accept_limit});
@@ -75,18 +75,15 @@ static void offer_functions(void *context, const Error *error)
                     browser_key(project->browser, ACTION_BUILD));
         return;
     }
-    ARRAY(Choice) choices = {0};
+    Picker picker = {"Take a snapshot at", project, take_function};
     char *selected = selected_name(project);
-    size_t initial = 0;
-    ARRAY_PUSH(&choices, (Choice){"(none)", "record every call"});
+    picker_add(&picker, "(none)", "record every call");
     ARRAY_EACH(name, &project->trigger.names) {
-        initial = string_equal(*name, selected) ? choices.count : initial;
-        ARRAY_PUSH(&choices, (Choice){*name});
+        picker.initial = string_equal(*name, selected) ? picker.choices.count : picker.initial;
+        picker_add(&picker, *name, NULL);
     }
-    browser_pick(project->browser, &(Picker){"Take a snapshot at", choices.items, choices.count,
-                                             initial, project, take_function});
+    browser_pick(project->browser, &picker);
     free(selected);
-    ARRAY_FREE(&choices);
 }
 
 void trigger_choice_free(TriggerChoice *trigger)

@@ -91,35 +91,32 @@ bool timeline_show_trigger(TimelinePane *pane)
     return slowest && show_snapshot(pane, slowest);
 }
 
-static void take_snapshot_choice(void *context, size_t index)
+static void take_snapshot_choice(void *context, const Choice *choice)
 {
     TimelinePane *pane = context;
     browser_remember(pane->browser); /* which also brings the pane up to date */
     const SessionView *view = pane->shared->view;
     if (view->indexes[INDEX_TIMELINE] != pane->timeline ||
-        index >= view->whole->info.snapshots.count)
+        choice->value >= view->whole->info.snapshots.count)
         return;
-    const TraceSnapshot *snapshot = &view->whole->info.snapshots.items[index];
+    const TraceSnapshot *snapshot = &view->whole->info.snapshots.items[choice->value];
     if (!show_snapshot(pane, snapshot))
         browser_load(pane->browser, NULL, snapshot->number);
 }
 
 void timeline_choose_snapshot(TimelinePane *pane)
 {
-    StringList labels = {0};
-    ARRAY(Choice) choices = {0};
+    Picker picker = {"Snapshots", pane, take_snapshot_choice};
     ARRAY_EACH(snapshot, &pane->shared->view->whole->info.snapshots) {
-        string_list_addf(&labels, "%" PRIu32 "  at %s  %s", snapshot->number,
-                         format_duration(snapshot->trigger_ns).text, snapshot->reason);
-        ARRAY_PUSH(&choices, (Choice){*ARRAY_LAST(&labels)});
+        char *label = string_format("%" PRIu32 "  at %s  %s", snapshot->number,
+                                    format_duration(snapshot->trigger_ns).text, snapshot->reason);
+        picker_add(&picker, label, NULL);
+        free(label);
     }
-    if (choices.count)
-        browser_pick(pane->browser, &(Picker){"Snapshots", choices.items, choices.count,
-                                              .context = pane, .pick = take_snapshot_choice});
+    if (picker.choices.count)
+        browser_pick(pane->browser, &picker);
     else
         browser_say(pane->browser, "This trace has no snapshots; callsight run --ring makes them");
-    ARRAY_FREE(&choices);
-    string_list_free(&labels);
 }
 
 void timeline_follow_function(TimelinePane *pane)

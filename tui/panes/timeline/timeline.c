@@ -21,17 +21,6 @@ void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
     browser_show_pane(browser, "timeline");
 }
 
-bool timeline_pane_has_marks(const Browser *browser, bool (*test)(const Marks *marks))
-{
-    const SessionView *view = browser_shared(browser)->view;
-    Timeline *timeline = view ? view->indexes[INDEX_TIMELINE] : NULL;
-    if (!timeline)
-        return false;
-    bool holds = test(timeline_hold_marks(timeline));
-    timeline_release_marks(timeline);
-    return holds;
-}
-
 TimeSpan timeline_pane_range(const Shared *shared)
 {
     return (TimeSpan){shared->from_ns, shared->to_ns ? shared->to_ns : UINT64_MAX};

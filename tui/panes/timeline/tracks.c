@@ -242,26 +242,24 @@ void timeline_draw_tracks(const TimelinePane *pane, Canvas *canvas)
                     ROLE_KEY, "│");
 }
 
-static void take_plot_choice(void *context, const bool *ticked, size_t count)
+static void take_plot_choice(void *context, const Choice *choices, size_t count)
 {
     TimelinePane *pane = context;
     ARRAY_EXTEND(&pane->hidden_plots, count);
     for (size_t i = 0; i < count; i++)
-        pane->hidden_plots.items[i] = !ticked[i];
+        pane->hidden_plots.items[i] = !choices[i].is_ticked;
 }
 
 void timeline_choose_plots(TimelinePane *pane)
 {
-    ARRAY(Choice) choices = {0};
+    Picker picker = {"Plots", pane, .pick_many = take_plot_choice};
     const Marks *marks = timeline_hold_marks(pane->timeline);
     for (size_t i = 0; i < marks->plots.count; i++)
-        ARRAY_PUSH(&choices,
-                   (Choice){marks->plots.items[i].name, NULL, shows_plot(pane, marks, i)});
+        picker_add(&picker, marks->plots.items[i].name, NULL)->is_ticked =
+            shows_plot(pane, marks, i);
     timeline_release_marks(pane->timeline);
-    if (choices.count)
-        browser_pick(pane->browser, &(Picker){"Plots", choices.items, choices.count,
-                                              .context = pane, .pick_many = take_plot_choice});
+    if (picker.choices.count)
+        browser_pick(pane->browser, &picker);
     else
         browser_say(pane->browser, "This trace has no plots; callsight.h can add them");
-    ARRAY_FREE(&choices);
 }

@@ -1,0 +1,33 @@
+/* What other parts may ask of the console. */
+#include "tui/browser/browser.h"
+#include "tui/browser/parts.h"
+
+const Grid *browser_grid(const Browser *browser)
+{
+    return &browser->console.grid;
+}
+
+const Theme *browser_theme(const Browser *browser)
+{
+    return &browser->console.theme;
+}
+
+const Keymap *browser_keymap(const Browser *browser)
+{
+    return &browser->console.keymap;
+}
+
+const StringList *browser_warnings(const Browser *browser)
+{
+    return &browser->console.warnings;
+}
+
+int browser_attach_pid(const Browser *browser)
+{
+    return browser->options.attach_pid;
+}
+
+const char *browser_key(const Browser *browser, Action action)
+{
+    return browser->console.key_labels[action].text;
+}
