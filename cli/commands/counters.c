@@ -36,12 +36,16 @@ static void print_map(const CounterMap *map, const char *path, bool lists_functi
 static bool write_map(const Arguments *arguments, const Config *config, const char *project,
                       Binary *program, Error *error)
 {
+    StringList command = {0};
+    string_list_add(&command, binary_path(program));
+    RunBinaries binaries;
+    run_binaries_find(&binaries, &command, binary_path(program));
     char *path = argument_given(arguments, "out")
                      ? string_copy(argument_text(arguments, "out"))
                      : path_join(argument_text(arguments, "dir"), COUNTER_MAP_NAME);
     CounterMap map;
     TraceClaim claim = {0};
-    bool ok = counter_map_resolve(&map, config, project, program, error) &&
+    bool ok = counter_map_resolve(&map, config, project, &binaries, error) &&
               (argument_given(arguments, "out") ||
                trace_claim_open(&claim, argument_text(arguments, "dir"), CLAIM_ADD, error)) &&
               counter_map_write(&map, path, error);
@@ -54,6 +58,8 @@ static bool write_map(const Arguments *arguments, const Config *config, const ch
         ok = error_hint(error, "name a function that has hooks");
     }
     counter_map_free(&map);
+    run_binaries_free(&binaries);
+    string_list_free(&command);
     free(path);
     return ok;
 }

@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     CounterMap *map;
-    Binary *program;
+    ARRAY(Binary *) binaries; /* the program, and then the libraries that have hooks */
     Selection *wanted;
     ARRAY(bool) has_matched; /* by rule of `wanted` */
     size_t without_hooks;
@@ -63,10 +63,10 @@ static void note_matches(Resolver *resolver, const Spellings *name, const char *
     }
 }
 
-static void consider(Resolver *resolver, const BinaryFunction *function)
+static void consider(Resolver *resolver, Binary *binary, const BinaryFunction *function)
 {
     SourcePlace place;
-    char *file = binary_function_source(resolver->program, function->address, &place)
+    char *file = binary_function_source(binary, function->address, &place)
                      ? path_absolute(place.file)
                      : NULL;
     bool is_cold_part = strstr(function->symbol, ".cold");
@@ -74,9 +74,12 @@ static void consider(Resolver *resolver, const BinaryFunction *function)
         selection_has_function(resolver->wanted, (FunctionPlace){function->symbol, file})) {
         Spellings name = spellings_of(function->symbol);
         note_matches(resolver, &name, file);
-        if (binary_function_hook_calls(resolver->program, function))
+        if (binary_function_hook_calls(binary, function))
             ARRAY_PUSH(&resolver->map->functions,
-                       (CountedFunction){function->address, string_copy(name.full)});
+                       (CountedFunction){function->address, string_copy(name.full),
+                                         binary == resolver->binaries.items[0]
+                                             ? NULL
+                                             : string_copy(run_binary_name(binary))});
         else if (resolver->without_hooks++ < MOST_NAMED_WITHOUT_HOOKS)
             string_list_addf(&resolver->map->warnings,
                              "%s has no hooks, so it is not counted; select it and build again",
@@ -90,15 +93,16 @@ static void warn_of_idle_rule(Resolver *resolver, const Rule *rule)
 {
     Nearest nearest = {.word = rule->pattern.text};
     bool is_file = rule->kind == RULE_INCLUDE;
-    for (size_t i = 0; !is_file && i < binary_function_count(resolver->program); i++)
-        nearest_offer(&nearest, binary_function_at(resolver->program, i).symbol);
+    ARRAY_EACH(binary, &resolver->binaries)
+        for (size_t i = 0; !is_file && i < binary_function_count(*binary); i++)
+            nearest_offer(&nearest, binary_function_at(*binary, i).symbol);
     char *hint = nearest.best ? string_format("did you mean '%s'?", nearest.best)
                               : string_copy(is_file ? "it needs debug info (-g)"
                                                     : "the compiler may have inlined it");
     string_list_addf(&resolver->map->warnings, "%s:%u: '%s %s' matches nothing in %s; %s",
                      resolver->wanted->config.path, rule->line,
                      rule_kind_name(is_file ? RULE_COUNTER_FILE : RULE_COUNTER_FUNC),
-                     rule->pattern.text, binary_path(resolver->program), hint);
+                     rule->pattern.text, binary_path(resolver->binaries.items[0]), hint);
     free(hint);
 }
 
@@ -116,23 +120,46 @@ static bool check_config(const Config *config, Error *error)
     return true;
 }
 
-bool counter_map_resolve(CounterMap *map, const Config *config, const char *root, Binary *program,
-                         Error *error)
+/* Behind a wrapper such as `env` or `taskset`, the program is a later word of the command. */
+static bool choose_binaries(Resolver *resolver, const RunBinaries *binaries, Error *error)
 {
-    *map = (CounterMap){.build_id = string_copy(binary_build_id(program)),
-                        .exe = path_absolute(binary_path(program)),
-                        .event_count = config->event_count,
+    Binary *program = NULL;
+    ARRAY_EACH(binary, &binaries->all)
+        if (!program && binary_is_program(*binary) && binary_hook_calls(*binary))
+            program = *binary;
+    Binary *named = binaries->exe ? binaries->exe : binaries->program;
+    ARRAY_PUSH(&resolver->binaries, program ? program : named);
+    ARRAY_EACH(binary, &binaries->all)
+        if (!binary_is_program(*binary) && binary_hook_calls(*binary))
+            ARRAY_PUSH(&resolver->binaries, *binary);
+    if (program || binaries->exe || (named && resolver->binaries.count > 1))
+        return true;
+    error_set(error, ERROR_NOT_FOUND, "the command names no program that has hooks");
+    return error_hint(error, "name it with --exe");
+}
+
+bool counter_map_resolve(CounterMap *map, const Config *config, const char *root,
+                         const RunBinaries *binaries, Error *error)
+{
+    *map = (CounterMap){.event_count = config->event_count,
                         .has_min = config->has_counter_min,
                         .min_ns = config->counter_min_ns};
     memcpy(map->events, config->events, sizeof map->events);
-    Resolver resolver = {map, program};
-    if (!check_config(config, error) || !(resolver.wanted = select_counted(config, root, error)))
+    Resolver resolver = {map};
+    if (!check_config(config, error) || !choose_binaries(&resolver, binaries, error) ||
+        !(resolver.wanted = select_counted(config, root, error))) {
+        ARRAY_FREE(&resolver.binaries);
         return false;
+    }
+    map->build_id = string_copy(binary_build_id(resolver.binaries.items[0]));
+    map->exe = path_absolute(binary_path(resolver.binaries.items[0]));
     const Config *rules = &resolver.wanted->config;
     ARRAY_EXTEND(&resolver.has_matched, rules->rules.count);
-    for (size_t i = 0; i < binary_function_count(program); i++) {
-        BinaryFunction function = binary_function_at(program, i);
-        consider(&resolver, &function);
+    ARRAY_EACH(binary, &resolver.binaries) {
+        for (size_t i = 0; i < binary_function_count(*binary); i++) {
+            BinaryFunction function = binary_function_at(*binary, i);
+            consider(&resolver, *binary, &function);
+        }
     }
     if (resolver.without_hooks > MOST_NAMED_WITHOUT_HOOKS)
         string_list_addf(&map->warnings, "%zu more functions have no hooks",
@@ -141,6 +168,7 @@ bool counter_map_resolve(CounterMap *map, const Config *config, const char *root
         if (!resolver.has_matched.items[i])
             warn_of_idle_rule(&resolver, &rules->rules.items[i]);
     ARRAY_FREE(&resolver.has_matched);
+    ARRAY_FREE(&resolver.binaries);
     selection_free(resolver.wanted);
     return true;
 }
@@ -164,6 +192,8 @@ bool counter_map_write(const CounterMap *map, const char *path, Error *error)
     for (const PerfEvent *event = map->events; event < map->events + map->event_count; event++)
         text_addf(&text, "event %s %u %" PRIu64 "\n", event->name, event->type, event->config);
     ARRAY_EACH(function, &map->functions) {
+        if (function->library)
+            text_addf(&text, "in %s\t", function->library);
         text_addf(&text, "%016" PRIx64 " ", function->address);
         add_printable_line(&text, function->name);
     }
@@ -179,8 +209,10 @@ bool counter_map_write(const CounterMap *map, const char *path, Error *error)
 
 void counter_map_free(CounterMap *map)
 {
-    ARRAY_EACH(function, &map->functions)
+    ARRAY_EACH(function, &map->functions) {
         free(function->name);
+        free(function->library);
+    }
     ARRAY_FREE(&map->functions);
     string_list_free(&map->warnings);
     free(map->build_id);

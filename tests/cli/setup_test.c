@@ -183,3 +183,23 @@ Test(setup, run_rewrites_the_counter_map)
     write_file("trace.config", "");
     must("callsight run -- ./app && test ! -e traces/callsight.counters");
 }
+
+Test(setup, counters_count_in_a_library_with_or_without_a_build_id)
+{
+    write_file("touch.c", "#include <sys/mman.h>\n"
+                          "void touch(void) { char *p = mmap(0, 1 << 16, 3, 0x22, -1, 0);\n"
+                          "  for (int i = 0; i < 16; i++) p[i << 12] = 1; }\n");
+    write_file("main.c", "void touch(void); int main(void) { touch(); touch(); }\n");
+    write_file("trace.config", "counter page-faults\ncounter-func touch\ncounter-min 0\n");
+    if (!strstr(must("callsight counters --list | grep '^page-faults'"), "works here"))
+        cr_skip_test("page faults cannot be counted here");
+    static const char *const ids[] = {"sha1", "none"};
+    for (size_t i = 0; i < 2; i++) {
+        must("callsight cc gcc -shared -fPIC -Wl,--build-id=%s touch.c -o libtouch.so && "
+             "gcc main.c -L. -ltouch '-Wl,-rpath,$ORIGIN' -o app && callsight run -- ./app",
+             ids[i]);
+        const cJSON *counters = json_member(find_row(analyze_json(""), "touch"), "counters");
+        double faults = number_in(json_member(counters, "page-faults"), "total");
+        cr_assert(faults >= 32 && faults <= 34, "%s: %g faults", ids[i], faults);
+    }
+}

@@ -5,6 +5,7 @@
 #include "engine/scan/function_name.h"
 
 #include <fnmatch.h>
+#include <glob.h>
 #include <unistd.h>
 
 enum {
@@ -114,7 +115,7 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
     StringList library_folders = {0};
     binaries->program = add_program(binaries, program, &library_folders);
     free(program);
-    add_binary(binaries, exe);
+    binaries->exe = add_program(binaries, exe, &library_folders);
     /* The line after `sh -c` names programs too. */
     StringList words = {0};
     for (size_t i = 1; i < command->count; i++) {
@@ -128,6 +129,39 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
     string_list_free(&words);
     add_libraries(binaries, &library_folders);
     string_list_free(&library_folders);
+}
+
+static void add_needed_from_system(RunBinaries *binaries, const char *pattern)
+{
+    StringList names = {0}, folders = {0};
+    string_list_split(&folders, "/usr/local/lib /usr/lib/x86_64-linux-gnu /usr/lib64 /usr/lib",
+                      " ");
+    ARRAY_EACH(binary, &binaries->all)
+        binary_needed_libraries(*binary, &names);
+    ARRAY_EACH(name, &names)
+        if (fnmatch(pattern, *name, 0) == 0)
+            add_library(binaries, *name, &folders);
+    string_list_free(&folders);
+    string_list_free(&names);
+}
+
+void run_binaries_add_libraries(RunBinaries *binaries, const StringList *globs)
+{
+    ARRAY_EACH(pattern, globs) {
+        glob_t files = {0};
+        glob(*pattern, 0, NULL, &files);
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            if (strstr(path_base_name(files.gl_pathv[i]), ".so"))
+                add_binary(binaries, files.gl_pathv[i]);
+        globfree(&files);
+        add_needed_from_system(binaries, *pattern);
+    }
+}
+
+const char *run_binary_name(const Binary *binary)
+{
+    const char *build_id = binary_build_id(binary);
+    return *build_id ? build_id : path_base_name(binary_path(binary));
 }
 
 void run_binaries_free(RunBinaries *binaries)

@@ -8,11 +8,14 @@
 typedef struct {
     ARRAY(Binary *) all;
     Binary *program;       /* the command's first word, unless that is a script or missing */
+    Binary *exe;           /* the one that the user named, or NULL */
     bool has_unseen_parts; /* some library was not looked at */
 } RunBinaries;
 
 /* `exe` may be NULL. */
 void run_binaries_find(RunBinaries *binaries, const StringList *command, const char *exe);
+/* Adds the libraries that globs name, where the files or the binaries' own lists show them. */
+void run_binaries_add_libraries(RunBinaries *binaries, const StringList *globs);
 void run_binaries_free(RunBinaries *binaries);
 
 /* Refuses a program that can make no trace, whatever it does. Wrappers and hosts of plugins pass.
@@ -21,6 +24,9 @@ bool run_binaries_check(const RunBinaries *binaries, const char *name, Error *er
 /* Fills in the likeliest reason why the run left no trace, and returns false. */
 bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error);
 bool run_binaries_have_hooks(const RunBinaries *binaries);
+
+/* The name by which the runtime knows it: its build id, or else the base name of its file. */
+const char *run_binary_name(const Binary *binary);
 
 typedef struct {
     Binary *binary;

@@ -5,28 +5,13 @@
 
 #include <unistd.h>
 
-/* Behind a wrapper such as `env` or `taskset`, it is a later word of the command. */
-static Binary *traced_program(const RunBinaries *binaries)
-{
-    ARRAY_EACH(binary, &binaries->all)
-        if (binary_is_program(*binary) && binary_hook_calls(*binary))
-            return *binary;
-    return NULL;
-}
-
 static bool rewrite_map(const Run *run, const Config *config, const char *path, Error *error)
 {
-    Binary *program = traced_program(&run->binaries);
-    if (!program) {
-        run_note(run, "nothing is counted: name the instrumented program with --exe");
-        unlink(path);
-        return true;
-    }
     CounterMap map;
     Error cause;
     char *root = path_folder(config->path);
     bool ok = true;
-    if (counter_map_resolve(&map, config, root, program, &cause)) {
+    if (counter_map_resolve(&map, config, root, &run->binaries, &cause)) {
         ARRAY_EACH(warning, &map.warnings)
             run_note(run, "%s", *warning);
         ok = counter_map_write(&map, path, error);

@@ -1,5 +1,4 @@
 /* --only and --skip. The runtime reads no symbols, so it is given addresses. */
-#include "engine/base/files.h"
 #include "engine/record/run/step.h"
 
 #include <inttypes.h>
@@ -7,12 +6,6 @@
 enum {
     MAX_NARROWING_FUNCTIONS = 1024
 };
-
-static const char *module_name(const Binary *binary)
-{
-    const char *build_id = binary_build_id(binary);
-    return *build_id ? build_id : path_base_name(binary_path(binary));
-}
 
 static bool add_addresses(const RunFunctions *functions, Text *list, Error *error)
 {
@@ -24,7 +17,7 @@ static bool add_addresses(const RunFunctions *functions, Text *list, Error *erro
     ARRAY_EACH(found, functions) {
         bool is_first = found == functions->items;
         if (is_first || found[-1].binary != found->binary)
-            text_addf(list, "%s%s:", is_first ? "" : ";", module_name(found->binary));
+            text_addf(list, "%s%s:", is_first ? "" : ";", run_binary_name(found->binary));
         else
             text_add_char(list, ',');
         text_addf(list, "%" PRIx64, found->function.address);

@@ -1,4 +1,4 @@
-/* The counter map: which events to count, and in which functions of the program. */
+/* The counter map: which events to count, and in which functions. */
 #ifndef CALLSIGHT_FEATURES_COUNTERS_MAP_H
 #define CALLSIGHT_FEATURES_COUNTERS_MAP_H
 
@@ -21,6 +21,7 @@ struct counter_event {
 /* An entry of a hash table; `address` is 0 in an empty one. */
 struct counted_function {
     uintptr_t address;
+    uint64_t library; /* see library_key; 0 in the program */
     uint32_t index;
     bool is_too_short;
 };
@@ -36,14 +37,32 @@ struct counters {
     bool told_of_closing;
 };
 
+/* The map names a library by its build id in hex or, if it has none, by its file's base name. */
+INTERNAL uint64_t library_key(const char *name, size_t length)
+{
+    return hash_bytes(0xcbf29ce484222325U, name, length) | 1;
+}
+
+INTERNAL uint64_t library_key_of(const struct module *module)
+{
+    const char *slash = strrchr(module->path, '/'), *base = slash ? slash + 1 : module->path;
+    char hex[2 * sizeof module->fact.build_id];
+    size_t i, length = 2 * (size_t)module->fact.build_id_size;
+    for (i = 0; i < length; i++)
+        hex[i] = "0123456789abcdef"[module->fact.build_id[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return length ? library_key(hex, length) : library_key(base, strlen(base));
+}
+
 /* The lowest bit, which marks Thumb code, is ignored. */
-INTERNAL struct counted_function *counted_slot(const struct counters *counters, uintptr_t address)
+INTERNAL struct counted_function *counted_slot(const struct counters *counters, uint64_t library,
+                                               uintptr_t address)
 {
     uint32_t hash = (uint32_t)(address >> 1) * 0x9E3779B1U >> 7;
-    while (counters->functions[hash & counters->mask].address &&
-           (counters->functions[hash & counters->mask].address | 1) != (address | 1))
-        hash++;
-    return &counters->functions[hash & counters->mask];
+    for (;; hash++) {
+        struct counted_function *slot = &counters->functions[hash & counters->mask];
+        if (!slot->address || ((slot->address | 1) == (address | 1) && slot->library == library))
+            return slot;
+    }
 }
 
 /* The entry for a link address, or NULL if that function is not to be counted. */
@@ -52,9 +71,10 @@ INTERNAL struct counted_function *counted_function_at(const struct module *modul
 {
     const struct counters *counters = PROCESS->counters;
     struct counted_function *function;
-    if (!counters || counters->is_other_build || module != PROCESS->modules)
+    bool is_program = module == PROCESS->modules;
+    if (!counters || !module || (is_program && counters->is_other_build))
         return NULL;
-    function = counted_slot(counters, address);
+    function = counted_slot(counters, is_program ? 0 : library_key_of(module), address);
     return function->address ? function : NULL;
 }
 
@@ -92,16 +112,17 @@ INTERNAL bool map_take_event(struct counters *counters, const char *rest)
     return type == event->type;
 }
 
-INTERNAL void map_take_function(struct counters *counters, const char *line)
+INTERNAL void map_take_function(struct counters *counters, uint64_t library, const char *line)
 {
     struct counted_function *function;
     uint64_t address;
     if (!text_read_number(&line, 16, &address) || (*line && text_skip_blanks(line) == line))
         return;
-    function = counted_slot(counters, (uintptr_t)address);
+    function = counted_slot(counters, library, (uintptr_t)address);
     if (function->address || !address)
         return;
     function->address = (uintptr_t)address;
+    function->library = library;
     function->index = counters->function_count++;
 }
 
@@ -125,8 +146,11 @@ INTERNAL bool map_take_line(struct counters *counters, const char *line)
     }
     if ((rest = map_line_after(line, "build-id")) != NULL)
         counters->is_other_build = !map_is_of_program(rest);
+    else if ((rest = map_line_after(line, "in")) != NULL)
+        map_take_function(counters, library_key(rest, strcspn(rest, "\t")),
+                          text_skip_blanks(rest + strcspn(rest, "\t")));
     else
-        map_take_function(counters, line);
+        map_take_function(counters, 0, line);
     return true;
 }
 

@@ -35,7 +35,8 @@ static void check_table(const struct counters *counters)
         PROMISE(strlen(counters->events[i].name) < sizeof counters->events[i].name);
     for (size_t i = 0; i <= counters->mask; i++) {
         const struct counted_function *function = &counters->functions[i];
-        PROMISE(!function->address || counted_slot(counters, function->address) == function);
+        PROMISE(!function->address ||
+                counted_slot(counters, function->library, function->address) == function);
         found += function->address != 0;
     }
     PROMISE(found == counters->function_count && found <= counters->mask);
