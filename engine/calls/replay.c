@@ -163,6 +163,8 @@ TraceChange replay_refresh(Replay *replay)
 
 void replay_finish(Replay *replay)
 {
+    TraceConsumer consumer = {replay, wants_thread, take_events, take_totals};
+    trace_reader_finish(replay->reader, &consumer);
     const TraceInfo *info = replay_info(replay);
     for (ThreadId thread = 0; thread < info->threads.count; thread++)
         matcher_end_thread(replay->matcher, thread, info->threads.items[thread].end_ns);

@@ -157,6 +157,8 @@ static void drain(SwitchRecorder *recorder, bool is_last)
     else
         switch_pairing_advance(&recorder->pairing, horizon_ns);
     store_waits(recorder);
+    switch_file_set_stored_until(recorder->file,
+                                 recorder->cut_ns ? SWITCHES_ALL_STORED : horizon_ns);
 }
 
 static void mark_where_incomplete(SwitchRecorder *recorder)
@@ -228,6 +230,8 @@ SwitchRecorder *switch_recorder_start(pid_t pid, const char *folder, uint64_t by
     recorder->room = MIN(byte_limit / sizeof(WaitRecord), (uint64_t)MAX_WAITS);
     if (open_rings(recorder, pid, error))
         recorder->file = switch_file_create(folder, (uint32_t)pid, error);
+    if (recorder->file)
+        switch_file_set_stored_until(recorder->file, clock_now_ns());
     if (recorder->file && start_thread(recorder, error))
         return recorder;
     recorder_free(recorder);

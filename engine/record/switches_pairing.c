@@ -1,5 +1,9 @@
 #include "engine/record/switches_pairing.h"
 
+#include "engine/base/units.h"
+
+#define ANNOUNCED_AFTER_NS (250 * NS_PER_MS)
+
 static int compare_times(const void *a, const void *b)
 {
     return COMPARE(((const Switch *)a)->time_ns, ((const Switch *)b)->time_ns);
@@ -39,7 +43,7 @@ static void take(SwitchPairing *pairing, const Switch *next)
     *latest = *next;
 }
 
-void switch_pairing_advance(SwitchPairing *pairing, uint64_t horizon_ns)
+static void take_all_before(SwitchPairing *pairing, uint64_t horizon_ns)
 {
     ARRAY_SORT(&pairing->switches, compare_times);
     size_t kept = 0;
@@ -52,9 +56,22 @@ void switch_pairing_advance(SwitchPairing *pairing, uint64_t horizon_ns)
     pairing->switches.count = kept;
 }
 
+void switch_pairing_advance(SwitchPairing *pairing, uint64_t horizon_ns)
+{
+    take_all_before(pairing, horizon_ns);
+    ARRAY_EACH(out, &pairing->latest) {
+        if (out->kind == SWITCH_IN || out->is_announced ||
+            horizon_ns - out->time_ns < ANNOUNCED_AFTER_NS)
+            continue;
+        out->is_announced = true;
+        ARRAY_PUSH(&pairing->waits, (WaitRecord){out->time_ns, out->time_ns, out->tid,
+                                                 out->kind == SWITCH_PREEMPTED});
+    }
+}
+
 void switch_pairing_finish(SwitchPairing *pairing, uint64_t end_ns)
 {
-    switch_pairing_advance(pairing, UINT64_MAX);
+    take_all_before(pairing, UINT64_MAX);
     ARRAY_EACH(latest, &pairing->latest)
         end_wait(pairing, latest, end_ns);
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t time_ns;
     uint32_t tid;
     SwitchKind kind;
+    bool is_announced;
 } Switch;
 
 /* All zeros is a new one. */
@@ -30,7 +31,8 @@ typedef struct {
 } SwitchPairing;
 
 /* Pairs the switches before `horizon_ns`, the time at which the reading of the buffers began.
- * A later one is kept for the next round, as its first half may lie in a buffer read before. */
+ * A later one is kept for the next round, as its first half may lie in a buffer read before.
+ * A wait that has lasted long by then is announced, once, by a record of no length. */
 void switch_pairing_advance(SwitchPairing *pairing, uint64_t horizon_ns);
 /* Also ends the waits that are still open. */
 void switch_pairing_finish(SwitchPairing *pairing, uint64_t end_ns);

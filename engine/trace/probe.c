@@ -44,7 +44,7 @@ static bool has_forbidden_file(const char *folder)
 
 static TraceReader *open_reader(const char *folder, Catalog *catalog)
 {
-    return trace_reader_open(&(TraceSource){folder, .without_symbols = true}, catalog, NULL);
+    return trace_reader_open(&(TraceSource){folder, .is_a_glance = true}, catalog, NULL);
 }
 
 bool trace_has_content(const char *folder, Error *obstacle)
@@ -66,15 +66,24 @@ bool trace_has_content(const char *folder, Error *obstacle)
     return found || has_forbidden_file(folder);
 }
 
-bool trace_is_being_recorded(const char *folder)
+ProcessIds trace_recording_processes(const char *folder)
 {
     Catalog *catalog = catalog_create(NULL);
     TraceReader *reader = open_reader(folder, catalog);
-    bool is_running = false;
+    ProcessIds pids = {0};
     if (reader)
         ARRAY_EACH(process, &trace_reader_info(reader)->processes)
-            is_running |= process->is_running;
+            if (process->is_running)
+                ARRAY_PUSH(&pids, process->pid);
     trace_reader_close(reader);
     catalog_free(catalog);
-    return is_running;
+    return pids;
+}
+
+bool trace_is_being_recorded(const char *folder)
+{
+    ProcessIds pids = trace_recording_processes(folder);
+    bool is_recorded = pids.count;
+    ARRAY_FREE(&pids);
+    return is_recorded;
 }

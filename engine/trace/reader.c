@@ -3,6 +3,7 @@
 #include "engine/trace/reader.h"
 
 #include "engine/base/files.h"
+#include "engine/base/units.h"
 #include "engine/trace/chunked/chunked.h"
 #include "engine/trace/decode/overview.h"
 #include "engine/trace/decode/processes.h"
@@ -77,6 +78,7 @@ static bool scan(TraceReader *reader, Error *error)
             (*file)->is_gone = true; /* too new for this scan: the next one finds it again */
     }
     input_rest(folder);
+    reader->scanned_ns = clock_now_ns();
 
     processes_update(reader);
     legacy_update_info(reader);
@@ -148,7 +150,7 @@ TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Erro
     TraceReader *reader = NEW(TraceReader);
     reader->folder.path = string_copy(source->folder);
     reader->snapshot = reader->info.only_snapshot = source->snapshot;
-    reader->without_symbols = source->without_symbols;
+    reader->is_a_glance = source->is_a_glance;
     reader->catalog = catalog;
     reader->batch.info = &reader->info;
     reader->batch.waits = &reader->waits;
@@ -181,12 +183,12 @@ void trace_reader_close(TraceReader *reader)
     free(reader);
 }
 
-static void deliver_last_waits(TraceReader *reader)
+static void deliver_last_waits(TraceReader *reader, bool of_running)
 {
     const TraceInfo *info = &reader->info;
-    for (ThreadId id = 0; reader->waits.count && id < info->threads.count; id++) {
+    for (ThreadId id = 0; reader->waits.lists.count && id < info->threads.count; id++) {
         const TraceThread *thread = &info->threads.items[id];
-        if (!info->processes.items[thread->process].is_running &&
+        if (info->processes.items[thread->process].is_running == of_running &&
             batch_wants_thread(&reader->batch, id))
             batch_finish_thread(&reader->batch, id, thread->end_ns);
     }
@@ -197,7 +199,9 @@ bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const
 {
     if (!check_failure(reader, error))
         return false;
-    if (waits_load(&reader->waits, &reader->folder, reader->info.origin_ns) && reader->has_read)
+    if (!reader->is_a_glance &&
+        waits_load(&reader->waits, &reader->folder, reader->info.origin_ns, reader->scanned_ns) &&
+        reader->has_read)
         reader->has_late_waits = true;
     reader->has_read = true;
     reader->batch.consumer = consumer;
@@ -210,12 +214,18 @@ bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const
     input_rest(&reader->folder);
     chunked_update_info(reader);
     if (finished)
-        deliver_last_waits(reader);
+        deliver_last_waits(reader, false);
     overview_update(reader);
     return finished && check_failure(reader, error);
 }
 
-/* A wait may be stored after the events around it were delivered, and is then lost to a follower.
+void trace_reader_finish(TraceReader *reader, const TraceConsumer *consumer)
+{
+    reader->batch.consumer = consumer;
+    deliver_last_waits(reader, true);
+}
+
+/* If the recorder fell behind, a wait came after the events around it and was lost to a follower.
  * Once the run is over, reading afresh puts that right. */
 static bool should_place_waits_afresh(const TraceReader *reader)
 {

@@ -21,8 +21,8 @@ typedef struct TraceReader TraceReader;
 
 typedef struct {
     const char *folder;
-    uint32_t snapshot;    /* only this one; 0 is all */
-    bool without_symbols; /* opens no binary, so that functions show as addresses */
+    uint32_t snapshot; /* only this one; 0 is all */
+    bool is_a_glance;  /* leaves out waits, and opens no binary: functions show as addresses */
 } TraceSource;
 
 /* A thread's batches arrive in order. Threads come in any order, in long runs where possible. */
@@ -49,6 +49,8 @@ void trace_reader_close(TraceReader *reader);
  * gives warnings, not failure. A folder that mixes captures delivers both events and totals. */
 bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const Progress *progress,
                        Error *error);
+/* For a consumer that is about to end the calls of running processes: delivers their last waits. */
+void trace_reader_finish(TraceReader *reader, const TraceConsumer *consumer);
 /* Looks at the folder again. Cheap when nothing changed. */
 TraceChange trace_reader_refresh(TraceReader *reader);
 const TraceInfo *trace_reader_info(const TraceReader *reader);

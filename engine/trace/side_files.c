@@ -1,7 +1,18 @@
 #include "engine/trace/side_files.h"
 
 #include "engine/base/text.h"
+#include "engine/base/units.h"
 #include "engine/trace/write/output.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define AWAIT_NS (500 * NS_PER_MS)
+
+enum {
+    AWAIT_STEP_MS = 5
+};
 
 struct SwitchFile {
     TraceOutput output;
@@ -43,6 +54,30 @@ SwitchFile *switch_file_create(const char *folder, uint32_t pid, Error *error)
 bool switch_file_append(SwitchFile *file, const WaitRecord *records, size_t count, Error *error)
 {
     return trace_output_append(&file->output, records, count * sizeof *records, error);
+}
+
+void switch_file_set_stored_until(SwitchFile *file, uint64_t time_ns)
+{
+    int fd = file->output.descriptor;
+    bool is_all = time_ns == SWITCHES_ALL_STORED;
+    if (!is_all)
+        fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = (off_t)time_ns});
+    fcntl(fd, F_OFD_SETLK,
+          &(struct flock){.l_type = F_UNLCK, .l_len = is_all ? 0 : (off_t)time_ns});
+}
+
+void switch_file_await(const char *path, uint64_t time_ns)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return;
+    for (uint64_t start = clock_now_ns(); clock_now_ns() - start < AWAIT_NS;) {
+        struct flock missing = {.l_type = F_RDLCK, .l_len = (off_t)time_ns};
+        if (fcntl(fd, F_OFD_GETLK, &missing) != 0 || missing.l_type == F_UNLCK)
+            break;
+        poll(NULL, 0, AWAIT_STEP_MS);
+    }
+    close(fd);
 }
 
 void switch_file_close(SwitchFile *file)

@@ -29,6 +29,9 @@ typedef enum {
     ENDED_BY_USER, /* Ctrl-C, or a cancelled job */
 } EndingCause;
 
+/* The status of a process below the program, of which only the time of the stop is known. */
+#define ENDING_STATUS_UNSEEN UINT32_MAX
+
 /* The one record of trace.PID.ending. */
 typedef struct {
     uint64_t end_ns;
@@ -41,7 +44,8 @@ _Static_assert(sizeof(EndingRecord) == 24, "EndingRecord");
 
 /* A record of trace.PID.switches: one stretch off the CPU, of any thread of PID or of its
  * descendants. Those of one thread come roughly in order. One with tid 0 says that waits after
- * its from_ns may be missing. */
+ * its from_ns may be missing. One that ends where it begins announces a wait that still goes on,
+ * whose whole record follows if the recorder lives to see its end. */
 typedef struct {
     uint64_t from_ns, to_ns;
     uint32_t tid;
@@ -58,5 +62,13 @@ SwitchFile *switch_file_create(const char *folder, uint32_t pid, Error *error);
 /* Unbuffered, so that a live reader sees the records at once. */
 bool switch_file_append(SwitchFile *file, const WaitRecord *records, size_t count, Error *error);
 void switch_file_close(SwitchFile *file);
+
+/* Waits reach the file later than the events around them reach theirs. So that a live reader can
+ * let them catch up, the recorder holds a lock on the byte offsets that equal the times, in ns,
+ * which it has not yet stored. Such a lock needs no room in the file, and ends with its holder. */
+#define SWITCHES_ALL_STORED UINT64_MAX
+void switch_file_set_stored_until(SwitchFile *file, uint64_t time_ns);
+/* Gives up after half a second, as the recorder may be suspended. */
+void switch_file_await(const char *path, uint64_t time_ns);
 
 #endif

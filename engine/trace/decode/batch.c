@@ -99,4 +99,7 @@ void batch_finish_thread(Batch *batch, ThreadId thread, uint64_t end_time)
     size_t *next = &batch->threads.items[thread].next_wait;
     for (; waits && *next < waits->count && waits->items[*next].from < end_time; ++*next)
         deliver_wait(batch, &waits->items[*next], end_time);
+    if (waits && !batch->waits->are_cut &&
+        (!waits->count || ARRAY_LAST(waits)->from < waits->announced.from))
+        deliver_wait(batch, &waits->announced, end_time);
 }

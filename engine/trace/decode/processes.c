@@ -79,6 +79,8 @@ static void describe_ending(TraceReader *reader, TraceProcess *shown, const Endi
     Text text = {0};
     if (ending->signal)
         text_addf(&text, "was killed by %s", signal_name(ending->signal).text);
+    else if (ending->status == ENDING_STATUS_UNSEEN)
+        text_add(&text, "was stopped");
     else
         text_addf(&text, "exited with status %u", ending->status);
     if (ending->cause == ENDED_BY_TIMEOUT)
@@ -118,7 +120,7 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
     else if (seen)
         process->end_time = time_since(reader->info.origin_ns, seen->end_ns);
 
-    if (seen)
+    if (seen && (seen->status != ENDING_STATUS_UNSEEN || !process->end_ticks))
         describe_ending(reader, shown, seen);
     else if (process->ending == TRACE_ENDING_EXIT)
         describe_ending(reader, shown, &(EndingRecord){.status = (uint8_t)process->status});

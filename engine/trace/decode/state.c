@@ -27,7 +27,7 @@ ThreadId reader_add_thread(TraceReader *reader, Process *process, uint32_t tid)
 
 ModuleId reader_add_module(TraceReader *reader, const ModuleIdentity *identity)
 {
-    if (reader->without_symbols)
+    if (reader->is_a_glance)
         return NO_ID;
     ModuleId module;
     Error error = {0};

@@ -36,7 +36,8 @@ typedef struct Process {
 struct TraceReader {
     InputFolder folder;
     uint32_t snapshot;
-    bool without_symbols;
+    bool is_a_glance;
+    uint64_t scanned_ns; /* when the folder was last looked over, on CLOCK_MONOTONIC */
     Catalog *catalog;
     TraceInfo info;
     ARRAY(Process *) processes;

@@ -1,5 +1,6 @@
 #include "engine/trace/decode/waits.h"
 
+#include "engine/base/files.h"
 #include "engine/trace/decode/bytes.h"
 #include "engine/trace/decode/clock.h"
 #include "engine/trace/reader.h"
@@ -18,13 +19,18 @@ static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
         waits->are_cut = true;
         return;
     }
-    if (wait.to <= wait.from)
+    bool is_announcement = record->to_ns == record->from_ns;
+    if (wait.to <= wait.from && !is_announcement)
         return;
     uint32_t list = id_map_get(&waits->by_tid, record->tid);
     if (list == NO_ID) {
         list = (uint32_t)waits->lists.count;
         ARRAY_EXTEND(&waits->lists, (size_t)list + 1);
         id_map_put(&waits->by_tid, record->tid, list);
+    }
+    if (is_announcement) {
+        waits->lists.items[list].announced = (Wait){wait.from, INT64_MAX, wait.was_preempted};
+        return;
     }
     ARRAY_PUSH(&waits->lists.items[list], wait);
     waits->count++;
@@ -63,12 +69,26 @@ static void sort_if_needed(WaitList *list)
     }
 }
 
-size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns)
+static void await_recorder(InputFolder *folder, TraceFile *file, uint64_t until_ns)
+{
+    char *path = path_join(folder->path, file->name);
+    switch_file_await(path, until_ns);
+    free(path);
+    /* If the file has been replaced, the next scan must be the one to notice. */
+    TraceFile now = *file;
+    if (input_update(folder, &now))
+        file->size = now.size;
+}
+
+size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns, uint64_t until_ns)
 {
     size_t known = waits->count;
-    ARRAY_EACH(file, &folder->files)
-        if ((*file)->format == FORMAT_SWITCHES)
-            load_file(waits, folder, *file, origin_ns);
+    ARRAY_EACH(file, &folder->files) {
+        if ((*file)->format != FORMAT_SWITCHES || (*file)->is_gone)
+            continue;
+        await_recorder(folder, *file, until_ns);
+        load_file(waits, folder, *file, origin_ns);
+    }
     if (waits->count > known)
         ARRAY_EACH(list, &waits->lists)
             sort_if_needed(list);

@@ -10,7 +10,11 @@ typedef struct {
     uint64_t to : 63, was_preempted : 1;
 } Wait;
 
-typedef ARRAY(Wait) WaitList;
+typedef struct {
+    Wait *items;
+    size_t count, capacity;
+    Wait announced; /* the latest that was still going on; its `to` is 0 if there is none */
+} WaitList;
 
 /* All zeros is empty. */
 typedef struct {
@@ -22,8 +26,9 @@ typedef struct {
     uint64_t cut_time;
 } Waits;
 
-/* Reads what is new in the folder's switch files. Returns how many waits that was. */
-size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns);
+/* Reads what is new in the folder's switch files, once a recorder that is at work has stored the
+ * waits up to `until_ns` on CLOCK_MONOTONIC. Returns how many waits that was. */
+size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns, uint64_t until_ns);
 /* In order. NULL if there are none. */
 const WaitList *waits_of(const Waits *waits, uint32_t tid);
 void waits_free(Waits *waits);
