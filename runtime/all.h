@@ -23,6 +23,7 @@
 #include "features/recorder/state.h"
 #include "core/state.h"
 
+#include "os/sandbox.h"
 #include "os/side_stack.h"
 #include "os/guard.h"
 #include "os/memory.h"
@@ -35,6 +36,7 @@
 #include "core/gate.h"
 
 #include "sinks/disk.h"
+#include "sinks/annex.h"
 #include "sinks/shm.h"
 #include "sinks/store.h"
 #include "sinks/segments.h"
@@ -84,6 +86,8 @@
 #include "hooks/hooks.h"
 #include "hooks/binary.h"
 #include "hooks/jumps.h"
+#include "hooks/filters.h"
+#include "hooks/escapes.h"
 #include "features/recorder/trigger_call.h"
 
 #include "features/marks/marking.h"

@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_FORMAT_H
 #define CALLSIGHT_FORMAT_H
 
+#include "format/annex.h"
 #include "format/chunks.h"
 #include "format/control.h"
 #include "format/events.h"

@@ -324,7 +324,7 @@ static void find_new_chunks(struct process *process)
         process->walked = sizeof(struct trace_file_header);
     while (process->walked + HEADER <= process->size) {
         struct trace_chunk *chunk = chunk_at(process, process->walked);
-        if (LOAD(chunk->magic) != TRACE_CHUNK_MAGIC || chunk->size < HEADER || chunk->size % 8 ||
+        if (!LOAD(chunk->magic) || !TRACE_CHUNK_IS_VALID(chunk) ||
             chunk->size > process->size - process->walked)
             return;
         process->id = chunk->process;
@@ -606,18 +606,13 @@ static void remove_ring_if_unused(void)
 
 static void read_token(const char *path)
 {
-    char text[2 * TRACE_WIRE_TOKEN_MAX + 1] = "", *start = text;
+    char text[2 * TRACE_WIRE_TOKEN_MAX + 1] = "";
     FILE *file = fopen(path, "r");
     if (!file)
         fail("cannot read the token file %s: %s", path, strerror(errno));
-    char *end = text + fread(text, 1, sizeof text - 1, file);
+    const char *start = text, *end = text + fread(text, 1, sizeof text - 1, file);
     fclose(file);
-    start += strncmp(start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (start < end && isspace((unsigned char)end[-1]))
-        *--end = '\0';
-    if (start == end || end - start > TRACE_WIRE_TOKEN_MAX || start + strcspn(start, "\r\n") < end)
+    if (!trace_wire_find_token(&start, &end))
         fail("%s must hold one line of 1 to %d bytes", path, TRACE_WIRE_TOKEN_MAX);
     memcpy(options.token, start, (size_t)(end - start));
 }

@@ -5,10 +5,13 @@
 
 #include "engine/compile/compiler.h"
 
-/* The runtime, unless inert, must be linked with this. It then sees the moment of each jump. */
+/* The runtime, unless inert, must be linked with this. It then sees the moment of each jump, the
+ * seccomp filters that the program installs, and the programs that it starts. */
 #define RUNTIME_LINK_FLAG                                                                          \
     "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,--wrap=__cxa_"      \
-    "allocate_exception"
+    "allocate_exception,--wrap=prctl,--wrap=syscall,--wrap=seccomp_load,--wrap=execl,"             \
+    "--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp,--wrap=execvpe,"         \
+    "--wrap=posix_spawn,--wrap=posix_spawnp"
 
 typedef enum {
     RUNTIME_USUAL,

@@ -2,7 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
-#include "engine/trace/decode/bytes.h"
+#include "engine/trace/chunked/layout.h"
 #include "engine/trace/folder.h"
 
 #include <errno.h>
@@ -211,10 +211,11 @@ static LegacyRecord legacy_marker(const Spool *spool, uint64_t code, uint64_t pa
 static void store_last_word(Spool *spool, const char *option, uint64_t bound)
 {
     LegacyRecord marker = legacy_marker(spool, MARKER_SERVER_FULL, bound);
-    NoticeChunk last = {
-        {TRACE_CHUNK_MAGIC, TRACE_CHUNK_FACTS, 0, sizeof last, sizeof last - sizeof last.chunk},
-        {{TRACE_FACT_NOTICE, sizeof last - sizeof last.chunk}, TRACE_NOTICE_TEXT}};
-    to_device_order(spool, &last, offsetof(NoticeChunk, text), "422 44 8 44 8 44  44 44 8");
+    NoticeChunk last = {chunk_header_sealed((struct trace_chunk){
+                            .type = TRACE_CHUNK_FACTS, .used = sizeof last - sizeof last.chunk}),
+                        {{TRACE_FACT_NOTICE, sizeof last - sizeof last.chunk}, TRACE_NOTICE_TEXT}};
+    chunk_header_swap(&last.chunk, spool->stream->is_swapped);
+    to_device_order(spool, &last.notice, sizeof last.notice, NOTICE_FACT_LAYOUT);
     last.chunk.process = spool->process;
     snprintf(last.text, sizeof last.text,
              "the server stopped storing at its bound of %s, so later calls are missing; raise "

@@ -2,10 +2,9 @@
 
 #include "engine/base/text_file.h"
 #include "engine/base/units.h"
-#include "engine/trace/decode/bytes.h"
+#include "engine/trace/chunked/layout.h"
 #include "runtime/format/stream.h"
 
-#include <ctype.h>
 #include <zstd.h>
 
 struct WireParser {
@@ -78,10 +77,11 @@ static WireItem parse_hello(const WireParser *parser, WireStream *stream, const 
     return (WireItem){WIRE_HELLO, whole};
 }
 
-static struct trace_chunk chunk_header(const WireStream *stream, const char *bytes)
+static struct trace_chunk chunk_header(const WireStream *stream, const char *data)
 {
     struct trace_chunk chunk;
-    load(stream, &chunk, bytes, sizeof chunk, "422 44 8 44 8 4");
+    memcpy(&chunk, data, sizeof chunk);
+    chunk_header_swap(&chunk, stream->is_swapped);
     return chunk;
 }
 
@@ -97,8 +97,7 @@ static bool holds_whole_units(const WireStream *stream, const char *data, size_t
         return size % sizeof(LegacyRecord) == 0;
     while (size >= sizeof(struct trace_chunk)) {
         struct trace_chunk chunk = chunk_header(stream, data);
-        if (chunk.magic != TRACE_CHUNK_MAGIC || chunk.size < sizeof chunk || chunk.size % 8 ||
-            chunk.size > size || chunk.used > chunk.size - sizeof chunk)
+        if (!TRACE_CHUNK_IS_VALID(&chunk) || chunk.size > size)
             return false;
         data += chunk.size;
         size -= chunk.size;
@@ -153,13 +152,8 @@ char *wire_read_token(const char *path, Error *error)
     Text text = {0};
     char *token = NULL;
     if (text_file_read(path, 2 * TRACE_WIRE_TOKEN_MAX, &text, error)) {
-        const char *start = text_lines(text.data).next, *end = text.data + text.length;
-        while (start < end && isspace((unsigned char)*start))
-            start++;
-        while (start < end && isspace((unsigned char)end[-1]))
-            end--;
-        if (start < end && end - start <= TRACE_WIRE_TOKEN_MAX &&
-            start + strcspn(start, "\r\n") >= end)
+        const char *start = text_string(&text), *end = start + text.length;
+        if (trace_wire_find_token(&start, &end))
             token = string_copy_bytes(start, (size_t)(end - start));
         if (!token) {
             error_set(error, ERROR_BAD_INPUT,

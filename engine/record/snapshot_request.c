@@ -31,19 +31,24 @@ static void read_tasks(pid_t pid, const char *name, const char *separator, bool 
     free(tasks);
 }
 
-/* A fork child also has its parent's mapped. NULL if there is none. */
+/* A fork child also has its parent's mapped. One that could make no file of its own is in the
+ * annex. NULL if there is neither. */
 static char *find_process_file(pid_t pid)
 {
     StringList lines = {0};
-    char *found = NULL;
+    const char *own = NULL, *annex = NULL;
     read_tasks(pid, "maps", "\n", false, &lines);
     ARRAY_EACH(line, &lines) {
         const char *path = strchr(*line, '/');
         TraceName name;
-        if (!found && path && trace_name_parse(path_base_name(path), &name) &&
-            name.kind == TRACE_NAME_SEGMENT && name.owner == (uint64_t)pid)
-            found = string_copy(path);
+        if (!path || !trace_name_parse(path_base_name(path), &name))
+            continue;
+        if (name.is_annex)
+            annex = path;
+        else if (!own && name.kind == TRACE_NAME_SEGMENT && name.owner == (uint64_t)pid)
+            own = path;
     }
+    char *found = string_copy(own ? own : annex);
     string_list_free(&lines);
     return found;
 }
@@ -69,7 +74,7 @@ static bool save(pid_t pid, SavedSnapshots *saved, Error *error)
     uint32_t number = 0;
     TraceClaim claim;
     bool ok = trace_claim_open(&claim, folder, CLAIM_JOIN, error) &&
-              ring_copy(file, TRACE_TRIGGER_REQUEST, &number, error);
+              ring_copy(file, (uint32_t)pid, TRACE_TRIGGER_REQUEST, &number, error);
     trace_claim_close(&claim);
     if (ok)
         ARRAY_PUSH(saved, (SavedSnapshot){pid, number, string_copy(folder)});

@@ -69,6 +69,9 @@ bool trace_name_parse(const char *name, TraceName *parsed)
     bool is_stream = take_word(&at, "stream");
     if (!(is_stream ? take_id(&at, &parsed->owner) : take_number(&at, &parsed->owner)))
         return false;
+    parsed->is_annex = !is_stream && is_last_part(at, "annex", TRACE_NAME_SEGMENT, parsed);
+    if (parsed->is_annex)
+        return true;
     if (!is_stream && !take_number(&at, &parsed->tid))
         return is_last_part(at, "ending", TRACE_NAME_ENDING, parsed) ||
                is_last_part(at, "switches", TRACE_NAME_SWITCHES, parsed);
@@ -89,7 +92,7 @@ int trace_name_compare(const TraceName *a, const TraceName *b)
 
 bool trace_name_is_side_file(const TraceName *name)
 {
-    return name->kind == TRACE_NAME_ENDING || name->kind == TRACE_NAME_SWITCHES;
+    return name->is_annex || name->kind == TRACE_NAME_ENDING || name->kind == TRACE_NAME_SWITCHES;
 }
 
 bool trace_folder_list(const char *folder, StringList *names, Error *error)

@@ -20,13 +20,14 @@ typedef struct {
     uint64_t owner; /* PID or ID; an ID that is not a number is hashed */
     uint64_t tid;   /* of a segment */
     uint64_t sequence;
+    bool is_annex; /* trace.PID.annex, a segment of tid 0 that gets its usual name if it is used */
 } TraceName;
 
 /* False if `name` is not that of a trace file. */
 bool trace_name_parse(const char *name, TraceName *parsed);
 /* By kind, then as numbers. */
 int trace_name_compare(const TraceName *a, const TraceName *b);
-/* The files of side_files.h, which hold no calls. */
+/* The files of side_files.h, which hold no calls, and an annex, which mostly holds none. */
 bool trace_name_is_side_file(const TraceName *name);
 
 /* Adds the names of the trace files, side files too. A missing folder has none. */

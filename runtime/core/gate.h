@@ -13,6 +13,15 @@ INTERNAL void threads_detour(uintptr_t reason)
         __atomic_fetch_or(&thread->detour, reason, __ATOMIC_SEQ_CST);
 }
 
+/* Needs the lock. */
+INTERNAL bool threads_are_guarded(const struct thread *thread)
+{
+    for (; thread; thread = thread->next)
+        if (LOAD(thread->guarded))
+            return true;
+    return false;
+}
+
 /* Whether the trace is open, though perhaps paused. */
 INTERNAL bool gate_has_trace(void)
 {

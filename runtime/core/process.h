@@ -47,12 +47,17 @@ INTERNAL void image_begin(uint64_t forked_from)
     fact.latest[0] = fact.start;
     image->id = hash_bytes(fact.realtime_ns, &fact, sizeof fact) | 1;
     PROCESS->image_number++;
-    if (!store_open())
+    if (!store_open(forked_from != 0)) {
+        if (forked_from && !SETTINGS->shm_name)
+            notice_fill(PROCESS->lost_child_notice, TRACE_NOTICE_LOST_CHILD, (uint64_t)errno);
         return;
+    }
     image->store.facts = store_chunk(TRACE_CHUNK_FACTS, STORE_FACTS_CHUNK, 0);
     image->fact = fact_add(TRACE_FACT_PROCESS, &fact, sizeof fact, NULL, 0);
-    image->stop_notice = notice_set_aside();
-    image->wrap_notice = notice_set_aside();
+    image->stop_notice = notice_set_aside(false);
+    image->wrap_notice = notice_set_aside(false);
+    PROCESS->lost_child_notice = notice_set_aside(false);
+    PROCESS->escape_notice = notice_set_aside(true);
     image_store_command();
     labels_store_app_info();
     module_id(PROCESS->modules);
@@ -156,9 +161,11 @@ INTERNAL void process_begin(const struct loaded *program)
     struct complaints complaints;
     const char *line;
     complaints.used = 0;
+    PROCESS->sandbox.began_unfiltered = sandbox_mode() == 0;
     stderr_remember();
     settings_read(&complaints);
     stream_read_settings(&complaints);
+    annex_open(SETTINGS->on_demand || SETTINGS->shm_name ? NULL : setting(TRACE_ANNEX_VARIABLE));
     function_list_check(&complaints, "TRACE_ONLY", &SETTINGS->only);
     function_list_check(&complaints, "TRACE_SKIP", &SETTINGS->skip);
     /* Addresses change with each build, so `run` passes on the names that it was given. */

@@ -126,15 +126,20 @@ INTERNAL const char *setting_text(const char *name)
     return value ? memory_copy_string(value) : NULL;
 }
 
-/* Some hypervisors hide the flag of a counter that the kernel itself trusts. */
+/* Some hypervisors hide the flag of a counter that the kernel itself trusts. And a kernel that has
+ * seen the counter go wrong falls back on a slow timer, whatever the flag says. */
 INTERNAL bool cycles_are_trusted(void)
 {
     static const char source[] = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
-    char name[8];
+    char name[24] = "";
     if (!MACHINE_HAS_CYCLES)
         return false;
-    if (file_read_start(source, name, sizeof name) == 4 && memcmp(name, "tsc\n", 4) == 0)
+    file_read_start(source, name, sizeof name - 1);
+    if (text_is(name, "tsc"))
         return true;
+    if (text_is(name, "hpet") || text_is(name, "acpi_pm") || text_is(name, "pit") ||
+        strstr(name, "jiffies"))
+        return false;
     return machine_cycles_are_invariant();
 }
 

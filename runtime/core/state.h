@@ -240,6 +240,25 @@ struct store {
     char *next, *end; /* the free part of the newest extent */
     struct extent *extents;
     struct trace_chunk *facts; /* the chunk that takes new facts */
+    bool has_no_files; /* so full buffers stay where they are, and new extents are in the annex */
+};
+
+/* What the program has forbidden itself; see os/sandbox.h. */
+struct sandbox {
+    struct call_filter *filters; /* the newest */
+    bool began_unfiltered;
+    char *memory; /* for when mmap is forbidden */
+    size_t memory_size, memory_used;
+};
+
+/* See sinks/annex.h. */
+struct annex {
+    struct trace_annex *head; /* NULL without one */
+    int fd;                   /* that was inherited, or -1 */
+    char *latest;             /* the newest part that is mapped, and its position */
+    uint32_t latest_at;
+    char *whole; /* for when mremap is forbidden */
+    size_t whole_size;
 };
 
 struct spare {
@@ -299,6 +318,11 @@ struct process {
     bool is_paused;
     struct labels *labels;
     struct demand demand;
+    struct sandbox sandbox;
+    struct annex annex;
+    uint64_t folder_inode; /* 0 if it is not known */
+    /* In the trace of this process, or of the nearest ancestor that has one. */
+    struct trace_notice *lost_child_notice, *escape_notice;
     struct trace_shm_ring *shm_ring;
     uint32_t shm_slots;
     uint64_t scratch[512]; /* a chunk that takes the events which have nowhere to go */

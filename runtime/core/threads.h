@@ -6,17 +6,14 @@
 #include "observers.h"
 #include "sites.h"
 
-INTERNAL uint32_t current_tid(void)
-{
-    return (uint32_t)syscall(SYS_gettid);
-}
-
 /* Needs no guard: the call cannot fail, and touches no vector register. */
 INTERNAL bool thread_was_renamed(const struct thread *thread)
 {
     volatile char name[THREAD_NAME_SIZE];
     size_t i;
     name[0] = '\0';
+    if (!may_call_with(SYS_prctl, PR_GET_NAME, (long)name, 0, 0, 0, 0))
+        return false;
     syscall(SYS_prctl, PR_GET_NAME, name, 0, 0, 0);
     for (i = 0; name[i] == thread->name[i]; i++)
         if (!name[i])

@@ -20,7 +20,8 @@ enum trace_file_flag {
     TRACE_FILE_TICKS = 1,
     TRACE_FILE_WRAPPED = 2,
     TRACE_FILE_BIG_ENDIAN = 4,
-    TRACE_FILE_IN_PLACE = 8 /* its chunks change in place for as long as the writer lives */
+    TRACE_FILE_IN_PLACE = 8, /* its chunks change in place for as long as the writer lives */
+    TRACE_FILE_SHARED = 16   /* it has any number of writers: see annex.h */
 };
 
 struct trace_file_header {
@@ -65,6 +66,15 @@ struct trace_chunk {
     uint32_t skipped;  /* a piece of a buffer in a stream: the bytes of payload before it */
 };
 TRACE_ASSERT_SIZE(trace_chunk, 48);
+
+/* The size of a finished chunk with this much payload. */
+#define TRACE_CHUNK_STORED_SIZE(used) (((uint32_t)sizeof(struct trace_chunk) + (used) + 7) / 8 * 8)
+
+/* Whether a header, in the host's byte order, can be trusted as far as its `size`. */
+#define TRACE_CHUNK_IS_VALID(header)                                                               \
+    ((header)->magic == TRACE_CHUNK_MAGIC && (header)->size >= sizeof(struct trace_chunk) &&       \
+     (header)->size % 8 == 0 && (header)->size <= TRACE_CHUNK_SIZE_MAX &&                          \
+     (header)->used <= (header)->size - sizeof(struct trace_chunk))
 
 /* Opens each record of a facts or totals chunk. */
 struct trace_record {

@@ -162,6 +162,10 @@ enum trace_notice_code {
     TRACE_NOTICE_COUNTER_STUCK = 13,   /* subject: the slot of an event that never moved */
     TRACE_NOTICE_COUNTER_MAP = 14,     /* the map is from another build */
     TRACE_NOTICE_BAD_SETTING = 15,     /* the text names the variable */
+    TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
+    TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */
+    TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: 1 if it had TRACE_ENABLE */
+    TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */
     TRACE_NOTICE_TREE_FULL = 16        /* value: the bound on paths */
 };
 
@@ -222,6 +226,11 @@ enum trace_trigger {
     TRACE_TRIGGER_CALL = 3,      /* callsight_snapshot() */
     TRACE_TRIGGER_SLOW = 4,      /* --slower-than */
     TRACE_TRIGGER_REQUEST = 5    /* callsight snapshot PID */
+};
+
+/* Added to a number whose writer could not see which are taken. */
+enum {
+    TRACE_SNAPSHOT_UNNAMED = 1 << 30
 };
 
 struct trace_snapshot {

@@ -5,6 +5,8 @@
 
 #include "chunks.h"
 
+#include <string.h>
+
 #define TRACE_SHM_FOLDER "/dev/shm"
 #define TRACE_SHM_PROCESS_INFIX ".process-" /* between the ring's name and a number */
 
@@ -54,6 +56,18 @@ TRACE_ASSERT_SIZE(trace_shm_slot, 8);
 enum {
     TRACE_WIRE_TOKEN_MAX = 1024
 };
+
+/* Narrows the text of a token file, which a NUL follows, to the token. 0 if it has none. */
+static __inline__ int trace_wire_find_token(const char **start, const char **end)
+{
+    static const char blanks[] = " \t\n\v\f\r";
+    *start += strncmp(*start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    *start += strspn(*start, blanks);
+    while (*start < *end && memchr(blanks, (*end)[-1], sizeof blanks - 1))
+        --*end;
+    return *start < *end && *end - *start <= TRACE_WIRE_TOKEN_MAX &&
+           *start + strcspn(*start, "\r\n") >= *end;
+}
 
 /* Opens a connection. Then the token. */
 struct trace_wire_hello {

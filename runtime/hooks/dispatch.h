@@ -64,8 +64,12 @@ OUT_OF_LINE void dispatch_started(struct event *event)
             thread->detour |= DETOUR_PAUSED;
         return;
     }
-    if (is_own_call(thread))
+    if (is_own_call(thread)) {
+        /* Where signals cannot be blocked, this is a handler that has interrupted a guard. */
+        if (thread && thread->fact && !may_call(SYS_rt_sigprocmask))
+            thread->fact->dropped++;
         return;
+    }
     if (thread && gate == GATE_RECORDING && !thread->busy &&
         !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED | DETOUR_PAUSED))) {
         bool followed;

@@ -67,8 +67,6 @@ INTERNAL void jump_note(const void *target)
     }
 }
 
-#define WRAPPER __attribute__((weak, visibility("hidden"))) UNTRACED
-
 typedef void jump_function(void *target, int value);
 extern jump_function __real_longjmp, __real__longjmp, __real_siglongjmp;
 extern jump_function __real___longjmp_chk __attribute__((weak));

@@ -13,6 +13,8 @@ enum {
 
 INTERNAL int file_open_at(int directory, const char *path, int flags)
 {
+    if (!may_use_files())
+        return call_is_refused();
     return (int)syscall(SYS_openat, directory, path, flags | O_CLOEXEC | O_LARGEFILE, 0600);
 }
 
@@ -23,9 +25,21 @@ INTERNAL void file_close(int fd)
     errno = saved;
 }
 
+INTERNAL uint64_t file_inode(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (uint64_t)status.st_ino : 0;
+}
+
+/* In a jail or another mount namespace, the path may lead somewhere else. */
 INTERNAL int file_open_folder(void)
 {
-    return file_open_at(AT_FDCWD, SETTINGS->directory, O_PATH | O_DIRECTORY);
+    int folder = file_open_at(AT_FDCWD, SETTINGS->directory, O_PATH | O_DIRECTORY);
+    if (folder < 0 || !PROCESS->folder_inode || file_inode(folder) == PROCESS->folder_inode)
+        return folder;
+    file_close(folder);
+    errno = ESTALE;
+    return -1;
 }
 
 INTERNAL int file_open_in_folder(const char *name, int flags)
@@ -39,10 +53,14 @@ INTERNAL int file_open_in_folder(const char *name, int flags)
     return fd;
 }
 
-INTERNAL uint64_t file_inode(int fd)
+/* `folder` is from file_open_folder. This tries, since the effective user, a read-only mount or the
+ * limit on descriptors may each refuse. */
+INTERNAL bool file_may_create_in(int folder)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 ? (uint64_t)status.st_ino : 0;
+    int fd = folder < 0 ? -1 : file_open_at(folder, ".", O_TMPFILE | O_WRONLY);
+    if (fd >= 0)
+        file_close(fd);
+    return fd >= 0 || (folder >= 0 && errno == EOPNOTSUPP);
 }
 
 /* Opens a file of ours to append to it, unless another has taken its name. */
@@ -110,7 +128,7 @@ INTERNAL void file_make_folder(void)
 {
     char *path = SETTINGS->directory;
     char *slash;
-    if (mkdir(path, 0700) == 0 || errno != ENOENT)
+    if (!may_use_files() || mkdir(path, 0700) == 0 || errno != ENOENT)
         return;
     for (slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -193,7 +211,7 @@ INTERNAL void stderr_say(const char *message)
     char line[400];
     struct text text = text_in(line, sizeof line - 1);
     struct stat status;
-    if (fstat(STDERR_FILENO, &status) != 0 || (uint64_t)status.st_dev != PROCESS->stderr_device ||
+    if (!may_use_files() || fstat(STDERR_FILENO, &status) != 0 || (uint64_t)status.st_dev != PROCESS->stderr_device ||
         (uint64_t)status.st_ino != PROCESS->stderr_inode)
         return;
     text_add(&text, "callsight: ");

@@ -44,12 +44,17 @@ INTERNAL void signals_block(struct kernel_sigset *before)
         all.words[i] = ~0UL;
     /* To block a fault is to die of it. */
     all.words[0] &= ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGSYS));
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, before, KERNEL_SIGSET_SIZE);
+    before->words[0] = signal_bit(SIGKILL); /* which no real mask has */
+    if (may_call(SYS_rt_sigprocmask))
+        unchecked_syscall(SYS_rt_sigprocmask, (long)SIG_BLOCK, &all, before,
+                          (long)KERNEL_SIGSET_SIZE);
 }
 
 INTERNAL void signals_restore(const struct kernel_sigset *before)
 {
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, before, NULL, KERNEL_SIGSET_SIZE);
+    if (!(before->words[0] & signal_bit(SIGKILL)))
+        unchecked_syscall(SYS_rt_sigprocmask, (long)SIG_SETMASK, before, NULL,
+                          (long)KERNEL_SIGSET_SIZE);
 }
 
 INTERNAL void guard_save(struct guard *guard)

@@ -2,7 +2,7 @@
 #ifndef CALLSIGHT_OS_LOADER_H
 #define CALLSIGHT_OS_LOADER_H
 
-#include "../core/state.h"
+#include "sandbox.h"
 
 struct loaded {
     uintptr_t bias;
@@ -15,8 +15,6 @@ struct note {
     const void *bytes;
     size_t size;
 };
-
-extern const ElfW(Ehdr) __ehdr_start __attribute__((weak, visibility("hidden")));
 
 /* Calls no function, so that it works before relocation. */
 INTERNAL void loaded_from_header(struct loaded *loaded, const ElfW(Ehdr) * header)

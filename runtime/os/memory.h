@@ -3,7 +3,7 @@
 #ifndef CALLSIGHT_OS_MEMORY_H
 #define CALLSIGHT_OS_MEMORY_H
 
-#include "../core/state.h"
+#include "sandbox.h"
 
 #define MEMORY_SMALLEST ((size_t)64)
 #define MEMORY_ARENA (256 * KILOBYTE)
@@ -12,6 +12,14 @@ INTERNAL void *memory_map(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* For a large block that is needed again and again. What was set aside for a sandbox cannot be
+ * mapped anew, and so is kept. */
+INTERNAL void memory_unmap(void *memory, size_t size)
+{
+    if (!sandbox_give_memory(memory, size))
+        munmap(memory, size);
 }
 
 /* Takes the page faults now, so that a counted call does not. No other thread may write there. */

@@ -36,6 +36,7 @@
 /* Protected: seen by libraries that lack the runtime, yet never replaced by glibc's empty hooks.
  * Weak: a link may be given the runtime twice. */
 #define EXPORTED __attribute__((weak, used, visibility("protected"))) UNTRACED
+#define WRAPPER __attribute__((weak, visibility("hidden"))) UNTRACED /* for the linker's --wrap */
 #define SEEN_BY_ASSEMBLY __attribute__((weak, used, visibility("hidden")))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

@@ -109,9 +109,14 @@ INTERNAL bool disk_drop_oldest_segment(void)
 INTERNAL bool disk_has_room(uint64_t size)
 {
     struct statfs status;
-    if (SETTINGS->min_free == 0 || statfs(SETTINGS->directory, &status) != 0 || !status.f_blocks)
+    if (SETTINGS->min_free == 0 || !may_use_files() || statfs(SETTINGS->directory, &status) != 0 || !status.f_blocks)
         return true;
     return (uint64_t)status.f_bavail * (uint64_t)status.f_bsize >= SETTINGS->min_free + size;
+}
+
+INTERNAL bool disk_fits(uint64_t size)
+{
+    return !SETTINGS->budget || IMAGE->disk_used + size <= SETTINGS->budget;
 }
 
 /* Accounts for `size` more bytes, wrapping if that is allowed. False stops the capture. */
@@ -119,7 +124,7 @@ INTERNAL bool disk_claim(uint64_t size)
 {
     if (IMAGE->has_no_room)
         return false;
-    while (SETTINGS->budget && IMAGE->disk_used + size > SETTINGS->budget) {
+    while (!disk_fits(size)) {
         if (!SETTINGS->wrap || !disk_drop_oldest_segment()) {
             capture_stop(TRACE_NOTICE_BUDGET, SETTINGS->budget);
             return false;

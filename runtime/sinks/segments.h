@@ -1,5 +1,6 @@
 /* The sink of events mode. A thread writes to a buffer in the process file, and appends it to a
- * segment when it is full. Buffers start small, so that a short thread costs little. */
+ * segment when it is full. Buffers start small, so that a short thread costs little. A process
+ * that can open no files leaves each full buffer where it is, and takes a new one. */
 #ifndef CALLSIGHT_SINKS_SEGMENTS_H
 #define CALLSIGHT_SINKS_SEGMENTS_H
 
@@ -61,7 +62,7 @@ INTERNAL bool buffer_should_grow(const struct thread *thread, unsigned size_clas
         return false;
     if (larger * 4 > SETTINGS->segment_size)
         return false;
-    return !SETTINGS->budget || IMAGE->spare_buffers[size_class + 1] ||
+    return !SETTINGS->budget || IMAGE->store.has_no_files || IMAGE->spare_buffers[size_class + 1] ||
            (IMAGE->store.size + larger <= SETTINGS->budget / 4 &&
             (SETTINGS->wrap || IMAGE->disk_used + 2 * larger <= SETTINGS->budget));
 }
@@ -85,7 +86,8 @@ INTERNAL bool lane_begin_segment(struct lane *lane)
         return false;
     fd = file_create(name, lane->tid, &lane->next_sequence, 0);
     if (fd < 0) {
-        capture_fail(errno);
+        store_give_up_files(errno);
+        memory_give(segment, sizeof *segment);
         return false;
     }
     segment->inode = file_inode(fd);
@@ -107,7 +109,7 @@ INTERNAL int lane_book(struct lane *lane, uint32_t size, uint32_t events)
     const size_t header = sizeof(struct trace_file_header);
     char name[FILE_NAME_SIZE];
     int fd;
-    if (!disk_check_floor(size) || !disk_claim(size + header))
+    if (IMAGE->store.has_no_files || !disk_check_floor(size) || !disk_claim(size + header))
         return -1;
     if (lane->segment && lane->segment->size + size <= SETTINGS->segment_size)
         IMAGE->disk_used -= header;
@@ -118,13 +120,13 @@ INTERNAL int lane_book(struct lane *lane, uint32_t size, uint32_t events)
     file_name(name, lane->tid, lane->segment->sequence);
     fd = file_reopen(name, lane->segment->inode);
     if (fd < 0)
-        capture_fail(errno);
+        store_give_up_files(errno);
     return fd;
 }
 
 INTERNAL uint32_t chunk_stored_size(const struct trace_chunk *buffer)
 {
-    return (uint32_t)ROUND_UP(sizeof *buffer + buffer->used, 8);
+    return TRACE_CHUNK_STORED_SIZE(buffer->used);
 }
 
 /* Writing is most of what an event costs beyond the clock. The kernel is fastest at one write that
@@ -213,6 +215,29 @@ INTERNAL struct trace_chunk *segments_open(struct thread *thread)
     return buffer_take(0);
 }
 
+INTERNAL void buffer_leave_in_place(struct trace_chunk *buffer)
+{
+    PUBLISH(buffer->flags, buffer->flags & (uint16_t) ~(TRACE_CHUNK_LIVE | TRACE_CHUNK_STORING));
+}
+
+/* The buffer after one that could not be appended, or NULL. Takes the lock. */
+INTERNAL struct trace_chunk *segments_exchange_in_place(struct thread *thread)
+{
+    unsigned size_class = buffer_class(thread->chunk);
+    struct trace_chunk *next = NULL;
+    lock();
+    if (IMAGE->store.has_no_files && !IMAGE->has_no_room) {
+        buffer_leave_in_place(thread->chunk);
+        next = buffer_take(size_class + buffer_should_grow(thread, size_class));
+        thread->lane.unused_room = 0;
+    }
+    unlock();
+    /* Or a page fault would be part of one call in some hundreds. */
+    if (next)
+        memory_touch(next, next->size);
+    return next;
+}
+
 INTERNAL struct trace_chunk *segments_exchange(struct thread *thread)
 {
     struct trace_chunk *buffer = thread->chunk, *larger = NULL;
@@ -228,18 +253,18 @@ INTERNAL struct trace_chunk *segments_exchange(struct thread *thread)
     }
     unlock();
     if (fd < 0)
-        return NULL;
+        return segments_exchange_in_place(thread);
     error = segment_write(fd, buffer, size, reserves);
     lock();
     if (error)
-        capture_fail(error);
+        store_give_up_files(error);
     else if (buffer_should_grow(thread, size_class))
         larger = buffer_take(size_class + 1);
     if (larger)
         buffer_give(buffer);
     unlock();
     if (error)
-        return NULL;
+        return segments_exchange_in_place(thread);
     return larger ? larger : buffer;
 }
 
@@ -252,7 +277,7 @@ INTERNAL void segments_close(struct thread *thread)
     int error = fd < 0 ? 0 : segment_write(fd, thread->chunk, size, false);
     lane_end_segment(&thread->lane);
     if (error)
-        capture_fail(error);
+        store_give_up_files(error);
     else if (fd >= 0)
         buffer_give(thread->chunk);
 }

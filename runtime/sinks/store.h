@@ -1,15 +1,17 @@
 /* The process file. It is mapped piece by piece and carved into chunks, so whatever is stored in
- * one outlives the process with no flush. All functions need the lock. */
+ * one outlives the process with no flush. When the file is out of reach, further pieces come from
+ * the annex. All functions need the lock. */
 #ifndef CALLSIGHT_SINKS_STORE_H
 #define CALLSIGHT_SINKS_STORE_H
 
-#include "disk.h"
+#include "annex.h"
 #include "shm.h"
 
 /* Chunks of different threads never share a cache line. */
 #define STORE_ALIGNMENT ((size_t)64)
 #define STORE_FIRST_EXTENT (16 * KILOBYTE)
 #define STORE_FACTS_CHUNK (4 * KILOBYTE)
+#define NOTICE_ROOM_FOR_TEXT ((size_t)128)
 
 /* Real blocks, not a hole: a full disk must fail here, and not as SIGBUS in a hook. */
 INTERNAL bool store_write_zeros(int fd, size_t size)
@@ -34,19 +36,40 @@ INTERNAL void store_remember_extent(void *start, size_t size)
     IMAGE->store.extents = extent;
 }
 
-/* Adds an extent to the file, of which `already` bytes are written, and closes `fd`. */
-INTERNAL bool store_map_extent(int fd, size_t size, size_t already)
+/* After a file could not be opened or written. True if the annex takes over, and else the capture
+ * stops. A full disk has no more room for the annex. */
+INTERNAL bool store_give_up_files(int error)
+{
+    if (PROCESS->annex.head && error != ENOSPC && error != EDQUOT)
+        IMAGE->store.has_no_files = true;
+    else
+        capture_fail(error);
+    return IMAGE->store.has_no_files && !IMAGE->has_no_room;
+}
+
+/* Maps `size` more bytes of the file, of which `already` are written, and closes `fd`. */
+INTERNAL char *store_map_file(int fd, size_t size, size_t already)
+{
+    char *extent = MAP_FAILED;
+    if (fd < 0)
+        return NULL;
+    if (store_write_zeros(fd, size - already))
+        extent = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)IMAGE->store.size);
+    file_close(fd);
+    return extent == MAP_FAILED ? NULL : extent;
+}
+
+/* `extent` is from store_map_file. Where that has failed, it is NULL and errno says why. */
+INTERNAL bool store_add_extent(char *extent, size_t size, size_t already)
 {
     struct store *store = &IMAGE->store;
-    char *extent = MAP_FAILED;
-    if (fd >= 0 && store_write_zeros(fd, size - already))
-        extent = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)store->size);
-    if (fd >= 0)
-        file_close(fd);
-    if (extent == MAP_FAILED) {
-        capture_fail(errno);
-        return false;
+    if (!extent && (store->has_no_files || store_give_up_files(errno))) {
+        already = 0;
+        if ((extent = annex_claim(size)) == NULL)
+            capture_fail(errno);
     }
+    if (!extent)
+        return false;
     store_remember_extent(extent, size);
     if (PROCESS->counters)
         memory_touch(extent, size);
@@ -62,38 +85,51 @@ INTERNAL size_t store_whole_pages(size_t size)
     return ROUND_UP(size, page);
 }
 
-INTERNAL bool store_open(void)
+INTERNAL bool store_open(bool is_fork_child)
 {
     struct store *store = &IMAGE->store;
     size_t size = store_whole_pages(STORE_FIRST_EXTENT);
     uint32_t sequence = 0;
-    int fd;
+    char *extent;
+    int fd, error;
     if (SETTINGS->mode == TRACE_MODE_STREAM) {
         fd = shm_create_process_file(store->name, sizeof store->name);
     } else {
-        file_make_folder();
+        /* Where the folder was there already, its absence means a jail. */
+        if (!is_fork_child && !PROCESS->annex.head)
+            file_make_folder();
         fd = file_create(store->name, 0, &sequence, TRACE_FILE_IN_PLACE);
     }
     if (fd >= 0)
         store->inode = file_inode(fd);
     IMAGE->disk_used = size;
     IMAGE->leftovers.next_sequence = sequence + 1;
-    if (store_map_extent(fd, size, sizeof(struct trace_file_header)))
-        return true;
-    if (fd >= 0)
+    extent = store_map_file(fd, size, sizeof(struct trace_file_header));
+    error = errno;
+    if (!extent && fd >= 0)
         file_remove(store->name);
-    return false;
+    errno = error;
+    return store_add_extent(extent, size, sizeof(struct trace_file_header));
 }
 
-INTERNAL struct trace_chunk *store_carve(uint16_t type, size_t size, uint32_t thread)
+INTERNAL void chunk_begin(struct trace_chunk *chunk, uint16_t type, size_t size, uint32_t thread)
 {
-    struct trace_chunk *chunk = (void *)IMAGE->store.next;
-    IMAGE->store.next += size;
-    chunk->type = type;
-    chunk->size = (uint32_t)size;
     chunk->process = IMAGE->id;
     chunk->thread = thread;
+    PUBLISH(chunk->size, (uint32_t)size);
+    PUBLISH(chunk->type, type);
     PUBLISH(chunk->magic, TRACE_CHUNK_MAGIC);
+}
+
+/* In the annex the chunks of other processes follow, so the free part is padding at all times. */
+INTERNAL struct trace_chunk *store_carve(uint16_t type, size_t size, uint32_t thread)
+{
+    struct store *store = &IMAGE->store;
+    struct trace_chunk *chunk = (void *)store->next;
+    store->next += size;
+    if (chunk->magic && store->next < store->end)
+        chunk_begin((void *)store->next, TRACE_CHUNK_PADDING, (size_t)(store->end - store->next), 0);
+    chunk_begin(chunk, type, size, thread);
     return chunk;
 }
 
@@ -101,6 +137,7 @@ INTERNAL bool store_extend(size_t need)
 {
     struct store *store = &IMAGE->store;
     size_t step = store->size / 8 < MEGABYTE ? (size_t)(store->size / 8) : MEGABYTE;
+    char *extent = NULL;
     size_t size;
     if (step < STORE_FIRST_EXTENT)
         step = STORE_FIRST_EXTENT;
@@ -109,7 +146,9 @@ INTERNAL bool store_extend(size_t need)
         return false;
     if (store->next < store->end)
         store_carve(TRACE_CHUNK_PADDING, (size_t)(store->end - store->next), 0);
-    return store_map_extent(file_reopen(store->name, store->inode), size, 0);
+    if (!store->has_no_files)
+        extent = store_map_file(file_reopen(store->name, store->inode), size, 0);
+    return store_add_extent(extent, size, 0);
 }
 
 /* A zeroed chunk of at least `size` bytes with its header, or NULL once the capture has stopped. */
@@ -172,10 +211,11 @@ INTERNAL void notice_add(uint32_t code, uint64_t value, const char *text)
 }
 
 /* A record of no type, which readers skip until notice_fill. */
-INTERNAL struct trace_notice *notice_set_aside(void)
+INTERNAL struct trace_notice *notice_set_aside(bool has_text)
 {
     static const struct trace_notice blank = {{0, 0}, 0, 0, 0, 0};
-    return fact_add(0, &blank, sizeof blank, "", 1);
+    static const char room[NOTICE_ROOM_FOR_TEXT] = "";
+    return fact_add(0, &blank, sizeof blank, room, has_text ? sizeof room : 1);
 }
 
 #endif

@@ -148,7 +148,8 @@ static bool has_file(const StringList *names, TraceNameKind kind, uint64_t pid, 
 static bool needs_snapshot(const StringList *names, const char *file, pid_t pid, JobStop reason)
 {
     TraceName name;
-    if (!trace_name_parse(file, &name) || name.kind != TRACE_NAME_SEGMENT || name.tid != 0)
+    if (!trace_name_parse(file, &name) || name.kind != TRACE_NAME_SEGMENT || name.tid != 0 ||
+        name.is_annex)
         return false;
     if (reason != JOB_CANCELLED && has_file(names, TRACE_NAME_SNAPSHOT, name.owner, 0))
         return false;
@@ -169,8 +170,10 @@ static void stopping(Run *run, void *state, pid_t pid, JobStop reason)
         char *path = path_join(run->folder, *name);
         uint32_t number;
         Error error;
-        if (needs_snapshot(&names, *name, pid, reason) &&
-            !ring_copy(path, reason == JOB_CANCELLED ? TRACE_TRIGGER_INTERRUPT : TRACE_TRIGGER_END,
+        TraceName parsed;
+        if (trace_name_parse(*name, &parsed) && needs_snapshot(&names, *name, pid, reason) &&
+            !ring_copy(path, (uint32_t)parsed.owner,
+                       reason == JOB_CANCELLED ? TRACE_TRIGGER_INTERRUPT : TRACE_TRIGGER_END,
                        &number, &error) &&
             error.kind != ERROR_UNSUPPORTED)
             run_note(run, "no snapshot was saved before the stop: %s", error.message);

@@ -32,7 +32,7 @@ void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 /* Adds the named functions as the runtime takes them: "MODULE:ADDRESS,ADDRESS;MODULE:ADDRESS". */
 bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);
 
-extern const RunStep run_step_counters, run_step_narrow, run_step_perf, run_step_ring,
-    run_step_waits;
+extern const RunStep run_step_annex, run_step_counters, run_step_narrow, run_step_perf,
+    run_step_ring, run_step_waits;
 
 #endif

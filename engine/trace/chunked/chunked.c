@@ -30,13 +30,29 @@ static char *describe_trigger(TraceReader *reader, Image *image, const struct tr
     }
 }
 
+/* Each process counts its own snapshots, so one whose number is taken gets the next. That depends
+ * on the order in which they are found, which for a follower is not that of a new reader. */
+static uint32_t number_to_show(TraceReader *reader, uint32_t own)
+{
+    uint32_t highest = 0;
+    bool is_free = own < TRACE_SNAPSHOT_UNNAMED;
+    ARRAY_EACH(shown, &reader->info.snapshots) {
+        highest = MAX(highest, shown->number);
+        is_free &= shown->number != own;
+    }
+    if (!is_free && reader->has_read)
+        reader_note_change(reader, TRACE_REPLACED);
+    return is_free ? own : highest + 1;
+}
+
 static void show_snapshot(TraceReader *reader, Image *image, ImageSnapshot *snapshot)
 {
     const struct trace_snapshot *fact = &snapshot->fact;
     const Process *process = &image->base;
     if (snapshot->index == NO_ID) {
         snapshot->index = (uint32_t)reader->info.snapshots.count;
-        ARRAY_PUSH(&reader->info.snapshots, (TraceSnapshot){0});
+        uint32_t number = number_to_show(reader, fact->number ? fact->number : image->ring_number);
+        ARRAY_PUSH(&reader->info.snapshots, (TraceSnapshot){number});
     }
     uint64_t end = tick_clock_time(&process->clock, MAX(fact->time, snapshot->last_ticks));
     if (fact->number == 0)
@@ -44,7 +60,7 @@ static void show_snapshot(TraceReader *reader, Image *image, ImageSnapshot *snap
     const ImageThread *thread = image_find_thread(image, fact->thread);
     char *reason = describe_trigger(reader, image, fact);
     reader->info.snapshots.items[snapshot->index] = (TraceSnapshot){
-        .number = fact->number ? fact->number : image->ring_number,
+        .number = reader->info.snapshots.items[snapshot->index].number,
         .thread = thread ? thread->thread : NO_ID,
         .reason = catalog_intern(reader->catalog, reason, strlen(reason)),
         .from_ns = tick_clock_time(&process->clock, snapshot->first_ticks),

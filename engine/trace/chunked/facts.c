@@ -1,6 +1,7 @@
 /* The records that say all about a process but its events. A later one replaces an earlier. */
 #include "engine/base/hash.h"
 #include "engine/trace/chunked/image.h"
+#include "engine/trace/chunked/layout.h"
 #include "engine/trace/chunked/records.h"
 #include "engine/trace/decode/processes.h"
 #include "engine/trace/legacy/counter_names.h"
@@ -43,7 +44,7 @@ static CaptureMode mode_of(const struct trace_process *fact)
 static void take_process(Facts *facts)
 {
     struct trace_process fact;
-    if (!records_unpack(&facts->records, &fact, sizeof fact, "44 44 8 4444 888888 44 8 44 8"))
+    if (!records_unpack(&facts->records, &fact, sizeof fact, PROCESS_FACT_LAYOUT))
         return;
     Image *image = facts->image;
     Process *process = &image->base;
@@ -181,7 +182,7 @@ static const char *counter_subject(Facts *facts, const struct trace_notice *fact
 static void take_notice(Facts *facts)
 {
     struct trace_notice fact;
-    if (!records_unpack(&facts->records, &fact, sizeof fact, "4444 8"))
+    if (!records_unpack(&facts->records, &fact, sizeof fact, NOTICE_FACT_LAYOUT))
         return;
     const char *text = intern(facts, records_string(&facts->records));
     const char *subject = *text ? NULL : counter_subject(facts, &fact);
@@ -230,10 +231,14 @@ static void take_app_info(Facts *facts)
 static void take_snapshot(Facts *facts)
 {
     struct trace_snapshot fact;
-    if (!records_unpack(&facts->records, &fact, sizeof fact, "44 4444 8") || fact.number == 0)
+    if (!records_unpack(&facts->records, &fact, sizeof fact, SNAPSHOT_FACT_LAYOUT) ||
+        fact.number == 0)
         return;
     facts->records.file->is_essential = true;
-    image_snapshot(facts->image, fact.number)->fact = fact;
+    ImageSnapshot *snapshot = image_snapshot(facts->image, fact.number);
+    if (snapshot->index != NO_ID && snapshot->fact.time != fact.time)
+        reader_note_change(facts->reader, TRACE_REPLACED);
+    snapshot->fact = fact;
 }
 
 /* Room that the writer has set aside, and may yet turn into a notice. */
@@ -257,7 +262,7 @@ static const struct {
     [TRACE_FACT_COUNTER] = {take_counter, true},
     [TRACE_FACT_SERIES] = {take_series},
     [TRACE_FACT_APP_INFO] = {take_app_info},
-    [TRACE_FACT_SNAPSHOT] = {take_snapshot},
+    [TRACE_FACT_SNAPSHOT] = {take_snapshot, true},
 };
 
 /* Takes the records from `from` to `to` of the payload. A range that was read before, and is as it

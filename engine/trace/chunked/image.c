@@ -114,6 +114,14 @@ ChunkMemory *chunk_memory(ChunkedReader *chunked, const TraceFile *file, uint64_
     return &chunked->memories.all.items[index];
 }
 
+bool image_snapshot_is_chosen(const TraceReader *reader, const Image *image, uint32_t number)
+{
+    uint32_t index = id_map_get(&image->snapshots.by_id, number);
+    uint32_t shown = index == NO_ID ? NO_ID : image->snapshots.all.items[index].index;
+    return !reader->snapshot ||
+           (shown != NO_ID && reader->info.snapshots.items[shown].number == reader->snapshot);
+}
+
 ImageThread *image_find_thread(const Image *image, uint32_t id)
 {
     uint32_t index = id_map_get(&image->threads.by_id, id);

@@ -46,6 +46,7 @@ typedef struct {
     Cursor cursor;
     Pieces pieces;
     uint64_t dropped; /* as its events say */
+    uint32_t awaited; /* one more than the sequence at which a gap has been waited for */
     bool is_storing;  /* its buffer was being appended to a segment when last seen */
     bool has_delivered_totals, has_delivered_pending;
 } ImageThread;
@@ -128,6 +129,9 @@ ImageSeries *image_series(Image *image, uint32_t id);
 ImageSnapshot *image_snapshot(Image *image, uint32_t number);
 ChunkMemory *chunk_memory(ChunkedReader *chunked, const TraceFile *file, uint64_t offset);
 
+/* Whether the snapshot with the image's own `number` is one of those being read. */
+bool image_snapshot_is_chosen(const TraceReader *reader, const Image *image, uint32_t number);
+
 /* NULL if there is none. */
 ImageThread *image_find_thread(const Image *image, uint32_t id);
 ImageSeries *image_find_series(const Image *image, uint32_t id);
@@ -149,7 +153,7 @@ void facts_read(TraceReader *reader, Image *image, const ChunkPlace *place, Chun
 /* words.c */
 typedef enum {
     WORDS_DONE,
-    WORDS_AWAIT_FACTS, /* the writer has stored them, and the next refresh will find them */
+    WORDS_AWAIT_REFRESH, /* the writer has stored a fact or chunk that the next one will find */
     WORDS_CANCELLED,
 } WordsOutcome;
 

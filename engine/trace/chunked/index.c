@@ -2,22 +2,17 @@
  */
 #include "engine/base/hash.h"
 #include "engine/trace/chunked/image.h"
-#include "engine/trace/decode/bytes.h"
+#include "engine/trace/chunked/layout.h"
 #include "engine/trace/decode/processes.h"
 
 #include <inttypes.h>
 
-enum {
-    HEADER_SIZE = sizeof(struct trace_chunk)
-};
-
 bool chunk_read_header(TraceReader *reader, TraceFile *file, uint64_t offset,
                        struct trace_chunk *header)
 {
-    if (input_read(&reader->folder, file, offset, header, HEADER_SIZE) < HEADER_SIZE)
+    if (input_read(&reader->folder, file, offset, header, CHUNK_HEADER_SIZE) < CHUNK_HEADER_SIZE)
         return false;
-    if (file->is_swapped)
-        swap_fields(header, HEADER_SIZE, "422 44 8 44 8 4");
+    chunk_header_swap(header, file->is_swapped);
     return true;
 }
 
@@ -27,7 +22,7 @@ void *chunk_load(TraceReader *reader, const ChunkPlace *place, size_t *size)
     bool is_there = chunk_read_header(reader, place->file, place->offset, &header) &&
                     header.type == place->type;
     *size = is_there ? MIN(header.used, (uint32_t)TRACE_CHUNK_SIZE_MAX) : 0;
-    return input_load(&reader->folder, place->file, place->offset + HEADER_SIZE, size);
+    return input_load(&reader->folder, place->file, place->offset + CHUNK_HEADER_SIZE, size);
 }
 
 static bool is_in_place(const TraceFile *file)
@@ -39,7 +34,8 @@ static bool is_in_place(const TraceFile *file)
 static bool find_chunk(TraceReader *reader, TraceFile *file, uint64_t offset,
                        struct trace_chunk *header)
 {
-    if (offset + HEADER_SIZE > file->size || !chunk_read_header(reader, file, offset, header)) {
+    if (offset + CHUNK_HEADER_SIZE > file->size ||
+        !chunk_read_header(reader, file, offset, header)) {
         uint32_t magic = 0;
         if (offset < file->size)
             input_read(&reader->folder, file, offset, &magic, sizeof magic);
@@ -48,17 +44,18 @@ static bool find_chunk(TraceReader *reader, TraceFile *file, uint64_t offset,
     }
     if (header->magic == 0)
         return false;
-    if (header->magic == TRACE_CHUNK_MAGIC && header->size >= HEADER_SIZE &&
-        header->size % 8 == 0 && header->size <= TRACE_CHUNK_SIZE_MAX &&
-        header->used <= header->size - HEADER_SIZE)
+    if (TRACE_CHUNK_IS_VALID(header))
         return true;
+    /* In an annex that is in use, a snapshot may be taking the place of another. */
+    if (file->parsed.is_annex)
+        return false;
     file_problem(file, "is damaged at byte %" PRIu64 ", and the rest of it was skipped", offset);
     return false;
 }
 
 static ChunkPlace place_of(TraceFile *file, uint64_t offset, const struct trace_chunk *header)
 {
-    uint32_t used = (uint32_t)MIN(header->used, file->size - offset - HEADER_SIZE);
+    uint32_t used = (uint32_t)MIN(header->used, file->size - offset - CHUNK_HEADER_SIZE);
     return (ChunkPlace){.file = file,
                         .offset = offset,
                         .sequence = header->sequence,
@@ -108,7 +105,7 @@ static void take_events(TraceReader *reader, Image *image, ChunkPlace *place,
         place->may_grow = true;
     }
     if (is_in_place(place->file)) {
-        place->may_grow |= process->is_running;
+        place->may_grow |= process->is_running && (header->flags & TRACE_CHUNK_LIVE);
         image_thread(image, header->thread)->is_storing = header->flags & TRACE_CHUNK_STORING;
         const uint32_t state[] = {header->thread, place->sequence, place->used, place->may_grow};
         if (remember(reader, place, state, sizeof state) == CHUNK_SAME)
@@ -133,7 +130,7 @@ static void take_other(TraceReader *reader, Image *image, const ChunkPlace *plac
         uint32_t used, is_running;
     } state = {.used = place->used, .is_running = image->base.is_running};
     if (place->type == TRACE_CHUNK_OPEN)
-        input_read(&reader->folder, place->file, place->offset + HEADER_SIZE, &state.head,
+        input_read(&reader->folder, place->file, place->offset + CHUNK_HEADER_SIZE, &state.head,
                    sizeof state.head);
     if (place->type == TRACE_CHUNK_PENDING && (place->used == 0 || image->base.is_running))
         return;
@@ -197,7 +194,8 @@ void chunked_examine(TraceReader *reader, TraceFile *file)
         return;
     /* A writer that cannot be seen, as in a container, may run for all that is known. */
     const Process *writer = file->process;
-    file->is_settled = writer && !writer->is_running && writer->ending != TRACE_ENDING_UNKNOWN;
+    file->is_settled = writer && !writer->is_running && writer->ending != TRACE_ENDING_UNKNOWN &&
+                       !(file->flags & TRACE_FILE_SHARED);
     file->is_cut_off = false;
 
     struct trace_chunk header;

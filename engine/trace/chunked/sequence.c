@@ -17,9 +17,9 @@ static int compare_places(const void *left, const void *right)
 
 static bool is_chosen(const TraceReader *reader, const Image *image, const ChunkPlace *place)
 {
-    if (place->snapshot == 0 && image->base.mode == MODE_RING)
-        return image->ring_number && (!reader->snapshot || reader->snapshot == image->ring_number);
-    return !reader->snapshot || reader->snapshot == place->snapshot;
+    if (place->snapshot == 0 && image->base.mode == MODE_RING && !image->ring_number)
+        return false;
+    return image_snapshot_is_chosen(reader, image, place->snapshot);
 }
 
 static void keep_chosen(const TraceReader *reader, const Image *image, ChunkPlaces *places)
@@ -80,6 +80,20 @@ static WordsOutcome read_piece(TraceReader *reader, Image *image, ImageThread *t
     return words_decode(reader, image, thread, &place, error);
 }
 
+/* A writer without files leaves its full buffers in place, where a scan may pass one just before it
+ * is filled and then find the next. A later scan finds them all. */
+static bool should_await_earlier_chunks(const Image *image, ImageThread *thread,
+                                        const ChunkPlace *place)
+{
+    const Cursor *cursor = &thread->cursor;
+    uint32_t next = cursor->has_begun ? cursor->sequence + cursor->reached_end : 0;
+    if (!image->base.is_running || !(place->file->flags & TRACE_FILE_IN_PLACE) || place->snapshot ||
+        place->sequence <= next || thread->awaited > place->sequence)
+        return false;
+    thread->awaited = place->sequence + 1;
+    return true;
+}
+
 static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *thread,
                                 const ChunkPlace *copies, size_t count, Error *error)
 {
@@ -94,6 +108,8 @@ static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *
             outcome = read_piece(reader, image, thread, copies[i], error);
         return outcome;
     }
+    if (should_await_earlier_chunks(image, thread, longest))
+        return WORDS_AWAIT_REFRESH;
     struct trace_chunk header;
     for (; !chunk_is_in_place(reader, thread, longest, &header); longest--)
         if (longest == copies || place_is_piece(longest - 1))

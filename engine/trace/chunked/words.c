@@ -411,7 +411,7 @@ WordsOutcome words_decode(TraceReader *reader, Image *image, ImageThread *thread
         if (!reader_advance(reader, cursor->offset - start, error))
             return WORDS_CANCELLED;
         if (outcome == DECODE_NEEDS_FACTS)
-            return WORDS_AWAIT_FACTS;
+            return WORDS_AWAIT_REFRESH;
         bool overruns = outcome == DECODE_NEEDS_WORDS && start + size == end;
         if (outcome == DECODE_NEEDS_WORDS && !overruns)
             window = MAX(window, MIN(decoder.words_needed * WORD_SIZE, (uint64_t)end));

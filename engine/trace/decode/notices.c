@@ -61,6 +61,9 @@ bool notice_cuts_trace(const Notice *notice)
     case TRACE_NOTICE_WRITE_FAILED:
     case TRACE_NOTICE_MAX_EVENTS:
     case TRACE_NOTICE_WRAPPED:
+    case TRACE_NOTICE_STRICT_SECCOMP:
+    case TRACE_NOTICE_LOST_CHILD:
+    case TRACE_NOTICE_ESCAPED:
     case NOTICE_DROPPED:
     case NOTICE_GAP:
     case NOTICE_SUMMARY_TRUNCATED:
@@ -85,6 +88,23 @@ static const char *errno_text(uint64_t code)
     return code && code < 4096 ? strerror((int)code) : "unknown error";
 }
 
+static const char *advice_on_failure(uint64_t code)
+{
+    switch (code) {
+    case EFBIG:
+        return "raise `ulimit -f`, or record elsewhere with --dir";
+    case EACCES:
+    case EPERM:
+    case ENOENT:
+    case ESTALE:
+    case EMFILE:
+        return "check the trace folder; a program that gives up its right to files is recorded "
+               "whole by `callsight run`";
+    default:
+        return "check the trace folder, or record elsewhere with --dir";
+    }
+}
+
 static char *describe_bound(const Notice *notice)
 {
     uint64_t value = notice->value;
@@ -101,9 +121,11 @@ static char *describe_bound(const Notice *notice)
                              of_size(value).text);
     case TRACE_NOTICE_WRITE_FAILED:
         return string_format("the capture stopped when a write failed (%s), so later calls are "
-                             "missing; %s, or record elsewhere with --dir",
-                             errno_text(value),
-                             value == EFBIG ? "raise `ulimit -f`" : "check the trace folder");
+                             "missing; %s",
+                             errno_text(value), advice_on_failure(value));
+    case TRACE_NOTICE_STRICT_SECCOMP:
+        return string_copy("the capture stopped when the program entered seccomp's strict mode, "
+                           "which forbids reading the clock, so later calls are missing");
     case TRACE_NOTICE_MAX_EVENTS:
         return string_format("the capture stopped at its event cap (TRACE_MAX=%" PRIu64 "), so "
                              "later calls are missing; raise --max-events (0 is unlimited)",
@@ -177,6 +199,17 @@ static char *describe_loss(const Notice *notice)
                              "could be stored; for a stream raise TRACE_SHM_SIZE, or trace fewer "
                              "functions with `callsight tune`",
                              notice->value);
+    case TRACE_NOTICE_LOST_CHILD:
+        return string_format("a child process could not open its trace (%s), so its calls are "
+                             "missing; %s",
+                             errno_text(notice->value), advice_on_failure(notice->value));
+    case TRACE_NOTICE_ESCAPED:
+        return string_format("%s was started %s, so its calls are missing; %s",
+                             notice->text ? notice->text : "a program",
+                             notice->value ? "with no way left to the trace folder"
+                                           : "with an environment that lacks TRACE_ENABLE",
+                             notice->value ? "leave open the descriptor that TRACE_ANNEX names"
+                                           : "pass the TRACE_ variables on to it");
     case NOTICE_GAP:
         return string_copy("some stretches of events are missing, and the calls across them are "
                            "cut; if the folder was copied, check that all of its files came along");

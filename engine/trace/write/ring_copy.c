@@ -3,7 +3,9 @@
 #include "engine/base/files.h"
 #include "engine/base/id_map.h"
 #include "engine/base/units.h"
-#include "engine/trace/decode/bytes.h"
+#include "engine/trace/chunked/layout.h"
+#include "engine/trace/folder.h"
+#include "engine/trace/legacy/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,19 +13,20 @@
 #include <unistd.h>
 
 enum {
-    HEADER_SIZE = sizeof(struct trace_chunk),
     MAX_ROUNDS = 8
 };
 
 typedef struct {
     struct trace_chunk header;
+    int source;
     off_t offset;
 } Slot;
 
 typedef ARRAY(Slot) Slots;
 
 typedef struct {
-    int source, target;
+    ARRAY(int) sources; /* the process file, and any annex beside it */
+    int target;
     bool is_swapped;
     struct trace_file_header file;
     struct trace_process process;
@@ -32,37 +35,44 @@ typedef struct {
     IdMap copied_threads;
 } Copy;
 
-static void swap_header(const Copy *copy, struct trace_chunk *header)
+static bool read_header(const Copy *copy, const Slot *slot, struct trace_chunk *header)
 {
-    if (copy->is_swapped)
-        swap_fields(header, HEADER_SIZE, "422 44 8 44 8 4");
-}
-
-static bool read_header(const Copy *copy, off_t offset, struct trace_chunk *header)
-{
-    if (pread(copy->source, header, HEADER_SIZE, offset) != HEADER_SIZE)
+    if (pread(slot->source, header, CHUNK_HEADER_SIZE, slot->offset) != CHUNK_HEADER_SIZE)
         return false;
-    swap_header(copy, header);
-    return header->magic == TRACE_CHUNK_MAGIC && header->size >= HEADER_SIZE &&
-           header->size <= TRACE_CHUNK_SIZE_MAX && header->used <= header->size - HEADER_SIZE;
+    chunk_header_swap(header, copy->is_swapped);
+    return TRACE_CHUNK_IS_VALID(header);
 }
 
-/* The runtime's first record is the process fact. */
-static bool read_process(Copy *copy)
+static Slot first_slot(const Copy *copy, int source)
 {
-    const off_t start = sizeof copy->file;
-    struct trace_chunk facts;
-    if (pread(copy->source, &copy->file, sizeof copy->file, 0) != start)
+    uint32_t size = 0;
+    if (pread(source, &size, sizeof size, offsetof(struct trace_file_header, header_size)) < 0)
+        size = 0;
+    return (Slot){.source = source, .offset = copy->is_swapped ? __builtin_bswap32(size) : size};
+}
+
+/* The runtime's first record is the process fact. An annex may have several of one pid, after an
+ * exec, and the last is that of the running program. */
+static bool read_process(Copy *copy, uint32_t pid)
+{
+    int source = copy->sources.items[0];
+    if (pread(source, &copy->file, sizeof copy->file, 0) != sizeof copy->file)
         return false;
     copy->is_swapped = version_is_swapped(copy->file.version);
-    if (!read_header(copy, start, &facts) || facts.type != TRACE_CHUNK_FACTS ||
-        pread(copy->source, &copy->process, sizeof copy->process, start + HEADER_SIZE) !=
-            sizeof copy->process)
-        return false;
-    if (copy->is_swapped)
-        swap_fields(&copy->process, sizeof copy->process, "44 44 8 4444 888888 44 8 44 8");
-    copy->image = facts.process;
-    return copy->process.record.type == TRACE_FACT_PROCESS;
+    for (Slot slot = first_slot(copy, source); read_header(copy, &slot, &slot.header);
+         slot.offset += slot.header.size) {
+        struct trace_process fact;
+        if (slot.header.type != TRACE_CHUNK_FACTS || slot.header.used < sizeof fact ||
+            pread(source, &fact, sizeof fact, slot.offset + CHUNK_HEADER_SIZE) != sizeof fact)
+            continue;
+        if (copy->is_swapped)
+            swap_fields(&fact, sizeof fact, PROCESS_FACT_LAYOUT);
+        if (fact.record.type == TRACE_FACT_PROCESS && fact.pid == pid) {
+            copy->process = fact;
+            copy->image = slot.header.process;
+        }
+    }
+    return copy->image != 0;
 }
 
 static uint64_t own_cycles(void)
@@ -98,18 +108,20 @@ static int compare_slots(const void *left, const void *right)
 static Slots list_slots(const Copy *copy)
 {
     Slots slots = {0};
-    Slot slot = {.offset = sizeof copy->file};
-    for (; read_header(copy, slot.offset, &slot.header); slot.offset += slot.header.size)
-        if (slot.header.type == TRACE_CHUNK_EVENTS && slot.header.used &&
-            id_map_get(&copy->copied_threads, slot.header.thread) == NO_ID)
-            ARRAY_PUSH(&slots, slot);
+    ARRAY_EACH(source, &copy->sources)
+        for (Slot slot = first_slot(copy, *source); read_header(copy, &slot, &slot.header);
+             slot.offset += slot.header.size)
+            if (slot.header.type == TRACE_CHUNK_EVENTS && slot.header.used &&
+                slot.header.process == copy->image && !slot.header.snapshot &&
+                id_map_get(&copy->copied_threads, slot.header.thread) == NO_ID)
+                ARRAY_PUSH(&slots, slot);
     ARRAY_SORT(&slots, compare_slots);
     return slots;
 }
 
 static bool is_unchanged(const Copy *copy, const Slot *slot, struct trace_chunk *now)
 {
-    return read_header(copy, slot->offset, now) && now->thread == slot->header.thread &&
+    return read_header(copy, slot, now) && now->thread == slot->header.thread &&
            now->sequence == slot->header.sequence && now->used >= slot->header.used;
 }
 
@@ -121,17 +133,16 @@ static bool add_chunk(const Copy *copy, Slot slot, bool is_last, Text *bytes)
         return false;
     header.used = is_last ? slot.header.used : header.used;
     slot.header = header;
-    size_t size = (HEADER_SIZE + (size_t)header.used + 7) / 8 * 8;
+    header = chunk_header_sealed(header);
+    size_t size = header.size;
     char *chunk = memory_alloc(1, size);
     struct trace_chunk after;
-    bool is_intact = pread(copy->source, chunk + HEADER_SIZE, header.used,
-                           slot.offset + HEADER_SIZE) == (ssize_t)header.used &&
+    bool is_intact = pread(slot.source, chunk + CHUNK_HEADER_SIZE, header.used,
+                           slot.offset + CHUNK_HEADER_SIZE) == (ssize_t)header.used &&
                      is_unchanged(copy, &slot, &after);
-    header.size = (uint32_t)size;
-    header.flags &= (uint16_t)~TRACE_CHUNK_LIVE;
     header.snapshot = copy->number;
-    swap_header(copy, &header);
-    memcpy(chunk, &header, HEADER_SIZE);
+    chunk_header_swap(&header, copy->is_swapped);
+    memcpy(chunk, &header, CHUNK_HEADER_SIZE);
     if (is_intact)
         text_add_bytes(bytes, chunk, size);
     free(chunk);
@@ -197,21 +208,25 @@ static bool write_snapshot(Copy *copy, enum trace_trigger trigger)
         struct trace_snapshot fact;
     } opening = {copy->file,
                  {.type = TRACE_CHUNK_FACTS,
-                  .size = HEADER_SIZE + sizeof opening.fact,
+                  .size = CHUNK_HEADER_SIZE + sizeof opening.fact,
                   .used = sizeof opening.fact,
                   .process = copy->image},
                  {{TRACE_FACT_SNAPSHOT, sizeof opening.fact},
                   copy->number,
                   trigger,
                   .time = ticks_now(&copy->process)}};
-    struct trace_chunk padding = {.magic = TRACE_CHUNK_MAGIC, .size = HEADER_SIZE};
-    uint32_t in_place = TRACE_FILE_IN_PLACE;
-    opening.file.flags &= ~(copy->is_swapped ? __builtin_bswap32(in_place) : in_place);
-    opening.file.sequence = copy->is_swapped ? __builtin_bswap32(copy->number) : copy->number;
-    swap_header(copy, &opening.chunk);
-    swap_header(copy, &padding);
+    struct trace_chunk padding = chunk_header_sealed((struct trace_chunk){0});
     if (copy->is_swapped)
-        swap_fields(&opening.fact, sizeof opening.fact, "44 4444 8");
+        swap_fields(&opening.file, sizeof opening.file, OPENING_LAYOUT);
+    opening.file.header_size = sizeof opening.file;
+    opening.file.flags &= ~(uint32_t)(TRACE_FILE_IN_PLACE | TRACE_FILE_SHARED);
+    opening.file.sequence = copy->number;
+    if (copy->is_swapped)
+        swap_fields(&opening.file, sizeof opening.file, OPENING_LAYOUT);
+    chunk_header_swap(&opening.chunk, copy->is_swapped);
+    chunk_header_swap(&padding, copy->is_swapped);
+    if (copy->is_swapped)
+        swap_fields(&opening.fact, sizeof opening.fact, SNAPSHOT_FACT_LAYOUT);
 
     bool ok = write_all(copy->target, &opening, sizeof opening), is_done = false;
     for (int round = 1; ok && !is_done && round <= MAX_ROUNDS; round++)
@@ -241,18 +256,49 @@ static bool save(Copy *copy, const char *folder, enum trace_trigger trigger, Err
     return ok;
 }
 
-bool ring_copy(const char *process_file, enum trace_trigger trigger, uint32_t *number, Error *error)
+static bool add_source(Copy *copy, const char *path)
 {
-    Copy copy = {.source = open(process_file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
-    if (copy.source < 0)
+    int source = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (source >= 0)
+        ARRAY_PUSH(&copy->sources, source);
+    return source >= 0;
+}
+
+/* Finds the annex, and a number above those of all processes, which a reader will then keep. */
+static void survey_folder(Copy *copy, const char *folder, const char *process_file)
+{
+    StringList names = {0};
+    uint32_t snapshots = 0;
+    trace_folder_list(folder, &names, NULL);
+    ARRAY_EACH(name, &names) {
+        TraceName parsed;
+        char *path = path_join(folder, *name);
+        trace_name_parse(*name, &parsed);
+        if (parsed.is_annex && strcmp(*name, path_base_name(process_file)) != 0)
+            add_source(copy, path);
+        snapshots += parsed.kind == TRACE_NAME_SNAPSHOT;
+        free(path);
+    }
+    copy->number = snapshots;
+    string_list_free(&names);
+}
+
+bool ring_copy(const char *process_file, uint32_t pid, enum trace_trigger trigger, uint32_t *number,
+               Error *error)
+{
+    Copy copy = {0};
+    if (!add_source(&copy, process_file))
         return error_from_errno(error, "cannot read %s", process_file);
     char *folder = path_folder(process_file);
-    bool ok = read_process(&copy) && copy.process.mode == TRACE_MODE_RING
+    survey_folder(&copy, folder, process_file);
+    bool ok = read_process(&copy, pid) && copy.process.mode == TRACE_MODE_RING
                   ? save(&copy, folder, trigger, error)
                   : error_set(error, ERROR_UNSUPPORTED, "%s holds no ring", process_file);
     *number = copy.number;
     free(folder);
     id_map_free(&copy.copied_threads);
-    close(copy.source);
+    ARRAY_EACH(source, &copy.sources)
+        close(*source);
+    ARRAY_FREE(&copy.sources);
     return ok;
 }

@@ -8,7 +8,7 @@
 
 /* Writes the snapshot beside `process_file`, and gives its number. ERROR_UNSUPPORTED says that the
  * process keeps no ring. */
-bool ring_copy(const char *process_file, enum trace_trigger trigger, uint32_t *number,
+bool ring_copy(const char *process_file, uint32_t pid, enum trace_trigger trigger, uint32_t *number,
                Error *error);
 
 #endif

@@ -96,7 +96,7 @@ INTERNAL void counters_prepare(struct thread *thread, const struct site *site)
     if (!meter->spare_calls)
         meter->spare_calls = memory_need(NULL, 0, sizeof *meter->spare_calls);
     /* A vfork child has its parent's memory, and must leave the parent's group there. */
-    if (!meter_read(meter, &reading) && (uint32_t)syscall(SYS_gettid) == thread->tid)
+    if (!meter_read(meter, &reading) && current_tid() == thread->tid)
         meter_open(meter);
 }
 

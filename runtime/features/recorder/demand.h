@@ -81,14 +81,6 @@ INTERNAL void demand_release_extents(void)
     }
 }
 
-INTERNAL bool threads_are_guarded(const struct thread *thread)
-{
-    for (; thread; thread = thread->next)
-        if (LOAD(thread->guarded))
-            return true;
-    return false;
-}
-
 /* Those that live wait, like the threads of a parent, for their first event in a new image. */
 INTERNAL void demand_set_threads_aside(void)
 {

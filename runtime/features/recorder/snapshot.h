@@ -24,16 +24,10 @@ struct snapshot_opening {
     struct trace_snapshot fact;
 };
 
-INTERNAL void snapshot_doze(void)
-{
-    long brief[2] = {0, 100000};
-    syscall(SYS_ppoll, NULL, 0, brief, NULL, 0);
-}
-
 INTERNAL void snapshot_await_turn(void)
 {
     while (__atomic_exchange_n(&IMAGE->recorder.is_saving, 1, __ATOMIC_ACQUIRE))
-        snapshot_doze();
+        doze();
 }
 
 INTERNAL void snapshot_end_turn(void)
@@ -104,7 +98,7 @@ INTERNAL bool hold_release(struct hold *hold)
     if (__sync_bool_compare_and_swap(&hold->slot->claim, (uintptr_t)hold, hold->turn))
         return true;
     while (!LOAD(hold->is_copied))
-        snapshot_doze();
+        doze();
     return false;
 }
 
@@ -128,7 +122,7 @@ INTERNAL void snapshot_release(struct snapshot *snapshot)
 {
     while (snapshot->count > 0)
         hold_release(&snapshot->holds[--snapshot->count]);
-    munmap(snapshot->copies, snapshot_memory_size(snapshot));
+    memory_unmap(snapshot->copies, snapshot_memory_size(snapshot));
 }
 
 INTERNAL void snapshot_name(char name[FILE_NAME_SIZE], uint32_t number)
@@ -202,16 +196,74 @@ INTERNAL bool snapshot_store(struct snapshot *snapshot, int folder, struct trace
     return stored;
 }
 
+/* Releases the hold, and returns the end of its copy. */
+INTERNAL char *hold_copy(struct hold *hold, char *place, uint32_t number)
+{
+    struct trace_chunk *header = (void *)place;
+    *header = hold->header;
+    header->size = chunk_stored_size(header);
+    header->flags &= (uint16_t)~TRACE_CHUNK_LIVE;
+    header->snapshot = number;
+    memcpy(header + 1, chunk_payload(hold->slot->chunk), header->used);
+    if (!hold_release(hold))
+        memcpy(header + 1, hold->copy, header->used);
+    return place + header->size;
+}
+
+/* Room in the annex: that of the snapshot which is replaced, if it is enough. Takes the lock. */
+INTERNAL bool snapshot_find_cover(const struct snapshot *snapshot, struct kept_snapshot *kept)
+{
+    size_t size = (size_t)snapshot->size + sizeof(struct trace_chunk);
+    struct trace_chunk *cover = kept->cover;
+    lock();
+    if (kept->room < size) {
+        size += size / 8;
+        cover = size < TRACE_CHUNK_SIZE_MAX && disk_fits(2 * size) && annex_has_room(2 * size)
+                    ? store_chunk(TRACE_CHUNK_PADDING, size, 0)
+                    : NULL;
+    }
+    unlock();
+    if (!cover)
+        return false;
+    if (kept->cover)
+        PUBLISH(kept->cover->size, (uint32_t)kept->room);
+    kept->cover = cover;
+    kept->room = cover->size;
+    return true;
+}
+
+/* Without files, a snapshot is written inside a padding chunk, which then shrinks to show it. One
+ * that has a file already cannot be replaced, and so stays beside it. */
+INTERNAL bool snapshot_store_in_annex(struct snapshot *snapshot, struct trace_snapshot *fact,
+                                      struct kept_snapshot *kept)
+{
+    struct trace_chunk *facts, *rest;
+    char *next;
+    if (!snapshot_find_cover(snapshot, kept))
+        return false;
+    if (kept->number < TRACE_SNAPSHOT_UNNAMED)
+        kept->number = TRACE_SNAPSHOT_UNNAMED + ++IMAGE->recorder.last_number;
+    fact->number = kept->number;
+    facts = kept->cover + 1;
+    chunk_begin(facts, TRACE_CHUNK_FACTS, sizeof *facts + sizeof *fact, 0);
+    facts->used = sizeof *fact;
+    memcpy(facts + 1, fact, sizeof *fact);
+    for (next = (char *)facts + facts->size; snapshot->count > 0;)
+        next = hold_copy(&snapshot->holds[--snapshot->count], next, fact->number);
+    rest = memset(next, 0, sizeof *rest);
+    chunk_begin(rest, TRACE_CHUNK_PADDING, (size_t)((char *)kept->cover + kept->room - next), 0);
+    PUBLISH(kept->cover->size, (uint32_t)sizeof *kept->cover);
+    return true;
+}
+
 /* Accounts for a file that takes the place of one of `old_size`. Takes the lock. */
 INTERNAL bool snapshot_book(uint64_t size, uint64_t old_size)
 {
     bool fits = size <= old_size || disk_has_room(size);
     lock();
-    fits = fits && (size <= old_size || !SETTINGS->budget ||
-                    IMAGE->disk_used + size - old_size <= SETTINGS->budget);
+    fits = fits && (size <= old_size || disk_fits(size - old_size));
     if (fits)
         IMAGE->disk_used += size - old_size;
-    clock_renew_anchor();
     unlock();
     return fits;
 }
@@ -226,9 +278,22 @@ INTERNAL void snapshot_note_loss(const char *why)
     unlock();
 }
 
+/* Whether a file can be made in the folder. Takes the lock. */
+INTERNAL bool snapshot_has_files(int folder)
+{
+    bool has_files;
+    lock();
+    if (PROCESS->annex.head && !file_may_create_in(folder))
+        IMAGE->store.has_no_files = true;
+    has_files = !IMAGE->store.has_no_files;
+    unlock();
+    return has_files;
+}
+
 INTERNAL void snapshot_save(struct trace_snapshot *fact, struct kept_snapshot *kept)
 {
     struct snapshot snapshot;
+    bool has_room;
     int folder;
     fact->record.type = TRACE_FACT_SNAPSHOT;
     fact->record.size = sizeof *fact;
@@ -236,17 +301,19 @@ INTERNAL void snapshot_save(struct trace_snapshot *fact, struct kept_snapshot *k
         snapshot_note_loss("a snapshot was not saved, for want of memory; use a smaller ring");
         return;
     }
-    if (!snapshot_book(snapshot.size, kept->size)) {
-        snapshot_note_loss("a snapshot was not saved, as it would break the disk budget or the "
-                           "floor of free space; raise --max-mb (TRACE_MAX_MB) or free some space");
-    } else {
+    folder = file_open_folder();
+    if (!snapshot_has_files(folder)) {
+        has_room = snapshot_store_in_annex(&snapshot, fact, kept);
+    } else if ((has_room = snapshot_book(snapshot.size, kept->size)) != false) {
         kept->size = snapshot.size;
-        folder = file_open_folder();
         if (folder < 0 || !snapshot_store(&snapshot, folder, fact, kept))
             snapshot_note_loss("a snapshot could not be written; check the trace folder");
-        if (folder >= 0)
-            file_close(folder);
     }
+    if (!has_room)
+        snapshot_note_loss("a snapshot was not saved, as it would break the disk budget or the "
+                           "floor of free space; raise --max-mb (TRACE_MAX_MB) or free some space");
+    if (folder >= 0)
+        file_close(folder);
     snapshot_release(&snapshot);
 }
 

@@ -27,7 +27,9 @@ struct trigger_settings {
 struct kept_snapshot {
     uint64_t duration; /* what a call must outlast to take its place */
     uint64_t size;
-    uint32_t number; /* 0 until it has a file */
+    uint32_t number;           /* 0 until it is stored */
+    struct trace_chunk *cover; /* if it is in the annex: the padding that can hide it */
+    size_t room;
 };
 
 struct recorder {
