@@ -15,7 +15,7 @@
 
 static const char runtime_flags[] = "-std=gnu11 -O2 -fPIC -fno-plt -fno-lto -fno-stack-protector "
                                     "-w -D_FILE_OFFSET_BITS=64 -DCALLSIGHT_WRAP_JUMPS "
-"-DCALLSIGHT_WRAP_SYSTEM -c";
+                                    "-DCALLSIGHT_WRAP_SYSTEM -c";
 
 static const char inert_hooks[] =
     "#define HOOK __attribute__((weak, visibility(\"hidden\"))) void\n"

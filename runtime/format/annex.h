@@ -18,11 +18,11 @@ enum {
 struct trace_annex {
     struct trace_file_header file;
     uint32_t magic;
-    uint32_t claimed;  /* the chunks end here */
-    uint32_t ready;    /* the file has real blocks up to here; 0 once the run is over */
-    uint32_t wanted;   /* a writer waits for `ready` to get here */
-    uint32_t stuck_at; /* while `ready` is this, waiting is in vain */
-    uint32_t claimers; /* writers that may be touching what is not yet claimed */
+    uint32_t claimed;         /* the chunks end here */
+    uint32_t ready;           /* the file has real blocks up to here; 0 once the run is over */
+    uint32_t wanted;          /* a writer waits for `ready` to get here */
+    uint32_t stuck_at;        /* while `ready` is this, waiting is in vain */
+    uint32_t claimers;        /* writers that may be touching what is not yet claimed */
     uint32_t is_run_filtered; /* the run itself is under a seccomp filter, as in a container */
     uint32_t spare;
     uint64_t folder_inode;

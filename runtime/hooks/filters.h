@@ -62,7 +62,8 @@ INTERNAL void sandbox_await_other_threads(void)
 /* Needs a guard. */
 INTERNAL void sandbox_add(struct call_filter *filter)
 {
-    const long usual[6] = {0, MEMORY_ARENA, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1};
+    const long usual[6] = {0, MEMORY_ARENA, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                           -1};
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED && !SETTINGS->on_demand)
         process_follow_fork();
     lock();

@@ -211,7 +211,8 @@ INTERNAL void stderr_say(const char *message)
     char line[400];
     struct text text = text_in(line, sizeof line - 1);
     struct stat status;
-    if (!may_use_files() || fstat(STDERR_FILENO, &status) != 0 || (uint64_t)status.st_dev != PROCESS->stderr_device ||
+    if (!may_use_files() || fstat(STDERR_FILENO, &status) != 0 ||
+        (uint64_t)status.st_dev != PROCESS->stderr_device ||
         (uint64_t)status.st_ino != PROCESS->stderr_inode)
         return;
     text_add(&text, "callsight: ");

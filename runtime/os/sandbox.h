@@ -185,7 +185,8 @@ INTERNAL bool sandbox_give_memory(char *memory, size_t size)
     if (start >= sandbox->memory_size)
         return false;
     memset(memory, 0, size);
-    __sync_bool_compare_and_swap(&sandbox->memory_used, start + ROUND_UP(size, LARGEST_PAGE), start);
+    __sync_bool_compare_and_swap(&sandbox->memory_used, start + ROUND_UP(size, LARGEST_PAGE),
+                                 start);
     return true;
 }
 

@@ -109,7 +109,8 @@ INTERNAL bool disk_drop_oldest_segment(void)
 INTERNAL bool disk_has_room(uint64_t size)
 {
     struct statfs status;
-    if (SETTINGS->min_free == 0 || !may_use_files() || statfs(SETTINGS->directory, &status) != 0 || !status.f_blocks)
+    if (SETTINGS->min_free == 0 || !may_use_files() || statfs(SETTINGS->directory, &status) != 0 ||
+        !status.f_blocks)
         return true;
     return (uint64_t)status.f_bavail * (uint64_t)status.f_bsize >= SETTINGS->min_free + size;
 }

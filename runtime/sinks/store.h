@@ -128,7 +128,8 @@ INTERNAL struct trace_chunk *store_carve(uint16_t type, size_t size, uint32_t th
     struct trace_chunk *chunk = (void *)store->next;
     store->next += size;
     if (chunk->magic && store->next < store->end)
-        chunk_begin((void *)store->next, TRACE_CHUNK_PADDING, (size_t)(store->end - store->next), 0);
+        chunk_begin((void *)store->next, TRACE_CHUNK_PADDING, (size_t)(store->end - store->next),
+                    0);
     chunk_begin(chunk, type, size, thread);
     return chunk;
 }
