@@ -5,7 +5,7 @@ enum {
     OPTION_COLUMN = 28
 };
 
-const char *command_group_title(CommandGroup group)
+static const char *command_group_title(CommandGroup group)
 {
     static const char *const titles[] = {
         [GROUP_RECORD] = "Record", [GROUP_EXPLORE] = "Explore", [GROUP_SET_UP] = "Set up"};

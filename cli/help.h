@@ -9,7 +9,6 @@
 void help_print_overview(FILE *out);
 void help_print_command(FILE *out, const Command *command);
 
-const char *command_group_title(CommandGroup group);
 /* "callsight analyze [options] [DIR]" */
 char *command_synopsis(const Command *command);
 /* "-f, --function NAME" */

@@ -29,7 +29,7 @@ void say_warnings(const StringList *warnings)
 
 int say_error(const Error *error)
 {
-    say("%s%s%s", error->message, error->hint[0] ? "; " : "", error->hint);
+    say("%s", error_line(error).text);
     return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 

@@ -199,15 +199,23 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     return ok;
 }
 
+Profile *profile_load_aloud(const ReplayOptions *options, Catalog *catalog, ModelOptions model,
+                            const char *label, Error *error)
+{
+    ProgressLine line;
+    Profile *profile =
+        profile_load(options, catalog, model, progress_line_start(&line, label), error);
+    progress_line_clear(&line);
+    return profile;
+}
+
 bool report_print(const Arguments *arguments, const char *folder, Error *error)
 {
     SymbolOptions symbols = symbol_options_from(arguments);
     ReplayOptions replay = replay_options_from(arguments, folder);
     Catalog *catalog = catalog_create(&symbols);
-    ProgressLine line;
-    Profile *profile = profile_load(&replay, catalog, model_options_from(arguments),
-                                    progress_line_start(&line, "analyzing"), error);
-    progress_line_clear(&line);
+    Profile *profile =
+        profile_load_aloud(&replay, catalog, model_options_from(arguments), "analyzing", error);
     ExportRequest source = {.profile = profile, .replay = &replay, .catalog = catalog};
     bool ok = profile && report_print_profile(arguments, &source, error);
     profile_free(profile);

@@ -23,5 +23,8 @@ bool report_check(const Arguments *arguments, Error *error);
 bool report_print(const Arguments *arguments, const char *folder, Error *error);
 /* The same for a profile at hand. Of `source`, it sets top, order, filter and progress itself. */
 bool report_print_profile(const Arguments *arguments, const ExportRequest *source, Error *error);
+/* profile_load, with a progress line that says `label`. */
+Profile *profile_load_aloud(const ReplayOptions *options, Catalog *catalog, ModelOptions model,
+                            const char *label, Error *error);
 
 #endif

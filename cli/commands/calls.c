@@ -32,10 +32,7 @@ static bool list_calls(const Arguments *arguments, const CallListOptions *option
                        Error *error)
 {
     ReplayOptions replay = replay_options_from(arguments, argument_operand(arguments, 0, "traces"));
-    ProgressLine line;
-    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0},
-                                    progress_line_start(&line, "reading"), error);
-    progress_line_clear(&line);
+    Profile *profile = profile_load_aloud(&replay, catalog, (ModelOptions){0}, "reading", error);
     if (!profile)
         return false;
     say_warnings(&profile->info.warnings);

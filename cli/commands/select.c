@@ -1,6 +1,6 @@
 /* callsight select: a function's call subtree, and the config lines that select it. */
-#include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/report.h"
 #include "engine/base/utf8.h"
 #include "engine/config/config.h"
 #include "engine/config/subtree.h"
@@ -91,10 +91,8 @@ static bool select_with_trace(const Arguments *arguments, const SourceIndex *ind
 {
     ReplayOptions options = {.source.folder = argument_text(arguments, "from-trace")};
     Catalog *catalog = catalog_create(&(SymbolOptions){.exe = argument_text(arguments, "exe")});
-    ProgressLine line;
-    Profile *run = profile_load(&options, catalog, (ModelOptions){0},
-                                progress_line_start(&line, "reading the trace"), error);
-    progress_line_clear(&line);
+    Profile *run =
+        profile_load_aloud(&options, catalog, (ModelOptions){0}, "reading the trace", error);
     bool ok = run != NULL;
     if (ok && run->nodes.count <= 1) {
         error_set(error, ERROR_UNSUPPORTED, "the trace in %s has no call paths",

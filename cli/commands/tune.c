@@ -77,11 +77,8 @@ static int run(const Arguments *arguments)
     SymbolOptions symbols = symbol_options_from(arguments);
     ReplayOptions replay = {.source.folder = argument_operand(arguments, 0, "traces")};
     Catalog *catalog = catalog_create(&symbols);
-    ProgressLine line;
     Error error;
-    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0},
-                                    progress_line_start(&line, "reading"), &error);
-    progress_line_clear(&line);
+    Profile *profile = profile_load_aloud(&replay, catalog, (ModelOptions){0}, "reading", &error);
     bool ok = profile && tune(arguments, profile, &error);
     profile_free(profile);
     catalog_free(catalog);

@@ -7,8 +7,10 @@
 
 #if HAVE_MICROHTTPD
 
+#include <arpa/inet.h>
 #include <dlfcn.h>
 #include <microhttpd.h>
+#include <strings.h>
 #include <sys/random.h>
 
 #if MHD_VERSION >= 0x00097002
@@ -55,6 +57,44 @@ static bool load_library(HttpServer *server, Error *error)
     return false;
 }
 
+/* Without its port and brackets; NULL if the header is malformed. */
+static char *host_name_in(const char *header)
+{
+    bool is_bracketed = header[0] == '[';
+    const char *name = header + is_bracketed;
+    size_t length = strcspn(name, is_bracketed ? "]" : ":");
+    if (is_bracketed && !name[length])
+        return NULL;
+    const char *rest = name + length + is_bracketed;
+    if (rest[0] == ':')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    return rest[0] ? NULL : string_copy_bytes(name, length);
+}
+
+static bool names_this_machine(const char *name)
+{
+    struct in6_addr address;
+    char own[256] = "";
+    gethostname(own, sizeof own - 1);
+    return inet_pton(AF_INET, name, &address) == 1 || inet_pton(AF_INET6, name, &address) == 1 ||
+           (own[0] && strcasecmp(name, own) == 0);
+}
+
+/* Any web site can point its own name at this machine, and then read from it as its own origin.
+ * So a Host header must be one of our names. Its port is free, for the sake of SSH tunnels. */
+static bool accepts_host(const Listener *listener, const char *header)
+{
+    char *name = header ? host_name_in(header) : NULL;
+    if (!name)
+        return false;
+    const char *const ours[] = {"localhost", "127.0.0.1", "::1", listener->host};
+    bool is_accepted = !listener->is_loopback && names_this_machine(name);
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        is_accepted |= strcasecmp(name, ours[i]) == 0;
+    free(name);
+    return is_accepted;
+}
+
 static bool make_token(HttpServer *server, Error *error)
 {
     unsigned char bytes[TOKEN_BYTES];
@@ -77,7 +117,7 @@ static unsigned write_body(const HttpServer *server, struct MHD_Connection *conn
         return MHD_HTTP_FORBIDDEN;
     }
     const char *host = server->MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
-    if (!listener_accepts_host(server->listener, host)) {
+    if (!accepts_host(server->listener, host)) {
         fputs("This server answers only to its own address.\n", body);
         return MHD_HTTP_FORBIDDEN;
     }

@@ -6,7 +6,7 @@
 #ifndef CLI_WEB_HTTP_H
 #define CLI_WEB_HTTP_H
 
-#include "cli/web/listener.h"
+#include "engine/net/listener.h"
 
 #include <stdio.h>
 

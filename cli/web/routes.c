@@ -36,8 +36,7 @@ static char *describe_status(const SessionStatus *status, bool has_view)
 {
     const Error *error = &status->error;
     if (error->kind != ERROR_NONE)
-        return string_format("Waiting for a trace: %s%s%s", error->message,
-                             error->hint[0] ? "; " : "", error->hint);
+        return string_format("Waiting for a trace: %s", error_line(error).text);
     if (status->is_working || !has_view)
         return string_format("Reading the trace: %.0f%%",
                              100 * share_of(status->done, status->total));

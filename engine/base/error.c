@@ -44,3 +44,11 @@ bool error_hint(Error *error, const char *format, ...)
     va_end(arguments);
     return false;
 }
+
+ErrorLine error_line(const Error *error)
+{
+    ErrorLine line;
+    snprintf(line.text, sizeof line.text, "%s%s%s", error->message, *error->hint ? "; " : "",
+             error->hint);
+    return line;
+}

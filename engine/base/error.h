@@ -28,4 +28,11 @@ bool error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIK
 bool error_from_errno(Error *error, const char *format, ...) PRINTF_LIKE(2);
 bool error_hint(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
+typedef struct {
+    char text[sizeof(Error)];
+} ErrorLine;
+
+/* "cause; next step" */
+ErrorLine error_line(const Error *error);
+
 #endif

@@ -15,7 +15,8 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-size_t edit_distance(const char *a, const char *b)
+/* Edits from one to the other, ignoring case; swapping neighbours is one edit. */
+static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, LONGEST_COMPARED);
     size_t b_length = strnlen(b, LONGEST_COMPARED);

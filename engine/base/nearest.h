@@ -13,7 +13,5 @@ typedef struct {
 
 /* `candidate` must outlive the result. */
 void nearest_offer(Nearest *nearest, const char *candidate);
-/* Edits from one to the other, ignoring case; swapping neighbours is one edit. */
-size_t edit_distance(const char *a, const char *b);
 
 #endif

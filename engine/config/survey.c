@@ -73,7 +73,9 @@ static void warn_of_rule(const Config *config, const Rule *rule, const SourceInd
     string_list_take(warnings, text_take(&warning));
 }
 
-void config_find_idle_rules(const Config *config, const SourceIndex *index, StringList *warnings)
+/* Adds "PATH:LINE: ..." for each rule that matches nothing in `index`. */
+static void config_find_idle_rules(const Config *config, const SourceIndex *index,
+                                   StringList *warnings)
 {
     ConfigBlock tuned = config_tuned_block(config);
     size_t idle = 0;

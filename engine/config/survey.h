@@ -29,7 +29,4 @@ bool survey_read(Survey *survey, const char *root, const char *config_path, Scan
 bool survey_refresh(Survey *survey, Error *error);
 void survey_free(Survey *survey);
 
-/* Adds "PATH:LINE: ..." for each rule that matches nothing in `index`. */
-void config_find_idle_rules(const Config *config, const SourceIndex *index, StringList *warnings);
-
 #endif

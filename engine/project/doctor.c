@@ -20,7 +20,7 @@ void doctor_say(Doctor *doctor, CheckStatus status, const char *format, ...)
 
 void doctor_say_error(Doctor *doctor, CheckStatus status, const Error *error)
 {
-    doctor_say(doctor, status, "%s%s%s", error->message, error->hint[0] ? "; " : "", error->hint);
+    doctor_say(doctor, status, "%s", error_line(error).text);
 }
 
 bool doctor_run(const DoctorOptions *options, const Progress *progress, DoctorReport *report,

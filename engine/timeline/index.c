@@ -259,14 +259,6 @@ TimelineExtent timeline_thread_extent(Timeline *timeline, ThreadId thread)
     return extent;
 }
 
-size_t timeline_thread_count(Timeline *timeline)
-{
-    lock(timeline);
-    size_t count = timeline->tracks.count;
-    unlock(timeline);
-    return count;
-}
-
 void timeline_notices(Timeline *timeline, StringList *notices)
 {
     lock(timeline);

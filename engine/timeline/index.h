@@ -38,8 +38,6 @@ typedef struct {
 TimelineExtent timeline_extent(Timeline *timeline);
 /* All zeros for a thread that did nothing. */
 TimelineExtent timeline_thread_extent(Timeline *timeline, ThreadId thread);
-/* One more than the highest id seen. */
-size_t timeline_thread_count(Timeline *timeline);
 /* Adds a sentence for each bound that was reached. */
 void timeline_notices(Timeline *timeline, StringList *notices);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 enum {
+    MOST_THREADS = 256,
     COLUMNS = 40,
     PAUSE_US = 2000
 };
@@ -38,7 +39,9 @@ uint64_t explore_timeline(Timeline *timeline, const Catalog *catalog)
     Viewport view = {whole.first_ns, whole.last_ns - whole.first_ns + 1, COLUMNS};
     LaneView lane = {0};
     uint64_t calls = 0;
-    for (ThreadId thread = 0; whole.steps && thread < timeline_thread_count(timeline); thread++) {
+    for (ThreadId thread = 0; whole.steps && thread < MOST_THREADS; thread++) {
+        if (!timeline_thread_extent(timeline, thread).steps)
+            continue;
         for (uint32_t depth = 0; depth < whole.lane_count; depth++) {
             query_lane(timeline, thread, depth, view, &lane);
             ARRAY_EACH(block, &lane.blocks)

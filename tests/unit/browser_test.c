@@ -1,8 +1,8 @@
 /* The browser without a terminal: its canvas, its names, and seeded random use. */
 #include "tests/support/fixed_trace.h"
 #include "tests/unit/profile_support.h"
-#include "tui/browser/app.h"
 #include "tui/browser/browser.h"
+#include "tui/browser/parts.h"
 #include "tui/term/glyphs.h"
 #include "tui/term/screenshot.h"
 
@@ -194,9 +194,9 @@ static Input random_input(Browser *browser, uint64_t *seed)
     if (kind < 35)
         return (Input){.key = typed[random_below(seed, COUNT_OF(typed))]};
     Action action = (Action)(1 + random_below(seed, ACTION_COUNT - 1));
-    return (Input){.key = browser_keymap(browser)
-                              ->bindings[action == ACTION_QUIT ? ACTION_DOWN : action]
-                              .keys[0]};
+    return (Input){
+        .key =
+            browser->console.keymap.bindings[action == ACTION_QUIT ? ACTION_DOWN : action].keys[0]};
 }
 
 static void assert_is_plain_text(const Grid *grid)

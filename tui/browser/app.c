@@ -19,8 +19,7 @@ enum {
 
 static void add_warning(Browser *browser, const Error *error)
 {
-    string_list_addf(&browser->console.warnings, "%s%s%s", error->message, *error->hint ? "; " : "",
-                     error->hint);
+    string_list_addf(&browser->console.warnings, "%s", error_line(error).text);
     browser_say_error(browser, error);
 }
 

@@ -37,7 +37,6 @@ void browser_pause(Browser *browser, uint64_t ns);
 
 const Grid *browser_grid(const Browser *browser);
 const Theme *browser_theme(const Browser *browser);
-const Keymap *browser_keymap(const Browser *browser);
 /* What was wrong with the theme and the keymap. */
 const StringList *browser_warnings(const Browser *browser);
 

@@ -7,7 +7,7 @@
 #include "tui/panes/pane.h"
 
 /* The pointers hold until the pane's next update with CHANGED_PROFILE or CHANGED_FILTER. */
-typedef struct {
+struct Shared {
     const char *folder; /* of the trace */
     const SessionStatus *loading;
     /* These four are NULL until a trace has loaded. */
@@ -30,7 +30,7 @@ typedef struct {
     Regex *filter;           /* NULL is all */
     uint32_t snapshot;       /* 0 is all */
     bool subtracts_overhead;
-} Shared;
+};
 
 /* The address stays the same for the browser's life. */
 const Shared *browser_shared(const Browser *browser);

@@ -12,11 +12,6 @@ const Theme *browser_theme(const Browser *browser)
     return &browser->console.theme;
 }
 
-const Keymap *browser_keymap(const Browser *browser)
-{
-    return &browser->console.keymap;
-}
-
 const StringList *browser_warnings(const Browser *browser)
 {
     return &browser->console.warnings;

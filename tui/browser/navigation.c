@@ -44,17 +44,25 @@ void navigation_open(Browser *browser)
     Navigation *navigation = browser->navigation = NEW(Navigation);
     *navigation = (Navigation){memory_alloc(pane_count(), sizeof(PaneSlot)),
                                first ? pane_index(first) : 0, NO_PANE, .has_been_steered = first};
+    const struct {
+        PANE_START;
+    } start = {browser, browser_shared(browser)};
+    for (size_t i = 0; i < pane_count(); i++) {
+        void *state = memcpy(memory_alloc(1, pane_at(i)->size), &start, sizeof start);
+        navigation->panes[i] = (PaneSlot){pane_at(i), state, .changes = ~0U};
+    }
     for (size_t i = 0; i < pane_count(); i++)
-        navigation->panes[i] = (PaneSlot){.kind = pane_at(i), .changes = ~0U};
-    for (size_t i = 0; i < pane_count(); i++)
-        navigation->panes[i].state = pane_at(i)->create(browser);
+        if (pane_at(i)->start)
+            pane_at(i)->start(navigation->panes[i].state);
 }
 
 void navigation_close(Browser *browser)
 {
     Navigation *navigation = browser->navigation;
-    for (size_t i = 0; i < pane_count(); i++)
+    for (size_t i = 0; i < pane_count(); i++) {
         pane_at(i)->destroy(navigation->panes[i].state);
+        free(navigation->panes[i].state);
+    }
     while (navigation->visits.count)
         forget_visit(navigation, navigation->visits.count - 1);
     ARRAY_FREE(&navigation->visits);

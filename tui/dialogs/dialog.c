@@ -68,7 +68,7 @@ void browser_say(Browser *browser, const char *format, ...)
 
 void browser_say_error(Browser *browser, const Error *error)
 {
-    browser_say(browser, "%s%s%s", error->message, *error->hint ? "; " : "", error->hint);
+    browser_say(browser, "%s", error_line(error).text);
     browser->overlay->message_is_error = true;
 }
 

@@ -21,8 +21,7 @@ static void draw(Dialog *dialog, Canvas screen)
     if (open->refusal.kind) {
         Canvas above = canvas_take_bottom(&screen, 1);
         canvas_fill(above, ROLE_TEXT, " ");
-        canvas_textf(above, 1, 0, ROLE_BAD, "%s%s%s", open->refusal.message,
-                     *open->refusal.hint ? "; " : "", open->refusal.hint);
+        canvas_textf(above, 1, 0, ROLE_BAD, "%s", error_line(&open->refusal).text);
     }
 }
 

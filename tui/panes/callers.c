@@ -22,8 +22,7 @@ typedef struct {
 } Side;
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     FunctionId center;
     uint64_t center_key;
     Side callers, callees;
@@ -79,21 +78,12 @@ static void center_on(CallersPane *pane, FunctionId function)
     list_move_to(&pane->cursor, pane->callers.sites.count);
 }
 
-static void *create(Browser *browser)
-{
-    CallersPane *pane = NEW(CallersPane);
-    pane->browser = browser;
-    pane->shared = browser_shared(browser);
-    return pane;
-}
-
 static void destroy(void *state)
 {
     CallersPane *pane = state;
     ARRAY_FREE(&pane->callers.sites);
     ARRAY_FREE(&pane->callees.sites);
     source_view_free(&pane->source);
-    free(pane);
 }
 
 static FunctionId hottest_function(const Profile *profile)
@@ -360,7 +350,7 @@ const Pane pane_callers = {
     .title = "Callers",
     .needs = CAN_SHOW_PATHS,
     .beside = "tree",
-    .create = create,
+    .size = sizeof(CallersPane),
     .destroy = destroy,
     .update = update,
     .draw = draw,

@@ -24,8 +24,7 @@ enum {
 };
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     FunctionRows rows;
     Sorter sorter;
     Table table;
@@ -98,22 +97,19 @@ static void sort_again(void *state)
     function_rows_move_to(&((CountersPane *)state)->rows, 0);
 }
 
-static void *create(Browser *browser)
+static void start(void *state)
 {
-    CountersPane *pane = NEW(CountersPane);
-    pane->browser = pane->rows.browser = browser;
-    pane->shared = browser_shared(browser);
+    CountersPane *pane = state;
+    pane->rows.browser = pane->browser;
     pane->sorter = (Sorter){.count = COLUMN_COUNT,
                             .column = column_of(0, COUNTER_SELF),
                             .changed = sort_again,
                             .context = pane};
-    return pane;
 }
 
 static void destroy(void *state)
 {
     ARRAY_FREE(&((CountersPane *)state)->rows.rows);
-    free(state);
 }
 
 static void update(void *state, unsigned changes)
@@ -239,7 +235,8 @@ const Pane pane_counters = {
     .name = "counters",
     .title = "Counters",
     .needs = CAN_SHOW_COUNTERS,
-    .create = create,
+    .size = sizeof(CountersPane),
+    .start = start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

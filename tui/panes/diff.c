@@ -25,8 +25,7 @@ typedef struct {
 } Ranked;
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     Baseline baseline;
     DiffReport *current;
     Diff *diff; /* NULL if there is none, and then `problem` says why */
@@ -105,12 +104,11 @@ static void compare_again(void *state)
     function_rows_move_to(&((DiffPane *)state)->rows, 0);
 }
 
-static void *create(Browser *browser)
+static void start(void *state)
 {
-    DiffPane *pane = NEW(DiffPane);
-    pane->browser = pane->rows.browser = browser;
-    pane->shared = browser_shared(browser);
-    pane->baseline = (Baseline){browser, .changed = compare_again, .context = pane};
+    DiffPane *pane = state;
+    pane->rows.browser = pane->browser;
+    pane->baseline = (Baseline){pane->browser, .changed = compare_again, .context = pane};
     pane->sorter = (Sorter){{{"before", 7, 6, "self time in the earlier run"},
                              {"now", 7, 5, "self time in this run"},
                              {"change", 8, 2, "in self time"},
@@ -121,7 +119,6 @@ static void *create(Browser *browser)
                             COLUMN_CHANGE,
                             .changed = compare_again,
                             .context = pane};
-    return pane;
 }
 
 static void destroy(void *state)
@@ -131,7 +128,6 @@ static void destroy(void *state)
     baseline_free(&pane->baseline);
     ARRAY_FREE(&pane->ranked);
     ARRAY_FREE(&pane->rows.rows);
-    free(pane);
 }
 
 static void update(void *state, unsigned changes)
@@ -285,7 +281,8 @@ const Pane pane_diff = {
     .name = "diff",
     .title = "Diff",
     .beside = "callers",
-    .create = create,
+    .size = sizeof(DiffPane),
+    .start = start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

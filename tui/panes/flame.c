@@ -16,41 +16,26 @@ typedef struct {
 
 typedef struct {
     TreeCursor cursor;
-    const Shared *shared;
     ARRAY(Block) blocks; /* by level, and then from left to right */
     int first_level, levels_shown;
     double matched_share;
 } FlamePane;
-
-static const TreeNode *node_at(const FlamePane *pane, uint32_t node)
-{
-    return &pane->cursor.tree.items[node];
-}
-
-static void *create(Browser *browser)
-{
-    FlamePane *pane = NEW(FlamePane);
-    pane->cursor = (TreeCursor){browser, {.fold_recursion = true}};
-    pane->shared = browser_shared(browser);
-    return pane;
-}
 
 static void destroy(void *state)
 {
     FlamePane *pane = state;
     tree_cursor_free(&pane->cursor);
     ARRAY_FREE(&pane->blocks);
-    free(pane);
 }
 
 static void update(void *state, unsigned changes)
 {
     FlamePane *pane = state;
-    const Profile *profile = pane->shared->profile;
+    const Profile *profile = pane->cursor.shared->profile;
     if (changes & CHANGED_PROFILE)
         tree_cursor_rebuild(&pane->cursor);
-    if (changes & (CHANGED_PROFILE | CHANGED_FILTER) && pane->shared->filter) {
-        CallTree matched = query_tree(profile, &(TreeQuery){.filter = pane->shared->filter});
+    if (changes & (CHANGED_PROFILE | CHANGED_FILTER) && pane->cursor.shared->filter) {
+        CallTree matched = query_tree(profile, &(TreeQuery){.filter = pane->cursor.shared->filter});
         pane->matched_share = share_of(matched.items[0].total, profile->traced_ns);
         ARRAY_FREE(&matched);
     }
@@ -67,9 +52,9 @@ static void add_block(FlamePane *pane, uint32_t node, int level, double left, do
 static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
 {
     double left = parent.left, narrow = 0;
-    for (uint32_t child = node_at(pane, parent.node)->first_child; child != NO_ID;
-         child = node_at(pane, child)->next_sibling) {
-        double width = (double)node_at(pane, child)->total * columns_a_ns;
+    for (uint32_t child = tree_node(&pane->cursor, parent.node)->first_child; child != NO_ID;
+         child = tree_node(&pane->cursor, child)->next_sibling) {
+        double width = (double)tree_node(&pane->cursor, child)->total * columns_a_ns;
         if (width >= 1) {
             add_block(pane, child, parent.level + 1, left, width);
             left += width;
@@ -83,7 +68,7 @@ static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
 static void lay_out(FlamePane *pane, int width)
 {
     uint32_t top = pane->cursor.top;
-    double columns_a_ns = width / (double)MAX(node_at(pane, top)->total, 1);
+    double columns_a_ns = width / (double)MAX(tree_node(&pane->cursor, top)->total, 1);
     pane->blocks.count = 0;
     add_block(pane, top, 0, 0, width);
     for (size_t i = 0; i < pane->blocks.count; i++) {
@@ -96,16 +81,17 @@ static void lay_out(FlamePane *pane, int width)
 /* The cursor, or its nearest ancestor that is wide enough to be drawn. */
 static uint32_t visible_cursor(const FlamePane *pane, int width)
 {
-    double least_ns = (double)node_at(pane, pane->cursor.top)->total / width;
+    double least_ns = (double)tree_node(&pane->cursor, pane->cursor.top)->total / width;
     uint32_t node = pane->cursor.node;
-    while (node != pane->cursor.top && (double)node_at(pane, node)->total < least_ns)
-        node = node_at(pane, node)->parent;
+    while (node != pane->cursor.top && (double)tree_node(&pane->cursor, node)->total < least_ns)
+        node = tree_node(&pane->cursor, node)->parent;
     return node;
 }
 
 static void scroll_to(FlamePane *pane, uint32_t node, int rows)
 {
-    int level = (int)(node_at(pane, node)->depth - node_at(pane, pane->cursor.top)->depth);
+    int level = (int)(tree_node(&pane->cursor, node)->depth -
+                      tree_node(&pane->cursor, pane->cursor.top)->depth);
     pane->levels_shown = rows;
     pane->first_level = MAX(MIN(pane->first_level, level - 2), MAX(level + 3 - rows, 0));
 }
@@ -114,13 +100,13 @@ static void scroll_to(FlamePane *pane, uint32_t node, int rows)
 static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool is_cursor)
 {
     const Browser *browser = pane->cursor.browser;
-    const TreeNode *node = node_at(pane, index);
+    const TreeNode *node = tree_node(&pane->cursor, index);
     bool is_match = style_role(browser_name_style(browser, node->function)) == ROLE_MATCH;
     Style style = ROLE_FOLDED;
     if (is_cursor) {
         style = ROLE_BLOCK_SELECTED;
-    } else if (node->function != NO_ID && (is_match || !pane->shared->filter)) {
-        const Function *function = catalog_function(pane->shared->catalog, node->function);
+    } else if (node->function != NO_ID && (is_match || !pane->cursor.shared->filter)) {
+        const Function *function = catalog_function(pane->cursor.shared->catalog, node->function);
         style = style_tinted(role_of_block(function->name), function->color);
     }
     canvas_fill(cell, style, " ");
@@ -131,7 +117,7 @@ static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool 
         x = canvas_text(cell, x, 0, style, tree_cursor_group_name(&pane->cursor, index).text);
     else
         x = browser_draw_name(browser, cell, x, style, node->function);
-    Figure share = format_share(share_of(node->total, pane->shared->profile->traced_ns));
+    Figure share = format_share(share_of(node->total, pane->cursor.shared->profile->traced_ns));
     if (x + text_width(share.text) + 2 <= cell.width)
         canvas_text(cell, x + 1, 0, style, share.text);
 }
@@ -143,14 +129,14 @@ static void draw_heading(const FlamePane *pane, Canvas row, bool is_cursor_hidde
     text_add(&text, cursor->query.bottom_up ? "self time, above its callers"
                                             : "callers above their calls");
     if (cursor->top)
-        text_addf(&text, " · zoomed %u deep", node_at(pane, cursor->top)->depth);
+        text_addf(&text, " · zoomed %u deep", tree_node(&pane->cursor, cursor->top)->depth);
     if (pane->first_level)
         text_addf(&text, " · ↑ %d more", pane->first_level);
     Canvas left = row;
     if (is_cursor_hidden)
         left.width = canvas_text_right(row, row.width, 0, ROLE_WARNING,
                                        "  the selection is too narrow to see");
-    else if (pane->shared->filter)
+    else if (pane->cursor.shared->filter)
         left.width = canvas_text_right(row,
                                        canvas_text_right(row, row.width, 0, ROLE_MATCH,
                                                          format_share(pane->matched_share).text),
@@ -200,10 +186,10 @@ static uint32_t neighbour(const FlamePane *pane, bool to_the_right)
     if (found != NO_ID || node == pane->cursor.top)
         return found;
     if (to_the_right)
-        return node_at(pane, node)->next_sibling;
-    found = node_at(pane, node_at(pane, node)->parent)->first_child;
-    while (found != NO_ID && node_at(pane, found)->next_sibling != node)
-        found = node_at(pane, found)->next_sibling;
+        return tree_node(&pane->cursor, node)->next_sibling;
+    found = tree_node(&pane->cursor, tree_node(&pane->cursor, node)->parent)->first_child;
+    while (found != NO_ID && tree_node(&pane->cursor, found)->next_sibling != node)
+        found = tree_node(&pane->cursor, found)->next_sibling;
     return found;
 }
 
@@ -212,11 +198,11 @@ static void climb(FlamePane *pane, int levels)
     TreeCursor *cursor = &pane->cursor;
     for (; levels > 0 && cursor->node; levels--) {
         if (cursor->node == cursor->top)
-            cursor->top = node_at(pane, cursor->top)->parent;
-        cursor->node = node_at(pane, cursor->node)->parent;
+            cursor->top = tree_node(&pane->cursor, cursor->top)->parent;
+        cursor->node = tree_node(&pane->cursor, cursor->node)->parent;
     }
     for (; levels < 0; levels++)
-        tree_cursor_move(cursor, node_at(pane, cursor->node)->first_child);
+        tree_cursor_move(cursor, tree_node(&pane->cursor, cursor->node)->first_child);
 }
 
 static bool handle_moving(FlamePane *pane, Action action)
@@ -278,27 +264,18 @@ static const Hint *hints(void *state)
     return all;
 }
 
-static void save(void *state, Place *place)
-{
-    tree_cursor_save(&((FlamePane *)state)->cursor, place);
-}
-
-static void restore(void *state, const Place *place)
-{
-    tree_cursor_restore(&((FlamePane *)state)->cursor, place);
-}
-
 const Pane pane_flame = {
     .name = "flame",
     .title = "Flame",
     .needs = CAN_SHOW_PATHS,
-    .create = create,
+    .size = sizeof(FlamePane),
+    .start = tree_cursor_start,
     .destroy = destroy,
     .update = update,
     .draw = draw,
     .handle = handle,
     .mouse = mouse,
     .hints = hints,
-    .save = save,
-    .restore = restore,
+    .save = tree_cursor_save,
+    .restore = tree_cursor_restore,
 };

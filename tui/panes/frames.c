@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    Browser *browser;
+    PANE_START;
     size_t set, set_count;
     const char *name;
     FrameList frames, slowest;
@@ -25,19 +25,11 @@ typedef struct {
     int chart_width, list_y;
 } FramesPane;
 
-static void *create(Browser *browser)
-{
-    FramesPane *pane = NEW(FramesPane);
-    pane->browser = browser;
-    return pane;
-}
-
 static void destroy(void *context)
 {
     FramesPane *pane = context;
     ARRAY_FREE(&pane->frames);
     ARRAY_FREE(&pane->slowest);
-    free(pane);
 }
 
 static const FrameList *rows_of(const FramesPane *pane)
@@ -78,8 +70,7 @@ static size_t main_set(const Marks *marks)
 
 static void load(FramesPane *pane, uint32_t number)
 {
-    const Shared *shared = browser_shared(pane->browser);
-    Timeline *timeline = shared->view->indexes[INDEX_TIMELINE];
+    Timeline *timeline = pane->shared->view->indexes[INDEX_TIMELINE];
     ARRAY_FREE(&pane->frames);
     ARRAY_FREE(&pane->slowest);
     const Marks *marks = timeline_hold_marks(timeline);
@@ -89,7 +80,7 @@ static void load(FramesPane *pane, uint32_t number)
     if (pane->set_count) {
         const FrameSet *set = &marks->frame_sets.items[pane->set %= pane->set_count];
         pane->name = frame_set_name(set);
-        pane->frames = query_frames(set, timeline_pane_range(shared));
+        pane->frames = query_frames(set, timeline_pane_range(pane->shared));
     }
     timeline_release_marks(timeline);
     pane->stats = query_frame_stats(&pane->frames);
@@ -268,7 +259,7 @@ const Pane pane_frames = {
     .name = "frames",
     .title = "Frames",
     .needs = CAN_SHOW_TIMELINE,
-    .create = create,
+    .size = sizeof(FramesPane),
     .destroy = destroy,
     .update = update,
     .draw = draw,

@@ -51,8 +51,7 @@ static ColumnSpec column_spec(int column)
 }
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     FunctionRows rows;
     Sorter sorter;
     bool was_sorted_by_user;
@@ -94,13 +93,11 @@ static void sort_again(void *state)
     function_rows_move_to(&pane->rows, 0);
 }
 
-static void *create(Browser *browser)
+static void start(void *state)
 {
-    FunctionsPane *pane = NEW(FunctionsPane);
-    pane->browser = pane->rows.browser = browser;
-    pane->shared = browser_shared(browser);
+    FunctionsPane *pane = state;
+    pane->rows.browser = pane->browser;
     pane->sorter = (Sorter){.count = COLUMN_COUNT, .changed = sort_again, .context = pane};
-    return pane;
 }
 
 static void destroy(void *state)
@@ -108,7 +105,6 @@ static void destroy(void *state)
     FunctionsPane *pane = state;
     ARRAY_FREE(&pane->rows.rows);
     grid_free(&pane->detail);
-    free(pane);
 }
 
 static bool has_zone_values(const Profile *profile)
@@ -345,7 +341,8 @@ const Pane pane_functions = {
     .name = "functions",
     .title = "Functions",
     .beside = "callers",
-    .create = create,
+    .size = sizeof(FunctionsPane),
+    .start = start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

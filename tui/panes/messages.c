@@ -14,8 +14,7 @@ enum {
 };
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     Timeline *timeline;
     MessageList messages;
     uint64_t total;
@@ -23,19 +22,11 @@ typedef struct {
     Text copied;
 } MessagesPane;
 
-static void *create(Browser *browser)
-{
-    MessagesPane *pane = NEW(MessagesPane);
-    *pane = (MessagesPane){browser, browser_shared(browser)};
-    return pane;
-}
-
 static void destroy(void *context)
 {
     MessagesPane *pane = context;
     ARRAY_FREE(&pane->messages);
     text_free(&pane->copied);
-    free(pane);
 }
 
 /* NULL if there is none. */
@@ -173,7 +164,7 @@ const Pane pane_messages = {
     .name = "messages",
     .title = "Messages",
     .needs = CAN_SHOW_TIMELINE,
-    .create = create,
+    .size = sizeof(MessagesPane),
     .destroy = destroy,
     .update = update,
     .draw = draw,

@@ -31,8 +31,7 @@ typedef struct {
 } Line;
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     FindingList findings;
     ARRAY(TreeNode) path;
     FunctionList hottest;
@@ -56,26 +55,13 @@ static void clear_lines(OverviewPane *pane)
     pane->list.count = 0;
 }
 
-static void clear_figures(OverviewPane *pane)
+static void clear_figures(void *state)
 {
+    OverviewPane *pane = state;
     clear_lines(pane);
     findings_free(&pane->findings);
     ARRAY_FREE(&pane->path);
     ARRAY_FREE(&pane->hottest);
-}
-
-static void *create(Browser *browser)
-{
-    OverviewPane *pane = NEW(OverviewPane);
-    pane->browser = browser;
-    pane->shared = browser_shared(browser);
-    return pane;
-}
-
-static void destroy(void *state)
-{
-    clear_figures(state);
-    free(state);
 }
 
 static void find_hot_path(OverviewPane *pane)
@@ -343,8 +329,8 @@ const Pane pane_overview = {
     .name = "overview",
     .title = "Overview",
     .beside = "flame",
-    .create = create,
-    .destroy = destroy,
+    .size = sizeof(OverviewPane),
+    .destroy = clear_figures,
     .update = update,
     .draw = draw,
     .handle = handle,

@@ -1,6 +1,6 @@
 /* A pane is the file tui/panes/NAME.c, which defines `const Pane pane_NAME`, and a row of
  * tui/panes/panes.def. It reads the shared state through browser.h, and never sees a raw key.
- * All its functions run on the browser's thread; only `create`, `destroy` and `draw` are required.
+ * All its functions run on the browser's thread; only `destroy` and `draw` are required.
  */
 #ifndef TUI_PANES_PANE_H
 #define TUI_PANES_PANE_H
@@ -12,6 +12,12 @@
 #include <stddef.h>
 
 typedef struct Browser Browser;
+typedef struct Shared Shared;
+
+/* The first members of every pane's state. The browser fills them in, and zeroes the rest. */
+#define PANE_START                                                                                 \
+    Browser *browser;                                                                              \
+    const Shared *shared
 
 /* What happened since a pane was last brought up to date. The first time, all are set. */
 typedef enum {
@@ -59,10 +65,11 @@ typedef struct {
     const char *title;  /* on its tab */
     unsigned needs;     /* Capability bits; without them the browser explains, in its place */
     const char *beside; /* the pane on its right on a wide terminal; NULL takes the whole width */
-    /* Any other pane is only called, but for create and destroy, while there is a profile. */
+    /* Any other pane is only called, but for start and destroy, while there is a profile. */
     bool works_without_trace;
 
-    void *(*create)(Browser *browser);
+    size_t size; /* of its state, which the browser allocates and frees */
+    void (*start)(void *pane);
     void (*destroy)(void *pane);
     /* Comes before any call below if something changed. `changes` has PaneChange bits. */
     void (*update)(void *pane, unsigned changes);

@@ -19,7 +19,6 @@ enum {
 
 typedef struct {
     TreeCursor cursor;
-    const Shared *shared;
     IdMap unfolded[2]; /* by key, 1 or 0; the second is for the filtered tree */
     bool was_used;     /* until then, the hot path is unfolded again as figures come in */
     ARRAY(uint32_t) rows;
@@ -29,26 +28,21 @@ typedef struct {
     int indent, hidden_levels; /* columns a level; levels that are scrolled off to the left */
 } TreePane;
 
-static const TreeNode *node_at(const TreePane *pane, uint32_t node)
-{
-    return &pane->cursor.tree.items[node];
-}
-
 static bool is_unfolded(const TreePane *pane, uint32_t node)
 {
-    return node == 0 || id_map_get(&pane->unfolded[pane->shared->filter != NULL],
+    return node == 0 || id_map_get(&pane->unfolded[pane->cursor.shared->filter != NULL],
                                    pane->cursor.keys.items[node]) == 1;
 }
 
 static void set_unfolded(TreePane *pane, uint32_t node, bool unfolded)
 {
-    id_map_put(&pane->unfolded[pane->shared->filter != NULL], pane->cursor.keys.items[node],
+    id_map_put(&pane->unfolded[pane->cursor.shared->filter != NULL], pane->cursor.keys.items[node],
                unfolded);
 }
 
 static void reveal(TreePane *pane, uint32_t node)
 {
-    while (node && (node = node_at(pane, node)->parent))
+    while (node && (node = tree_node(&pane->cursor, node)->parent))
         set_unfolded(pane, node, true);
 }
 
@@ -57,7 +51,7 @@ static void list_rows(TreePane *pane)
 {
     TreeCursor *cursor = &pane->cursor;
     if (!cursor->node)
-        tree_cursor_move(cursor, node_at(pane, 0)->first_child);
+        tree_cursor_move(cursor, tree_node(&pane->cursor, 0)->first_child);
     reveal(pane, cursor->node);
     pane->rows.count = pane->deepest = 0;
     for (uint32_t node = cursor->top; node != NO_ID;
@@ -66,17 +60,9 @@ static void list_rows(TreePane *pane)
             pane->list.cursor = pane->rows.count;
         if (node)
             ARRAY_PUSH(&pane->rows, node);
-        pane->deepest = MAX(pane->deepest, node_at(pane, node)->depth);
+        pane->deepest = MAX(pane->deepest, tree_node(&pane->cursor, node)->depth);
     }
     list_set_count(&pane->list, pane->rows.count);
-}
-
-static void *create(Browser *browser)
-{
-    TreePane *pane = NEW(TreePane);
-    pane->cursor = (TreeCursor){browser, {.fold_recursion = true}};
-    pane->shared = browser_shared(browser);
-    return pane;
 }
 
 static void destroy(void *state)
@@ -86,7 +72,6 @@ static void destroy(void *state)
     id_map_free(&pane->unfolded[0]);
     id_map_free(&pane->unfolded[1]);
     ARRAY_FREE(&pane->rows);
-    free(pane);
 }
 
 static void update(void *state, unsigned changes)
@@ -96,12 +81,12 @@ static void update(void *state, unsigned changes)
     if (changes & CHANGED_FILTER)
         id_map_free(&pane->unfolded[1]);
     if (changes & (CHANGED_PROFILE | CHANGED_FILTER)) {
-        cursor->query.filter = pane->shared->filter;
+        cursor->query.filter = pane->cursor.shared->filter;
         tree_cursor_rebuild(cursor);
         if (!pane->was_used)
-            reveal(pane, hot_path_end(pane->shared->profile, &cursor->tree, 0, true));
+            reveal(pane, hot_path_end(pane->cursor.shared->profile, &cursor->tree, 0, true));
         if (!cursor->node)
-            tree_cursor_move(cursor, node_at(pane, 0)->first_child);
+            tree_cursor_move(cursor, tree_node(&pane->cursor, 0)->first_child);
     }
     tree_cursor_follow(cursor, changes);
     list_rows(pane);
@@ -110,9 +95,9 @@ static void update(void *state, unsigned changes)
 /* A deep tree is indented less, and slides left so that the cursor's name has room. */
 static void choose_indent(TreePane *pane, int name_width)
 {
-    int first = (int)node_at(pane, pane->rows.items[0])->depth;
+    int first = (int)tree_node(&pane->cursor, pane->rows.items[0])->depth;
     int room = MAX(name_width - ROOM_FOR_A_NAME, 6);
-    int level = (int)node_at(pane, pane->cursor.node)->depth - first;
+    int level = (int)tree_node(&pane->cursor, pane->cursor.node)->depth - first;
     int all = (int)pane->deepest - first;
     pane->indent = all * 2 <= name_width - ROOM_FOR_A_LONG_NAME ? 2 : 1;
     if (level < pane->hidden_levels || level > pane->hidden_levels + room)
@@ -123,13 +108,14 @@ static void choose_indent(TreePane *pane, int name_width)
 /* The column of the fold mark; negative if that is scrolled off. */
 static int mark_column(const TreePane *pane, uint32_t node)
 {
-    int level = (int)(node_at(pane, node)->depth - node_at(pane, pane->rows.items[0])->depth);
+    int level = (int)(tree_node(&pane->cursor, node)->depth -
+                      tree_node(&pane->cursor, pane->rows.items[0])->depth);
     return (level - pane->hidden_levels) * pane->indent;
 }
 
 static void draw_name(const TreePane *pane, Canvas cell, uint32_t index)
 {
-    const TreeNode *node = node_at(pane, index);
+    const TreeNode *node = tree_node(&pane->cursor, index);
     int x = mark_column(pane, index);
     const char *mark = node->first_child == NO_ID ? "·" : is_unfolded(pane, index) ? "▾" : "▸";
     if (x < 0 || x > cell.width - 14)
@@ -149,8 +135,8 @@ static void draw_name(const TreePane *pane, Canvas cell, uint32_t index)
 
 static void draw_row(const TreePane *pane, Canvas row, uint32_t index)
 {
-    const Profile *profile = pane->shared->profile;
-    const TreeNode *node = node_at(pane, index);
+    const Profile *profile = pane->cursor.shared->profile;
+    const TreeNode *node = tree_node(&pane->cursor, index);
     const FunctionStats *stats = profile_function(profile, node->function);
     const Table *table = &pane->table;
     draw_share(table_cell(table, row, COLUMN_SHARE), share_of(node->total, profile->traced_ns));
@@ -169,7 +155,7 @@ static void draw_row(const TreePane *pane, Canvas row, uint32_t index)
 
 static void draw_heading(TreePane *pane, Canvas row)
 {
-    const Profile *profile = pane->shared->profile;
+    const Profile *profile = pane->cursor.shared->profile;
     const TreeQuery *query = &pane->cursor.query;
     const Column columns[COLUMN_COUNT] = {
         {query->bottom_up ? " self        " : "total        ", 13, 1},
@@ -208,14 +194,14 @@ static void draw(void *state, Canvas canvas)
 static void set_subtree_unfolded(TreePane *pane, uint32_t top, bool unfolded)
 {
     for (uint32_t node = top; node != NO_ID; node = tree_next(&pane->cursor.tree, node, top, true))
-        if (node_at(pane, node)->first_child != NO_ID)
+        if (tree_node(&pane->cursor, node)->first_child != NO_ID)
             set_unfolded(pane, node, unfolded);
 }
 
 static bool handle_folding(TreePane *pane, Action action)
 {
     uint32_t index = pane->cursor.node;
-    const TreeNode *node = node_at(pane, index);
+    const TreeNode *node = tree_node(&pane->cursor, index);
     bool is_open = node->first_child != NO_ID && is_unfolded(pane, index);
     if (action == ACTION_LEFT && !is_open) {
         if (index == pane->cursor.top)
@@ -304,7 +290,7 @@ static const Hint *hints(void *state)
 static void save(void *state, Place *place)
 {
     const TreePane *pane = state;
-    tree_cursor_save(&pane->cursor, place);
+    tree_cursor_save(state, place);
     place->values[4] = pane->list.top;
 }
 
@@ -321,7 +307,8 @@ const Pane pane_tree = {
     .title = "Tree",
     .needs = CAN_SHOW_PATHS,
     .beside = "callers",
-    .create = create,
+    .size = sizeof(TreePane),
+    .start = tree_cursor_start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

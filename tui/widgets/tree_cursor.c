@@ -8,14 +8,14 @@
 
 typedef ARRAY(uint64_t) KeyList;
 
-static const TreeNode *node_at(const TreeCursor *cursor, uint32_t node)
+void tree_cursor_start(void *pane)
 {
-    return &cursor->tree.items[node];
+    ((TreeCursor *)pane)->query.fold_recursion = true;
 }
 
 static void compute_keys(TreeCursor *cursor)
 {
-    const Profile *profile = browser_shared(cursor->browser)->profile;
+    const Profile *profile = cursor->shared->profile;
     uint64_t *function_keys = memory_alloc(profile->functions.count + 1, sizeof(uint64_t));
     cursor->keys.count = 0;
     ARRAY_EACH(node, &cursor->tree) {
@@ -37,7 +37,7 @@ static void compute_keys(TreeCursor *cursor)
 static KeyList path_keys(const TreeCursor *cursor, uint32_t node)
 {
     KeyList path = {0};
-    for (; node; node = node_at(cursor, node)->parent)
+    for (; node; node = tree_node(cursor, node)->parent)
         ARRAY_PUSH(&path, cursor->keys.items[node]);
     return path;
 }
@@ -47,9 +47,9 @@ static uint32_t deepest_on_path(const TreeCursor *cursor, KeyList path)
 {
     uint32_t node = 0;
     for (size_t i = path.count; i-- > 0;) {
-        uint32_t child = node_at(cursor, node)->first_child;
+        uint32_t child = tree_node(cursor, node)->first_child;
         while (child != NO_ID && cursor->keys.items[child] != path.items[i])
-            child = node_at(cursor, child)->next_sibling;
+            child = tree_node(cursor, child)->next_sibling;
         if (child == NO_ID)
             break;
         node = child;
@@ -62,7 +62,7 @@ void tree_cursor_rebuild(TreeCursor *cursor)
 {
     KeyList to_node = path_keys(cursor, cursor->node), to_top = path_keys(cursor, cursor->top);
     ARRAY_FREE(&cursor->tree);
-    cursor->tree = query_tree(browser_shared(cursor->browser)->profile, &cursor->query);
+    cursor->tree = query_tree(cursor->shared->profile, &cursor->query);
     compute_keys(cursor);
     cursor->top = deepest_on_path(cursor, to_top);
     tree_cursor_move(cursor, deepest_on_path(cursor, to_node));
@@ -80,18 +80,18 @@ void tree_cursor_move(TreeCursor *cursor, uint32_t node)
         return;
     cursor->node = node;
     while (node && node != cursor->top)
-        node = node_at(cursor, node)->parent;
+        node = tree_node(cursor, node)->parent;
     cursor->top = node;
 }
 
 void tree_cursor_select(const TreeCursor *cursor)
 {
-    browser_select_function(cursor->browser, node_at(cursor, cursor->node)->function);
+    browser_select_function(cursor->browser, tree_node(cursor, cursor->node)->function);
 }
 
 static bool is_match(const TreeCursor *cursor, uint32_t node)
 {
-    return style_role(browser_name_style(cursor->browser, node_at(cursor, node)->function)) ==
+    return style_role(browser_name_style(cursor->browser, tree_node(cursor, node)->function)) ==
            ROLE_MATCH;
 }
 
@@ -99,7 +99,7 @@ static uint32_t heaviest_match(const TreeCursor *cursor)
 {
     uint32_t best = NO_ID;
     for (uint32_t node = 1; node < cursor->tree.count; node++)
-        if ((best == NO_ID || node_at(cursor, node)->total > node_at(cursor, best)->total) &&
+        if ((best == NO_ID || tree_node(cursor, node)->total > tree_node(cursor, best)->total) &&
             is_match(cursor, node))
             best = node;
     return best;
@@ -107,7 +107,7 @@ static uint32_t heaviest_match(const TreeCursor *cursor)
 
 void tree_cursor_follow(TreeCursor *cursor, unsigned changes)
 {
-    const Shared *shared = browser_shared(cursor->browser);
+    const Shared *shared = cursor->shared;
     bool has_focus = browser_has_focus(cursor->browser);
 
     if (changes & CHANGED_FILTER && shared->filter && has_focus &&
@@ -115,7 +115,7 @@ void tree_cursor_follow(TreeCursor *cursor, unsigned changes)
         tree_cursor_move(cursor, heaviest_match(cursor));
         tree_cursor_select(cursor);
     } else if (shared->function != NO_ID &&
-               shared->function != node_at(cursor, cursor->node)->function) {
+               shared->function != tree_node(cursor, cursor->node)->function) {
         tree_cursor_move(cursor, tree_heaviest_node(&cursor->tree, shared->function));
     } else if (has_focus) {
         tree_cursor_select(cursor);
@@ -125,7 +125,7 @@ void tree_cursor_follow(TreeCursor *cursor, unsigned changes)
 /* In depth-first order, and around the ends. */
 static void go_to_match(TreeCursor *cursor, bool forward)
 {
-    if (!browser_shared(cursor->browser)->filter) {
+    if (!cursor->shared->filter) {
         browser_say(cursor->browser, "press %s to search first",
                     browser_key(cursor->browser, ACTION_FILTER));
         return;
@@ -145,7 +145,7 @@ static void go_to_match(TreeCursor *cursor, bool forward)
 /* Each press goes on from where the last one stopped. */
 static void follow_hot_path(TreeCursor *cursor)
 {
-    const Profile *profile = browser_shared(cursor->browser)->profile;
+    const Profile *profile = cursor->shared->profile;
     if (cursor->query.bottom_up)
         tree_cursor_move(cursor, tree_hot_path_end(&cursor->tree, cursor->node));
     else
@@ -154,22 +154,23 @@ static void follow_hot_path(TreeCursor *cursor)
 
 static void switch_query(TreeCursor *cursor, bool *setting)
 {
-    FunctionId function = node_at(cursor, cursor->node)->function;
+    FunctionId function = tree_node(cursor, cursor->node)->function;
     browser_remember(cursor->browser);
     *setting = !*setting;
     if (cursor->query.bottom_up && cursor->query.per_thread)
         *(setting == &cursor->query.bottom_up ? &cursor->query.per_thread
                                               : &cursor->query.bottom_up) = false;
     tree_cursor_rebuild(cursor);
-    if (function != NO_ID && function != node_at(cursor, cursor->node)->function)
+    if (function != NO_ID && function != tree_node(cursor, cursor->node)->function)
         tree_cursor_move(cursor, tree_heaviest_node(&cursor->tree, function));
 }
 
-uint32_t tree_cursor_step_in(const TreeCursor *cursor)
+/* The child of `top` on the way to the cursor; `top` itself if the cursor is there. */
+static uint32_t step_in(const TreeCursor *cursor)
 {
     uint32_t node = cursor->node;
-    while (node != cursor->top && node_at(cursor, node)->parent != cursor->top)
-        node = node_at(cursor, node)->parent;
+    while (node != cursor->top && tree_node(cursor, node)->parent != cursor->top)
+        node = tree_node(cursor, node)->parent;
     return node;
 }
 
@@ -189,10 +190,10 @@ bool tree_cursor_handle(TreeCursor *cursor, Action action)
         zoom_to(cursor, action == ACTION_ZOOM_ALL ? 0 : cursor->node);
         return true;
     case ACTION_ZOOM_IN:
-        cursor->top = tree_cursor_step_in(cursor);
+        cursor->top = step_in(cursor);
         return true;
     case ACTION_ZOOM_OUT:
-        cursor->top = cursor->top ? node_at(cursor, cursor->top)->parent : 0;
+        cursor->top = cursor->top ? tree_node(cursor, cursor->top)->parent : 0;
         return true;
     case ACTION_HOT_PATH:
         follow_hot_path(cursor);
@@ -220,14 +221,16 @@ static uint64_t query_bits(const TreeQuery *query)
     return (uint64_t)(query->bottom_up | query->per_thread << 1 | query->fold_recursion << 2);
 }
 
-void tree_cursor_save(const TreeCursor *cursor, Place *place)
+void tree_cursor_save(void *pane, Place *place)
 {
+    const TreeCursor *cursor = pane;
     *place = (Place){{cursor->keys.items[cursor->node], cursor->keys.items[cursor->top],
                       query_bits(&cursor->query)}};
 }
 
-void tree_cursor_restore(TreeCursor *cursor, const Place *place)
+void tree_cursor_restore(void *pane, const Place *place)
 {
+    TreeCursor *cursor = pane;
     uint64_t bits = place->values[2];
     if (bits != query_bits(&cursor->query)) {
         cursor->query = (TreeQuery){.bottom_up = bits & 1,
@@ -248,15 +251,15 @@ void tree_cursor_restore(TreeCursor *cursor, const Place *place)
 
 Figure tree_cursor_group_name(const TreeCursor *cursor, uint32_t node)
 {
-    if (node_at(cursor, node)->thread == NO_ID)
+    if (tree_node(cursor, node)->thread == NO_ID)
         return (Figure){"all"};
-    return format_thread(browser_shared(cursor->browser)->profile, node_at(cursor, node)->thread);
+    return format_thread(cursor->shared->profile, tree_node(cursor, node)->thread);
 }
 
 void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
 {
-    const Profile *profile = browser_shared(cursor->browser)->profile;
-    const TreeNode *node = node_at(cursor, cursor->node);
+    const Profile *profile = cursor->shared->profile;
+    const TreeNode *node = tree_node(cursor, cursor->node);
     const FunctionStats *stats = profile_function(profile, node->function);
     if (stats)
         draw_function_rule(cursor->browser, canvas_take_top(&canvas, 1), node->function);

@@ -9,7 +9,7 @@
 #include "tui/browser/browser.h"
 
 typedef struct {
-    Browser *browser;
+    PANE_START; /* a cursor is the first member of its pane, so the two have one address */
     TreeQuery query;
     CallTree tree;
     ARRAY(uint64_t) keys; /* by node */
@@ -17,6 +17,12 @@ typedef struct {
     uint32_t top;         /* the node that is zoomed to */
 } TreeCursor;
 
+static inline const TreeNode *tree_node(const TreeCursor *cursor, uint32_t node)
+{
+    return &cursor->tree.items[node];
+}
+
+void tree_cursor_start(void *pane);
 /* Queries the profile again. A place that is gone gives way to its nearest ancestor. */
 void tree_cursor_rebuild(TreeCursor *cursor);
 void tree_cursor_free(TreeCursor *cursor);
@@ -31,11 +37,9 @@ void tree_cursor_follow(TreeCursor *cursor, unsigned changes);
 bool tree_cursor_handle(TreeCursor *cursor, Action action);
 
 /* These use the first four values. */
-void tree_cursor_save(const TreeCursor *cursor, Place *place);
-void tree_cursor_restore(TreeCursor *cursor, const Place *place);
+void tree_cursor_save(void *pane, Place *place);
+void tree_cursor_restore(void *pane, const Place *place);
 
-/* The child of `top` on the way to the cursor; `top` itself if the cursor is there. */
-uint32_t tree_cursor_step_in(const TreeCursor *cursor);
 /* For the root and for threads, which have no function. */
 Figure tree_cursor_group_name(const TreeCursor *cursor, uint32_t node);
 /* Two rows: a rule with the cursor's function, and its figures. */

@@ -18,14 +18,14 @@ static size_t take_choice(size_t *variant, size_t count)
     return choice;
 }
 
-static void draw_timeline(Timeline *timeline)
+static void draw_timeline(Timeline *timeline, size_t thread_count)
 {
     TimelineExtent whole = timeline_extent(timeline);
     if (whole.last_ns <= whole.first_ns)
         return;
     Viewport view = {whole.first_ns, whole.last_ns - whole.first_ns, COLUMNS};
     LaneView lane = {0};
-    for (ThreadId thread = 0; thread < timeline_thread_count(timeline); thread++) {
+    for (ThreadId thread = 0; thread < thread_count; thread++) {
         uint32_t lanes = timeline_thread_extent(timeline, thread).lane_count;
         for (uint32_t depth = 0; depth < lanes && depth < MOST_LANES; depth++)
             query_lane(timeline, thread, depth, view, &lane);
@@ -51,7 +51,7 @@ static Profile *load(const ReplayOptions *options, Catalog *catalog, Error *erro
     if (replay_advance(replay, NULL, error)) {
         replay_finish(replay);
         profile = model_profile(model);
-        draw_timeline(timeline);
+        draw_timeline(timeline, profile->info.threads.count);
     }
     model_free(model);
     replay_close(replay);

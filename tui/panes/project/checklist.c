@@ -43,7 +43,7 @@ void checklist_list_entries(Project *project)
     checklist->entries.count = 0;
     if (!checklist->survey.index || checklist->error.kind)
         return;
-    Regex *filter = browser_shared(project->browser)->filter;
+    Regex *filter = project->shared->filter;
     for (uint32_t id = 0; id < checklist->survey.index->files.count; id++)
         list_file(checklist, id, filter);
     list_rules(checklist, filter);

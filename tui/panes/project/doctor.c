@@ -24,7 +24,7 @@ static void keep_current(Project *project)
     if (checkup->is_current || checkup->is_checking)
         return;
     checkup->is_current = checkup->is_checking = true;
-    checkup->folder = string_copy(browser_shared(project->browser)->folder);
+    checkup->folder = string_copy(project->shared->folder);
     browser_start_task(project->browser, &(Task){"checking", checkup, check, checked});
 }
 

@@ -76,7 +76,7 @@ static void report_kept(void *context, const Error *error)
 void jobs_poll(Project *project)
 {
     Jobs *jobs = &project->jobs;
-    const Shared *shared = browser_shared(project->browser);
+    const Shared *shared = project->shared;
     if (jobs->phase != PHASE_LOADING || shared->loading->is_working)
         return;
     if (shared->loading->error.kind || !shared->view) {
@@ -165,7 +165,7 @@ void jobs_run(Project *project)
     run_plan_free(&jobs->plan);
     run_plan_copy(&jobs->plan, &project->plan);
     free(jobs->folder);
-    jobs->folder = string_copy(browser_shared(project->browser)->folder);
+    jobs->folder = string_copy(project->shared->folder);
     begin(jobs, PHASE_RUNNING);
     follow(project, STEP_OUTPUT);
     if (jobs->plan.needs_terminal)
@@ -201,7 +201,7 @@ void jobs_attach(Project *project, pid_t pid)
         return;
     jobs->attached_pid = pid;
     free(jobs->folder);
-    jobs->folder = string_copy(browser_shared(project->browser)->folder);
+    jobs->folder = string_copy(project->shared->folder);
     begin(jobs, PHASE_ATTACHED);
     browser_start_task(project->browser, &(Task){"attached", jobs, stay_attached, detached});
     browser_say(project->browser, "recording process %d; %s detaches", (int)pid,

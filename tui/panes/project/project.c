@@ -17,17 +17,15 @@ static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &st
                                               &step_run,    &step_output,    &step_history,
                                               &step_attach, &step_doctor};
 
-static void *create(Browser *browser)
+static void start(void *state)
 {
-    Project *project = NEW(Project);
-    project->browser = browser;
+    Project *project = state;
     project->root = path_absolute(".");
     project->menu.count = STEP_COUNT;
     log_init(&project->jobs.build_log);
     log_init(&project->jobs.output);
-    if (browser_attach_pid(browser))
-        jobs_attach(project, browser_attach_pid(browser));
-    return project;
+    if (browser_attach_pid(project->browser))
+        jobs_attach(project, browser_attach_pid(project->browser));
 }
 
 static void forget_folder(Project *project)
@@ -48,7 +46,6 @@ static void destroy(void *pane)
     trigger_choice_free(&project->trigger);
     attachables_free(&project->attachables);
     free(project->root);
-    free(project);
 }
 
 void project_look(Project *project)
@@ -347,7 +344,8 @@ const Pane pane_project = {
     .name = "project",
     .title = "Project",
     .works_without_trace = true,
-    .create = create,
+    .size = sizeof(Project),
+    .start = start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

@@ -97,7 +97,7 @@ typedef struct {
 } TriggerChoice;
 
 typedef struct {
-    Browser *browser;
+    PANE_START;
     char *root;
     bool has_looked; /* at the folder, which waits until the pane is needed */
     BuildSystem system;

@@ -32,7 +32,7 @@ static bool accept_command(void *context, const char *text, Error *error)
  */
 static const char *traced_command(const Project *project)
 {
-    const Profile *profile = browser_shared(project->browser)->profile;
+    const Profile *profile = project->shared->profile;
     return profile && profile->info.processes.count ? profile->info.processes.items[0].command : "";
 }
 

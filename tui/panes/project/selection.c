@@ -99,9 +99,8 @@ static void draw_around(Project *project, Canvas *canvas)
         draw_explanation(*canvas, checklist->error.message, checklist->error.hint);
     else if (checklist->survey.index && !checklist->entries.count)
         draw_explanation(*canvas,
-                         browser_shared(project->browser)->filter
-                             ? "no file or function matches the filter"
-                             : "there is no C or C++ source here",
+                         project->shared->filter ? "no file or function matches the filter"
+                                                 : "there is no C or C++ source here",
                          NULL);
 }
 
@@ -148,7 +147,7 @@ static bool handle(Project *project, size_t row, Action action)
     ChecklistEntry entry = checklist->entries.items[row];
     bool is_open = entry.kind == ENTRY_FILE && shows_functions(checklist, row);
     bool folds = action == ACTION_OPEN || action == ACTION_RIGHT ||
-                 (action == ACTION_LEFT && is_open && !browser_shared(project->browser)->filter);
+                 (action == ACTION_LEFT && is_open && !project->shared->filter);
     if (entry.kind == ENTRY_FILE && folds) {
         set_open(project, entry.id, action == ACTION_RIGHT || !is_open);
     } else if (action == ACTION_TOGGLE || action == ACTION_EXCLUDE ||

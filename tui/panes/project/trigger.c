@@ -51,7 +51,7 @@ static void take_function(void *context, const Choice *choice)
 
 static char *selected_name(const Project *project)
 {
-    const Shared *shared = browser_shared(project->browser);
+    const Shared *shared = project->shared;
     if (!shared->catalog || shared->function == NO_ID)
         return NULL;
     return function_plain_name(catalog_function(shared->catalog, shared->function)->name);
@@ -103,7 +103,7 @@ void project_ask_trigger(Project *project)
         loop_aim_at_build(&project->plan, &project->programs);
     string_list_add_all(&trigger->command,
                         project->plan.command.count ? &project->plan.command : &project->programs);
-    const Shared *shared = browser_shared(project->browser);
+    const Shared *shared = project->shared;
     if (!trigger->command.count && shared->view)
         ARRAY_EACH(process, &shared->view->whole->info.processes)
             string_list_add_once(&trigger->command, process->program);

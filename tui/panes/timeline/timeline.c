@@ -32,12 +32,12 @@ const char *timeline_thread_label(const ThreadStats *thread, char buffer[16])
     return *thread->name ? thread->name : buffer;
 }
 
-static void *create(Browser *browser)
+static void start(void *state)
 {
-    TimelinePane *pane = NEW(TimelinePane);
-    *pane = (TimelinePane){browser, browser_shared(browser), .range = ALL_TIME, .view = {0, 1, 1},
-                           .shows_whole = true};
-    return pane;
+    TimelinePane *pane = state;
+    pane->range = ALL_TIME;
+    pane->view = (Viewport){0, 1, 1};
+    pane->shows_whole = true;
 }
 
 static void destroy(void *context)
@@ -48,7 +48,6 @@ static void destroy(void *context)
     ARRAY_FREE(&pane->hidden_plots);
     ARRAY_FREE(&pane->bands);
     lane_view_free(&pane->lane);
-    free(pane);
 }
 
 static void take_threads(TimelinePane *pane)
@@ -290,7 +289,8 @@ const Pane pane_timeline = {
     .name = "timeline",
     .title = "Timeline",
     .needs = CAN_SHOW_TIMELINE,
-    .create = create,
+    .size = sizeof(TimelinePane),
+    .start = start,
     .destroy = destroy,
     .update = update,
     .draw = draw,

@@ -19,8 +19,7 @@ typedef struct {
 } Band;
 
 typedef struct {
-    Browser *browser;
-    const Shared *shared;
+    PANE_START;
     Timeline *timeline;
     uint64_t run_key;
     ARRAY(const ThreadStats *) threads; /* those of the thread set that have calls */
@@ -55,8 +54,6 @@ typedef struct {
 /* From other panes: shows a stretch of a thread, or with no duration a moment. */
 void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
                            uint64_t duration_ns);
-/* Whether `test` holds for the marks of the loaded trace. */
-bool timeline_pane_has_marks(const Browser *browser, bool (*test)(const Marks *marks));
 /* The time range that the user has set; ALL_TIME if none. */
 TimeSpan timeline_pane_range(const Shared *shared);
 /* Its name, else its id, which is left in `buffer` either way. */
