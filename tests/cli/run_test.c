@@ -243,3 +243,13 @@ Test(run, reads_a_setting_as_the_runtime_does)
                     "no call paths");
     assert_contains(shell("TRACE_MODE='Ring ' callsight run ./app").err, "saves the ring");
 }
+
+Test(run, a_child_that_hangs_keeps_its_time_when_the_run_is_stopped)
+{
+    build_subject();
+    Outcome outcome =
+        shell("mkfifo in; callsight run sh -c './app echo; true' <>in >out & "
+              "until grep -qs ready out; do sleep 0.02; done; sleep 0.2; kill $!; wait");
+    cr_assert(row_number(analyze_json(""), "echo_lines", "incl_ms") >= 200, "%s", outcome.err);
+    assert_contains(read_file("out"), "was stopped");
+}

@@ -135,5 +135,5 @@ Test(trace_folder, a_daemon_is_recorded_until_the_timeout)
 {
     Outcome outcome = shell("callsight run --timeout 4 setsid -f ./app hang");
     assert_contains(outcome.err, "which were stopped");
-    cr_assert(row_number(analyze_json(""), "main", "unfinished") == 1);
+    cr_assert(row_number(analyze_json(""), "main", "incl_ms") > 3200);
 }
