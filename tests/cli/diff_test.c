@@ -247,6 +247,11 @@ Test(diff, the_gate_refuses_real_runs_that_are_not_whole)
     Outcome crashed = shell("callsight diff whole.json crashed.json --key calls --fail-over 10");
     cr_assert_eq(crashed.status, 2);
     assert_contains(crashed.err, "app was killed by SIGABRT");
+    must("callsight run --format json --out hidden.json sh -c './app aborts; true'");
+    cr_assert_eq(shell("callsight diff whole.json hidden.json --key calls --fail-over 10").status,
+                 2);
+    must("callsight run --format json --out wrapped.json sh -c './app; true'");
+    must("callsight diff whole.json wrapped.json --key calls --fail-over 10");
 }
 
 static const char *warnings_against_base(const char *options)

@@ -38,14 +38,17 @@ static bool is_crash(const char *ending)
 
 /* A program may well end its helpers by a signal, or leave them running, so only a crash of theirs
  * counts. */
-static void note_process(Conditions *conditions, bool is_helper, const char *program,
-                         const char *ending, bool is_running)
+static void note_process(Conditions *conditions, const TraceProcess *process, bool is_helper)
 {
+    const char *ending = process->is_running ? "was still running" : process->ending;
+    /* The runtime records every exit. Behind a wrapper, that is all that is known of an ending. */
+    if (!*ending && *process->program && *process->command && conditions->hooks)
+        ending = "was killed, crashed or called _exit";
     bool was_stopped = strstr(ending, "timeout") || strstr(ending, "interrupted");
-    bool is_unfinished = is_running || string_starts_with(ending, "was killed");
-    char *why = string_format("is of a run in which %s %s",
-                              *program ? path_base_name(program) : "the program",
-                              is_running ? "was still running" : ending);
+    bool is_unfinished = process->is_running || string_starts_with(ending, "was killed");
+    char *why =
+        string_format("is not whole (%s %s)",
+                      *process->program ? path_base_name(process->program) : "the program", ending);
     note_cut(conditions, was_stopped || is_crash(ending) || (is_unfinished && !is_helper), why);
     free(why);
     if (!is_helper && !conditions->status && string_starts_with(ending, EXITED))
@@ -69,9 +72,11 @@ static void read_run(Conditions *conditions, const cJSON *run)
     {
         bool is_helper = cJSON_GetNumberValue(member(process, "pid")) !=
                          cJSON_GetNumberValue(member(processes->child, "pid"));
-        note_process(conditions, is_helper && process != processes->child,
-                     text_of(member(process, "program")), text_of(member(process, "ending")),
-                     cJSON_IsTrue(member(process, "running")));
+        TraceProcess parts = {.program = text_of(member(process, "program")),
+                              .command = text_of(member(process, "command")),
+                              .ending = text_of(member(process, "ending")),
+                              .is_running = cJSON_IsTrue(member(process, "running"))};
+        note_process(conditions, &parts, is_helper && process != processes->child);
     }
     note_cut(conditions, cJSON_IsTrue(member(run, "truncated")), CUT_CAPTURE);
 }
@@ -116,8 +121,7 @@ Conditions conditions_of_profile(const Profile *profile)
                              .config_rules = string_list_copy(&info->config_rules),
                              .narrowing = string_list_copy(&info->narrowing)};
     ARRAY_EACH(process, &info->processes)
-        note_process(&conditions, process->pid != info->processes.items[0].pid, process->program,
-                     process->ending, process->is_running);
+        note_process(&conditions, process, process->pid != info->processes.items[0].pid);
     note_cut(&conditions, info->is_cut, CUT_CAPTURE);
     note_cut(&conditions, info->mode == MODE_RING, CUT_BY_RING);
     return conditions;
@@ -136,7 +140,7 @@ char *conditions_shortfall(const Conditions *side, const Conditions *other)
 {
     if (side->cut || !side->status || side->status == other->status)
         return string_copy(side->cut);
-    return string_format("is of a run in which the program " EXITED "%d", side->status);
+    return string_format("is not whole (the program " EXITED "%d)", side->status);
 }
 
 static void add_own_rules(Text *text, const char *side, const StringList *own,
