@@ -12,7 +12,7 @@ struct Figures {
     SharedCatalog *catalog;
     Profile *profile;
     ShortNames *names;
-    void *indexes[INDEX_COUNT];
+    Timeline *timeline;
 };
 
 typedef struct {
@@ -44,9 +44,8 @@ static void release_figures(Figures *figures)
 {
     if (!figures || --figures->users)
         return;
-    for (int i = 0; i < INDEX_COUNT; i++)
-        if (figures->indexes[i])
-            session_indexes[i].release(figures->indexes[i]);
+    if (figures->timeline)
+        timeline_free(figures->timeline);
     short_names_free(figures->names);
     profile_free(figures->profile);
     release_catalog(figures->catalog);
@@ -62,9 +61,10 @@ static bool open_pass(Pass *pass, SharedCatalog *shared, const ReplayOptions *op
         return false;
     }
     pass->model = model_create(pass->replay, shared->catalog, (ModelOptions){.for_browsing = true});
-    for (int i = 0; pass->is_whole && i < INDEX_COUNT; i++)
-        if (session_indexes[i].create)
-            pass->builders[i] = session_indexes[i].create(pass->replay, shared->catalog);
+    if (pass->is_whole && (replay_info(pass->replay)->capabilities & CAN_SHOW_TIMELINE)) {
+        pass->timeline = timeline_create(shared->catalog);
+        replay_add_sink(pass->replay, timeline_sink(pass->timeline));
+    }
     return true;
 }
 
@@ -87,11 +87,9 @@ bool pass_open_filtered(Pass *pass, const Pass *whole, const ReplayOptions *opti
 
 static void free_sinks(Pass *pass)
 {
-    for (int i = 0; i < INDEX_COUNT; i++) {
-        if (pass->builders[i])
-            session_indexes[i].destroy(pass->builders[i]);
-        pass->builders[i] = NULL;
-    }
+    if (pass->timeline)
+        timeline_free(pass->timeline);
+    pass->timeline = NULL;
     if (pass->model)
         model_free(pass->model);
     pass->model = NULL;
@@ -106,9 +104,8 @@ void pass_take_figures(Pass *pass, bool finish)
     figures->profile = model_profile(pass->model);
     if (pass->is_whole)
         figures->names = short_names_create(figures->profile);
-    for (int i = 0; i < INDEX_COUNT; i++)
-        if (pass->builders[i])
-            figures->indexes[i] = session_indexes[i].publish(pass->builders[i]);
+    if (pass->timeline)
+        figures->timeline = timeline_share(pass->timeline);
     release_figures(pass->figures);
     pass->figures = figures;
     if (finish)
@@ -136,8 +133,8 @@ const SessionView *pass_view(const Pass *whole, const Pass *filtered, uint64_t t
         .profile = view->filtered->profile,
         .catalog = whole->catalog->catalog,
         .names = view->whole->names,
+        .timeline = view->whole->timeline,
     };
-    memcpy(view->public.indexes, view->whole->indexes, sizeof view->public.indexes);
     return &view->public;
 }
 

@@ -13,13 +13,13 @@ typedef struct Figures Figures;
 typedef struct {
     SharedCatalog *catalog;
     Replay *replay;
-    Model *model; /* NULL once the pass is finished */
-    void *builders[INDEX_COUNT];
+    Model *model;       /* NULL once the pass is finished */
+    Timeline *timeline; /* of a whole pass, until it is finished */
     bool is_whole;
     Figures *figures; /* the latest */
 } Pass;
 
-/* With a catalog of its own, and with the indexes. Ignores the filters in `options`. */
+/* With a catalog of its own, and with the timeline. Ignores the filters in `options`. */
 bool pass_open_whole(Pass *pass, const ReplayOptions *options, const SymbolOptions *symbols,
                      Error *error);
 bool pass_open_filtered(Pass *pass, const Pass *whole, const ReplayOptions *options, Error *error);

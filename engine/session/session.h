@@ -6,25 +6,7 @@
 
 #include "engine/calls/replay.h"
 #include "engine/query/names.h"
-
-/* Something besides the profile that is built from the whole, unfiltered trace in the same pass.
- * Each is a row of session_indexes.c. */
-typedef struct {
-    /* These run on the worker. `create` adds its sink to the replay, or gives NULL if the capture
-     * cannot fill it. `publish` comes between advances; its result must stay valid, for another
-     * thread, while the builder goes on and after it is destroyed. */
-    void *(*create)(Replay *replay, Catalog *catalog);
-    void *(*publish)(void *builder);
-    void (*destroy)(void *builder);
-    void (*release)(void *published); /* on either thread */
-} SessionIndex;
-
-typedef enum {
-    INDEX_TIMELINE,
-    INDEX_COUNT
-} SessionIndexId;
-
-extern const SessionIndex session_indexes[INDEX_COUNT];
+#include "engine/timeline/index.h"
 
 typedef struct {
     uint64_t trace_number;  /* the same while function ids mean the same */
@@ -32,7 +14,9 @@ typedef struct {
     const Profile *profile; /* within the filters; `whole` if there are none */
     const Catalog *catalog;
     const ShortNames *names;
-    void *indexes[INDEX_COUNT]; /* NULL where the capture cannot fill one */
+    /* Of the whole trace, or NULL if the capture has no single calls. It has a lock of its own, so
+     * every view shares the one that goes on growing. */
+    Timeline *timeline;
 } SessionView;
 
 typedef struct {
@@ -60,7 +44,7 @@ const SessionView *session_take_view(Session *session);
 const SessionView *session_view_copy(const SessionView *view);
 void session_view_release(const SessionView *view);
 
-/* The id that a thread of the view's profile has in `whole` and in the indexes. */
+/* The id that a thread of the view's profile has in `whole` and in the timeline. */
 ThreadId session_whole_thread(const SessionView *view, ThreadId thread);
 
 #endif

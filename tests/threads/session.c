@@ -49,8 +49,8 @@ static void wait_for_view(Watcher *watcher)
     while (!(newest = session_take_view(watcher->session))) {
         const SessionView *view = watcher->view;
         session_status(watcher->session);
-        if (view && view->indexes[INDEX_TIMELINE])
-            explore_timeline(view->indexes[INDEX_TIMELINE], view->catalog);
+        if (view && view->timeline)
+            explore_timeline(view->timeline, view->catalog);
         pause_briefly();
     }
     if (watcher->view)
@@ -87,7 +87,7 @@ int main(void)
     session_request(watcher.session, &(ReplayOptions){.source = {"live"}}, true);
     session_close(watcher.session);
     const SessionView *view = watcher.view;
-    CHECK(explore_timeline(view->indexes[INDEX_TIMELINE], view->catalog) > 0);
+    CHECK(explore_timeline(view->timeline, view->catalog) > 0);
     session_view_release(view);
     return 0;
 }

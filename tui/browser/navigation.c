@@ -119,7 +119,7 @@ size_t pane_set_acting(Browser *browser, size_t index)
 bool pane_is_offered(const Browser *browser, size_t index)
 {
     const SessionView *view = browser_shared(browser)->view;
-    Timeline *timeline = view ? view->indexes[INDEX_TIMELINE] : NULL;
+    Timeline *timeline = view ? view->timeline : NULL;
     if (!pane_at(index)->needs_marks || !timeline)
         return !pane_at(index)->needs_marks;
     bool has_them = pane_at(index)->needs_marks(timeline_hold_marks(timeline));

@@ -143,8 +143,8 @@ static void adopt_view(Browser *browser, const SessionView *view)
     note_shown_threads(owner, view);
     string_list_free(&owner->shared.notices);
     query_notices(view->profile, &owner->shared.notices);
-    if (view->indexes[INDEX_TIMELINE])
-        timeline_notices(view->indexes[INDEX_TIMELINE], &owner->shared.notices);
+    if (view->timeline)
+        timeline_notices(view->timeline, &owner->shared.notices);
     owner->changes |= changes;
 }
 

@@ -70,7 +70,7 @@ static size_t main_set(const Marks *marks)
 
 static void load(FramesPane *pane, uint32_t number)
 {
-    Timeline *timeline = pane->shared->view->indexes[INDEX_TIMELINE];
+    Timeline *timeline = pane->shared->view->timeline;
     ARRAY_FREE(&pane->frames);
     ARRAY_FREE(&pane->slowest);
     const Marks *marks = timeline_hold_marks(timeline);

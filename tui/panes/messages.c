@@ -51,7 +51,7 @@ static void update(void *context, unsigned changes)
                        pane->list.cursor + 1 == pane->list.count;
     MessageQuery query = {timeline_pane_range(pane->shared), pane->shared->filter, shows_thread,
                           pane->browser};
-    pane->timeline = pane->shared->view->indexes[INDEX_TIMELINE];
+    pane->timeline = pane->shared->view->timeline;
     ARRAY_FREE(&pane->messages);
     const Marks *marks = timeline_hold_marks(pane->timeline);
     pane->messages = query_messages(marks, &query);

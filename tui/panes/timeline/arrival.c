@@ -96,8 +96,7 @@ static void take_snapshot_choice(void *context, const Choice *choice)
     TimelinePane *pane = context;
     browser_remember(pane->browser); /* which also brings the pane up to date */
     const SessionView *view = pane->shared->view;
-    if (view->indexes[INDEX_TIMELINE] != pane->timeline ||
-        choice->value >= view->whole->info.snapshots.count)
+    if (view->timeline != pane->timeline || choice->value >= view->whole->info.snapshots.count)
         return;
     const TraceSnapshot *snapshot = &view->whole->info.snapshots.items[choice->value];
     if (!show_snapshot(pane, snapshot))

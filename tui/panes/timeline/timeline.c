@@ -72,7 +72,7 @@ static uint64_t run_key(const Profile *profile)
 
 static void take_trace(TimelinePane *pane, bool is_another)
 {
-    pane->timeline = pane->shared->view->indexes[INDEX_TIMELINE];
+    pane->timeline = pane->shared->view->timeline;
     timeline_forget_study(pane);
     if (is_another) {
         pane->shows_whole = true;
