@@ -5,6 +5,8 @@
 #include "engine/base/nearest.h"
 #include "engine/base/version.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 _Noreturn void memory_exhausted(void)
@@ -72,8 +74,19 @@ static int dispatch(char *const *words)
     return run_command(first, words + 1);
 }
 
+/* A file of ours must not take the number of a standard stream that is closed, or messages would
+ * go into it. The stand-in refuses to be used, and a program that we start does not get it. */
+static void hold_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    hold_closed_streams();
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, no child's status could be had */
     int status = dispatch(argv + (argc > 0));
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
         Error error;

@@ -127,7 +127,6 @@ static void become_keeper(Keeper *keeper, const JobOptions *options)
     else
         setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     keeper->program = fork();
     if (keeper->program > 0)
         keep(keeper, options);
@@ -135,7 +134,6 @@ static void become_keeper(Keeper *keeper, const JobOptions *options)
         send_report(keeper, (KeeperReport){REPORT_STARTED, -errno});
         _exit(0);
     }
-    signal(SIGCHLD, inherited);
     close(keeper->socket);
 }
 

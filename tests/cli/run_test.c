@@ -253,3 +253,12 @@ Test(run, a_child_that_hangs_keeps_its_time_when_the_run_is_stopped)
     cr_assert(row_number(analyze_json(""), "echo_lines", "incl_ms") >= 200, "%s", outcome.err);
     assert_contains(read_file("out"), "was stopped");
 }
+
+Test(run, works_with_closed_streams_and_with_children_ignored)
+{
+    must("env --ignore-signal=CHLD callsight cc --hooks source gcc %s -o app", subject());
+    cr_assert(shell("env --ignore-signal=CHLD callsight run ./app fail").status == 7);
+    must("callsight run --repeat 2 --out report sh -c './app nap; test ! -e /dev/fd/0' <&- >&- "
+         "2>&-");
+    assert_contains(read_file("report"), "nap");
+}
