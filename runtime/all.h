@@ -24,6 +24,7 @@
 #include "core/state.h"
 
 #include "os/sandbox.h"
+#include "os/locals.h"
 #include "os/side_stack.h"
 #include "os/guard.h"
 #include "os/memory.h"

@@ -48,6 +48,8 @@ INTERNAL struct thread *thread_claim(void)
 
 INTERNAL void thread_release(struct thread *thread)
 {
+    if (LOCALS_OUTLIVE_THREADS && thread->is_past_destructors)
+        local_set(LOCAL_THREAD, 0);
     thread->guarded = false;
 }
 
@@ -66,11 +68,15 @@ INTERNAL bool copy_is_recording(void)
     return LOAD(callsight_copy.state) == COPY_ON && is_recording();
 }
 
-INTERNAL void on_thread_end(void *unused)
+/* It asks to be called a second time, which is after the program's own destructors. */
+INTERNAL void on_thread_end(void *ending)
 {
-    struct thread *thread;
+    struct thread *thread = ending;
     struct guard guard;
-    (void)unused;
+    if (thread->ended) {
+        thread->is_past_destructors = true;
+        return;
+    }
     if (!copy_is_recording())
         return;
     guard_enter(&guard);
@@ -78,6 +84,7 @@ INTERNAL void on_thread_end(void *unused)
     if (thread) {
         thread_catch_up(thread);
         thread_end(thread);
+        pthread_setspecific(PROCESS->key, thread);
         thread_release(thread);
     }
     guard_leave(&guard);

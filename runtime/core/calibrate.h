@@ -114,9 +114,9 @@ INTERNAL void calibrate(void)
     if (!rehearsal)
         return;
     rehearsal_prepare(rehearsal);
-    this_thread = &rehearsal->thread;
+    local_set(LOCAL_THREAD, (uintptr_t)&rehearsal->thread);
     PROCESS->hook_ps = IMAGE->fact->hook_ps = rehearsal_hook_cost(rehearsal);
-    this_thread = NULL;
+    local_set(LOCAL_THREAD, 0);
     rehearsal->site.match = 0;
     counters_calibrate(&rehearsal->thread, &rehearsal->site, &rehearsal->slot);
     clock_renew_anchor();

@@ -83,6 +83,11 @@ INTERNAL bool copy_join(void)
     }
     hooks_choose();
     lock();
+    if (!locals_join()) {
+        stderr_say("calls are not recorded: the process has no pthread keys left");
+        unlock();
+        return false;
+    }
     PUBLISH(callsight_copy.state, COPY_ON);
     if (!process && is_recording())
         calibrate();

@@ -200,7 +200,7 @@ struct thread {
     struct thread *next, *previous, *next_ended;
     pthread_t self;
     uint32_t tid, key_epoch;
-    bool ended;
+    bool ended, is_past_destructors;
 };
 
 struct settings {
@@ -295,6 +295,21 @@ struct image {
     uint32_t shm_number; /* of its process file, when it streams */
 };
 
+/* The words that each thread has for itself: see locals.h. */
+enum local {
+    LOCAL_THREAD,
+    LOCAL_IS_GUARDED,
+    LOCAL_UNSEEN_ZONES, /* begun while nothing recorded, and not yet ended */
+    LOCAL_NAME_LABEL,   /* of a name that the thread was given while nothing recorded, or 0 */
+    LOCAL_COUNT
+};
+
+struct local_keys {
+    bool exist;
+    pthread_key_t keys[LOCAL_COUNT];
+    intptr_t offsets[LOCAL_COUNT]; /* of their values from the thread pointer, or 0 */
+};
+
 struct process {
     uint32_t layout; /* copies of different versions keep apart */
     struct unforked *unforked;
@@ -315,6 +330,7 @@ struct process {
     pthread_key_t key;     /* its destructor tells of a thread's end */
     const void *key_owner; /* the copy that holds that destructor */
     uint32_t key_epoch;
+    struct local_keys local_keys;
     bool is_paused;
     struct labels *labels;
     struct demand demand;
@@ -374,10 +390,6 @@ struct copy {
 };
 
 SEEN_BY_ASSEMBLY struct copy callsight_copy __attribute__((aligned(LARGEST_PAGE)));
-
-#define THREAD_LOCAL static __thread __attribute__((tls_model("initial-exec")))
-THREAD_LOCAL struct thread *this_thread;
-THREAD_LOCAL bool this_thread_is_guarded;
 
 #define PROCESS (callsight_copy.process)
 #define IMAGE (&callsight_copy.process->image)

@@ -165,7 +165,7 @@ INTERNAL struct thread *thread_attach(void)
         struct thread *thread;
         lock();
         thread = thread_find();
-        this_thread = thread ? thread : thread_create();
+        local_set(LOCAL_THREAD, (uintptr_t)(thread ? thread : thread_create()));
         unlock();
     }
     return this_thread;

@@ -16,7 +16,7 @@ enum {
 /* The calling thread, marked busy, or NULL. */
 HOT struct thread *fast_begin(uintptr_t sp)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = (struct thread *)local_get_fast(LOCAL_THREAD);
     if (UNLIKELY(!thread || (thread->busy | thread->detour)))
         return NULL;
     thread->busy = sp;

@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_OS_GUARD_H
 #define CALLSIGHT_OS_GUARD_H
 
+#include "locals.h"
 #include "machine.h"
 #include "side_stack.h"
 
@@ -57,18 +58,27 @@ INTERNAL void signals_restore(const struct kernel_sigset *before)
                           (long)KERNEL_SIGSET_SIZE);
 }
 
+/* ThreadSanitizer sees what the runtime does through libc, but not its lock. To tell it of the lock
+ * would hide the program's own races, so it is told to look away, from reads too. */
+extern void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
+extern void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
+
 INTERNAL void guard_save(struct guard *guard)
 {
     guard->vectors = callsight_copy.vectors;
     if (guard->vectors != VECTORS_UNUSED)
         machine_save_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
     guard->saved_errno = errno;
-    this_thread_is_guarded = true;
+    local_set(LOCAL_IS_GUARDED, true);
+    if (AnnotateIgnoreWritesBegin)
+        AnnotateIgnoreWritesBegin(NULL, 0);
 }
 
 INTERNAL void guard_restore(const struct guard *guard)
 {
-    this_thread_is_guarded = false;
+    if (AnnotateIgnoreWritesEnd)
+        AnnotateIgnoreWritesEnd(NULL, 0);
+    local_set(LOCAL_IS_GUARDED, false);
     errno = guard->saved_errno;
     if (guard->vectors != VECTORS_UNUSED)
         machine_restore_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
@@ -143,7 +153,7 @@ INTERNAL void unlock(void)
  * a function of libc with an instrumented one. */
 INTERNAL bool is_own_call(const struct thread *thread)
 {
-    if (this_thread_is_guarded)
+    if (local_get(LOCAL_IS_GUARDED))
         return true;
     return thread ? thread->guarded : callsight_copy.unforked->lock_owner == pthread_self();
 }

@@ -8,7 +8,7 @@ compile_test_runtime = echo "  compile runtime/trace.c with $(1)" && mkdir -p $(
     -DCALLSIGHT_WARNINGS -Wall -Wextra -Werror -c -o $@ runtime/trace.c
 
 $(RUNTIME_TEST_FOLDER)/%-wrapping.o: $(RUNTIME_TEST_SOURCES)
-	@$(call compile_test_runtime,$* -DCALLSIGHT_WRAP_JUMPS -DCALLSIGHT_BINARY_HOOKS)
+	@$(call compile_test_runtime,$* -DCALLSIGHT_STATIC_TLS -DCALLSIGHT_WRAP_JUMPS -DCALLSIGHT_BINARY_HOOKS)
 $(RUNTIME_TEST_FOLDER)/%.o: $(RUNTIME_TEST_SOURCES)
 	@$(call compile_test_runtime,$*)
 

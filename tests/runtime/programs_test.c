@@ -154,3 +154,24 @@ Test(programs, the_runtime_builds_under_any_flags_of_a_project)
     must("gcc -finstrument-functions %s trace.o -o probe", probe_path("basic.c"));
     assert_counts(trace_ok("", "./probe"), read_file(probe_path("basic.expect")), "");
 }
+
+/* The host has no runtime. Each plugin has more thread-local data than the loader keeps room for.
+ */
+Test(programs, any_number_of_plugins_load_with_their_thread_local_data)
+{
+    write_file("plugin.c", "static __thread char buffer[8192];\n"
+                           "int plug(int i) { return ++buffer[i]; }\n");
+    must("callsight cc gcc -O2 -shared -fPIC plugin.c -o plugin.so && gcc -pthread %s -o host",
+         program_path("many_plugins.c"));
+    must("mkdir many && tee $(seq -f many/%%g.so 150) <plugin.so >/dev/null");
+    cr_assert_str_eq(must("./host many/*.so"), "ok\n");
+    cr_assert_eq(calls_of(trace_ok("", "./host many/*.so"), "plug"), 150 * 4);
+}
+
+Test(programs, thread_sanitizer_finds_the_programs_races_and_none_of_ours)
+{
+    must("callsight cc gcc -O2 -fsanitize=thread %s -o program", program_path("races.c"));
+    assert_paths(trace_ok("", "setarch -R ./program"), read_file(program_path("races.c")));
+    trace_ok("TRACE_MODE=tree", "setarch -R ./program");
+    assert_contains(run_traced("", "setarch -R ./program race").err, "global 'unguarded'");
+}

@@ -310,22 +310,19 @@ INTERNAL void labels_store_app_info(void)
             label_store(labels->by_number[number]);
 }
 
-/* The label of a name that this thread was given while nothing recorded, or 0. */
-THREAD_LOCAL uint16_t this_thread_label;
-
 INTERNAL void thread_give_name(struct thread *thread, const char *name)
 {
     struct clip clip = clip_text(name, SIZE_UNTIL_NUL, sizeof thread->given_name - 1);
     memset(thread->given_name, 0, sizeof thread->given_name);
     clip_copy(thread->given_name, clip);
-    this_thread_label = 0;
+    local_set(LOCAL_NAME_LABEL, 0);
 }
 
 /* The calling thread's name, in a buffer as large as that of its fact. */
 INTERNAL void thread_shown_name(struct thread *thread, char *name)
 {
-    if (this_thread_label)
-        thread_give_name(thread, PROCESS->labels->by_number[this_thread_label]->text);
+    if (local_get(LOCAL_NAME_LABEL))
+        thread_give_name(thread, PROCESS->labels->by_number[local_get(LOCAL_NAME_LABEL)]->text);
     memcpy(name, thread->given_name, sizeof thread->given_name);
     if (!name[0])
         memcpy(name, thread->name, sizeof thread->name);

@@ -6,8 +6,10 @@
 #include "../../core/lifetime.h"
 #include "zone_frames.h"
 
-/* Zones that this thread has begun while nothing recorded, and has not ended. */
-THREAD_LOCAL uint32_t this_thread_unseen_zones;
+HOT void unseen_zones_add(intptr_t count)
+{
+    local_set(LOCAL_UNSEEN_ZONES, local_get(LOCAL_UNSEEN_ZONES) + (uintptr_t)count);
+}
 
 struct marking {
     struct thread *thread;
@@ -130,7 +132,7 @@ INTERNAL bool marking_add_unseen_zones(struct marking *marking)
 {
     const uint32_t handed_on = FRAME_WANTED | FRAME_SKIPPED;
     struct thread *thread = marking->thread;
-    for (; this_thread_unseen_zones > 0; this_thread_unseen_zones--) {
+    for (; local_get(LOCAL_UNSEEN_ZONES) > 0; unseen_zones_add(-1)) {
         if (!marking_make_room_for_frame(marking))
             return false;
         zone_fill(thread, &PROCESS->no_site,

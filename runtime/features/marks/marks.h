@@ -146,7 +146,7 @@ EXPORTED void callsight_thread_name(const char *name)
         thread_give_name(marking.thread, name);
         thread_read_name(marking.thread);
     } else if ((label = label_named(LABEL_THREAD, name, SIZE_UNTIL_NUL)) != NULL) {
-        this_thread_label = (uint16_t)label->number;
+        local_set(LOCAL_NAME_LABEL, label->number);
     }
     marking_end(&marking);
 }

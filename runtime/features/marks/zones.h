@@ -13,7 +13,7 @@ HOT bool zone_is_in_place(const struct thread *thread, uintptr_t sp)
 {
     return LIKELY(sp <= thread->top->key) &&
            (LIKELY(sp >= thread->floor) || !thread->coroutine_count) &&
-           LIKELY(!this_thread_unseen_zones);
+           LIKELY(!local_get(LOCAL_UNSEEN_ZONES));
 }
 
 /* The calling thread, marked busy, if all is ready for the fast path. */
@@ -96,7 +96,7 @@ OUT_OF_LINE void zone_begin_slowly(struct label *label, uintptr_t sp, uintptr_t 
 {
     struct marking marking;
     if (!marking_begin(&marking, sp, call) || !label || !zone_enter(&marking, label))
-        this_thread_unseen_zones++;
+        unseen_zones_add(1);
     marking_end(&marking);
 }
 
@@ -106,7 +106,7 @@ HOT void zone_begin(struct label *label, uintptr_t sp, uintptr_t call)
     uint32_t gate = LOAD(callsight_copy.unforked->gate);
     struct thread *thread;
     if (gate > GATE_RECORDING) {
-        this_thread_unseen_zones++;
+        unseen_zones_add(1);
         return;
     }
     thread = LIKELY(gate == GATE_RECORDING && label) ? fast_begin(sp) : NULL;
@@ -138,8 +138,8 @@ OUT_OF_LINE void zone_end_unseen(void)
 {
     struct thread *thread = this_thread;
     struct frame *zone;
-    if (this_thread_unseen_zones)
-        this_thread_unseen_zones--;
+    if (local_get(LOCAL_UNSEEN_ZONES))
+        unseen_zones_add(-1);
     else if (thread && !thread->busy && (zone = zone_innermost(thread)) != NULL)
         zone_mark_ended(thread, zone);
 }
@@ -160,8 +160,8 @@ HOT void zone_end(uintptr_t sp, uintptr_t call)
     uint32_t gate = LOAD(callsight_copy.unforked->gate);
     struct thread *thread;
     if (gate > GATE_RECORDING) {
-        if (LIKELY(this_thread_unseen_zones))
-            this_thread_unseen_zones--;
+        if (LIKELY(local_get(LOCAL_UNSEEN_ZONES)))
+            unseen_zones_add(-1);
         else
             zone_end_unseen();
         return;
