@@ -52,6 +52,7 @@
 #include "features/recorder/trigger_settings.h"
 #include "core/sites.h"
 
+#include "core/doubts.h"
 #include "core/stacks.h"
 #include "core/unwind.h"
 #include "sinks/events.h"
@@ -68,6 +69,7 @@
 #include "core/observers.h"
 
 #include "core/threads.h"
+#include "core/migration.h"
 #include "core/follow.h"
 #include "core/pending.h"
 #include "core/early.h"
@@ -86,7 +88,9 @@
 
 #include "hooks/hooks.h"
 #include "hooks/binary.h"
+#include "hooks/exceptions.h"
 #include "hooks/jumps.h"
+#include "hooks/clones.h"
 #include "hooks/filters.h"
 #include "hooks/escapes.h"
 #include "features/recorder/trigger_call.h"

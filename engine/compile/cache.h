@@ -11,7 +11,7 @@
     "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,--wrap=__cxa_"      \
     "allocate_exception,--wrap=prctl,--wrap=syscall,--wrap=seccomp_load,--wrap=execl,"             \
     "--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp,--wrap=execvpe,"         \
-    "--wrap=posix_spawn,--wrap=posix_spawnp"
+    "--wrap=posix_spawn,--wrap=posix_spawnp,--wrap=clone,--wrap=__cxa_begin_catch"
 
 typedef enum {
     RUNTIME_USUAL,

@@ -26,7 +26,9 @@ INTERNAL struct thread *thread_claim(void)
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED)
         process_follow_fork();
     demand_check_viewer();
-    if (!is_recording() || (thread = thread_attach()) == NULL)
+    if (!is_recording() || (thread = thread_attach()) == NULL ||
+        ((thread->detour & (DETOUR_CLONED | DETOUR_FORKED)) == DETOUR_CLONED &&
+         current_tid() != thread->tid))
         return NULL;
     /* A viewer's leaving waits for the threads that it sees guarded. */
     thread->guarded = true;

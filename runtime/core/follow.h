@@ -3,13 +3,25 @@
 #ifndef CALLSIGHT_CORE_FOLLOW_H
 #define CALLSIGHT_CORE_FOLLOW_H
 
-#include "threads.h"
+#include "doubts.h"
+#include "migration.h"
 
 /* Under TRACE_THREADS a thread's name is read at each of its first calls, which is when most
  * threads are named, and from then on once in this many parts of a millisecond. */
 enum {
     NAME_CHECKS_AT_START = 256,
     NAME_CHECKS_PER_MS = 512
+};
+
+#ifdef CALLSIGHT_WRAP_JUMPS
+#define JUMPS_ARE_WRAPPED true
+#else
+#define JUMPS_ARE_WRAPPED false
+#endif
+
+/* A chain of tail calls may be endless, so after this many each takes the place of the last. */
+enum {
+    TAIL_CALLS_NESTED = 32
 };
 
 INTERNAL bool name_needs_reading(struct thread *thread, struct event *event)
@@ -41,15 +53,27 @@ INTERNAL void follow_unmuted(struct thread *thread, uint64_t time)
     }
 }
 
-/* Dead frames end at the last sign of their life. */
+/* When dead frames were left. A jump or an exception that said so gives the moment. Where each
+ * longjmp says so, silence means an exception or a thread's end, which is found at once by the
+ * cleanups that it runs. Otherwise the frames end at the last sign of their life. */
+INTERNAL uint64_t time_of_leaving(const struct thread *thread, struct event *event)
+{
+    uint64_t last = record_last_time(thread), now = record_time(thread, event_time(event));
+    if (thread->jump_time >= last && thread->jump_time <= now)
+        return thread->jump_time;
+    return JUMPS_ARE_WRAPPED && !(thread->detour & DETOUR_JUMPED) ? now : last;
+}
+
 INTERNAL void follow_to(struct thread *thread, struct place place, struct event *event)
 {
     struct stack *left = thread->stack;
-    uint64_t jumped = thread->jump_time <= event_time(event) ? thread->jump_time : 0;
+    if (left != place.stack && place.stack != &thread->own && !event->replayed &&
+        !stack_is_intact(place.frame))
+        doubt_note(DOUBT_SHARED_STACK);
     observed_switch(thread, place.stack, event_time(event));
     if (left != place.stack && left != &thread->own && left->top == left->frames)
         coroutine_remove(thread, left);
-    observed_abandon(thread, place.frame, record_time(thread, jumped));
+    observed_abandon(thread, place.frame, time_of_leaving(thread, event));
 }
 
 /* A new stack in the place of an old one shows that the old coroutine is gone. */
@@ -77,6 +101,9 @@ INTERNAL struct place place_odd_enter(struct thread *thread, struct event *event
         own_stack_measure(thread);
         place = place_enter(thread, event);
     }
+    if (!place.stack && IMAGE->has_coroutines && !(event->site->flags & SITE_STARTS_STACK) &&
+        thread_adopt_stack(thread, event->key, event_time(event)))
+        place = place_enter(thread, event);
     return place.stack ? place : place_on_new_stack(thread, event);
 }
 
@@ -112,12 +139,50 @@ INTERNAL void frame_fill(struct thread *thread, const struct event *event, uint3
     frame->slot = event->slot;
     frame->site = event->site;
     frame->flags = flags | (on_signal_stack(thread, event->key) ? FRAME_ON_SIGNAL_STACK : 0);
+    if ((thread->top->flags & FRAME_TAIL_CALLING) && thread->top->key == event->key)
+        frame->flags |= FRAME_TAIL_CALLED;
 }
 
 /* Whether a recorded enter of `site`, or an exit, can go ahead without a guard. */
 INTERNAL bool follow_is_ready(struct thread *thread, struct event *event, const struct site *site)
 {
     return record_is_ready(thread, site) && event_time(event) < thread->checkup_time;
+}
+
+HOT bool follow_end_top(struct thread *thread, struct event *event, bool guarded)
+{
+    const struct frame *frame = thread->top;
+    if (!observers_before_exit(thread, event, guarded))
+        return false;
+    if (frame_is_recorded(thread->top)) {
+        if ((!guarded && !follow_is_ready(thread, event, NULL)) || !cap_admits(guarded))
+            return false;
+        event_time(event);
+    }
+    observers_at_exit(thread, event);
+    record_exit(thread, event->time);
+    stack_settle(thread);
+    observers_after_exit(thread, frame, event);
+    return true;
+}
+
+/* A call that has jumped to code without hooks returns unseen. It ends at the next event. */
+HOT bool follow_returned_tail_calls(struct thread *thread, struct place place, struct event *event,
+                                    bool guarded)
+{
+    while (UNLIKELY(thread->top->flags & FRAME_TAIL_CALLING) && place.stack == thread->stack &&
+           place.frame < thread->top)
+        if (!follow_end_top(thread, event, guarded))
+            return false;
+    return true;
+}
+
+INTERNAL bool tail_calls_have_room(const struct frame *top)
+{
+    const struct frame *frame = top;
+    while (frame->flags & FRAME_TAIL_CALLED)
+        frame--;
+    return top - frame < TAIL_CALLS_NESTED;
 }
 
 INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guarded)
@@ -129,6 +194,8 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     if (SETTINGS->threads && !guarded && name_needs_reading(thread, event))
         return false;
     place = place_enter(thread, event);
+    if (!follow_returned_tail_calls(thread, place, event, guarded))
+        return false;
     if (!place_is_top(thread, place)) {
         if (!guarded || (place = place_odd_enter(thread, event)).stack == NULL)
             return false;
@@ -158,12 +225,36 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     return true;
 }
 
+/* An exit whose enter this thread has not seen may be the first sign of a coroutine's return. */
+OUT_OF_LINE bool follow_stray_exit(struct thread *thread, struct event *event, bool guarded)
+{
+    struct stack *stack = stack_at(thread, event->key, event);
+    if (stack == &thread->own || (stack == thread->stack && event->key >= stack->low))
+        return true;
+    if (!guarded)
+        return false;
+    if (!thread->own_is_measured)
+        own_stack_measure(thread);
+    if (!stack || event->key < stack->low)
+        thread_adopt_stack(thread, event->key, event_time(event));
+    else if (!event->replayed && !stack_is_intact(frame_enclosing(thread, stack->top, event->key)))
+        doubt_note(DOUBT_SHARED_STACK);
+    return true;
+}
+
 INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guarded)
 {
     struct place place = place_exit(thread, event);
     enum observed_exit observed;
+    if (!place.frame && LOAD(IMAGE->has_coroutines)) {
+        if (!follow_stray_exit(thread, event, guarded))
+            return false;
+        place = place_exit(thread, event);
+    }
     if (!place.frame)
         return true;
+    if (!follow_returned_tail_calls(thread, place, event, guarded))
+        return false;
     observed = observers_take_exit(thread, place, event, guarded);
     if (observed != EXIT_NOT_TAKEN)
         return observed == EXIT_TAKEN;
@@ -172,17 +263,18 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
             return false;
         follow_to(thread, place, event);
     }
-    if (!observers_before_exit(thread, event, guarded))
-        return false;
-    if (frame_is_recorded(thread->top)) {
-        if ((!guarded && !follow_is_ready(thread, event, NULL)) || !cap_admits(guarded))
-            return false;
-        event_time(event);
+    if (event->tail_target && tail_calls_have_room(thread->top)) {
+        thread->top->value = event->tail_target;
+        thread->top->flags |= FRAME_TAIL_CALLING;
+        return true;
     }
-    observers_at_exit(thread, event);
-    record_exit(thread, event->time);
-    stack_settle(thread);
-    observers_after_exit(thread, place.frame, event);
+    if (!follow_end_top(thread, event, guarded))
+        return false;
+    /* If this declines, the next try finds the rest of the chain by the same key. */
+    while (!event->tail_target && (thread->top->flags & FRAME_TAIL_CALLING) &&
+           thread->top->key == event->key)
+        if (!follow_end_top(thread, event, guarded))
+            return false;
     return true;
 }
 
@@ -200,6 +292,11 @@ INTERNAL bool follow_landing(struct thread *thread, struct event *event, bool gu
 
 INTERNAL bool follow(struct thread *thread, struct event *event, bool guarded)
 {
+    if (UNLIKELY(thread->detour & DETOUR_MOVED)) {
+        if (!guarded)
+            return false;
+        thread_discard_moved_stacks(thread);
+    }
     if (event_is_landing(event))
         return follow_landing(thread, event, guarded);
     if (!(event->is_exit ? follow_exit : follow_enter)(thread, event, guarded))

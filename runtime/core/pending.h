@@ -80,6 +80,15 @@ INTERNAL bool pending_is_in_handler(struct thread *thread, const struct event *e
            (below < MEGABYTE || pending_count(thread) > 0);
 }
 
+/* Whether the handler has gone on to another coroutine, from which it may yet come back. */
+INTERNAL bool pending_has_left_stack(struct thread *thread, const struct event *event)
+{
+    const struct stack *stack = stack_at(thread, event->key, event);
+    if (event->site && (event->site->flags & SITE_STARTS_STACK))
+        return true;
+    return stack && stack != stack_at(thread, thread->busy, event);
+}
+
 INTERNAL bool pending_grow(struct thread *thread)
 {
     struct trace_chunk *old = thread->pending, *chunk = NULL;

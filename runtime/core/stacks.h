@@ -138,9 +138,11 @@ INTERNAL struct stack *coroutine_add(struct thread *thread, uintptr_t key)
     struct stack *stack;
     lock();
     stack = coroutine_allocate(thread);
+    IMAGE->has_coroutines = true;
     unlock();
     if (!stack)
         return NULL;
+    stack->has_moved = false;
     stack_place(stack, key, key + WORD);
     memmove(thread->coroutines + index + 1, thread->coroutines + index,
             (thread->coroutine_count++ - index) * WORD);

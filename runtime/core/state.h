@@ -73,6 +73,8 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
+    FRAME_TAIL_CALLING = 1 << 8, /* it has jumped to the function at `value`, and ends with that */
+    FRAME_TAIL_CALLED = 1 << 9,  /* that function: it has the key of the frame under it */
     FRAME_ZONE = 1 << 20,
     FRAME_ZONE_ENDED = 1 << 21, /* it waits for the calls above it to return */
     FRAME_OVER_ENDED = 1 << 22, /* one of those calls */
@@ -101,6 +103,7 @@ struct stack {
     size_t capacity;
     uintptr_t low, high; /* the addresses known to be its own */
     uint32_t id;
+    bool has_moved; /* another thread has run it since, so these frames are out of date */
     struct stack *next_spare;
     struct counted_call *counted; /* the innermost */
 };
@@ -118,7 +121,8 @@ struct event {
     uintptr_t fp;
     bool is_exit;
     bool binary;
-    bool replayed; /* it happened earlier, and the machine stack has moved on */
+    uintptr_t tail_target; /* of an exit that is a jump to another function, if it says which */
+    bool replayed;         /* it happened earlier, and the machine stack has moved on */
     struct site *site;
     uintptr_t key;
     const uintptr_t *slot;
@@ -142,12 +146,14 @@ struct lane {
 
 /* Reasons why a thread's events must not take the fast path. */
 enum detour {
-    DETOUR_PENDING = 1, /* a signal handler has left events */
-    DETOUR_FORKED = 2,  /* its state is that of the parent process */
-    DETOUR_CAREFUL = 4, /* a filter, a cap or a slow clock needs to see each event */
-    DETOUR_CLOSED = 8,  /* it has recorded nothing yet, and has nowhere to */
-    DETOUR_JUMPED = 16, /* it has called longjmp since its last event */
-    DETOUR_PAUSED = 32  /* the recording has been paused since its last event */
+    DETOUR_PENDING = 1,  /* a signal handler has left events */
+    DETOUR_FORKED = 2,   /* its state is that of the parent process */
+    DETOUR_CAREFUL = 4,  /* a filter, a cap or a slow clock needs to see each event */
+    DETOUR_CLOSED = 8,   /* it has recorded nothing yet, and has nowhere to */
+    DETOUR_JUMPED = 16,  /* it has called longjmp since its last event */
+    DETOUR_CLONED = 128, /* a child of clone() has its memory, and so its thread-local storage */
+    DETOUR_MOVED = 256,  /* another thread has taken over one of its coroutines */
+    DETOUR_PAUSED = 32   /* the recording has been paused since its last event */
 };
 
 struct thread {
@@ -199,6 +205,7 @@ struct thread {
 
     struct thread *next, *previous, *next_ended;
     pthread_t self;
+    struct range clone_stacks; /* with DETOUR_CLONED: where those children may be */
     uint32_t tid, key_epoch;
     bool ended, is_past_destructors;
 };
@@ -291,6 +298,8 @@ struct image {
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full;
+    bool has_coroutines;
+    uint32_t doubts; /* those that the trace has a notice of */
     struct recorder recorder;
     uint32_t shm_number; /* of its process file, when it streams */
 };

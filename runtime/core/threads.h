@@ -135,7 +135,8 @@ INTERNAL struct thread *thread_find(void)
     bool made_the_fork = tid == IMAGE->pid && PROCESS->parent_threads;
     struct thread *thread;
     for (thread = IMAGE->threads; thread; thread = thread->next)
-        if (thread->tid == tid && thread->self == pthread_self())
+        if ((thread->tid == tid || ((thread->detour & DETOUR_CLONED) && !thread->ended)) &&
+            thread->self == pthread_self())
             return thread;
     for (thread = made_the_fork ? PROCESS->parent_threads : NULL; thread; thread = thread->next)
         if (thread->self == pthread_self() && !thread->ended)

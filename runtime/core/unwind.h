@@ -45,7 +45,8 @@ HOT bool frame_slot_is_intact(const struct frame *frame)
 
 HOT bool frame_is_inlined(const struct frame *frame)
 {
-    return !frame_is_base(frame) && frame->key == frame[-1].key;
+    return !frame_is_base(frame) && frame->key == frame[-1].key &&
+           !(frame->flags & FRAME_TAIL_CALLED);
 }
 
 /* The innermost frame that can be alive while code runs at `address`. */
@@ -165,9 +166,21 @@ INTERNAL struct frame *skip_overwritten(const struct thread *thread, struct fram
     return alive;
 }
 
+/* False if a coroutine has come back to a stack whose contents are another's. */
+INTERNAL bool stack_is_intact(const struct frame *top)
+{
+    const struct frame *frame;
+    for (frame = top; top - frame < EXITS_TRIED && !frame_is_base(frame); frame--)
+        if (!frame_slot_is_intact(frame))
+            return false;
+    return true;
+}
+
+typedef int personality(int version, int actions, uint64_t kind, void *exception, void *context);
+extern personality real__gxx_personality_v0 __asm__("__gxx_personality_v0") __attribute__((weak));
+
 #if defined(__clang__)
-extern void __gxx_personality_v0(void) __attribute__((weak));
-#define EXCEPTIONS_SKIP_HOOKS (__gxx_personality_v0 != NULL)
+#define EXCEPTIONS_SKIP_HOOKS (real__gxx_personality_v0 != NULL)
 #else
 #define EXCEPTIONS_SKIP_HOOKS false
 #endif
@@ -202,6 +215,14 @@ INTERNAL struct frame *parent_of_inlined(struct frame *enclosing, struct event *
     return enclosing;
 }
 
+/* Whether an enter is the one that `top` has jumped to, and not a later call from the same place.
+ */
+HOT bool enter_is_tail_call_of(const struct frame *top, const struct event *event)
+{
+    return (top->flags & FRAME_TAIL_CALLING) && top->key == event->key &&
+           top->value == event->site->entry && top->site->call == event->call;
+}
+
 /* The stack is NULL if the enter is the first on a new one. */
 INTERNAL struct place place_enter(struct thread *thread, struct event *event)
 {
@@ -212,6 +233,10 @@ INTERNAL struct place place_enter(struct thread *thread, struct event *event)
     if (!place.stack)
         return place;
     top = frame_after_jump(thread, place.stack, event);
+    if (enter_is_tail_call_of(top, event)) {
+        place.frame = top;
+        return place;
+    }
     if (event->site->host) {
         place.frame = parent_of_inlined(frame_enclosing(thread, top, event->sp), event);
         return place;
@@ -261,7 +286,8 @@ INTERNAL struct frame *frame_of_exit(const struct thread *thread, struct frame *
 }
 
 /* `callsight cc` has each of Clang's landing pads call the exit hook with no function, and with the
- * one that the pad belongs to in place of the return address. */
+ * one that the pad belongs to in place of the return address. exceptions.h does the same for any
+ * compiler, but cannot name the function. */
 HOT bool event_is_landing(const struct event *event)
 {
     return event->is_exit && !event->function;
@@ -276,6 +302,7 @@ INTERNAL struct place place_landing(struct thread *thread, const struct event *e
     if (!place.stack)
         return place;
     frame = alive = frame_enclosing(thread, stack_top(thread, place.stack), event->sp);
+    place.frame = event->call ? NULL : alive;
     for (; !place.frame && alive - frame < EXITS_TRIED && !frame_is_base(frame); frame--) {
         if (frame->site->function == event->call && frame->sp >= event->sp)
             place.frame = frame;

@@ -22,11 +22,16 @@ HOT void event_fill(struct event *event, uintptr_t function, uintptr_t call, uin
     event->fp = fp;
     event->is_exit = kind & HOOK_EXIT;
     event->binary = kind & HOOK_BINARY;
+    event->tail_target = 0;
     event->replayed = false;
     event->site = NULL;
     event->key = 0;
     event->slot = NULL;
     event->time = 0;
+    if (kind == (HOOK_ENTER | HOOK_BINARY) && machine_hook_is_under_static_chain(hook)) {
+        event->sp += WORD;
+        event->call = *(const uintptr_t *)event->sp;
+    }
 }
 
 OUT_OF_LINE void slow_hook(uintptr_t function, uintptr_t call, uintptr_t hook, uintptr_t sp,

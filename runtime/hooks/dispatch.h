@@ -16,6 +16,8 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
     if (thread->busy) {
         if (!pending_identify(thread, event))
             return;
+        if (pending_has_left_stack(thread, event))
+            doubt_note(DOUBT_PREEMPTION);
         if (pending_is_in_handler(thread, event)) {
             pending_add(thread, event);
             return;

@@ -4,7 +4,7 @@
 #ifndef CALLSIGHT_HOOKS_JUMPS_H
 #define CALLSIGHT_HOOKS_JUMPS_H
 
-#include "../os/clock.h"
+#include "exceptions.h"
 
 #ifdef CALLSIGHT_WRAP_JUMPS
 
@@ -71,6 +71,7 @@ typedef void jump_function(void *target, int value);
 extern jump_function __real_longjmp, __real__longjmp, __real_siglongjmp;
 extern jump_function __real___longjmp_chk __attribute__((weak));
 extern void *__real___cxa_allocate_exception(size_t size) __attribute__((weak));
+extern void *__real___cxa_begin_catch(void *exception) __attribute__((weak));
 
 /* Not every libc has the checking variant. */
 #define JUMP_WRAPPER(name)                                                                         \
@@ -91,6 +92,13 @@ WRAPPER void *__wrap___cxa_allocate_exception(size_t size)
 {
     jump_note(NULL);
     return __real___cxa_allocate_exception(size);
+}
+
+/* For code whose personality routine is not the one of exceptions.h. */
+WRAPPER void *__wrap___cxa_begin_catch(void *exception)
+{
+    exception_lands(CALLER_SP());
+    return __real___cxa_begin_catch(exception);
 }
 
 #endif

@@ -63,6 +63,18 @@ INTERNAL void signals_restore(const struct kernel_sigset *before)
 extern void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
 extern void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
 
+HOT void sanitizer_look_away(void)
+{
+    if (UNLIKELY(AnnotateIgnoreWritesBegin))
+        AnnotateIgnoreWritesBegin(NULL, 0);
+}
+
+HOT void sanitizer_look_again(void)
+{
+    if (UNLIKELY(AnnotateIgnoreWritesEnd))
+        AnnotateIgnoreWritesEnd(NULL, 0);
+}
+
 INTERNAL void guard_save(struct guard *guard)
 {
     guard->vectors = callsight_copy.vectors;
@@ -70,14 +82,12 @@ INTERNAL void guard_save(struct guard *guard)
         machine_save_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
     guard->saved_errno = errno;
     local_set(LOCAL_IS_GUARDED, true);
-    if (AnnotateIgnoreWritesBegin)
-        AnnotateIgnoreWritesBegin(NULL, 0);
+    sanitizer_look_away();
 }
 
 INTERNAL void guard_restore(const struct guard *guard)
 {
-    if (AnnotateIgnoreWritesEnd)
-        AnnotateIgnoreWritesEnd(NULL, 0);
+    sanitizer_look_again();
     local_set(LOCAL_IS_GUARDED, false);
     errno = guard->saved_errno;
     if (guard->vectors != VECTORS_UNUSED)
@@ -149,13 +159,26 @@ INTERNAL void unlock(void)
         syscall(SYS_futex, &shared->lock, FUTEX_WAKE_IN_PROCESS, 1);
 }
 
+/* Whether the caller is not `thread`, but a child that shares its storage: see clones.h. */
+HOT bool is_clone_of(const struct thread *thread)
+{
+    char here;
+    return UNLIKELY(thread->detour & DETOUR_CLONED) &&
+           LOAD(callsight_copy.unforked->gate) != GATE_FORKED &&
+           !(thread->detour & DETOUR_FORKED) &&
+           (uintptr_t)&here - thread->clone_stacks.start < thread->clone_stacks.size &&
+           (uint32_t)syscall(SYS_gettid) != thread->tid;
+}
+
 /* Whether the runtime itself, in any copy, has led to this hook: the program may have replaced
- * a function of libc with an instrumented one. */
+ * a function of libc with an instrumented one. A clone's hooks are turned away in the same place.
+ */
 INTERNAL bool is_own_call(const struct thread *thread)
 {
     if (local_get(LOCAL_IS_GUARDED))
         return true;
-    return thread ? thread->guarded : callsight_copy.unforked->lock_owner == pthread_self();
+    return thread ? thread->guarded || is_clone_of(thread)
+                  : callsight_copy.unforked->lock_owner == pthread_self();
 }
 
 #endif

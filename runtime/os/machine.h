@@ -155,6 +155,14 @@ INTERNAL bool machine_call_has_filler(const unsigned char *code, uintptr_t call)
     return (uintptr_t)code % 16 != 0 || (call && machine_calls_directly(call, (uintptr_t)code - 1));
 }
 
+/* A nested function of GNU C pushes the link to its parent's variables, which is in r10, around its
+ * call of __fentry__. Its return address is then one word further up. */
+HOT bool machine_hook_is_under_static_chain(uintptr_t hook)
+{
+    const unsigned char *code = (const unsigned char *)hook;
+    return code[0] == 0x41 && code[1] == 0x5a;
+}
+
 /* The entry of the function whose call of __fentry__ returns to `hook`. `call` is the function's
  * own return address, or 0 if the code there may not be readable. */
 INTERNAL uintptr_t machine_entry_before(uintptr_t hook, uintptr_t call)
@@ -165,6 +173,8 @@ INTERNAL uintptr_t machine_entry_before(uintptr_t hook, uintptr_t call)
     if (code[0] != 0xe8 || machine_call_has_filler(code, call) ||
         (page_has_room && memcmp(code - 1 - sizeof endbr64, endbr64, sizeof endbr64) == 0))
         code--;
+    if (machine_hook_is_under_static_chain(hook))
+        code -= code[-1] == 0x52 ? 2 : 3;
     if (page_has_room && memcmp(code - sizeof endbr64, endbr64, sizeof endbr64) == 0)
         code -= sizeof endbr64;
     return (uintptr_t)code;
@@ -221,6 +231,7 @@ struct vector_state {
 #define machine_save_vectors(state, has_xsave) ((void)0)
 #define machine_restore_vectors(state, has_xsave) ((void)0)
 #define machine_has_xsave() false
+#define machine_hook_is_under_static_chain(hook) false
 #define machine_entry_before(hook, call) (hook)
 #define machine_calls_directly(call, entry) false
 #define machine_return_is_made_up(call) false

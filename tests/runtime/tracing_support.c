@@ -48,6 +48,16 @@ void build_traced(const Toolchain *toolchain, const char *arguments)
          toolchain->wraps_jumps ? wraps : "");
 }
 
+void build_by_launcher(const Toolchain *toolchain, const char *arguments)
+{
+#if !defined(__x86_64__)
+    if (toolchain == &gcc_binary)
+        cr_skip_test("GCC has binary hooks on x86-64 only");
+#endif
+    must("callsight cc --hooks %s %s -O2 -pthread %s", toolchain->is_binary ? "binary" : "source",
+         strstr(arguments, ".cpp") ? toolchain->cxx : toolchain->cc, arguments);
+}
+
 Outcome run_traced(const char *settings, const char *command)
 {
     return shell("rm -rf traces; ulimit -c 0; export TRACE_ENABLE=1 %s; %s", settings, command);

@@ -43,6 +43,8 @@ const char *program_path(const char *name);
 
 /* Compiles and links with hooks and the runtime. `arguments` has the sources and -o. */
 void build_traced(const Toolchain *toolchain, const char *arguments);
+/* The same through `callsight cc`, with no flag that a user would not give. */
+void build_by_launcher(const Toolchain *toolchain, const char *arguments);
 
 /* Runs a command with TRACE_ENABLE=1 and more settings, into an emptied ./traces. */
 Outcome run_traced(const char *settings, const char *command);

@@ -226,7 +226,9 @@ INTERNAL void marking_write_text(struct marking *marking, enum trace_operation t
     if (type == TRACE_OP_MESSAGE)
         *next++ = color;
     *next++ = size;
+    sanitizer_look_away(); /* the buffer may have been another thread's */
     clip_copy((char *)next, text);
+    sanitizer_look_again();
     thread->other_words += words;
     events_commit(thread, words, thread->top);
 }

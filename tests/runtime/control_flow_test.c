@@ -1,0 +1,72 @@
+/* Calls that begin or end in unusual ways, in programs that are built as users build them. */
+#include "tests/runtime/tracing_support.h"
+
+SANDBOX_SUITE(control_flow);
+
+#define MS UINT64_C(1000000)
+
+static void build(const Toolchain *toolchain, const char *flags, const char *file)
+{
+    build_by_launcher(toolchain, formatted("%s %s -o program", flags, program_path(file)));
+}
+
+static const Profile *check_paths(const Toolchain *toolchain, const char *file)
+{
+    build(toolchain, "", file);
+    assert_paths(trace_ok("TRACE_MODE=tree", "./program"), read_file(program_path(file)));
+    const Profile *profile = trace_ok("", "./program");
+    assert_paths(profile, read_file(program_path(file)));
+    return profile;
+}
+
+static void test_exception_times(const Toolchain *toolchain, const char *flags)
+{
+    const char *slow[] = {"slow_library_throw", "slow_rethrow", "slow_cleanup", "slow_exit",
+                          "slow_cancelled"};
+    build(toolchain, flags, "slow_exceptions.cpp");
+    const Profile *profile = trace_ok("", "./program");
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        cr_expect_geq(stats_of(profile, slow[i])->incl_ns, 19 * MS, "%s", slow[i]);
+    cr_expect_geq(stats_of(profile, "main")->self_ns, 5 * 19 * MS);
+    if (!strstr(flags, "-fno-pie"))
+        cr_expect_geq(stats_of(profile, "slow_cleanup")->incl_ns,
+                      stats_of(profile, "quick_throw")->incl_ns + 19 * MS);
+}
+
+TEST_EACH_TOOLCHAIN(control_flow, exceptions_keep_time, test_exception_times, "")
+
+Test(control_flow, exceptions_keep_time_however_the_program_is_linked)
+{
+    test_exception_times(&gcc_binary, "-static");
+    test_exception_times(&gcc_binary, "-fno-pie -no-pie");
+}
+
+Test(control_flow, a_nested_function_has_its_calls)
+{
+    cr_assert_eq(check_paths(&gcc_binary, "nested.c")->unfinished, 0);
+    cr_assert_eq(check_paths(&gcc_source, "nested.c")->unfinished, 0);
+}
+
+Test(control_flow, a_clone_leaves_its_parents_figures_alone)
+{
+    cr_assert(profile_has_notice(check_paths(&gcc_binary, "cloned.c"), "clone(CLONE_VM)"));
+    cr_assert(profile_has_notice(check_paths(&clang_binary, "cloned.c"), "clone(CLONE_VM)"));
+}
+
+static void test_migration(const Toolchain *toolchain, const char *file)
+{
+    cr_assert_not(profile_has_notice(check_paths(toolchain, file), "may be wrong"));
+}
+
+TEST_EACH_TOOLCHAIN(control_flow, a_coroutine_moves, test_migration, "migrating.c")
+
+static void test_unfollowable(const Toolchain *toolchain, const char *file)
+{
+    build(toolchain, "", file);
+    cr_assert(profile_has_notice(trace_ok("", "./program"), "take turns on one stack"));
+    cr_assert_str_eq(run_traced("", "./program preempted").out, "ok\n");
+    assert_contains(must("callsight analyze 2>&1"), "a signal handler switched coroutines");
+}
+
+TEST_EACH_TOOLCHAIN(control_flow, doubtful_coroutines_are_announced, test_unfollowable,
+                    "unfollowable.c")
