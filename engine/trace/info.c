@@ -11,6 +11,8 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     COPY_ARRAY(&copy->threads, &info->threads);
     COPY_ARRAY(&copy->snapshots, &info->snapshots);
     COPY_ARRAY(&copy->bounds, &info->bounds);
+    COPY_ARRAY(&copy->counted, &info->counted);
+    COPY_ARRAY(&copy->always_timed, &info->always_timed);
     copy->notices = string_list_copy(&info->notices);
     copy->warnings = string_list_copy(&info->warnings);
     copy->app_info = string_list_copy(&info->app_info);
@@ -24,6 +26,8 @@ void trace_info_free(TraceInfo *info)
     ARRAY_FREE(&info->threads);
     ARRAY_FREE(&info->snapshots);
     ARRAY_FREE(&info->bounds);
+    ARRAY_FREE(&info->counted);
+    ARRAY_FREE(&info->always_timed);
     string_list_free(&info->notices);
     string_list_free(&info->warnings);
     string_list_free(&info->app_info);

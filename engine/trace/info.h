@@ -59,7 +59,17 @@ typedef struct {
     const char *reason; /* "request took 20.1 ms", "the program ended" */
     uint64_t from_ns, to_ns;
     uint64_t trigger_ns, duration_ns; /* a slow call ran for duration_ns up to trigger_ns */
+    bool is_of_end;                   /* the recording went no further */
 } TraceSnapshot;
+
+/* Calls of one function that a thread counted and did not time. Several for the same two add up. */
+typedef struct {
+    SiteId site;
+    ThreadId thread;
+    uint64_t calls;
+    uint64_t from_ns; /* when the function changed over */
+    bool is_shared;   /* it has the calls of later threads too */
+} CountedCalls;
 
 /* Strings come from catalog_intern or are constants. Arrays only grow while a folder is followed.
  */
@@ -80,8 +90,10 @@ typedef struct {
     ARRAY(TraceSnapshot) snapshots; /* all of the folder */
     uint32_t only_snapshot;         /* the number of the one that is read; 0 if all are */
     ARRAY(TraceBound) bounds;
-    StringList notices;  /* bounds reached and events lost: one sentence each */
-    StringList warnings; /* files that were skipped or damaged */
+    ARRAY(CountedCalls) counted;
+    ARRAY(SiteId) always_timed; /* of the functions that the user named for this run */
+    StringList notices;         /* bounds reached and events lost: one sentence each */
+    StringList warnings;        /* files that were skipped or damaged */
     StringList app_info;
     /* What was chosen to be recorded. Only a Profile has the config, which its binaries tell. */
     StringList narrowing; /* "--only parse", "--skip log", "--threads worker-*" */

@@ -58,6 +58,7 @@ bool trace_has_content(const char *folder, Error *obstacle)
         TraceConsumer consumer = {&found, .events = look_at_events, .totals = look_at_totals};
         trace_reader_read(reader, &consumer, &(Progress){is_still_looking, &found}, NULL);
         const TraceInfo *info = trace_reader_info(reader);
+        found |= info->counted.count;
         if (!found && info->is_cut && info->notices.count)
             error_set(obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
     }

@@ -12,6 +12,9 @@ enum {
     TRACE_CONTROL_HOLDER_MASK = 0x3FFFFFFF /* of a robust futex: its holder's thread id */
 };
 
+#define TRACE_USUAL_OVERHEAD 10 /* percent */
+#define TRACE_CONTROL_OVERHEAD_OFF 0xFFFFFFFFU
+
 struct trace_control {
     uint32_t bell; /* the word that every hook tests first */
     uint32_t magic;
@@ -23,7 +26,9 @@ struct trace_control {
     uint32_t answer;    /* the latest request that the program has taken up */
     uint32_t failure;   /* errno, if that gave no trace */
     uint32_t is_tracing;
-    uint32_t spare[7];
+    uint32_t overhead;       /* 1 + hundredths of a percent, or OFF; 0 leaves it to the program */
+    uint32_t has_timed_list; /* a list like that of TRACE_TIME follows the NUL of `directory` */
+    uint32_t spare[5];
 
     /* The viewer's robust mutex. The kernel clears the holder in its first word at death. */
     union {

@@ -16,7 +16,9 @@ enum trace_fact_type {
     TRACE_FACT_COUNTER = 8,
     TRACE_FACT_SERIES = 9,
     TRACE_FACT_APP_INFO = 10, /* a bare trace_record, then text */
-    TRACE_FACT_SNAPSHOT = 11
+    TRACE_FACT_SNAPSHOT = 11,
+    TRACE_FACT_COUNTED = 12,
+    TRACE_FACT_COUNTS = 13
 };
 
 enum trace_capture {
@@ -108,8 +110,9 @@ struct trace_module {
 TRACE_ASSERT_SIZE(trace_module, 80);
 
 enum trace_site_flag {
-    TRACE_SITE_INLINED = 1, /* call_address follows the hook call inside the inlined body */
-    TRACE_SITE_ZONE = 2     /* a named site that is a zone, not an imported function */
+    TRACE_SITE_INLINED = 1,     /* call_address follows the hook call inside the inlined body */
+    TRACE_SITE_ZONE = 2,        /* a named site that is a zone, not an imported function */
+    TRACE_SITE_ALWAYS_TIMED = 4 /* the user has named its function */
 };
 
 /* A function and one place that calls it. In module 0, an address is a run-time address. */
@@ -243,5 +246,24 @@ struct trace_snapshot {
     uint64_t duration; /* of the slow call, which ended at `time` */
 };
 TRACE_ASSERT_SIZE(trace_snapshot, 40);
+
+/* A function whose calls from `time` on were counted, and not timed. */
+struct trace_counted {
+    struct trace_record record;
+    uint32_t index; /* of its counter in each trace_counts */
+    uint32_t site;  /* any site of the function */
+    uint64_t time;
+};
+TRACE_ASSERT_SIZE(trace_counted, 24);
+
+/* Then `count` 64-bit counters, which change in place. The records of a thread add up. */
+struct trace_counts {
+    struct trace_record record;
+    uint32_t id; /* from 1 */
+    uint32_t count;
+    uint32_t thread;
+    uint32_t last_thread; /* not `thread`, if later threads have carried its counters on */
+};
+TRACE_ASSERT_SIZE(trace_counts, 24);
 
 #endif

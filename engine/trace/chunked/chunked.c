@@ -66,7 +66,8 @@ static void show_snapshot(TraceReader *reader, Image *image, ImageSnapshot *snap
         .from_ns = tick_clock_time(&process->clock, snapshot->first_ticks),
         .to_ns = end,
         .trigger_ns = fact->time ? tick_clock_time(&process->clock, fact->time) : end,
-        .duration_ns = tick_clock_duration(&process->clock, fact->duration)};
+        .duration_ns = tick_clock_duration(&process->clock, fact->duration),
+        .is_of_end = fact->trigger == TRACE_TRIGGER_END};
     free(reason);
 }
 
@@ -176,9 +177,13 @@ void chunked_update_info(TraceReader *reader)
     ARRAY_EACH(file, &reader->folder.files)
         (*file)->was_being_written =
             is_incomplete_segment(*file) && is_stored_to(reader, &(*file)->parsed);
-    ARRAY_EACH(image, &reader->chunked->images.all)
-        if (process_is_admitted(&(*image)->base))
-            update_image(reader, *image);
+    reader->info.counted.count = reader->info.always_timed.count = 0;
+    ARRAY_EACH(image, &reader->chunked->images.all) {
+        if (!process_is_admitted(&(*image)->base))
+            continue;
+        update_image(reader, *image);
+        counts_show(reader, *image);
+    }
 }
 
 uint64_t chunked_bytes_due(const TraceReader *reader)

@@ -241,6 +241,16 @@ static void take_snapshot(Facts *facts)
     snapshot->fact = fact;
 }
 
+static void take_counted(Facts *facts)
+{
+    counts_take_function(facts->image, &facts->records);
+}
+
+static void take_counts(Facts *facts)
+{
+    counts_take_counters(facts->reader, facts->image, &facts->records);
+}
+
 /* Room that the writer has set aside, and may yet turn into a notice. */
 static void take_nothing(Facts *facts)
 {
@@ -263,6 +273,8 @@ static const struct {
     [TRACE_FACT_SERIES] = {take_series},
     [TRACE_FACT_APP_INFO] = {take_app_info},
     [TRACE_FACT_SNAPSHOT] = {take_snapshot, true},
+    [TRACE_FACT_COUNTED] = {take_counted},
+    [TRACE_FACT_COUNTS] = {take_counts, true},
 };
 
 /* Takes the records from `from` to `to` of the payload. A range that was read before, and is as it

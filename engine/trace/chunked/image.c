@@ -29,6 +29,10 @@ static void image_free(Image *image)
     }
     ARRAY_EACH(module, &image->modules.all)
         free(module->path);
+    ARRAY_EACH(counts, &image->counts.all)
+        free(counts->values);
+    FREE_TABLE(&image->counts);
+    FREE_TABLE(&image->counted);
     FREE_TABLE(&image->threads);
     FREE_TABLE(&image->sites);
     FREE_TABLE(&image->modules);
@@ -104,6 +108,26 @@ ImageSnapshot *image_snapshot(Image *image, uint32_t number)
     FIND_OR_ADD(index, &image->snapshots, number,
                 (ImageSnapshot){.fact = {.number = number}, .index = NO_ID});
     return &image->snapshots.all.items[index];
+}
+
+struct trace_counted *image_counted(Image *image, uint32_t index)
+{
+    uint32_t at;
+    FIND_OR_ADD(at, &image->counted, index, (struct trace_counted){0});
+    return &image->counted.all.items[at];
+}
+
+const struct trace_counted *image_find_counted(const Image *image, uint32_t index)
+{
+    uint32_t at = id_map_get(&image->counted.by_id, index);
+    return at == NO_ID ? NULL : &image->counted.all.items[at];
+}
+
+ImageCounts *image_counts(Image *image, uint32_t id)
+{
+    uint32_t index;
+    FIND_OR_ADD(index, &image->counts, id, (ImageCounts){0});
+    return &image->counts.all.items[index];
 }
 
 ChunkMemory *chunk_memory(ChunkedReader *chunked, const TraceFile *file, uint64_t offset)

@@ -3,6 +3,7 @@
 #define ENGINE_TRACE_CHUNKED_IMAGE_H
 
 #include "engine/trace/chunked/chunked.h"
+#include "engine/trace/chunked/records.h"
 
 /* Where a chunk is, and what its header said when it was found. */
 typedef struct {
@@ -77,6 +78,11 @@ typedef struct {
     uint32_t index;                   /* in the info, or NO_ID */
 } ImageSnapshot;
 
+typedef struct {
+    struct trace_counts fact;
+    uint64_t *values;
+} ImageCounts;
+
 /* What the site field of a one-word event stands for: the tail of a TraceEvent. */
 typedef struct {
     uint32_t id, kind;
@@ -103,6 +109,8 @@ typedef struct {
     ID_TABLE(ImageModule) modules;
     ID_TABLE(ImageSeries) series;
     ID_TABLE(ImageSnapshot) snapshots;
+    ID_TABLE(struct trace_counted) counted; /* by index */
+    ID_TABLE(ImageCounts) counts;
     ARRAY(ShortEvent) short_events; /* by site id */
     uint64_t slow_enters;           /* that this table did not hold */
     const char *counter_names[MAX_COUNTERS];
@@ -127,6 +135,8 @@ ImageSite *image_site(Image *image, uint32_t id);
 ImageModule *image_module(Image *image, uint32_t id);
 ImageSeries *image_series(Image *image, uint32_t id);
 ImageSnapshot *image_snapshot(Image *image, uint32_t number);
+struct trace_counted *image_counted(Image *image, uint32_t index);
+ImageCounts *image_counts(Image *image, uint32_t id);
 ChunkMemory *chunk_memory(ChunkedReader *chunked, const TraceFile *file, uint64_t offset);
 
 /* Whether the snapshot with the image's own `number` is one of those being read. */
@@ -135,6 +145,7 @@ bool image_snapshot_is_chosen(const TraceReader *reader, const Image *image, uin
 /* NULL if there is none. */
 ImageThread *image_find_thread(const Image *image, uint32_t id);
 ImageSeries *image_find_series(const Image *image, uint32_t id);
+const struct trace_counted *image_find_counted(const Image *image, uint32_t index);
 ModuleId image_resolve_module(TraceReader *reader, Image *image, uint32_t id);
 /* NO_ID if no fact names it. */
 SiteId image_resolve_site(TraceReader *reader, Image *image, uint32_t id);
@@ -149,6 +160,12 @@ void *chunk_load(TraceReader *reader, const ChunkPlace *place, size_t *size);
 
 /* facts.c. Reads those that are new or may have changed. */
 void facts_read(TraceReader *reader, Image *image, const ChunkPlace *place, ChunkMemory *memory);
+
+/* counts.c */
+void counts_take_function(Image *image, Records *records);
+void counts_take_counters(TraceReader *reader, Image *image, Records *records);
+/* Adds the image's counted calls and always timed sites to the info. */
+void counts_show(TraceReader *reader, Image *image);
 
 /* words.c */
 typedef enum {
