@@ -61,6 +61,17 @@ Test(setup, a_second_init_keeps_edited_copies)
     cr_assert_str_empty(shell("callsight init .").err);
 }
 
+Test(setup, init_replaces_an_older_copy_that_was_not_edited)
+{
+    write_sample_project();
+    /* The fragment's text and its line of the record stand in for an older version's trace.c. */
+    must("callsight init . && cd callsight && cp trace.c ../fresh.c && cp Makefile.callsight "
+         "trace.c");
+    must("sed -i -e '/ trace.c$/d' -e 's/ Makefile.callsight$/ trace.c/' callsight/.copied");
+    cr_assert_str_empty(shell("callsight init .").err);
+    must("cmp callsight/trace.c fresh.c && test ! -e callsight/trace.c.orig");
+}
+
 Test(setup, select_prints_the_subtree_and_its_lines)
 {
     write_sample_project();
