@@ -88,7 +88,10 @@ static bool report(const Arguments *arguments, const Survey *survey, Error *erro
     };
     ExcludeLists lists;
     exclude_lists_make(&lists, survey);
-    say_warnings(&survey->warnings);
+    StringList warnings = string_list_copy(&survey->warnings);
+    exclude_lists_find_naked(survey, &warnings);
+    say_warnings(&warnings);
+    string_list_free(&warnings);
     bool ok = !exclude_lists_are_needed(&lists) || !is_for_clang(arguments);
     if (ok) {
         bool is_verbose = argument_given(arguments, "print");

@@ -8,6 +8,7 @@
 #include "engine/build/stand_ins.h"
 #include "engine/build/systems.h"
 #include "engine/build/writable.h"
+#include "engine/compile/invocation.h"
 #include "engine/compile/journal.h"
 #include "engine/scan/source_files.h"
 
@@ -20,6 +21,7 @@
 #define STATE_SET_UP "set-up"
 #define STATE_DIGEST "digest"
 #define STATE_ARGUMENTS "arguments"
+#define STATE_RECIPES "recipes"
 #define STATE_SYSTEM "system"
 
 typedef struct {
@@ -138,6 +140,20 @@ static bool raise_fence(Build *build, Error *error)
     return ok;
 }
 
+/* What a weaker fence lets through must at least not go unnoticed. */
+static void warn_of_changes(const Build *build)
+{
+    const Fence *fence = build->log.fence;
+    const char *changed = fence && fence->kind != FENCE_MOUNTS
+                              ? project_files_first_changed(&build->copy.files)
+                              : NULL;
+    if (changed)
+        string_list_addf(&build->result->warnings,
+                         "%s was changed while the build ran; unless you did that, the build did, "
+                         "which this system does not let callsight prevent",
+                         changed);
+}
+
 /* Another callsight brings another runtime, which also calls for a new link. */
 static bool publish_selection(Build *build, const Selection *selection, bool must_link,
                               Error *error)
@@ -153,6 +169,36 @@ static bool publish_selection(Build *build, const Selection *selection, bool mus
          workspace_keep_number(&build->space, STATE_DIGEST, digest, error);
     free(path);
     return ok;
+}
+
+/* Make notices neither new flags nor a header that no rule names. Its users run `make clean` then,
+ * which does not reach the copy. */
+static uint64_t digest_of_recipes(const ProjectFiles *files)
+{
+    StringList words = {0};
+    string_list_split(&words, text_string(&files->scripts), " \t\r\n");
+    uint64_t digest = HASH_SEED;
+    bool tracks_headers = false;
+    ARRAY_EACH(word, &words) {
+        digest = hash_string(digest, *word);
+        tracks_headers |= word_is_among(*word, "-M -MM -MD -MMD -Wp,-M*");
+    }
+    ARRAY_EACH(file, &files->list)
+        if (!tracks_headers && path_is_header(file->path) &&
+            !strstr(text_string(&files->scripts), path_base_name(file->path)))
+            digest = hash_bytes(digest, &file->status.st_mtim, sizeof file->status.st_mtim);
+    string_list_free(&words);
+    return digest;
+}
+
+static bool follow_recipes(Build *build, Error *error)
+{
+    if (build->result->system != BUILD_SYSTEM_MAKE)
+        return true;
+    uint64_t digest = digest_of_recipes(&build->copy.files);
+    return !workspace_number_differs(&build->space, STATE_RECIPES, digest) ||
+           (products_outdate(&build->space, NULL, error) &&
+            workspace_keep_number(&build->space, STATE_RECIPES, digest, error));
 }
 
 static bool build_once(Build *build, const Selection *selection, Error *error)
@@ -215,7 +261,7 @@ static bool list_products(Build *build, Error *error)
 {
     BuildResult *result = build->result;
     products_find(build->space.project, build->space.state, build->space.output, &result->programs,
-                  &result->libraries);
+                  &result->libraries, &result->warnings);
     if (result->programs.count + result->libraries.count > 0)
         return true;
     if (!result->was_up_to_date || (build->space.copy && journal_size(build->space.state))) {
@@ -330,10 +376,11 @@ static bool build_project(Build *build, const Selection *selection, Error *error
     build->space.hooks =
         build->options->hooks ? build->options->hooks : selection_config(selection)->hooks;
     bool ok = (build->options->command || lay_out_copy(build, error)) && set_up(build, error) &&
-              (!build->space.copy || raise_fence(build, error)) &&
+              (!build->space.copy || raise_fence(build, error)) && follow_recipes(build, error) &&
               build_until_settled(build, selection, error) && list_products(build, error);
     if (build->space.copy)
         copy_put_away(&build->space);
+    warn_of_changes(build);
     close(lock);
     return ok;
 }

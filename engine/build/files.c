@@ -29,7 +29,6 @@ typedef struct {
     StringList links;     /* that were met, in order */
     StringPool listed;    /* real paths */
     ARRAY(size_t) places; /* by the id of such a path: its index in the list */
-    Text scripts;         /* all of them, without their comments */
 } Finder;
 
 bool is_build_script(const char *path)
@@ -181,7 +180,7 @@ static void follow_references(Finder *finder, const char *file)
         file_read(file, MAX_SCANNED_BYTES, &text, NULL)) {
         if (is_script) {
             blank_comments(text.data);
-            text_add(&finder->scripts, text.data);
+            text_add(&finder->files->scripts, text.data);
         }
         char *folder = path_folder(file);
         const char *start = text_string(&text);
@@ -315,7 +314,8 @@ static bool settle_link(Finder *finder, const char *path, Error *error)
         path_within(finder->project, real) ||
         (inside && (is_relative || path_within(inside, BUILD_FOLDER_NAME))))
         add_unfollowed_link(finder, path);
-    else if (strstr(text_string(&finder->scripts), path_base_name(path)) || holds_code(path, 0))
+    else if (strstr(text_string(&finder->files->scripts), path_base_name(path)) ||
+             holds_code(path, 0))
         ok = add_tree(finder, path, real, 0, error);
     else
         add_link(finder, path, string_copy(real));
@@ -361,8 +361,19 @@ bool project_files_find(const char *project, bool is_configured, const Progress 
     string_list_free(&finder.links);
     string_pool_free(&finder.listed);
     ARRAY_FREE(&finder.places);
-    text_free(&finder.scripts);
     return ok;
+}
+
+const char *project_files_first_changed(const ProjectFiles *files)
+{
+    ARRAY_EACH(file, &files->list) {
+        struct stat now;
+        if (!file->link && S_ISREG(file->status.st_mode) &&
+            (stat(file->path, &now) != 0 || now.st_ctim.tv_sec != file->status.st_ctim.tv_sec ||
+             now.st_ctim.tv_nsec != file->status.st_ctim.tv_nsec))
+            return file->path;
+    }
+    return NULL;
 }
 
 void project_files_free(ProjectFiles *files)
@@ -373,4 +384,5 @@ void project_files_free(ProjectFiles *files)
     }
     ARRAY_FREE(&files->list);
     string_list_free(&files->linked);
+    text_free(&files->scripts);
 }

@@ -17,12 +17,15 @@ typedef struct {
 typedef struct {
     ARRAY(ProjectFile) list; /* a folder comes before what it holds */
     StringList linked;       /* the real paths to which links lead */
+    Text scripts;            /* the text of all build scripts, without their comments */
 } ProjectFiles;
 
 /* Sets `*origin` to the lowest folder that holds them all. With `is_configured`, what ./configure
  * wrote is left out. */
 bool project_files_find(const char *project, bool is_configured, const Progress *progress,
                         ProjectFiles *files, char **origin, Error *error);
+/* The first file that has been changed in any way since it was listed, or NULL. */
+const char *project_files_first_changed(const ProjectFiles *files);
 void project_files_free(ProjectFiles *files);
 
 /* Makefiles, CMakeLists.txt and their kin. */

@@ -126,7 +126,7 @@ static bool tells_of_refusal(const BuildLog *log, const char *line)
             return names_closed_path(log, strstr(line, from_cmake[i]));
     /* Landlock's refusal reads as any other. The first word is the program that speaks. */
     if (log->fence->kind == FENCE_LANDLOCK && strstr(line, "Permission denied"))
-        return string_ends_with(line, "):") || names_closed_path(log, line + strcspn(line, " "));
+        return string_ends_with(line, "):") || names_closed_path(log, line + strcspn(line, " \""));
     return mentions_any(line, certain, COUNT_OF(certain));
 }
 

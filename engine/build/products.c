@@ -5,6 +5,7 @@
 #include "engine/compile/invocation.h"
 #include "engine/compile/journal.h"
 #include "engine/symbols/binary.h"
+#include "engine/symbols/hookless.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -69,8 +70,24 @@ static void put_likeliest_first(const char *project, StringList *programs)
     programs->items[0] = likeliest;
 }
 
+/* A binary that the project ships has been backdated, and was never meant to have hooks. */
+static void warn_of_missing_hooks(const char *project, Binary *binary, StringList *warnings)
+{
+    const char *path = binary_path(binary), *inside = path_within(path, project);
+    char *hookless = hookless_notice(path);
+    struct stat status;
+    if (hookless)
+        string_list_take(warnings, hookless);
+    else if (!binary_has_runtime(binary) && stat(path, &status) == 0 &&
+             status.st_mtime != BACKDATED_SECONDS)
+        string_list_addf(warnings,
+                         "%s was linked without callsight's runtime; link it with $(CC), or put "
+                         "`callsight cc` before the compiler",
+                         inside ? inside : path);
+}
+
 void products_find(const char *project, const char *state, const char *output, StringList *programs,
-                   StringList *libraries)
+                   StringList *libraries, StringList *warnings)
 {
     ProductList products = {0};
     StringList candidates = {0};
@@ -93,6 +110,8 @@ void products_find(const char *project, const char *state, const char *output, S
             string_list_add_once(programs, path_exists(to_run) ? to_run : path);
         else if (binary_has_runtime(binary) && libraries)
             string_list_add(libraries, path);
+        if (warnings)
+            warn_of_missing_hooks(project, binary, warnings);
         free(to_run);
         binary_close(binary);
     }
@@ -109,8 +128,8 @@ void build_list_programs(const char *folder, StringList *programs)
     char *output = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_OUTPUT);
     char *state = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_STATE);
     char *state_in_place = path_join(project, BUILD_FOLDER_NAME "/" FOLDER_STATE_IN_PLACE);
-    products_find(project, state, output, programs, NULL);
-    products_find(project, state_in_place, NULL, programs, NULL);
+    products_find(project, state, output, programs, NULL, NULL);
+    products_find(project, state_in_place, NULL, programs, NULL, NULL);
     free(state_in_place);
     free(state);
     free(output);

@@ -5,9 +5,10 @@
 #include "engine/build/workspace.h"
 #include "engine/config/selection.h"
 
-/* `output` is searched too, if it is not NULL. `libraries` may be NULL. */
+/* `output` is searched too, if it is not NULL. `warnings` names what got past the launcher. It and
+ * `libraries` may both be NULL. */
 void products_find(const char *project, const char *state, const char *output, StringList *programs,
-                   StringList *libraries);
+                   StringList *libraries, StringList *warnings);
 /* Has the build system make again what `selection` changes; NULL stands for everything. */
 bool products_outdate(const Workspace *space, const Selection *selection, Error *error);
 

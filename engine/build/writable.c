@@ -75,7 +75,12 @@ static void allow_hidden_in_home(WriteRules *rules, const char *home)
 {
     StringList names = {0};
     bool is_temporary = write_rules_find(rules, home) != NULL;
+    char *cache = path_join(home, ".cache");
     allow(rules, home);
+    /* Under Landlock, nothing can be added to the home folder later. */
+    if (!is_temporary && write_rules_allow(rules, cache))
+        mkdir(cache, S_IRWXU);
+    free(cache);
     folder_list(home, &names, NULL);
     ARRAY_EACH(name, &names) {
         char *path = path_join(home, *name), *real = realpath(path, NULL);

@@ -4,6 +4,7 @@
 #include "engine/base/files.h"
 #include "engine/compile/cache.h"
 #include "engine/compile/unhook.h"
+#include "engine/symbols/hookless.h"
 
 #include <sys/stat.h>
 
@@ -164,10 +165,12 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
         keep_generated_sources_in_copy(launch, command);
     }
     add_hook_flags(launch, command);
-    bool is_left_to_the_link =
-        launch->compiler.family == COMPILER_GCC && !selection_is_everything(launch->selection);
-    return !is_left_to_the_link || launch->state_folder ||
-           unhook_add_reminder(launch->selection, command, error);
+    if (selection_is_everything(launch->selection) || launch->state_folder)
+        return true;
+    if (launch->compiler.family == COMPILER_GCC)
+        return unhook_add_reminder(launch->selection, command, error);
+    string_list_split(command, "-Xclang -dwarf-debug-flags -Xclang " SELECTION_MARK, " ");
+    return true;
 }
 
 static bool links_without_libc(const Invocation *invocation)

@@ -206,6 +206,30 @@ bool exclude_lists_are_needed(const ExcludeLists *lists)
     return lists->files.count || lists->functions.count || lists->collisions.count;
 }
 
+static void find_naked_in(const SourceFile *file, StringList *warnings)
+{
+    Text text = {0};
+    file_read(file->path, SIZE_MAX / 2, &text, NULL);
+    char *rest = strstr(text_string(&text), "naked") ? text.data : NULL;
+    for (unsigned number = 1; rest; number++) {
+        const char *line = strsep(&rest, "\n");
+        if (strstr(line, "naked") && (strstr(line, "__attribute") || strstr(line, "[[")) &&
+            !strstr(line, "no_instrument_function"))
+            string_list_addf(warnings,
+                             "%s:%u: hooks can destroy the arguments of a naked function; give it "
+                             "the attribute no_instrument_function too, or use `callsight build`",
+                             file->shown, number);
+    }
+    text_free(&text);
+}
+
+void exclude_lists_find_naked(const Survey *survey, StringList *warnings)
+{
+    for (size_t id = 0; id < survey->index->files.count; id++)
+        if (!survey->files.items[id].is_excluded)
+            find_naked_in(&survey->index->files.items[id], warnings);
+}
+
 static void add_list_flag(StringList *words, const char *kind, const StringList *entries)
 {
     if (!entries->count)

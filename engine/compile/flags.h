@@ -17,6 +17,8 @@ typedef struct {
 void exclude_lists_make(ExcludeLists *lists, const Survey *survey);
 void exclude_lists_free(ExcludeLists *lists);
 bool exclude_lists_are_needed(const ExcludeLists *lists);
+/* Adds a sentence for each naked function, which no list can safely leave out. */
+void exclude_lists_find_naked(const Survey *survey, StringList *warnings);
 /* Adds -finstrument-functions and the lists, as words of an argv. */
 void exclude_lists_add_flags(const ExcludeLists *lists, StringList *words);
 

@@ -47,6 +47,10 @@ bool compiler_run(const StringList *command, Text *diagnostics, int *status, Err
  * the message to the real compile. `folder` is for temporary files. */
 void launch_gcc_exclusions(const Launch *launch, const char *folder, StringList *flags);
 
+/* bypassed.c */
+
+bool launch_note_bypassed(const Launch *launch, const char *binary, Error *error);
+
 /* front.c */
 
 /* Where the sources cannot be compiled as they are, adds a file under `folder` to stand for each.

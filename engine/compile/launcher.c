@@ -188,7 +188,8 @@ static void explain_failed_link(const Launch *launch)
 static bool apply_selection(const Launch *launch, Error *error)
 {
     char *output = invocation_output_of(&launch->invocation, "");
-    bool ok = !path_exists(output) || unhook_binary(output, launch->selection, error);
+    bool ok = !path_exists(output) || (launch_note_bypassed(launch, output, error) &&
+                                       unhook_binary(output, launch->selection, error));
     if (!ok && error->kind == ERROR_UNSUPPORTED) {
         if (launch->compiler.family == COMPILER_GCC)
             string_list_addf(&launch->result->notes,

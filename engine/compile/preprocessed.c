@@ -82,9 +82,9 @@ static const char *end_of_token(const char *start)
 static const char *read_directive(Token *now, const char *at)
 {
     const char *end = strchrnul(at, '\n');
-    char *file;
+    char *file = NULL;
     unsigned long line = at[1] == ' ' ? strtoul(at + 1, &file, 10) : 0;
-    if (at[1] == ' ' && string_starts_with(file, " \"") && file < end) {
+    if (file && string_starts_with(file, " \"") && file < end) {
         const char *flags = end_of_literal(file + 1);
         now->file = file + 1;
         now->line = line - 1;

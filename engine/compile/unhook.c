@@ -3,13 +3,14 @@
 #include "engine/base/hash.h"
 #include "engine/compile/cache.h"
 #include "engine/symbols/hook_sites.h"
+#include "engine/symbols/hookless.h"
 #include "engine/symbols/selection_note.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#define REMINDER "-finstrument-functions-exclude-function-list=callsight-selection-"
+#define REMINDER "-finstrument-functions-exclude-function-list=" SELECTION_MARK
 
 /* The selection last read from the cache: the functions of a unit come together. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "engine/symbols/selection_note.h"
 
+#include "engine/symbols/hookless.h"
 #include "engine/symbols/text_note.h"
 
 #include <dwarf.h>
@@ -41,7 +42,7 @@ static bool read_flags(const ElfFile *file, StringList *rules)
         const char *producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
         /* The launcher's own flag: such a binary had a note, or is older than the notes. */
         is_found = producer && strstr(producer, " -finstrument-functions") &&
-                   !strstr(producer, "callsight-selection-");
+                   !strstr(producer, SELECTION_MARK);
         if (is_found) {
             add_excluded(rules, producer, "-exclude-file-list=", "exclude");
             add_excluded(rules, producer, "-exclude-function-list=", "exclude-func");

@@ -83,6 +83,10 @@ static void check_routes(int fence)
         if (fence <= routes[i].weakest_fence)
             check_stopped(build, routes[i].recipe, routes[i].named);
 
+    write_file("p/Makefile", LINK_APP "\tchmod 600 $$(cat where)/mine\n");
+    if (fence != MOUNTS)
+        assert_contains(must("%s 2>&1", build), "p/mine was changed while the build ran");
+
     write_file("p/Makefile", LINK_APP "\techo new >table.bin\n");
     must("truncate -s 40M p/table.bin && %s", build);
     cr_assert_str_eq(must("stat -c %%s p/table.bin p/.callsight/build/table.bin"), "41943040\n4\n");
@@ -112,7 +116,6 @@ static void check_ordinary_build(int fence)
                                       "\tmkdir -p $$KEEP && echo >$$KEEP/file\n"
                                       "\t-cp main.c $$OTHER\n");
     const char *before = listing();
-    must("mkdir .cache");
     static const char *const settings[] = {
         "HOME=$PWD KEEP=$PWD/.cache/tool", "TMPDIR=$PWD KEEP=$PWD/cache CCACHE_DIR=$PWD/cache",
         "TMPDIR=$PWD/p KEEP=$PWD/cache CALLSIGHT_BUILD_WRITABLE=$PWD/cache"};

@@ -189,6 +189,19 @@ Test(build, rebuilds_only_what_it_must)
     cr_assert_neq(shell("rm src/work.c && callsight build --clean").status, 0);
 }
 
+Test(build, new_flags_and_headers_that_make_does_not_track_take_effect)
+{
+    write_file("main.c", "#include \"n.h\"\nint main(void) { return N + M; }\n");
+    write_file("n.h", "#define N 1\n");
+    write_file("Makefile", MAKEFILE "CFLAGS += -DM=10\n");
+    cr_assert_eq(shell("callsight build && .callsight/build/app").status, 11);
+    write_file("n.h", "#define N 2\n");
+    cr_assert_eq(shell("callsight build && .callsight/build/app").status, 12);
+    write_file("Makefile", MAKEFILE "CFLAGS += -DM=20\n");
+    cr_assert_eq(shell("callsight build && .callsight/build/app").status, 22);
+    assert_contains(must("echo '# a comment' >>Makefile && callsight build 2>&1"), "up to date");
+}
+
 Test(build, a_new_selection_recompiles_under_clang)
 {
     write_sources();
