@@ -8,10 +8,12 @@
 
 const Option backend_options[] = {
     {"backend", OPTION_CHOICE, "pt|sample",
-     "Profile any binary through perf: by Intel Processor Trace, or by sampling"},
-    {"frequency", OPTION_COUNT, "HZ", "When sampling: samples a second of CPU time", "999"},
+     "Profile any binary without hooks: by Intel Processor Trace, or by sampling"},
+    {"frequency", OPTION_COUNT, "HZ",
+     "When sampling: samples a second of CPU time; else 4000, falling to 1000"},
     {"stack-kb", OPTION_COUNT, "KB", "When sampling: how much stack is unwound, up to 63", "16"},
-    {"perf-mb", OPTION_COUNT, "MB", "When sampling: disk budget of perf; 0 is unlimited", "2048"},
+    {"perf-mb", OPTION_COUNT, "MB", "When sampling: disk budget of the samples; 0 is unlimited",
+     "32"},
     {0},
 };
 
@@ -59,6 +61,8 @@ bool backend_check(const Arguments *arguments, Error *error)
             return error_set(error, ERROR_USAGE, "--%s needs --backend sample", name);
     }
     PerfOptions options = backend_from(arguments);
+    if (argument_given(arguments, "frequency") && !options.frequency)
+        options.frequency = UINT64_MAX;
     return perf_options_check(&options, error);
 }
 

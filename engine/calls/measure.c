@@ -13,6 +13,8 @@ static const MeasureSpec specs[MEASURE_COUNTER + 1] = {
     [MEASURE_PREEMPTED] = {"preempted", "preempted time", "preempt", "self time waiting for a CPU",
                            "preempted_ms", "incl_preempted_ms", UNIT_NS, CAN_SHOW_WAITING,
                            MARK_PREEMPTED, .is_off_cpu = true},
+    [MEASURE_HOOKS] = {"hooks", "time in hooks", "hooks", "self time in callsight's own hooks",
+                       "hooks_ms", "incl_hooks_ms", UNIT_NS, .is_off_cpu = true},
     [MEASURE_COUNTER] = {.unit = UNIT_COUNT, .needs = CAN_SHOW_COUNTERS},
 };
 

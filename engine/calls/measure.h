@@ -13,6 +13,7 @@ typedef enum {
     MEASURE_CPU,
     MEASURE_BLOCKED,
     MEASURE_PREEMPTED,
+    MEASURE_HOOKS,
     MEASURE_COUNTER, /* the first of the trace's counters, which come last */
     MEASURE_COUNT = MEASURE_COUNTER + MAX_COUNTERS
 } Measure;

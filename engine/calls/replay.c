@@ -190,6 +190,16 @@ const TraceInfo *replay_info(const Replay *replay)
     return trace_reader_info(replay->reader);
 }
 
+Samples *replay_samples(const Replay *replay)
+{
+    return trace_reader_samples(replay->reader);
+}
+
+bool replay_has_thread(Replay *replay, ThreadId thread)
+{
+    return wants_thread(replay, thread);
+}
+
 const ReplayOptions *replay_options(const Replay *replay)
 {
     return &replay->options;

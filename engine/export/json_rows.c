@@ -51,8 +51,10 @@ static void write_counters(JsonWriter *json, const TraceInfo *info, const Functi
 
 static void write_row(JsonWriter *json, const Profile *profile, const FunctionStats *stats)
 {
-    static const char *const kinds[] = {
-        [FUNCTION_CODE] = "function", [FUNCTION_ZONE] = "zone", [FUNCTION_SYNTHETIC] = "synthetic"};
+    static const char *const kinds[] = {[FUNCTION_CODE] = "function",
+                                        [FUNCTION_ZONE] = "zone",
+                                        [FUNCTION_SYNTHETIC] = "synthetic",
+                                        [FUNCTION_LIBRARY] = "library"};
     const MarkedSums *marked = stats->marked;
     json_begin_object(json, NULL);
     json_string(json, "function", stats->identity->name);

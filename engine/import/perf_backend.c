@@ -4,7 +4,6 @@
 #include "engine/import/perf_data.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,7 +17,7 @@ enum {
 
 bool perf_options_check(const PerfOptions *options, Error *error)
 {
-    if (options->frequency < 1 || options->frequency > MAX_FREQUENCY)
+    if (options->frequency > MAX_FREQUENCY)
         return error_set(error, ERROR_USAGE, "--frequency takes 1 to %d samples a second",
                          MAX_FREQUENCY);
     if (options->stack_kb < 1 || options->stack_kb > MAX_STACK_KB)
@@ -40,12 +39,12 @@ static long read_setting(const char *folder, const char *name, long fallback)
 }
 
 /* The first event of that type; of the software events, that is the CPU clock. */
-static bool try_event(uint32_t type, bool with_kernel)
+static bool try_event(uint32_t type)
 {
     struct perf_event_attr attributes = {.type = type,
                                          .size = sizeof attributes,
                                          .disabled = 1,
-                                         .exclude_kernel = !with_kernel,
+                                         .exclude_kernel = 1,
                                          .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     return fd >= 0 && close(fd) == 0;
@@ -53,7 +52,7 @@ static bool try_event(uint32_t type, bool with_kernel)
 
 static bool event_opens(uint32_t type, const char *what, Error *error)
 {
-    if (try_event(type, false))
+    if (try_event(type))
         return true;
     if (errno != EACCES && errno != EPERM)
         return error_from_errno(error, "the kernel cannot start %s", what);
@@ -82,31 +81,14 @@ static bool processor_trace_works(Error *error)
 
 bool perf_backend_works(PerfBackend backend, Error *error)
 {
-    return (backend == BACKEND_PT ? processor_trace_works(error)
-                                  : event_opens(PERF_TYPE_SOFTWARE, "sampling", error)) &&
-           perf_is_installed(error);
+    return backend == BACKEND_PT ? processor_trace_works(error) && perf_is_installed(error)
+                                 : event_opens(PERF_TYPE_SOFTWARE, "sampling", error);
 }
 
-void perf_add_record_arguments(const PerfOptions *options, const char *pmu_folder, StringList *argv)
+void perf_add_record_arguments(const char *pmu_folder, StringList *argv)
 {
-    if (options->backend == BACKEND_PT) {
-        /* Without cycle counts, hundreds of branches share a time. */
-        bool counts_cycles = read_setting(pmu_folder, "intel_pt/caps/psb_cyc", 0) == 1;
-        string_list_addf(argv, "--event=intel_pt/%s/u", counts_cycles ? "cyc" : "");
-        string_list_add(argv, "--snapshot=e");
-        return;
-    }
-    string_list_add(argv, "--event=cpu-clock");
-    /* Where the kernel is off limits, some kernels also refuse a request for its call chains,
-     * which perf would still make. */
-    if (!try_event(PERF_TYPE_SOFTWARE, true))
-        string_list_split(argv, "--all-user --user-callchains", " ");
-    string_list_addf(argv, "--freq=%" PRIu64, options->frequency);
-    string_list_addf(argv, "--call-graph=dwarf,%" PRIu64, options->stack_kb << 10);
-    string_list_add(argv, "--clockid=CLOCK_MONOTONIC");
-    /* perf keeps mappings across an exec, and fails to unwind a library that it knows twice. */
-    if (options->is_before_exec)
-        string_list_add(argv, "--synth=task");
-    if (options->budget_mb)
-        string_list_addf(argv, "--max-size=%" PRIu64 "M", options->budget_mb);
+    /* Without cycle counts, hundreds of branches share a time. */
+    bool counts_cycles = read_setting(pmu_folder, "intel_pt/caps/psb_cyc", 0) == 1;
+    string_list_addf(argv, "--event=intel_pt/%s/u", counts_cycles ? "cyc" : "");
+    string_list_add(argv, "--snapshot=e");
 }

@@ -7,6 +7,7 @@ Model *model_create(Replay *replay, Catalog *catalog, ModelOptions options)
     model->catalog = catalog;
     model->options = options;
     model->current = NO_ID;
+    model->will_join = replay_samples(replay) && !replay_samples(replay)->are_trace;
     model->tallies = memory_alloc(TALLY_COUNT, sizeof *model->tallies);
     model->targets = memory_alloc(TALLY_COUNT, sizeof *model->targets);
     for (size_t i = 0; i < TALLY_COUNT; i++)
@@ -30,6 +31,7 @@ void model_free(Model *model)
     ARRAY_EACH(thread, &model->threads) {
         ARRAY_FREE(&thread->open);
         ARRAY_FREE(&thread->placed);
+        ARRAY_FREE(&thread->nodes_at_samples);
         note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->stats.open_stack);
     }
@@ -43,6 +45,7 @@ void model_free(Model *model)
     id_map_free(&model->node_of_call);
     id_map_free(&model->link_of_site);
     id_map_free(&model->link_of_pair);
+    id_map_free(&model->link_of_holder);
     free(model->tallies);
     free(model->targets);
     free(model);

@@ -1,9 +1,7 @@
 /* Finds, or makes, the sums that a call adds to. The tree is keyed by function and bounded. */
 #include "engine/profile/sums.h"
 
-enum {
-    LONGEST_FOLDED_CYCLE = 256
-};
+#include "engine/base/hash.h"
 
 FunctionSums *model_function(Model *model, FunctionId function)
 {
@@ -25,7 +23,7 @@ RareSums *model_rare(Model *model, FunctionId function)
 NodeId model_add_node(Model *model, NodeId parent, FunctionId function)
 {
     uint32_t depth = function == NO_ID ? 0 : model->shapes.items[parent].depth + 1;
-    ARRAY_PUSH(&model->shapes, (NodeShape){parent, function, depth});
+    ARRAY_PUSH(&model->shapes, (NodeShape){parent, function, depth, NO_ID});
     ARRAY_EXTEND(&model->nodes, model->shapes.count);
     return (NodeId)model->shapes.count - 1;
 }
@@ -53,9 +51,10 @@ static NodeId enclosing_call_of(const Model *model, NodeId node, FunctionId func
     return NO_ID;
 }
 
-static NodeId find_node(Model *model, NodeId parent, FunctionId function)
+static NodeId find_node(Model *model, NodeId parent, const LinkSums *link)
 {
-    NodeId node = id_map_get(&model->node_of_call, id_pair(parent, function));
+    FunctionId function = link->callee;
+    NodeId node = id_map_get(&model->node_of_call, id_pair(parent, link->node_key));
     if (node != NO_ID)
         return node;
     NodeShape above = model->shapes.items[parent];
@@ -71,11 +70,24 @@ static NodeId find_node(Model *model, NodeId parent, FunctionId function)
     if (is_full && function != model->beyond_bounds) {
         model->has_full_tree = true;
         model_function(model, model->beyond_bounds);
-        return find_node(model, parent, model->beyond_bounds);
+        return find_node(
+            model, parent,
+            &(LinkSums){.callee = model->beyond_bounds, .site = NO_ID, .node_key = NO_ID});
     }
     node = model_add_node(model, parent, function);
-    id_map_put(&model->node_of_call, id_pair(parent, function), node);
+    model->shapes.items[node].site = link->site;
+    id_map_put(&model->node_of_call, id_pair(parent, link->node_key), node);
     return node;
+}
+
+static uint32_t node_key_for(Model *model, const Site *site, uint32_t link)
+{
+    if (!model->will_join)
+        return site->function;
+    uint64_t key = hash_number(id_pair(site->function, site->caller_start ? site->call_module : 0));
+    if (id_map_get(&model->link_of_holder, key + site->caller_start) == NO_ID)
+        id_map_put(&model->link_of_holder, key + site->caller_start, link);
+    return id_map_get(&model->link_of_holder, key + site->caller_start);
 }
 
 SumIds model_find_sums(Model *model, const SumIds *caller, SiteId site)
@@ -91,13 +103,16 @@ SumIds model_find_sums(Model *model, const SumIds *caller, SiteId site)
             pair = link;
             id_map_put(&model->link_of_pair, id_pair(caller->function, callee), pair);
         }
-        ARRAY_PUSH(
-            &model->links,
-            (LinkSums){.pair = pair, .callee = callee, .caller = caller->function, .site = site});
+        uint32_t node_key = node_key_for(model, catalog_site(model->catalog, site), link);
+        ARRAY_PUSH(&model->links, (LinkSums){.pair = pair,
+                                             .callee = callee,
+                                             .caller = caller->function,
+                                             .site = site,
+                                             .node_key = node_key});
         id_map_put(&model->link_of_site, key, link);
     }
     FunctionId function = model->links.items[link].callee;
-    return (SumIds){find_node(model, caller->node, function), link, function};
+    return (SumIds){find_node(model, caller->node, &model->links.items[link]), link, function};
 }
 
 void model_add_calls(Model *model, NodeId above, SumTarget target, uint64_t calls, uint64_t ns)

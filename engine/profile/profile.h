@@ -72,6 +72,7 @@ typedef ARRAY(uint64_t) PathAmounts;
 typedef struct {
     FunctionId function;
     SourceLine line;
+    const char *inlined; /* the function that was inlined there, or "" */
     uint64_t cpu_ns, samples;
 } LineStats;
 
@@ -98,6 +99,7 @@ typedef struct {
 typedef struct Profile {
     TraceInfo info; /* its notices include the analysis's own */
     bool overhead_subtracted;
+    bool waiting_is_estimated;  /* from samples, which count all of it as blocked */
     bool is_filtered;           /* by time or by thread */
     uint64_t first_ns, last_ns; /* of the events that passed the filters */
     uint64_t traced_ns;         /* the sum of all self times: 100% */

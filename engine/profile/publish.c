@@ -200,6 +200,7 @@ Profile *model_profile(Model *model)
 
     for (uint32_t i = 0; i < TALLY_COUNT; i++)
         model_empty_tally(model, i);
+    model_add_sampled_threads(model);
     charge_open_calls(model, +1);
     copy_sums(profile, model);
     ARRAY_EACH(thread, &model->threads)
@@ -207,6 +208,7 @@ Profile *model_profile(Model *model)
             ARRAY_PUSH(&profile->threads, describe_thread(profile, thread));
     charge_open_calls(model, -1);
     ARRAY_SORT(&profile->threads, compare_threads);
+    model_join_samples(model, profile);
     add_up(profile);
     add_notices(profile, model, counts);
     add_selection(&profile->info, model->catalog, options);

@@ -113,12 +113,17 @@ void model_take_steps(void *context, const StepBatch *batch)
     model_make_current(model, batch->thread);
     if (model->marks)
         marks_add(model->marks, batch);
-    for (size_t at = 0; at < batch->count; at++) {
-        at += take_plain(model, thread, batch->steps + at, batch->count - at);
+    /* Without the hooks' cost, the steps are no longer on the samples' clock. */
+    thread->series = model->will_join && !replay_options(model->replay)->subtract_overhead
+                         ? samples_of_thread(replay_samples(model->replay), batch->thread)
+                         : NULL;
+    for (size_t at = 0; at < batch->count;) {
+        size_t end = model_steps_before_sample(model, thread, batch, at);
+        at += take_plain(model, thread, batch->steps + at, end - at);
         model_place_calls(model, thread);
-        if (at == batch->count)
-            break;
-        const CallStep *step = &batch->steps[at];
+        if (at == end)
+            continue;
+        const CallStep *step = &batch->steps[at++];
         if (step->kind == STEP_BEGIN)
             model_begin_call(model, thread, step);
         else if (step->kind == STEP_END)

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t open;
     FunctionId callee, caller;
     SiteId site;
+    uint32_t node_key; /* links with the same share their nodes */
 } LinkSums;
 
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
     NodeId parent;
     FunctionId function;
     uint32_t depth;
+    SiteId site; /* of its first call, or NO_ID */
 } NodeShape;
 
 /* Where the calls from one site under one node add up. */
@@ -100,6 +102,9 @@ typedef struct {
     ARRAY(OpenCall) open;     /* open[0] stands for the thread itself */
     ARRAY(PlacedCall) placed; /* the outer ones of those; between batches, all */
     NoteStack notes;
+    bool has_totals;
+    const SampleSeries *series;     /* while a batch is taken; or NULL */
+    ARRAY(NodeId) nodes_at_samples; /* of the calls that were open then; NO_ID if unknown */
 } ThreadSums;
 
 struct Model {
@@ -113,17 +118,21 @@ struct Model {
     ARRAY(NodeShape) shapes;
     PathAmounts path_amounts[MEASURE_COUNT];
     ARRAY(ThreadSums) threads;
-    IdMap node_of_call, link_of_site, link_of_pair;
+    IdMap node_of_call, link_of_site, link_of_pair, link_of_holder;
     PathTally *tallies;
     TallyTarget *targets;
     ThreadId current;         /* whose calls the `open` counts hold, or NO_ID */
     FunctionId beyond_bounds; /* stands in the tree for the calls that it has no room for */
-    bool has_folded_recursion, has_full_tree;
+    bool has_folded_recursion, has_full_tree, has_totals;
+    /* Samples will show the functions between timed calls, so nodes are told apart by the function
+     * that holds their call. */
+    bool will_join;
     uint64_t unmatched_exits; /* from totals */
 };
 
 enum {
     FOLD_RECURSION_DEPTH = 1024,
+    LONGEST_FOLDED_CYCLE = 256,
     MAX_TREE_DEPTH = 2048,
     MAX_TREE_NODES = 500000
 };
@@ -164,6 +173,15 @@ void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const C
 /* The part of that which an open call has too. A `sign` of -1 takes it off again. */
 void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
                        int sign);
+
+/* sample_moments.c */
+/* Where the next sample falls among the steps, after `from`; at most their count. */
+size_t model_steps_before_sample(Model *model, ThreadSums *thread, const StepBatch *batch,
+                                 size_t from);
+void model_add_sampled_threads(Model *model);
+
+/* join/. For a profile whose sums are copied, and not yet added up. */
+void model_join_samples(Model *model, Profile *profile);
 
 /* totals.c */
 void model_take_totals(void *context, const ThreadTotals *totals);

@@ -95,6 +95,7 @@ void model_take_totals(void *context, const ThreadTotals *totals)
     if (model->marks)
         marks_add_totals(model->marks, totals);
     ThreadSums *thread = model_thread(model, totals->thread);
+    model->has_totals = thread->has_totals = true;
     for (size_t i = 0; i < totals->function_count; i++) {
         add_function(model, &totals->functions[i], totals->path_count > 0);
         thread->stats.calls += totals->functions[i].calls;

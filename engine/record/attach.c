@@ -5,6 +5,7 @@
 #include "engine/base/units.h"
 #include "engine/process/live_process.h"
 #include "engine/record/run/folder.h"
+#include "engine/record/sampling/sampler.h"
 #include "engine/trace/probe.h"
 #include "runtime/format.h"
 
@@ -248,6 +249,17 @@ static bool check_trace(const Link *link, RunFolder *folder, Error *error)
     return error_hint(error, "give it some work, or stay attached for longer");
 }
 
+/* NULL where the kernel refuses: the calls are recorded all the same. */
+static Sampler *start_sampling(pid_t pid, const char *folder)
+{
+    SamplerOptions options = {
+        .folder = folder, .byte_limit = sampler_share_of_budget(0), .is_running = true};
+    Sampler *sampler = sampler_create(&options, NULL);
+    if (sampler)
+        sampler_start(sampler, pid);
+    return sampler;
+}
+
 static bool record(Link *link, const AttachOptions *options, const char *path,
                    const Progress *progress, Error *error)
 {
@@ -256,9 +268,11 @@ static bool record(Link *link, const AttachOptions *options, const char *path,
                               error) &&
               run_folder_make_room(&folder, error);
     if (ok) {
+        Sampler *sampler = start_sampling(options->pid, path);
         ask(link, path);
         watch(link, options->timeout_ns, &folder, progress);
         leave(link);
+        sampler_finish(sampler, NULL);
         ok = check_trace(link, &folder, error);
     }
     run_folder_close(&folder);

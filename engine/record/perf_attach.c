@@ -1,11 +1,16 @@
 #include "engine/record/perf_attach.h"
 
 #include "engine/base/files.h"
+#include "engine/base/units.h"
 #include "engine/record/perf_recorder.h"
 #include "engine/record/run/folder.h"
+#include "engine/record/sampling/sampler.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <time.h>
+
+#define POLL_NS (20 * NS_PER_MS)
 
 enum {
     MAX_COMMAND_LINE = 64 << 10
@@ -40,10 +45,10 @@ static char *command_of(pid_t pid)
     return text_take(&command);
 }
 
-static bool record(const PerfAttachment *attachment, const char *folder, const Progress *recording,
-                   const Progress *importing, Error *error)
+static bool trace_branches(const PerfAttachment *attachment, const char *folder,
+                           const Progress *recording, const Progress *importing, Error *error)
 {
-    PerfRecorder *recorder = perf_recorder_start(&attachment->perf, attachment->pid, folder, error);
+    PerfRecorder *recorder = perf_recorder_start(attachment->pid, folder, error);
     if (!recorder)
         return false;
     char *command = command_of(attachment->pid);
@@ -55,6 +60,38 @@ static bool record(const PerfAttachment *attachment, const char *folder, const P
     return ok;
 }
 
+/* A process that has ended has no program, even before its parent has waited for it. */
+static bool is_running(pid_t pid)
+{
+    char *tasks = string_format("/proc/%d/task", (int)pid);
+    char *program = string_format("/proc/%d/exe", (int)pid);
+    StringList threads = {0};
+    bool runs = path_exists(program) || (folder_list(tasks, &threads, NULL) && threads.count > 1);
+    string_list_free(&threads);
+    free(program);
+    free(tasks);
+    return runs;
+}
+
+static bool take_samples(const PerfAttachment *attachment, const char *folder,
+                         const Progress *recording, Error *error)
+{
+    SamplerOptions options = sampler_options_of_backend(&attachment->perf, folder);
+    options.is_running = true;
+    Sampler *sampler = sampler_create(&options, error);
+    if (!sampler)
+        return false;
+    bool goes_on = sampler_start(sampler, attachment->pid);
+    uint64_t start_ns = clock_now_ns(), timeout_ns = attachment->timeout_ns;
+    for (uint64_t passed = 0; goes_on && (!timeout_ns || passed < timeout_ns);
+         passed = clock_now_ns() - start_ns) {
+        goes_on =
+            progress_report(recording, passed, timeout_ns, NULL) && is_running(attachment->pid);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    }
+    return sampler_finish(sampler, error);
+}
+
 bool perf_attach(const PerfAttachment *attachment, const Progress *recording,
                  const Progress *importing, Error *error)
 {
@@ -63,7 +100,9 @@ bool perf_attach(const PerfAttachment *attachment, const Progress *recording,
         return false;
     RunFolder folder;
     bool ok = run_folder_open(&folder, attachment->folder, CLAIM_STAGE, error) &&
-              record(attachment, folder.claim.staging, recording, importing, error) &&
+              (attachment->perf.backend == BACKEND_PT
+                   ? trace_branches(attachment, folder.claim.staging, recording, importing, error)
+                   : take_samples(attachment, folder.claim.staging, recording, error)) &&
               run_folder_commit(&folder, error);
     run_folder_close(&folder);
     return ok;

@@ -1,4 +1,4 @@
-/* Profiles a process that is already running, through perf, and leaves it running. */
+/* Profiles a process that is already running, without hooks, and leaves it running. */
 #ifndef ENGINE_RECORD_PERF_ATTACH_H
 #define ENGINE_RECORD_PERF_ATTACH_H
 
@@ -15,7 +15,7 @@ typedef struct {
 } PerfAttachment;
 
 /* Records until the process ends, the timeout passes or `recording` cancels, which is no failure.
- * `recording` is first called when perf is at work. Either may be NULL. */
+ * `recording` is first called when the recording has begun. Either may be NULL. */
 bool perf_attach(const PerfAttachment *attachment, const Progress *recording,
                  const Progress *importing, Error *error);
 

@@ -7,7 +7,6 @@
 #include "engine/process/job.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -19,7 +18,6 @@ enum {
 
 /* perf opens the file and the pipes through /proc, so nothing is left behind if we are killed. */
 struct PerfRecorder {
-    PerfOptions options;
     char *folder;
     Job *job;
     int data, commands[2], answers[2];
@@ -55,8 +53,7 @@ static bool explain_failure(const PerfRecorder *recorder, Error *error)
     char *complaint = perf_complaint(text_string(&recorder->printed));
     error_set(error, ERROR_SYSTEM, "perf record failed: %s", complaint);
     free(complaint);
-    return error_hint(error, recorder->options.backend == BACKEND_PT ? "try --backend sample"
-                                                                     : "see `callsight doctor`");
+    return error_hint(error, "try --backend sample");
 }
 
 static bool start_perf(PerfRecorder *recorder, pid_t pid, Error *error)
@@ -67,7 +64,7 @@ static bool start_perf(PerfRecorder *recorder, pid_t pid, Error *error)
     StringList argv = {0};
     /* The file is read at once, so build ids would only cost time and fill ~/.debug. */
     string_list_split(&argv, "perf record --no-buildid --no-buildid-cache --no-bpf-event", " ");
-    perf_add_record_arguments(&recorder->options, PMU_FOLDER, &argv);
+    perf_add_record_arguments(PMU_FOLDER, &argv);
     string_list_addf(&argv, "--pid=%d", (int)pid);
     string_list_addf(&argv, "--output=%s", data);
     string_list_addf(&argv, "--control=fifo:%s,%s", commands, answers);
@@ -84,12 +81,10 @@ static bool start_perf(PerfRecorder *recorder, pid_t pid, Error *error)
     return recorder->job && (command_perf(recorder, "ping\n") || explain_failure(recorder, error));
 }
 
-PerfRecorder *perf_recorder_start(const PerfOptions *options, pid_t pid, const char *folder,
-                                  Error *error)
+PerfRecorder *perf_recorder_start(pid_t pid, const char *folder, Error *error)
 {
     PerfRecorder *recorder = NEW(PerfRecorder);
-    *recorder = (PerfRecorder){.options = *options,
-                               .folder = string_copy(folder),
+    *recorder = (PerfRecorder){.folder = string_copy(folder),
                                .data = unnamed_file_create(folder, error),
                                .commands = {-1, -1},
                                .answers = {-1, -1}};
@@ -117,8 +112,7 @@ void perf_recorder_wait(PerfRecorder *recorder, uint64_t timeout_ns, const Progr
 
 void perf_recorder_snapshot(PerfRecorder *recorder)
 {
-    if (recorder->options.backend == BACKEND_PT)
-        command_perf(recorder, "snapshot\n");
+    command_perf(recorder, "snapshot\n");
 }
 
 static bool stop_perf(PerfRecorder *recorder, Error *error)
@@ -129,39 +123,21 @@ static bool stop_perf(PerfRecorder *recorder, Error *error)
            explain_failure(recorder, error);
 }
 
-static void explain_emptiness(const PerfRecorder *recorder, const char *command, Error *error)
-{
-    if (recorder->options.backend == BACKEND_PT) {
-        error_set(error, ERROR_BAD_INPUT, "no branch of %s was traced", command);
-        error_hint(error, "check that it runs while it is watched");
-    } else {
-        error_set(error, ERROR_BAD_INPUT, "%s used too little CPU time for one sample", command);
-        error_hint(error, "give it more work or time, or raise --frequency");
-    }
-}
-
 bool perf_recorder_finish(PerfRecorder *recorder, const char *command, const Progress *progress,
                           Error *error)
 {
     if (!stop_perf(recorder, error))
         return false;
-    StringList notices = {0};
-    if (strstr(text_string(&recorder->printed), "size limit reached"))
-        string_list_addf(&notices,
-                         "sampling stopped early, at %" PRIu64 " MB of perf's data; raise "
-                         "--perf-mb, or lower --frequency or --stack-kb",
-                         recorder->options.budget_mb);
-    ImportOptions options = {.folder = recorder->folder,
-                             .name = "the recording",
-                             .command = command,
-                             .notices = &notices};
+    ImportOptions options = {
+        .folder = recorder->folder, .name = "the recording", .command = command};
     char *data = path_of_descriptor(recorder->data);
     ImportResult result;
     bool ok = import_file(data, &options, progress, &result, error);
-    if (result.was_empty)
-        explain_emptiness(recorder, command, error);
+    if (result.was_empty) {
+        error_set(error, ERROR_BAD_INPUT, "no branch of %s was traced", command);
+        error_hint(error, "check that it runs while it is watched");
+    }
     import_result_free(&result);
-    string_list_free(&notices);
     free(data);
     return ok;
 }

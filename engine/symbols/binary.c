@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
+#include "engine/symbols/imports.h"
 #include "engine/symbols/lines.h"
 #include "engine/symbols/selection_note.h"
 #include "engine/symbols/sorted.h"
@@ -19,6 +20,9 @@ struct Binary {
     Lines *lines;
     Addr2line *addr2line;
     HookFinder hooks;
+    Imports imports;
+    GElf_Shdr runtime_code;
+    bool sought_runtime_code;
     ARRAY(uint64_t) planned;
     const char *problem;
     uint64_t trusted_until_ns;
@@ -60,6 +64,7 @@ void binary_close(Binary *binary)
     if (!binary)
         return;
     hook_finder_free(&binary->hooks);
+    id_map_free(&binary->imports.symbol_of_slot);
     addr2line_free(binary->addr2line);
     lines_close(binary->lines);
     ARRAY_FREE(&binary->functions);
@@ -304,6 +309,31 @@ const char *binary_source_problem(const Binary *binary)
 {
     return binary->problem || !binary->addr2line ? binary->problem
                                                  : addr2line_problem(binary->addr2line);
+}
+
+const char *binary_inlined_function(Binary *binary, uint64_t return_address)
+{
+    Lines *lines = binary->addr2line ? NULL : lines_of(binary);
+    return lines ? lines_inlined_name(lines, inside_call(binary, return_address)) : NULL;
+}
+
+const char *binary_imported_callee(Binary *binary, uint64_t return_address)
+{
+    return is_readable(binary) ? imports_callee(&binary->imports, binary->file, return_address)
+                               : NULL;
+}
+
+bool binary_unnamed_function_start(Binary *binary, uint64_t address, uint64_t *start)
+{
+    return is_readable(binary) && elf_file_function_start(binary->file, address, start);
+}
+
+bool binary_is_runtime_code(Binary *binary, uint64_t address)
+{
+    if (!binary->sought_runtime_code && is_readable(binary))
+        elf_file_find_section(binary->file, TRACE_CODE_SECTION, &binary->runtime_code);
+    binary->sought_runtime_code = true;
+    return address - binary->runtime_code.sh_addr < binary->runtime_code.sh_size;
 }
 
 static const HookFinder *hooks_of(Binary *binary)

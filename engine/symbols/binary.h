@@ -75,6 +75,15 @@ void binary_expect_call(Binary *binary, uint64_t return_address);
 /* Why lines are missing although the binary may have them, or NULL. */
 const char *binary_source_problem(const Binary *binary);
 
+/* The function, as linked, that was inlined innermost where a call returns to; or NULL. */
+const char *binary_inlined_function(Binary *binary, uint64_t return_address);
+/* The symbol of another library that the call with this return address names; or NULL. */
+const char *binary_imported_callee(Binary *binary, uint64_t return_address);
+/* Where the function around the address starts, by its unwind tables, which `strip` leaves. */
+bool binary_unnamed_function_start(Binary *binary, uint64_t address, uint64_t *start);
+/* Whether the address lies in callsight's runtime. */
+bool binary_is_runtime_code(Binary *binary, uint64_t address);
+
 /* Bits. Clang calls __cyg_profile_func_enter both before and after inlining. */
 typedef enum {
     HOOK_CALLS_PROFILE_FUNC = 1,

@@ -72,20 +72,53 @@ Elf_Scn *elf_file_next_section(const ElfFile *file, Elf_Scn *previous, uint32_t 
     return NULL;
 }
 
-bool elf_file_has_lines(const ElfFile *file)
+bool elf_file_find_section(const ElfFile *file, const char *name, GElf_Shdr *header)
 {
     size_t names;
-    if (elf_getshdrstrndx(file->elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-            continue;
-        const char *name = elf_strptr(file->elf, names, header.sh_name);
-        if (string_equal(name, ".debug_line") || string_equal(name, ".zdebug_line"))
-            return true;
-    }
+    if (elf_getshdrstrndx(file->elf, &names) == 0)
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+            if (gelf_getshdr(section, header) &&
+                string_equal(elf_strptr(file->elf, names, header->sh_name), name))
+                return true;
+    *header = (GElf_Shdr){0};
     return false;
+}
+
+/* Linkers write one form: a count, and then pairs of 32-bit offsets from the table's start. */
+bool elf_file_function_start(const ElfFile *file, uint64_t address, uint64_t *start)
+{
+    enum {
+        HEADER = 12,
+        ENTRY = 8
+    };
+    GElf_Shdr section;
+    elf_file_find_section(file, ".eh_frame_hdr", &section);
+    const uint8_t *table = elf_file_bytes_at(file, section.sh_addr, section.sh_size);
+    if (!table || section.sh_size < HEADER || memcmp(table, "\x01\x1b\x03\x3b", 4) != 0 ||
+        file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return false;
+    size_t low = 0, high = (section.sh_size - HEADER) / ENTRY;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        uint32_t offset;
+        memcpy(&offset, table + HEADER + middle * ENTRY, sizeof offset);
+        uint64_t entry = section.sh_addr + (uint64_t)(int32_t)le32toh(offset);
+        if (entry <= address) {
+            *start = entry;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low > 0;
+}
+
+bool elf_file_has_lines(const ElfFile *file)
+{
+    GElf_Shdr header;
+    return (elf_file_find_section(file, ".debug_line", &header) ||
+            elf_file_find_section(file, ".zdebug_line", &header)) &&
+           header.sh_type != SHT_NOBITS;
 }
 
 uint64_t elf_file_first_code_address(const ElfFile *file)

@@ -24,6 +24,10 @@ bool elf_file_is_intact(const ElfFile *file);
 /* The next section of a type after `previous`, which is NULL at first. */
 Elf_Scn *elf_file_next_section(const ElfFile *file, Elf_Scn *previous, uint32_t type,
                                GElf_Shdr *header);
+/* Leaves `header` zero if there is none. */
+bool elf_file_find_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+/* The last function of .eh_frame_hdr that starts at or below the address. */
+bool elf_file_function_start(const ElfFile *file, uint64_t address, uint64_t *start);
 bool elf_file_has_lines(const ElfFile *file);
 /* Linkers leave the debug info of discarded code at addresses below this one. */
 uint64_t elf_file_first_code_address(const ElfFile *file);

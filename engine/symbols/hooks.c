@@ -4,6 +4,7 @@
 
 #include "engine/symbols/binary.h"
 #include "engine/symbols/branches.h"
+#include "engine/symbols/imports.h"
 
 static unsigned hook_named(const char *name)
 {
@@ -76,22 +77,10 @@ static unsigned hook_at(const HookFinder *finder, uint64_t address)
     return 0;
 }
 
-/* On x86-64, a stub jumps through a slot, after at most endbr64, a move and a prefix. */
 static unsigned hook_behind_stub(const HookFinder *finder, uint64_t address)
 {
-    const uint8_t *stub = elf_file_bytes_at(finder->file, address, 16);
-    if (!stub)
-        return 0;
-    size_t at = memcmp(stub, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
-    if (stub[at] == 0x41 && stub[at + 1] == 0xbb)
-        at += 6;
-    else if (stub[at] == 0xf2)
-        at++;
-    Branch jump;
-    return instructions_of(finder->file, false)->decode(stub + at, address + at, &jump) &&
-                   jump.is_indirect
-               ? hook_at(finder, jump.target)
-               : 0;
+    uint64_t slot = import_slot_of_stub(finder->file, address);
+    return slot ? hook_at(finder, slot) : 0;
 }
 
 static unsigned scan_as(const HookFinder *finder, const InstructionSet *set, const uint8_t *code,

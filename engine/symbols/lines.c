@@ -337,19 +337,37 @@ static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place)
+static bool find_inlined_body(Lines *lines, Unit *unit, uint64_t address, Dwarf_Die *inlined)
 {
-    Unit *unit = unit_around(lines, address);
     const FunctionRange *function = unit ? function_around(lines, unit, address) : NULL;
-    Dwarf_Die scope, inlined;
+    Dwarf_Die scope;
     if (!function || !dwarf_offdie(lines->dwarf, function->die, &scope))
         return false;
     bool found = false;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && enter_scope_around(&scope, address); depth++)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
-            inlined = scope;
+            *inlined = scope;
             found = true;
         }
-    return found && set_place(lines, unit, file_attribute(lines, &inlined, DW_AT_call_file),
-                              line_attribute(&inlined, DW_AT_call_line), place);
+    return found;
+}
+
+bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place)
+{
+    Unit *unit = unit_around(lines, address);
+    Dwarf_Die inlined;
+    return find_inlined_body(lines, unit, address, &inlined) &&
+           set_place(lines, unit, file_attribute(lines, &inlined, DW_AT_call_file),
+                     line_attribute(&inlined, DW_AT_call_line), place);
+}
+
+const char *lines_inlined_name(Lines *lines, uint64_t address)
+{
+    Dwarf_Die inlined;
+    Dwarf_Attribute attribute;
+    if (!find_inlined_body(lines, unit_around(lines, address), address, &inlined))
+        return NULL;
+    const char *name =
+        dwarf_formstring(dwarf_attr_integrate(&inlined, DW_AT_linkage_name, &attribute));
+    return string_pool_add(&lines->strings, name ? name : dwarf_diename(&inlined));
 }

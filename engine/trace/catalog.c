@@ -4,8 +4,8 @@
 #include "engine/base/hash.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/utf8.h"
-#include "engine/trace/catalog_modules.h"
 #include "engine/trace/catalog_paths.h"
+#include "engine/trace/module_answers.h"
 
 #include <inttypes.h>
 
@@ -193,14 +193,14 @@ static FunctionId function_id(Catalog *catalog, FunctionEntry entry)
     return id;
 }
 
-static bool find_symbol(Catalog *catalog, Module *module, uint64_t address, BinaryFunction *symbol)
+static bool find_symbol(Catalog *catalog, Module *module, uint64_t address, Answer *symbol)
 {
     if (!module->binary) {
         add_notice(catalog, "%s", module->problem);
         return false;
     }
-    if (binary_find_function(module->binary, address, symbol) &&
-        (module->recorded_path || address - symbol->address <= MAX_ENTRY_OFFSET))
+    if (module_ask(module, ASK_SYMBOL, address, symbol) &&
+        (module->recorded_path || address - symbol->start <= MAX_ENTRY_OFFSET))
         return true;
     if (binary_source_problem(module->binary))
         return false;
@@ -222,23 +222,22 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
     const char *none = intern(catalog, "");
     FunctionEntry entry = {.function = {.file = none, .module = none}};
     Function *function = &entry.function;
-    BinaryFunction symbol;
-    SourcePlace place;
+    Answer symbol, source;
     bool has_symbol = module && find_symbol(catalog, module, address, &symbol);
     if (has_symbol) {
-        address = symbol.address;
-        function->name = intern_and_free(catalog, symbol_display_name(symbol.symbol));
+        address = symbol.start;
+        function->name = intern_and_free(catalog, symbol_display_name(symbol.name));
     }
     if (module) {
         function->module = intern(catalog, module->path);
         module->is_traced = true;
     }
-    if (has_symbol && binary_function_source(module->binary, address, &place)) {
-        SourceLine line = source_line(catalog, module, &place);
+    if (has_symbol && module_ask(module, ASK_FUNCTION_SOURCE, address, &source)) {
+        SourceLine line = source_line(catalog, module, &source.place);
         function->location = line.location;
         function->line = line.line;
         entry.origin = function->file = line.file;
-        entry.declared_line = place.declared_line;
+        entry.declared_line = source.place.declared_line;
         return entry;
     }
     if (module && module->binary && binary_source_problem(module->binary))
@@ -274,6 +273,12 @@ static SiteId site_id(Catalog *catalog, Site site)
             known->return_address == site.return_address && known->is_inlined == site.is_inlined)
             return id;
     }
+    Answer caller;
+    if (!site.is_inlined && site.return_address &&
+        !catalog_is_system_library(catalog, site.call_module) &&
+        module_ask(module_set_get(&catalog->modules, site.call_module), ASK_SYMBOL,
+                   site.return_address - 1, &caller))
+        site.caller_start = caller.start;
     SiteId id = shelf_add(&catalog->sites, &site, sizeof site);
     id_map_put(&catalog->site_by_hash, key, id);
     return id;
@@ -309,6 +314,53 @@ SiteId catalog_named_site(Catalog *catalog, const Function *function)
     return site_id(catalog, (Site){function_id(catalog, entry), NO_ID, NO_ID});
 }
 
+bool catalog_is_our_code(Catalog *catalog, const SampledCode *code)
+{
+    return module_ask(module_set_get(&catalog->modules, code->module), ASK_IS_RUNTIME,
+                      code->address, &(Answer){0});
+}
+
+bool catalog_is_system_library(const Catalog *catalog, ModuleId id)
+{
+    const Module *module = module_set_get(&catalog->modules, id);
+    return module && module->is_in_system_folder && !module->is_traced;
+}
+
+SiteId catalog_sampled_site(Catalog *catalog, const SampledCode *code)
+{
+    Module *module = module_set_get(&catalog->modules, code->module);
+    Answer function;
+    if (!module_ask(module, ASK_SYMBOL, code->address, &function)) {
+        if (module_ask(module, ASK_HAS_SYMBOLS, 0, &function))
+            return NO_ID;
+        if (!module_ask(module, ASK_FUNCTION_START, code->address, &function))
+            function.start = code->address;
+    }
+    return catalog_code_site(catalog, code->module, function.start, code->call_module,
+                             code->return_address);
+}
+
+/* A name may lead into several libraries, as `operator delete` ends in libc. It is one function. */
+SiteId catalog_library_site(Catalog *catalog, const SampledCode *code)
+{
+    Module *module = module_set_get(&catalog->modules, code->module);
+    const char *library = path_base_name(module->path), *none = intern(catalog, "");
+    Answer symbol;
+    bool has_name = module_ask(module_set_get(&catalog->modules, code->call_module), ASK_IMPORT,
+                               code->return_address, &symbol) ||
+                    (code->address && module_ask(module, ASK_SYMBOL, code->address, &symbol));
+    char *name = has_name ? symbol_display_name(symbol.name)
+                          : string_format(*library == '[' ? "%s" : "[%s]", library);
+    FunctionEntry entry = {{.name = intern_and_free(catalog, name),
+                            .location = intern(catalog, library),
+                            .file = none,
+                            .module = intern(catalog, module->path),
+                            .kind = FUNCTION_LIBRARY},
+                           .origin = none};
+    return site_id(catalog, (Site){function_id(catalog, entry), code->module, code->call_module, 0,
+                                   code->return_address});
+}
+
 const Function *catalog_function(const Catalog *catalog, FunctionId function)
 {
     return shelf_item(&catalog->functions, function, sizeof(FunctionEntry));
@@ -340,17 +392,38 @@ SourceLine catalog_call_line(Catalog *catalog, SiteId site)
     const Function *function = catalog_function(catalog, call->function);
     if (function->kind == FUNCTION_ZONE)
         return (SourceLine){function->location, function->file, function->line};
-    const Module *module = module_set_get(&catalog->modules, call->call_module);
+    Module *module = module_set_get(&catalog->modules, call->call_module);
     if (!module || !call->return_address)
         return (SourceLine){"", "", 0};
     announce_calls(catalog);
-    SourcePlace place;
+    Answer source;
     /* The C library calls main, and unpacking its debug info would take longer than most reports.
      */
-    if (module->binary && module->is_traced &&
-        binary_call_source(module->binary, call->return_address, call->is_inlined, &place))
-        return source_line(catalog, module, &place);
+    if (module->is_traced &&
+        module_ask(module, call->is_inlined ? ASK_INLINED_CALL_SOURCE : ASK_CALL_SOURCE,
+                   call->return_address, &source))
+        return source_line(catalog, module, &source.place);
     return (SourceLine){module_and_offset(catalog, module, call->return_address), "", 0};
+}
+
+FunctionId catalog_calling_function(Catalog *catalog, SiteId site)
+{
+    const Site *call = catalog_site(catalog, site);
+    return call->caller_start ? function_at(catalog, call->call_module, call->caller_start) : NO_ID;
+}
+
+bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, SourceLine *line,
+                         const char **inlined)
+{
+    Module *module = module_set_get(&catalog->modules, id);
+    Answer source, body;
+    if (!module || !module->is_traced || !module_ask(module, ASK_CALL_SOURCE, address, &source))
+        return false;
+    *line = source_line(catalog, module, &source.place);
+    *inlined = module_ask(module, ASK_INLINED_NAME, address, &body)
+                   ? intern_and_free(catalog, symbol_display_name(body.name))
+                   : intern(catalog, "");
+    return true;
 }
 
 const StringList *catalog_notices(const Catalog *catalog)

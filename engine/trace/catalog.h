@@ -17,6 +17,7 @@ typedef enum {
     FUNCTION_CODE,
     FUNCTION_ZONE,      /* marked by hand */
     FUNCTION_SYNTHETIC, /* stands for something else, such as "[untraced]" */
+    FUNCTION_LIBRARY,   /* of the system, and seen only by samples */
 } FunctionKind;
 
 /* Code with one name and one location is one function, whatever its clones and copies.
@@ -37,6 +38,7 @@ typedef struct {
     ModuleId module, call_module; /* NO_ID where unknown */
     uint64_t address, return_address;
     bool is_inlined;
+    uint64_t caller_start; /* of the function that holds the call; 0 if unknown or in a library */
 } Site;
 
 typedef struct {
@@ -58,6 +60,7 @@ typedef struct {
     const uint8_t *build_id;
     size_t build_id_size;
     bool is_main_program;
+    bool is_sampled; /* its path has links resolved, so a known build id counts for more */
 } ModuleIdentity;
 
 typedef struct Catalog Catalog;
@@ -78,6 +81,23 @@ SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
                             ModuleId call_module, uint64_t hook_address);
 /* For zones and imports. Strings may be NULL or hold any bytes; `location` is made here. */
 SiteId catalog_named_site(Catalog *catalog, const Function *function);
+
+/* An instruction that a sample found, and the call that led to its function. */
+typedef struct {
+    ModuleId module;
+    uint64_t address;
+    ModuleId call_module;
+    uint64_t return_address;
+} SampledCode;
+
+bool catalog_is_our_code(Catalog *catalog, const SampledCode *code);
+/* Whether it lies in the system's folders and has no traced function. */
+bool catalog_is_system_library(const Catalog *catalog, ModuleId module);
+/* NO_ID for code between functions, such as the linker's stubs. */
+SiteId catalog_sampled_site(Catalog *catalog, const SampledCode *code);
+/* Named as its caller names it, else by its symbol, else "[libc.so.6]". */
+SiteId catalog_library_site(Catalog *catalog, const SampledCode *code);
+
 /* A printable copy that lives as long as the catalog. */
 const char *catalog_intern(Catalog *catalog, const char *bytes, size_t length);
 
@@ -88,6 +108,12 @@ const Site *catalog_site(const Catalog *catalog, SiteId site);
 size_t catalog_function_count(const Catalog *catalog);
 /* The line of the call, resolved on first use. */
 SourceLine catalog_call_line(Catalog *catalog, SiteId site);
+/* The function of the program that holds the call, or NO_ID. */
+FunctionId catalog_calling_function(Catalog *catalog, SiteId site);
+/* The line of the instruction before `address`. `inlined` is the function that was inlined there,
+ * or "". False if it has none. */
+bool catalog_line_before(Catalog *catalog, ModuleId module, uint64_t address, SourceLine *line,
+                         const char **inlined);
 const StringList *catalog_notices(const Catalog *catalog);
 /* Adds the rules of the configs that the traced binaries were built with; false if none tells. */
 bool catalog_config_rules(Catalog *catalog, StringList *rules);

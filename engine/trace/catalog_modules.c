@@ -150,15 +150,29 @@ static bool find_binary(ModuleSet *set, Module *module, const ModuleIdentity *id
                           : open_only_instrumented(set, module, error);
 }
 
+/* The kernel's own code is named in brackets. */
+static bool is_in_system_folder(const char *path)
+{
+    return path && (string_starts_with(path, "/usr/lib") || string_starts_with(path, "/lib") ||
+                    string_starts_with(path, "/usr/local/lib") || *path == '[');
+}
+
+static bool is_same_module(const Module *known, const Module *module, bool is_sampled)
+{
+    if (is_sampled && *known->build_id)
+        return string_starts_with(module->build_id, known->build_id);
+    return string_equal(known->recorded_path, module->recorded_path) &&
+           string_equal(known->build_id, module->build_id);
+}
+
 bool module_set_add(ModuleSet *set, const ModuleIdentity *identity, ModuleId *id, Error *error)
 {
     Module module = {.recorded_path = string_copy(identity->path),
                      .build_id = build_id_text(identity->build_id, identity->build_id_size),
+                     .is_in_system_folder = is_in_system_folder(identity->path),
                      .is_traced = identity->is_main_program};
     for (*id = 0; *id < set->modules.count; ++*id) {
-        const Module *known = &set->modules.items[*id];
-        if (string_equal(known->recorded_path, module.recorded_path) &&
-            string_equal(known->build_id, module.build_id)) {
+        if (is_same_module(&set->modules.items[*id], &module, identity->is_sampled)) {
             module_free(&module);
             return true;
         }

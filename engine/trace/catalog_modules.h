@@ -11,7 +11,8 @@ typedef struct {
     char *path;          /* of the binary that was found, else as recorded */
     Binary *binary;      /* NULL if none fits */
     char *problem;       /* why none does */
-    bool is_traced;      /* the main program, or a library with traced functions */
+    bool is_in_system_folder;
+    bool is_traced; /* the main program, or a library with traced functions */
     bool sought_rules, has_rules;
     StringList rules; /* of the config that it was built with */
 } Module;

@@ -65,6 +65,9 @@ bool trace_name_parse(const char *name, TraceName *parsed)
     if (take_word(&at, "snapshot"))
         return take_pid_and_number(&at, parsed) &&
                is_last_part(at, "bin", TRACE_NAME_SNAPSHOT, parsed);
+    if (take_word(&at, "sampled"))
+        return take_number(&at, &parsed->owner) &&
+               is_last_part(at, "bin", TRACE_NAME_SAMPLED, parsed);
 
     bool is_stream = take_word(&at, "stream");
     if (!(is_stream ? take_id(&at, &parsed->owner) : take_number(&at, &parsed->owner)))
@@ -74,6 +77,7 @@ bool trace_name_parse(const char *name, TraceName *parsed)
         return true;
     if (!is_stream && !take_number(&at, &parsed->tid))
         return is_last_part(at, "ending", TRACE_NAME_ENDING, parsed) ||
+               is_last_part(at, "samples", TRACE_NAME_SAMPLES, parsed) ||
                is_last_part(at, "switches", TRACE_NAME_SWITCHES, parsed);
     take_number(&at, &parsed->sequence);
     return is_last_part(at, "bin", is_stream ? TRACE_NAME_STREAM : TRACE_NAME_SEGMENT, parsed);
@@ -92,7 +96,8 @@ int trace_name_compare(const TraceName *a, const TraceName *b)
 
 bool trace_name_is_side_file(const TraceName *name)
 {
-    return name->is_annex || name->kind == TRACE_NAME_ENDING || name->kind == TRACE_NAME_SWITCHES;
+    return name->is_annex || name->kind == TRACE_NAME_ENDING || name->kind == TRACE_NAME_SWITCHES ||
+           name->kind == TRACE_NAME_SAMPLES;
 }
 
 bool trace_folder_list(const char *folder, StringList *names, Error *error)

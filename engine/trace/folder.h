@@ -13,6 +13,8 @@ typedef enum {
     TRACE_NAME_SNAPSHOT, /* trace.snapshot.PID.N.bin */
     TRACE_NAME_ENDING,   /* trace.PID.ending */
     TRACE_NAME_SWITCHES, /* trace.PID.switches */
+    TRACE_NAME_SAMPLES,  /* trace.PID.samples */
+    TRACE_NAME_SAMPLED,  /* trace.sampled.PID.bin: the same, as a trace by itself */
 } TraceNameKind;
 
 typedef struct {

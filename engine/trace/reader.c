@@ -8,6 +8,7 @@
 #include "engine/trace/decode/overview.h"
 #include "engine/trace/decode/processes.h"
 #include "engine/trace/legacy/legacy.h"
+#include "engine/trace/samples/sample_reader.h"
 
 static bool may_change_in_place(const TraceFile *file)
 {
@@ -46,6 +47,9 @@ static void examine(TraceReader *reader, TraceFile *file)
         if (file->size > file->examined_size)
             reader_note_change(reader, TRACE_GREW);
         break;
+    case FORMAT_SAMPLES:
+        sample_reader_examine(reader, file);
+        break;
     case FORMAT_UNKNOWN:
         return;
     }
@@ -80,9 +84,11 @@ static bool scan(TraceReader *reader, Error *error)
     input_rest(folder);
     reader->scanned_ns = clock_now_ns();
 
+    sample_reader_add_processes(reader);
     processes_update(reader);
     legacy_update_info(reader);
     chunked_update_info(reader);
+    sample_reader_find_threads(reader);
     overview_update(reader);
     return listed;
 }
@@ -156,6 +162,7 @@ TraceReader *trace_reader_open(const TraceSource *source, Catalog *catalog, Erro
     reader->batch.waits = &reader->waits;
     reader->legacy = legacy_create();
     reader->chunked = chunked_create();
+    reader->sampled = sample_reader_create(catalog, source->is_a_glance);
     if (scan(reader, error) && check_failure(reader, error) &&
         (reader->info.processes.count || explain_no_trace(reader, error)) &&
         check_snapshot(reader, error)) {
@@ -174,6 +181,7 @@ void trace_reader_close(TraceReader *reader)
         notice_list_free(&(*process)->notices);
     legacy_free(reader->legacy);
     chunked_free(reader->chunked);
+    sample_reader_free(reader->sampled);
     ARRAY_FREE(&reader->processes);
     ARRAY_FREE(&reader->endings);
     ARRAY_FREE(&reader->batch.threads);
@@ -199,7 +207,8 @@ bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const
 {
     if (!check_failure(reader, error))
         return false;
-    if (!reader->is_a_glance &&
+    /* Painted samples hold CPU time alone. */
+    if (!reader->is_a_glance && !reader->sampled->samples.are_trace &&
         waits_load(&reader->waits, &reader->folder, reader->info.origin_ns, reader->scanned_ns) &&
         reader->has_read)
         reader->has_late_waits = true;
@@ -211,6 +220,9 @@ bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const
 
     bool finished = legacy_read(reader, error) && chunked_read(reader, error);
     batch_flush(&reader->batch);
+    if (finished)
+        sample_reader_paint(reader);
+    reader->sampled->samples.waits_are_cut = reader->waits.are_cut;
     input_rest(&reader->folder);
     chunked_update_info(reader);
     if (finished)
@@ -249,4 +261,9 @@ TraceChange trace_reader_refresh(TraceReader *reader)
 const TraceInfo *trace_reader_info(const TraceReader *reader)
 {
     return &reader->info;
+}
+
+Samples *trace_reader_samples(const TraceReader *reader)
+{
+    return reader->sampled->files.count ? &reader->sampled->samples : NULL;
 }

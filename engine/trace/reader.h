@@ -10,6 +10,7 @@
 
 #include "engine/base/progress.h"
 #include "engine/trace/info.h"
+#include "engine/trace/samples/samples.h"
 #include "engine/trace/totals.h"
 
 enum {
@@ -54,5 +55,7 @@ void trace_reader_finish(TraceReader *reader, const TraceConsumer *consumer);
 /* Looks at the folder again. Cheap when nothing changed. */
 TraceChange trace_reader_refresh(TraceReader *reader);
 const TraceInfo *trace_reader_info(const TraceReader *reader);
+/* NULL if the folder has no samples file. */
+Samples *trace_reader_samples(const TraceReader *reader);
 
 #endif

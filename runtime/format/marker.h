@@ -3,6 +3,8 @@
 #define CALLSIGHT_FORMAT_MARKER_H
 
 #define TRACE_NOTE_SECTION ".note.callsight"
+/* Holds the runtime's code, so that samples in it do not pass for the program's. */
+#define TRACE_CODE_SECTION "callsight_text"
 #define TRACE_NOTE_OWNER "callsight"
 
 enum {

@@ -39,7 +39,7 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
 
 /* clang-format off */
 #define BINARY_HOOK(name, body_offset, slow)                                                       \
-    __asm__(".pushsection .text\n"                                                                 \
+    __asm__(PUSH_CODE_SECTION                                                                 \
             ".weak " #name "\n"                                                                    \
             ".protected " #name "\n"                                                               \
             ".type " #name ", @function\n"                                                         \

@@ -34,7 +34,8 @@ struct side_stack {
 
 __attribute__((visibility("hidden"))) void callsight_call_on(void *argument, side_work *work,
                                                              void *stack_top);
-__asm__(".pushsection .text\n.balign 16\n.weak callsight_call_on\n.hidden callsight_call_on\n"
+__asm__(PUSH_CODE_SECTION
+        ".balign 16\n.weak callsight_call_on\n.hidden callsight_call_on\n"
         ".type callsight_call_on, %function\ncallsight_call_on:\n.cfi_startproc\n" SIDE_STACK_CALL
         ".cfi_endproc\n.size callsight_call_on, .-callsight_call_on\n.popsection\n");
 

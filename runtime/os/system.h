@@ -27,8 +27,10 @@
 
 #include "../format.h"
 
-/* No function has hooks of its own, even if this file is compiled with the project's flags. */
-#define UNTRACED __attribute__((no_instrument_function))
+/* No function has hooks of its own, even if this file is compiled with the project's flags. All lie
+ * in one section, by which samples are known to be ours. */
+#define UNTRACED __attribute__((no_instrument_function, section(TRACE_CODE_SECTION)))
+#define PUSH_CODE_SECTION ".pushsection " TRACE_CODE_SECTION ", \"ax\", %progbits\n"
 #define INTERNAL static UNTRACED
 #define HOT static __inline__ __attribute__((always_inline)) UNTRACED
 #define OUT_OF_LINE static __attribute__((noinline)) UNTRACED

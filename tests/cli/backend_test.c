@@ -1,4 +1,4 @@
-/* `run --backend` and `attach --backend`, through the real perf. */
+/* `run --backend` and `attach --backend`, through the real kernel. */
 #include "engine/import/perf_backend.h"
 #include "tests/support/support.h"
 
@@ -66,13 +66,13 @@ Test(backend, the_doctor_says_which_work)
                                                               : "--backend pt does not work: ");
 }
 
-Test(backend, a_timeout_stops_the_program_and_the_budget_stops_perf)
+Test(backend, a_timeout_stops_the_program_and_the_budget_holds_the_whole_run)
 {
     need(BACKEND_SAMPLE);
     build_busy();
     const char *out = must("callsight run --backend sample --timeout 1 --perf-mb 1 --stack-kb 60 "
                            "-- ./busy 600000 0");
-    assert_contains(out, "! sampling stopped early, at 1 MB");
+    must("test $(cat traces/*.bin | wc -c) -le 1048576");
     assert_contains(out, "timeout");
     assert_lacks(out, "done\n");
 }
@@ -164,14 +164,15 @@ Test(backend, says_what_rules_a_run_out_before_it_starts)
                    "permission for sampling is denied");
     assert_refused("./without_perf callsight run --backend pt -- ./busy 1 0", 1,
                    "--backend sample");
+}
+
+Test(backend, sampling_needs_no_perf_program_and_gives_lines)
+{
     need(BACKEND_SAMPLE);
-    assert_refused("PATH=$(dirname $(command -v callsight)) callsight run --backend sample -- "
-                   "./busy 1 0",
-                   1, "linux-perf");
-    write_file("broken/perf", "#!/bin/sh\necho 'Error:'; echo 'no room to map'; exit 1\n");
-    assert_refused("chmod +x broken/perf; PATH=$PWD/broken:$PATH callsight run --backend sample "
-                   "-- ./busy 1 0",
-                   1, "perf record failed: no room to map");
+    must("gcc -O2 -g %s -o busy", repository_path("tests/cli/import_programs/busy.c"));
+    must("PATH=$(dirname $(command -v callsight)) callsight run --backend sample -- ./busy 100 0");
+    assert_contains(must("callsight analyze --format callers"), "strtol <- spin (");
+    assert_contains(must("callsight analyze --format callers"), "busy.c:13)");
 }
 
 Test(backend, asks_for_cycle_counts_only_where_they_exist)
@@ -179,8 +180,8 @@ Test(backend, asks_for_cycle_counts_only_where_they_exist)
     write_file("new/intel_pt/caps/psb_cyc", "1\n");
     write_file("old/intel_pt/caps/psb_cyc", "0\n");
     StringList argv = {0};
-    perf_add_record_arguments(&(PerfOptions){BACKEND_PT}, "new", &argv);
-    perf_add_record_arguments(&(PerfOptions){BACKEND_PT}, "old", &argv);
+    perf_add_record_arguments("new", &argv);
+    perf_add_record_arguments("old", &argv);
     char *line = string_list_join(&argv, " ");
     cr_assert_str_eq(line, "--event=intel_pt/cyc/u --snapshot=e "
                            "--event=intel_pt//u --snapshot=e");

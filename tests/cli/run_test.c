@@ -174,8 +174,8 @@ Test(run, a_sleep_shows_as_blocked)
     const cJSON *report = parse_json(outcome.out);
     cr_assert(row_number(report, "nap", "blocked_ms") >= 19);
     cr_assert(row_number(report, "nap", "blocked_ms") <= row_number(report, "nap", "incl_ms"));
-    cr_assert(
-        !cJSON_HasObjectItem(find_row(run_json("--no-waits ./app nap"), "nap"), "blocked_ms"));
+    cr_assert(!cJSON_HasObjectItem(find_row(run_json("--no-waits --no-samples ./app nap"), "nap"),
+                                   "blocked_ms"));
 }
 
 Test(run, where_the_kernel_refuses_one_note_says_so)

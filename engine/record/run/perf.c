@@ -1,4 +1,4 @@
-/* A run that perf records, in place of the runtime. */
+/* A run whose branches perf records, in place of the runtime. */
 #include "engine/record/perf_recorder.h"
 #include "engine/record/run/step.h"
 
@@ -20,9 +20,7 @@ static bool prepare(Run *run, void **state, Error *error)
 static void created(Run *run, void **state, pid_t pid)
 {
     Perf *perf = *state;
-    PerfOptions options = *run->options->perf;
-    options.is_before_exec = true;
-    perf->recorder = perf_recorder_start(&options, pid, run->folder, &perf->refusal);
+    perf->recorder = perf_recorder_start(pid, run->folder, &perf->refusal);
     if (!perf->recorder)
         kill(pid, SIGKILL);
 }

@@ -11,7 +11,7 @@
 
 static const RunStep *const steps[] = {&run_step_perf,  &run_step_narrow, &run_step_counters,
                                        &run_step_annex, &run_step_ring,   &run_step_stopped,
-                                       &run_step_waits};
+                                       &run_step_waits, &run_step_samples};
 
 typedef struct {
     Run run;
@@ -39,11 +39,15 @@ const char *run_program_name(const Run *run)
     return run->options->plan->command.items[0];
 }
 
-/* The other steps steer the runtime, which a run through perf does without. */
+/* The other steps steer the runtime, which a run with a backend does without. */
 static const RunStep *step_at(const Run *run, size_t index)
 {
     static const RunStep idle;
-    return (steps[index] == &run_step_perf) == (run->options->perf != NULL) ? steps[index] : &idle;
+    const PerfOptions *perf = run->options->perf;
+    if (!perf)
+        return steps[index] == &run_step_perf ? &idle : steps[index];
+    const RunStep *only = perf->backend == BACKEND_PT ? &run_step_perf : &run_step_samples;
+    return steps[index] == only ? only : &idle;
 }
 
 static bool prepare(Recording *recording, Error *error)

@@ -11,6 +11,7 @@ typedef struct {
     char *folder;           /* absolute */
     StringList environment; /* as in JobOptions; steps add to it */
     RunBinaries binaries;
+    bool samples_are_trace; /* set by an earlier step, if the program may record no calls */
 } Run;
 
 /* Each may be NULL. `state` is the step's own, and starts as NULL. */
@@ -33,6 +34,6 @@ void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);
 
 extern const RunStep run_step_annex, run_step_counters, run_step_narrow, run_step_perf,
-    run_step_ring, run_step_stopped, run_step_waits;
+    run_step_ring, run_step_samples, run_step_stopped, run_step_waits;
 
 #endif

@@ -13,6 +13,7 @@ typedef enum {
     FORMAT_CHUNKED,
     FORMAT_ENDING,
     FORMAT_SWITCHES,
+    FORMAT_SAMPLES,
 } FileFormat;
 
 typedef struct {

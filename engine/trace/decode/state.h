@@ -13,6 +13,7 @@ typedef struct Process {
     bool is_described; /* its pid, mode and clock are known */
     uint32_t index;    /* into the info's processes; NO_ID until it is admitted there */
     bool is_left_out;
+    bool is_only_sampled; /* no hook told of it */
     uint32_t pid, parent_pid;
     CaptureMode mode;
     TickClock clock;
@@ -46,6 +47,7 @@ struct TraceReader {
     Batch batch;
     struct LegacyReader *legacy;
     struct ChunkedReader *chunked;
+    struct SampleReader *sampled;
 
     bool has_read, has_late_waits;
     TraceChange change; /* since the last refresh */

@@ -1,0 +1,268 @@
+/* Divides each pool's measured time: first into sleep and CPU time, where no context switches were
+ * recorded, and then the CPU time among the pool's samples. Nothing is lost to rounding. */
+#include "engine/profile/join/join.h"
+
+#include <math.h>
+
+enum {
+    SAMPLES_TO_STAND_ALONE = 8,
+    DEVIATIONS_BEYOND_CHANCE = 3
+};
+
+typedef struct {
+    uint64_t own_ns, weight_ns;
+    Portions time; /* to its samples */
+    Portions self; /* what they found in the anchors' own code, to the anchors */
+    uint64_t self_hooks_ns;
+} Pool;
+
+/* Sleep is judged for a pool together with the zones and inlined calls inside it, since a sample
+ * may not tell those from their host. */
+typedef struct {
+    uint64_t own_ns, weight_ns;
+    Portions sleep;
+    bool is_judged;
+} Sleeper;
+
+typedef ARRAY(Pool) Pools;
+
+static uint64_t with_lost_samples(const Join *join, uint64_t weight_ns)
+{
+    return weight_ns + (uint64_t)((double)weight_ns *
+                                  share_of(join->samples->lost_ns, join->samples->total_ns));
+}
+
+uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns)
+{
+    uint64_t missing_ns = subtract_or_zero(ns, with_lost_samples(join, sampled_ns));
+    double chance_ns = DEVIATIONS_BEYOND_CHANCE * sqrt((double)ns * (double)join->period_ns);
+    return (double)missing_ns > chance_ns ? missing_ns : 0;
+}
+
+static bool is_own_code(const Join *join, const SampleGroup *group)
+{
+    return join->nodes.items[group->leaf].function == join->anchors.items[group->anchor].function;
+}
+
+static Pools make_pools(Join *join)
+{
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID)
+            continue;
+        join->anchors.items[group->anchor].weight_ns += group->weight_ns;
+        if (is_own_code(join, group))
+            join->anchors.items[group->anchor].self_weight_ns += group->weight_ns;
+    }
+    uint64_t *path_ns = memory_alloc(join->anchors.count + 1, sizeof *path_ns);
+    ARRAY_EACH(anchor, &join->anchors)
+        path_ns[anchor->path] += anchor->own_ns;
+    Pools pools = {0};
+    IdMap known = {0};
+    ARRAY_EACH(anchor, &join->anchors) {
+        bool is_short = join->has_counted && anchor->function != NO_ID &&
+                        path_ns[anchor->path] < SAMPLES_TO_STAND_ALONE * join->period_ns;
+        uint64_t key = id_pair(is_short, is_short ? anchor->function : anchor->path);
+        if (id_map_get(&known, key) == NO_ID)
+            id_map_put(&known, key, (uint32_t)known.count);
+        anchor->pool = id_map_get(&known, key);
+        ARRAY_EXTEND(&pools, (size_t)anchor->pool + 1);
+    }
+    id_map_free(&known);
+    free(path_ns);
+    return pools;
+}
+
+static uint64_t unsampled_ns(const Join *join, const Anchor *anchor)
+{
+    return subtract_or_zero(anchor->own_ns, with_lost_samples(join, anchor->weight_ns));
+}
+
+/* NULL for what a summary holds without a frame and without a host. */
+static Sleeper *sleeper_of(const Join *join, Sleeper *sleepers, const Anchor *anchor)
+{
+    if (!anchor->has_frame && !join->has_paths)
+        return NULL;
+    while (!anchor->has_frame)
+        anchor = &join->anchors.items[anchor->parent];
+    return &sleepers[anchor->pool];
+}
+
+/* A thread's samples add up to its CPU time more exactly than any one call's do. So what is still
+ * missing in all is spread over the pools that were too short to judge. */
+static void spread_remaining_sleep(const Join *join, Sleeper *sleepers, size_t count)
+{
+    uint64_t own_ns = 0, weight_ns = 0;
+    Portions sleep = {0};
+    for (Sleeper *each = sleepers; each < sleepers + count; each++) {
+        if (each->is_judged)
+            continue;
+        own_ns += each->own_ns;
+        weight_ns += each->weight_ns;
+        sleep.all_weight +=
+            subtract_or_zero(each->own_ns, with_lost_samples(join, each->weight_ns));
+    }
+    sleep.total = join_certain_sleep(join, own_ns, weight_ns);
+    for (Sleeper *each = sleepers; each < sleepers + count; each++)
+        if (!each->is_judged)
+            each->sleep.total = portions_take(
+                &sleep, subtract_or_zero(each->own_ns, with_lost_samples(join, each->weight_ns)));
+}
+
+static void estimate_sleep(Join *join, size_t pool_count)
+{
+    Sleeper *sleepers = memory_alloc(pool_count, sizeof *sleepers);
+    ARRAY_EACH(anchor, &join->anchors) {
+        Sleeper *sleeper = sleeper_of(join, sleepers, anchor);
+        if (!sleeper)
+            continue;
+        sleeper->own_ns += anchor->own_ns;
+        sleeper->weight_ns += anchor->weight_ns;
+        sleeper->sleep.all_weight += unsampled_ns(join, anchor);
+    }
+    for (Sleeper *each = sleepers; each < sleepers + pool_count; each++) {
+        each->sleep.total = join_certain_sleep(join, each->own_ns, each->weight_ns);
+        each->is_judged = each->sleep.total || !each->own_ns;
+    }
+    spread_remaining_sleep(join, sleepers, pool_count);
+    ARRAY_EACH(anchor, &join->anchors) {
+        Sleeper *sleeper = sleeper_of(join, sleepers, anchor);
+        uint64_t ns = sleeper ? portions_take(&sleeper->sleep, unsampled_ns(join, anchor)) : 0;
+        anchor->asleep_ns = MIN(ns, anchor->own_ns);
+    }
+    free(sleepers);
+}
+
+static void give(Join *join, NodeId id, uint64_t ns, Measure part, uint64_t part_ns)
+{
+    join->nodes.items[id].self_ns += ns;
+    join->nodes.items[id].estimated.of[part] += part_ns;
+}
+
+/* Waiting stays where it was recorded. So does all the time of a pool without samples. */
+static void keep_measured(Join *join, const Pools *pools)
+{
+    Portions *sleep = memory_alloc(join->anchors.count, sizeof *sleep);
+    for (AnchorId id = 0; id < join->anchors.count; id++)
+        sleep[id] = (Portions){join->anchors.items[id].asleep_ns, join->anchors.items[id].own_ns};
+    for (NodeId at = 0; at < join->measured.count; at++) {
+        AnchorId id = join->anchor_of_measured.items[at];
+        const Anchor *anchor = &join->anchors.items[id];
+        NodeId node = join->node_of_measured.items[at];
+        Amounts amounts = join_measured_amounts(join, at);
+        uint64_t self_ns = join->measured.items[at].self_ns;
+        uint64_t own_ns = amount_of(&amounts, self_ns, MEASURE_CPU);
+        uint64_t asleep_ns = portions_take(&sleep[id], own_ns);
+        amounts_add(&join->nodes.items[node].recorded, &amounts);
+        if (!pools->items[anchor->pool].weight_ns) {
+            give(join, node, self_ns, MEASURE_BLOCKED, asleep_ns);
+        } else {
+            give(join, node, self_ns - own_ns, MEASURE_BLOCKED, 0);
+            give(join, anchor->function == NO_ID ? node : anchor->home, asleep_ns, MEASURE_BLOCKED,
+                 asleep_ns);
+        }
+    }
+    free(sleep);
+}
+
+static void give_to_callees(Join *join, Pools *pools)
+{
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID)
+            continue;
+        Anchor *anchor = &join->anchors.items[group->anchor];
+        Pool *pool = &pools->items[anchor->pool];
+        group->ns = portions_take(&pool->time, group->weight_ns);
+        uint64_t hooks_ns = group->is_in_hooks ? group->ns : 0;
+        join->nodes.items[group->leaf].estimated.of[MEASURE_SAMPLES] +=
+            group->is_in_hooks ? 0 : group->samples;
+        if (is_own_code(join, group)) {
+            pool->self.total += group->ns;
+            pool->self_hooks_ns += hooks_ns;
+        } else {
+            anchor->callees_ns += group->ns;
+            give(join, group->leaf, group->ns, MEASURE_HOOKS, hooks_ns);
+        }
+    }
+}
+
+static uint64_t time_left(const Anchor *anchor)
+{
+    return subtract_or_zero(anchor->own_ns - anchor->asleep_ns, anchor->callees_ns);
+}
+
+/* By measured time, not by samples, so that a function that calls nothing stays exact. */
+static void give_to_anchors(Join *join, Pools *pools)
+{
+    Portions *shares = memory_alloc(join->anchors.count, sizeof *shares);
+    ARRAY_EACH(anchor, &join->anchors)
+        pools->items[anchor->pool].self.all_weight += time_left(anchor);
+    for (AnchorId id = 0; id < join->anchors.count; id++) {
+        const Anchor *anchor = &join->anchors.items[id];
+        Pool *pool = &pools->items[anchor->pool];
+        uint64_t ns = portions_take(&pool->self, time_left(anchor));
+        double in_hooks = share_of(pool->self_hooks_ns, pool->self.total);
+        shares[id] = (Portions){ns, anchor->self_weight_ns};
+        if (!anchor->self_weight_ns)
+            give(join, anchor->home, ns, MEASURE_HOOKS, (uint64_t)((double)ns * in_hooks));
+    }
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID || !is_own_code(join, group))
+            continue;
+        const Pool *pool = &pools->items[join->anchors.items[group->anchor].pool];
+        uint64_t ns = portions_take(&shares[group->anchor], group->weight_ns);
+        give(join, group->leaf, ns, MEASURE_HOOKS,
+             (uint64_t)((double)ns * share_of(pool->self_hooks_ns, pool->self.total)));
+    }
+    free(shares);
+}
+
+/* A thread is preempted in whatever code it runs, so that time follows the anchor's samples. */
+static void divide_preemption(Join *join)
+{
+    Portions *shares = memory_alloc(join->anchors.count, sizeof *shares);
+    for (NodeId at = 0; at < join->measured.count; at++) {
+        AnchorId id = join->anchor_of_measured.items[at];
+        if (!join->anchors.items[id].callees_ns)
+            continue;
+        uint64_t ns = join_measured_amounts(join, at).of[MEASURE_PREEMPTED];
+        shares[id] = (Portions){shares[id].total + ns, join->anchors.items[id].weight_ns};
+        give(join, join->node_of_measured.items[at], -ns, MEASURE_PREEMPTED, -ns);
+    }
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID)
+            continue;
+        uint64_t ns = portions_take(&shares[group->anchor], group->weight_ns);
+        give(join, group->leaf, ns, MEASURE_PREEMPTED, ns);
+    }
+    free(shares);
+}
+
+/* No clock ran outside the timed calls, so there the samples' own time counts. */
+static void add_time_outside_calls(Join *join, Pool *pool)
+{
+    Portions extra = {subtract_or_zero(pool->weight_ns, pool->own_ns), pool->weight_ns};
+    pool->own_ns += extra.total;
+    ARRAY_EACH(group, &join->groups)
+        if (group->anchor != NO_ID && join->anchors.items[group->anchor].function == NO_ID)
+            join->profile->threads.items[group->thread].traced_ns +=
+                portions_take(&extra, group->weight_ns);
+}
+
+void join_divide_time(Join *join)
+{
+    Pools pools = make_pools(join);
+    if (join->estimates_waiting)
+        estimate_sleep(join, pools.count);
+    ARRAY_EACH(anchor, &join->anchors) {
+        pools.items[anchor->pool].own_ns += anchor->own_ns - anchor->asleep_ns;
+        pools.items[anchor->pool].weight_ns += anchor->weight_ns;
+    }
+    add_time_outside_calls(join, &pools.items[join->anchors.items[0].pool]);
+    ARRAY_EACH(pool, &pools)
+        pool->time = (Portions){pool->own_ns, pool->weight_ns};
+    keep_measured(join, &pools);
+    give_to_callees(join, &pools);
+    give_to_anchors(join, &pools);
+    divide_preemption(join);
+    ARRAY_FREE(&pools);
+}

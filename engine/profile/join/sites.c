@@ -1,0 +1,198 @@
+/* What samples say of places in the source: call sites, and the lines that took the time. */
+#include "engine/profile/join/join.h"
+
+#include "engine/base/hash.h"
+
+typedef struct {
+    Join *join;
+    IdMap by_place;
+    ARRAY(uint32_t) last_group; /* by call site: that added to it, plus one */
+} SiteIndex;
+
+/* A hook and a sample know one call by different addresses in the callee. */
+static uint64_t place_key(const Join *join, SiteId id)
+{
+    const Site *site = catalog_site(join->catalog, id);
+    return hash_number(hash_number(id_pair(site->function, site->call_module))) +
+           site->return_address;
+}
+
+static uint64_t site_key(const Join *join, FunctionId caller, SiteId site)
+{
+    return hash_number(place_key(join, site)) + caller;
+}
+
+static bool is_shown(const Join *join, FunctionId function)
+{
+    return role_of(join, function) != ROLE_HIDDEN && profile_function(join->profile, function);
+}
+
+/* Notes, for each call from a library, by which entry that library was reached. */
+static IdMap find_library_callers(Join *join)
+{
+    IdMap callers = {0};
+    ARRAY_EACH(group, &join->groups) {
+        join_list_frames(join, group->frame);
+        for (size_t i = 1; i < join->stack.count; i++) {
+            FunctionId caller = frame_function(join, join->stack.items[i - 1]);
+            if (catalog_function(join->catalog, caller)->kind == FUNCTION_LIBRARY)
+                id_map_put(&callers,
+                           place_key(join, frame_meaning(join, join->stack.items[i])->site),
+                           caller);
+        }
+    }
+    return callers;
+}
+
+/* The profile's call sites are still the model's links, one for one. */
+static void give_true_callers(SiteIndex *index)
+{
+    Join *join = index->join;
+    Profile *profile = join->profile;
+    IdMap library_callers = find_library_callers(join);
+    size_t kept = 0;
+    for (size_t i = 0; i < join->model->links.count; i++) {
+        CallSiteStats site = profile->call_sites.items[i];
+        SiteId id = join->model->links.items[i].site;
+        FunctionId from = catalog_calling_function(join->catalog, id);
+        if (from == NO_ID)
+            from = id_map_get(&library_callers, place_key(join, id));
+        if (is_shown(join, from) && role_of(join, from) != ROLE_TIMED)
+            site.caller = from;
+        if (role_of(join, site.callee) == ROLE_COUNTED)
+            site.incl_ns = 0;
+        uint32_t known = id_map_get(&index->by_place, site_key(join, site.caller, id));
+        if (known == NO_ID) {
+            id_map_put(&index->by_place, site_key(join, site.caller, id), (uint32_t)kept);
+            profile->call_sites.items[kept++] = site;
+        } else {
+            CallSiteStats *sum = &profile->call_sites.items[known];
+            sum->calls += site.calls;
+            sum->incl_ns =
+                MIN(sum->incl_ns + site.incl_ns, profile->functions.items[site.callee].incl_ns);
+        }
+    }
+    profile->call_sites.count = kept;
+    id_map_free(&library_callers);
+}
+
+static uint32_t site_for(SiteIndex *index, FunctionId caller, uint32_t frame)
+{
+    Join *join = index->join;
+    SiteId site = frame_meaning(join, frame)->site;
+    uint32_t id = id_map_get(&index->by_place, site_key(join, caller, site));
+    if (id == NO_ID) {
+        const ModelOptions *options = &join->model->options;
+        SourceLine line = options->with_call_lines || options->for_browsing
+                              ? catalog_call_line(join->catalog, site)
+                              : (SourceLine){"", "", 0};
+        id = (uint32_t)join->profile->call_sites.count;
+        id_map_put(&index->by_place, site_key(join, caller, site), id);
+        ARRAY_PUSH(&join->profile->call_sites,
+                   (CallSiteStats){caller, frame_function(join, frame), line});
+    }
+    return id;
+}
+
+static void add_sampled_time(SiteIndex *index, uint32_t number)
+{
+    Join *join = index->join;
+    const SampleGroup *group = &join->groups.items[number];
+    FunctionId caller = NO_ID;
+    join_list_frames(join, group->frame);
+    ARRAY_EACH(frame, &join->stack) {
+        FunctionId function = frame_function(join, *frame);
+        if (!is_shown(join, function))
+            continue;
+        bool has_caller = caller != NO_ID || !frame_meaning(join, *frame)->has_lost_callers;
+        if (role_of(join, function) != ROLE_TIMED && has_caller) {
+            uint32_t id = site_for(index, caller, *frame);
+            ARRAY_EXTEND(&index->last_group, (size_t)id + 1);
+            if (index->last_group.items[id] != number + 1)
+                join->profile->call_sites.items[id].incl_ns += group->ns;
+            index->last_group.items[id] = number + 1;
+        }
+        caller = function;
+    }
+}
+
+/* Calls are counted by function, so those of a site are estimates. */
+static void divide_counted_calls(Join *join)
+{
+    Profile *profile = join->profile;
+    Portions *calls = memory_alloc(profile->functions.count + 1, sizeof *calls);
+    for (FunctionId id = 0; id < profile->functions.count; id++)
+        calls[id].total =
+            role_of(join, id) == ROLE_COUNTED ? profile->functions.items[id].calls : 0;
+    ARRAY_EACH(site, &profile->call_sites) {
+        calls[site->callee].total = subtract_or_zero(calls[site->callee].total, site->calls);
+        calls[site->callee].all_weight += site->incl_ns + site->calls;
+    }
+    ARRAY_EACH(site, &profile->call_sites)
+        site->calls += portions_take(&calls[site->callee], site->incl_ns + site->calls);
+    free(calls);
+}
+
+void join_update_call_sites(Join *join)
+{
+    if (!join->has_paths)
+        return;
+    SiteIndex index = {.join = join};
+    give_true_callers(&index);
+    for (uint32_t i = 0; i < join->groups.count; i++)
+        if (join->groups.items[i].anchor != NO_ID)
+            add_sampled_time(&index, i);
+    divide_counted_calls(join);
+    id_map_free(&index.by_place);
+    ARRAY_FREE(&index.last_group);
+}
+
+/* A library's time belongs to the line that called it. */
+static const SampleFrame *frame_with_line(const Join *join, uint32_t frame)
+{
+    const SampleFrame *frames = join->samples->frames.items;
+    while (frame != NO_ID &&
+           catalog_function(join->catalog, frame_function(join, frame))->kind != FUNCTION_CODE)
+        frame = frames[frame].meaning.caller;
+    return frame == NO_ID ? NULL : &frames[frame];
+}
+
+/* NO_ID if the code has no line. */
+static uint32_t line_for(Join *join, IdMap *by_line, FunctionId function, const SampleFrame *frame)
+{
+    LineStats stats = {.function = function};
+    if (!catalog_line_before(join->catalog, samples_module(join->samples, frame->module),
+                             frame->address, &stats.line, &stats.inlined))
+        return NO_ID;
+    const void *strings[] = {stats.line.location, stats.line.file, stats.inlined};
+    uint64_t key = hash_bytes(hash_number(function), strings, sizeof strings);
+    if (id_map_get(by_line, key) == NO_ID) {
+        id_map_put(by_line, key, (uint32_t)join->profile->lines.count);
+        ARRAY_PUSH(&join->profile->lines, stats);
+    }
+    return id_map_get(by_line, key);
+}
+
+void join_add_lines(Join *join)
+{
+    IdMap by_line = {0}, by_address = {0};
+    ARRAY_EACH(group, &join->groups) {
+        const SampleFrame *frame = group->anchor == NO_ID || group->is_in_hooks
+                                       ? NULL
+                                       : frame_with_line(join, group->leaf_frame);
+        if (!frame)
+            continue;
+        FunctionId function = join->samples->are_trace ? frame_function(join, group->leaf_frame)
+                                                       : join->nodes.items[group->leaf].function;
+        uint64_t key = hash_number(hash_number(id_pair(function, frame->module))) + frame->address;
+        uint32_t id = id_map_get(&by_address, key);
+        if (id == NO_ID && (!profile_function(join->profile, function) ||
+                            (id = line_for(join, &by_line, function, frame)) == NO_ID))
+            continue;
+        id_map_put(&by_address, key, id);
+        join->profile->lines.items[id].cpu_ns += group->ns;
+        join->profile->lines.items[id].samples += group->samples;
+    }
+    id_map_free(&by_line);
+    id_map_free(&by_address);
+}

@@ -1,0 +1,20 @@
+/* Which function of another library a call leads to. Private to engine/symbols. */
+#ifndef ENGINE_SYMBOLS_IMPORTS_H
+#define ENGINE_SYMBOLS_IMPORTS_H
+
+#include "engine/base/id_map.h"
+#include "engine/symbols/elf_file.h"
+
+/* All zeros is a new one. */
+typedef struct {
+    IdMap symbol_of_slot;
+    bool is_loaded;
+} Imports;
+
+/* The symbol of the call that returns to this address, or NULL. */
+const char *imports_callee(Imports *imports, const ElfFile *file, uint64_t return_address);
+
+/* Where the PLT entry at `address` keeps its target, or 0 if there is no such entry. */
+uint64_t import_slot_of_stub(const ElfFile *file, uint64_t address);
+
+#endif

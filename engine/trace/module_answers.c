@@ -1,0 +1,38 @@
+#include "engine/trace/module_answers.h"
+
+static bool ask_binary(Binary *binary, Question question, uint64_t address, Answer *answer)
+{
+    BinaryFunction symbol;
+    switch (question) {
+    case ASK_HAS_SYMBOLS:
+        return binary_has_symbol_table(binary);
+    case ASK_SYMBOL:
+        if (!binary_find_function(binary, address, &symbol))
+            return false;
+        *answer = (Answer){symbol.symbol, symbol.address};
+        return true;
+    case ASK_FUNCTION_START:
+        return binary_unnamed_function_start(binary, address, &answer->start);
+    case ASK_IS_RUNTIME:
+        return binary_is_runtime_code(binary, address);
+    case ASK_FUNCTION_SOURCE:
+        return binary_function_source(binary, address, &answer->place);
+    case ASK_CALL_SOURCE:
+    case ASK_INLINED_CALL_SOURCE:
+        return binary_call_source(binary, address, question == ASK_INLINED_CALL_SOURCE,
+                                  &answer->place);
+    case ASK_INLINED_NAME:
+        return (answer->name = binary_inlined_function(binary, address)) != NULL;
+    case ASK_IMPORT:
+        return (answer->name = binary_imported_callee(binary, address)) != NULL;
+    case QUESTION_COUNT:
+        break;
+    }
+    return false;
+}
+
+bool module_ask(Module *module, Question question, uint64_t address, Answer *answer)
+{
+    *answer = (Answer){0};
+    return module && module->binary && ask_binary(module->binary, question, address, answer);
+}

@@ -1,0 +1,288 @@
+/* Reads samples files. A record that names what does not exist ends its file, with a warning. */
+#include "engine/trace/samples/sample_reader.h"
+
+#include "engine/base/files.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define MAX_WEIGHT_NS (UINT64_C(1) << 40)
+
+enum {
+    BYTES_PER_READ = 1 << 18,
+    MAX_NUMBERS = 4,
+    MAX_FRAMES = 1 << 26
+};
+
+typedef struct {
+    const uint8_t *at, *end;
+} Bytes;
+
+typedef struct {
+    uint64_t numbers[MAX_NUMBERS];
+    Bytes text;
+} Record;
+
+SampleReader *sample_reader_create(Catalog *catalog, bool is_a_glance)
+{
+    SampleReader *reader = NEW(SampleReader);
+    reader->samples.catalog = catalog;
+    reader->samples.opens_no_binary = is_a_glance;
+    while (reader->samples.modules.count < FIRST_RECORDED_MODULE)
+        ARRAY_PUSH(&reader->samples.modules, (SampleModule){.path = "", .id = NO_ID});
+    return reader;
+}
+
+void sample_reader_free(SampleReader *reader)
+{
+    Samples *samples = &reader->samples;
+    ARRAY_EACH(file, &reader->files) {
+        ARRAY_FREE(&file->modules);
+        ARRAY_FREE(&file->processes);
+        ARRAY_FREE(&file->series);
+        ARRAY_FREE(&file->frames);
+    }
+    ARRAY_EACH(process, &reader->processes)
+        free(process->own);
+    ARRAY_EACH(series, &samples->series)
+        ARRAY_FREE(&series->samples);
+    ARRAY_FREE(&reader->files);
+    ARRAY_FREE(&reader->processes);
+    ARRAY_FREE(&samples->modules);
+    ARRAY_FREE(&samples->frames);
+    ARRAY_FREE(&samples->series);
+    ARRAY_FREE(&samples->periods);
+    id_map_free(&samples->series_of_thread);
+    free(reader);
+}
+
+static bool take_number(Bytes *bytes, uint64_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; bytes->at < bytes->end && shift < 64; shift += 7) {
+        *number |= (uint64_t)(*bytes->at & 0x7f) << shift;
+        if (*bytes->at++ < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static const char *text_of(const SampleReader *reader, Bytes text)
+{
+    return catalog_intern(reader->samples.catalog, (const char *)text.at,
+                          (size_t)(text.end - text.at));
+}
+
+static bool add_module(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    SampleModule module = {.id = NO_ID};
+    Bytes text = record->text;
+    for (; text.end - text.at > 2 && isxdigit(text.at[0]) && isxdigit(text.at[1]); text.at += 2)
+        if (module.build_id_size < sizeof module.build_id)
+            module.build_id[module.build_id_size++] =
+                (uint8_t)strtoul((char[]){(char)text.at[0], (char)text.at[1], 0}, NULL, 16);
+    if (text.at == text.end || *text.at++ != ' ')
+        return false;
+    module.path = text_of(reader, text);
+    ARRAY_PUSH(&file->modules, (uint32_t)reader->samples.modules.count);
+    ARRAY_PUSH(&reader->samples.modules, module);
+    return true;
+}
+
+static bool add_process(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    const uint64_t *numbers = record->numbers;
+    if (numbers[3] >= file->modules.count)
+        return false;
+    SampledProcess process = {.file = (uint32_t)(file - reader->files.items),
+                              .pid = (uint32_t)numbers[0],
+                              .parent_pid = (uint32_t)numbers[1],
+                              .start_ns = MAX(numbers[2], file->start_ns),
+                              .module = file->modules.items[numbers[3]],
+                              .command = text_of(reader, record->text)};
+    reader->samples.modules.items[process.module].is_program = true;
+    ARRAY_PUSH(&file->processes, (uint32_t)reader->processes.count);
+    ARRAY_PUSH(&reader->processes, process);
+    return true;
+}
+
+static bool add_thread(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    if (record->numbers[0] >= file->processes.count)
+        return false;
+    ARRAY_PUSH(&file->series, (uint32_t)reader->samples.series.count);
+    ARRAY_PUSH(&reader->samples.series,
+               (SampleSeries){.thread = NO_ID,
+                              .process = file->processes.items[record->numbers[0]],
+                              .tid = (uint32_t)record->numbers[1],
+                              .name = ""});
+    return true;
+}
+
+static bool name_thread(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    if (record->numbers[0] >= file->series.count)
+        return false;
+    reader->samples.series.items[file->series.items[record->numbers[0]]].name =
+        text_of(reader, record->text);
+    return true;
+}
+
+static bool add_frame(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    uint64_t ago = record->numbers[0], module = record->numbers[1];
+    if (ago > file->frames.count || module >= file->modules.count ||
+        reader->samples.frames.count == MAX_FRAMES)
+        return false;
+    SampleFrame frame = {record->numbers[2],
+                         ago ? file->frames.items[file->frames.count - ago] : NO_ID,
+                         file->modules.items[module]};
+    ARRAY_PUSH(&file->frames, (uint32_t)reader->samples.frames.count);
+    ARRAY_PUSH(&reader->samples.frames, frame);
+    return true;
+}
+
+/* Two sources may serve one thread, and each is a little late in its own way. */
+static bool add_sample(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    const uint64_t *numbers = record->numbers;
+    if (numbers[0] >= file->series.count || numbers[2] >= file->frames.count ||
+        numbers[3] > MAX_WEIGHT_NS || reader->samples.total_ns > MAX_DURATION_NS)
+        return false;
+    file->last_time_ns += numbers[1] % 2 ? -(numbers[1] / 2 + 1) : numbers[1] / 2;
+    Sample sample = {file->last_time_ns, numbers[3],
+                     file->frames.items[file->frames.count - 1 - numbers[2]]};
+    SampleSeries *series = &reader->samples.series.items[file->series.items[numbers[0]]];
+    ARRAY_PUSH(&series->samples, sample);
+    Sample *place = ARRAY_LAST(&series->samples);
+    for (int moves = 0; moves < 256 && place > series->samples.items + series->painted &&
+                        place[-1].clock_ns > sample.clock_ns;
+         moves++, place--)
+        *place = place[-1];
+    *place = sample;
+    SampledProcess *process = &reader->processes.items[series->process];
+    process->last_ns = MAX(process->last_ns, sample.clock_ns);
+    process->total_ns += sample.weight_ns;
+    series->total_ns += sample.weight_ns;
+    reader->samples.total_ns += sample.weight_ns;
+    return true;
+}
+
+static bool note_start(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    file->start_ns = file->last_time_ns = record->numbers[0];
+    reader->samples.flags |= (unsigned)record->numbers[1];
+    return true;
+}
+
+static bool note_period(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    ARRAY_PUSH(&reader->samples.periods, (SamplePeriod){MAX(record->numbers[0], file->start_ns),
+                                                        MIN(record->numbers[1], MAX_WEIGHT_NS)});
+    return true;
+}
+
+static bool note_loss(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    (void)file;
+    reader->samples.lost_ns =
+        MIN(reader->samples.lost_ns + MIN(record->numbers[0], MAX_WEIGHT_NS), MAX_DURATION_NS);
+    return true;
+}
+
+static bool note_end(SampleReader *reader, SampleFile *file, const Record *record)
+{
+    (void)reader;
+    file->end_ns = record->numbers[0];
+    return true;
+}
+
+static bool take_record(SampleReader *reader, SampleFile *file, uint64_t kind, Bytes bytes)
+{
+    static const struct {
+        size_t numbers;
+        bool (*take)(SampleReader *reader, SampleFile *file, const Record *record);
+    } kinds[] = {[SAMPLES_START] = {2, note_start},    [SAMPLES_MODULE] = {0, add_module},
+                 [SAMPLES_PROCESS] = {4, add_process}, [SAMPLES_THREAD] = {2, add_thread},
+                 [SAMPLES_NAME] = {1, name_thread},    [SAMPLES_FRAME] = {3, add_frame},
+                 [SAMPLES_SAMPLE] = {4, add_sample},   [SAMPLES_PERIOD] = {2, note_period},
+                 [SAMPLES_LOST] = {1, note_loss},      [SAMPLES_END] = {1, note_end}};
+    if (kind >= COUNT_OF(kinds) || !kinds[kind].take)
+        return true;
+    Record record = {.text = bytes};
+    for (size_t i = 0; i < kinds[kind].numbers; i++)
+        if (!take_number(&record.text, &record.numbers[i]))
+            return false;
+    return kinds[kind].take(reader, file, &record);
+}
+
+/* Returns how many bytes of whole records it took. */
+static size_t take_records(SampleReader *reader, SampleFile *file, const uint8_t *start,
+                           size_t size)
+{
+    const uint8_t *done = start;
+    Bytes bytes = {start, start + size};
+    uint64_t kind, length;
+    while (take_number(&bytes, &kind) && take_number(&bytes, &length)) {
+        if (length <= MAX_SAMPLES_RECORD && length > (size_t)(bytes.end - bytes.at))
+            break;
+        if (length > MAX_SAMPLES_RECORD ||
+            !take_record(reader, file, kind, (Bytes){bytes.at, bytes.at + length})) {
+            file_problem(file->file, "is damaged, so its later samples are left out");
+            break;
+        }
+        done = bytes.at += length;
+    }
+    return (size_t)(done - start);
+}
+
+static SampleFile *file_for(SampleReader *reader, TraceFile *file)
+{
+    ARRAY_EACH(known, &reader->files)
+        if (known->file == file)
+            return known;
+    ARRAY_PUSH(&reader->files, (SampleFile){.file = file});
+    for (uint32_t module = 0; module < FIRST_RECORDED_MODULE; module++)
+        ARRAY_PUSH(&ARRAY_LAST(&reader->files)->modules, module);
+    return ARRAY_LAST(&reader->files);
+}
+
+/* The writer holds a lock for as long as it lives. */
+static bool has_writer(const InputFolder *folder, const TraceFile *file)
+{
+    char *path = path_join(folder->path, file->name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return is_locked;
+}
+
+void sample_reader_examine(TraceReader *reader, TraceFile *file)
+{
+    if (reader->is_a_glance && trace_name_is_side_file(&file->parsed))
+        return;
+    SampleFile *own = file_for(reader->sampled, file);
+    bool was_being_written = own->is_being_written;
+    own->is_being_written = !own->end_ns && has_writer(&reader->folder, file);
+    if (was_being_written != own->is_being_written)
+        reader_note_change(reader, TRACE_GREW);
+    if (was_being_written && !own->is_being_written)
+        input_update(&reader->folder, file);
+    while (!file->problem) {
+        size_t size = BYTES_PER_READ;
+        const uint8_t *bytes = input_load(&reader->folder, file, file->position, &size);
+        size_t taken = take_records(reader->sampled, own, bytes, size);
+        if (!taken)
+            break;
+        file->position += taken;
+        reader->has_late_waits |= reader->has_read && !reader->sampled->samples.are_trace;
+        reader_note_change(reader, TRACE_GREW);
+    }
+    file->is_essential = own->frames.count > 0;
+    file->is_cut_off = file->position < file->size && !own->is_being_written;
+}
