@@ -21,11 +21,13 @@
 /* clang-format off */
 #include "os/machine.h"
 #include "features/recorder/state.h"
+#include "features/governor/state.h"
 #include "core/state.h"
 
 #include "os/sandbox.h"
 #include "os/locals.h"
 #include "os/side_stack.h"
+#include "features/governor/cells.h"
 #include "os/guard.h"
 #include "os/memory.h"
 #include "os/text.h"
@@ -47,6 +49,7 @@
 #include "sinks/sink.h"
 
 #include "core/filter.h"
+#include "features/governor/functions.h"
 #include "core/modules.h"
 #include "features/counters/map.h"
 #include "features/recorder/trigger_settings.h"
@@ -66,6 +69,13 @@
 #include "features/marks/zone_frames.h"
 #include "features/recorder/snapshot.h"
 #include "features/recorder/triggers.h"
+#include "features/governor/counts.h"
+#include "features/governor/change.h"
+#include "features/governor/code.h"
+#include "features/governor/stubs.h"
+#include "features/governor/rewrite.h"
+#include "features/governor/calls.h"
+#include "features/governor/policy.h"
 #include "core/observers.h"
 
 #include "core/threads.h"

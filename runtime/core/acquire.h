@@ -32,6 +32,7 @@ INTERNAL struct thread *thread_claim(void)
         return NULL;
     /* A viewer's leaving waits for the threads that it sees guarded. */
     thread->guarded = true;
+    thread->guard_count++;
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (!is_recording()) {
         thread->guarded = false;

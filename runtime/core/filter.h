@@ -90,6 +90,11 @@ INTERNAL bool function_list_is_valid(const char *list)
     return true;
 }
 
+HOT bool recording_is_narrowed(void)
+{
+    return SETTINGS->only || SETTINGS->skip || SETTINGS->threads;
+}
+
 /* The flags of a frame for `site` on top of `parent`. */
 HOT uint32_t filter_frame_flags(const struct thread *thread, const struct site *site,
                                 const struct frame *parent)

@@ -189,8 +189,13 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
 {
     struct place place;
     uint32_t flags;
+    bool is_counted;
     if (!event_identify(thread, event, guarded))
         return false;
+    is_counted = enter_is_untimed(thread, event, event->site->governed);
+    if (is_counted && !recording_is_narrowed())
+        return governor_count(thread, event, guarded);
+    site_follow_counted_host(thread, event);
     if (SETTINGS->threads && !guarded && name_needs_reading(thread, event))
         return false;
     place = place_enter(thread, event);
@@ -206,6 +211,10 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
         thread_read_name(thread);
     if (!thread->muted && SETTINGS->threads && guarded)
         follow_unmuted(thread, event_time(event));
+    if (is_counted) {
+        stack_settle(thread);
+        return governor_count(thread, event, guarded);
+    }
     if (thread->top == thread->last_frame && !(guarded && stack_grow(thread)))
         return false;
     flags = filter_frame_flags(thread, event->site, thread->top);
@@ -251,6 +260,8 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
             return false;
         place = place_exit(thread, event);
     }
+    if (exit_is_counted(place.frame, event))
+        return governor_pass_exit(event, guarded);
     if (!place.frame)
         return true;
     if (!follow_returned_tail_calls(thread, place, event, guarded))
@@ -301,6 +312,10 @@ INTERNAL bool follow(struct thread *thread, struct event *event, bool guarded)
         return follow_landing(thread, event, guarded);
     if (!(event->is_exit ? follow_exit : follow_enter)(thread, event, guarded))
         return false;
+    if (recording_is_narrowed())
+        counts_follow_top(thread);
+    if (event->is_untimed)
+        return true; /* it has not looked for the frames that a jump has left */
     if ((thread->detour & DETOUR_JUMPED) && !event->replayed)
         thread->detour &= ~(uintptr_t)DETOUR_JUMPED;
     return true;

@@ -11,6 +11,7 @@ INTERNAL void threads_detour(uintptr_t reason)
     struct thread *thread;
     for (thread = IMAGE->threads; thread; thread = thread->next)
         __atomic_fetch_or(&thread->detour, reason, __ATOMIC_SEQ_CST);
+    cells_clear_all();
 }
 
 /* Needs the lock. */

@@ -25,6 +25,7 @@ INTERNAL void on_fork_in_child(void)
     if (IMAGE->pid != (uint32_t)getpid()) {
         if (this_thread)
             this_thread->detour |= DETOUR_FORKED;
+        cell_clear(this_thread);
         unforked->gate = GATE_FORKED;
         unforked->lock = LOCK_FREE;
         unforked->lock_owner = 0;

@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_CORE_MODULES_H
 #define CALLSIGHT_CORE_MODULES_H
 
+#include "../features/governor/functions.h"
 #include "../os/loader.h"
 #include "../os/maps.h"
 #include "settings.h"
@@ -61,6 +62,7 @@ INTERNAL void module_set_closed(struct module *module, bool closed)
     if (module->closed == closed)
         return;
     module->closed = closed;
+    governor_forget_code(module);
     for (site = IMAGE->newest_site; site; site = site->older)
         if (site->module == module || site->call_module == module)
             PUBLISH(site->match, site_is_in_open_modules(site) ? site->hook : 0);

@@ -4,6 +4,7 @@
 #define CALLSIGHT_CORE_OBSERVERS_H
 
 #include "../features/counters/calls.h"
+#include "../features/governor/policy.h"
 #include "../features/marks/zone_frames.h"
 #include "../features/recorder/triggers.h"
 
@@ -13,6 +14,7 @@
         WITH_OBSERVER(counters_observer, step, statement)                                          \
         WITH_OBSERVER(zones_observer, step, statement)                                             \
         WITH_OBSERVER(triggers_observer, step, statement)                                          \
+        WITH_OBSERVER(governor_observer, step, statement)                                          \
     } while (0)
 
 #define WITH_OBSERVER(name, step, statement)                                                       \

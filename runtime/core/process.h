@@ -101,6 +101,7 @@ INTERNAL void process_follow_fork(void)
         for (thread = IMAGE->threads; thread; thread = thread->next) {
             thread->detour |= DETOUR_FORKED;
             meter_close(thread->meter);
+            cell_clear(thread);
         }
         if (IMAGE->threads)
             PROCESS->parent_threads = IMAGE->threads;
@@ -165,6 +166,8 @@ INTERNAL void process_begin(const struct loaded *program)
     stderr_remember();
     settings_read(&complaints);
     stream_read_settings(&complaints);
+    governor_read_settings(&complaints);
+    function_list_check(&complaints, "TRACE_TIME", &SETTINGS->governor.always_timed);
     annex_open(SETTINGS->on_demand || SETTINGS->shm_name ? NULL : setting(TRACE_ANNEX_VARIABLE));
     function_list_check(&complaints, "TRACE_ONLY", &SETTINGS->only);
     function_list_check(&complaints, "TRACE_SKIP", &SETTINGS->skip);

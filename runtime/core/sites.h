@@ -80,7 +80,8 @@ INTERNAL void site_store(const struct site *site)
 {
     struct trace_site fact;
     fact.id = site->id;
-    fact.flags = site->host ? TRACE_SITE_INLINED : 0;
+    fact.flags = (site->host ? TRACE_SITE_INLINED : 0) |
+                 (site->flags & SITE_ALWAYS_TIMED ? TRACE_SITE_ALWAYS_TIMED : 0);
     fact.module = module_id(site->module);
     fact.address = link_address(site->module, site->entry);
     fact.call_module = module_id(site->call_module);
@@ -103,7 +104,8 @@ INTERNAL struct site *site_intern(const struct site *like)
         return site;
     *site = *like;
     site->id = ++IMAGE->site_count;
-    site->word = site_word(site);
+    governed_add_site(site);
+    site->word = governed_is_counted(site->governed) ? 0 : site_word(site);
     site->function_id = keeps_totals() ? site_function_id(site) : 0;
     site->match = site_is_in_open_modules(site) ? site->hook : 0;
     site->older = IMAGE->newest_site;
@@ -164,6 +166,15 @@ INTERNAL uint32_t site_flags(const struct site *site)
     return flags;
 }
 
+/* Whether the user has named its function, in any way that needs the times of its calls. */
+INTERNAL bool site_is_always_timed(const struct site *site)
+{
+    uintptr_t address = link_address(site->module, site->entry);
+    return site->counted || (site->flags & (SITE_OBSERVED | SITE_WANTED)) ||
+           function_is_listed(SETTINGS->governor.always_timed, site->module, address) ||
+           function_is_listed(SETTINGS->governor.viewer_timed, site->module, address);
+}
+
 /* The site of an enter that site_find does not know. `enclosing` is the innermost frame that may
  * be alive. Takes the lock. */
 INTERNAL struct site *site_create(const struct event *event, const struct frame *enclosing)
@@ -185,6 +196,7 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
     like.counted = counted_function_at(like.module, link_address(like.module, like.entry));
     like.flags |= site_flags(&like);
     like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));
+    like.flags |= site_is_always_timed(&like) ? SITE_ALWAYS_TIMED : 0;
     lock();
     site = site_intern(&like);
     unlock();

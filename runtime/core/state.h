@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_CORE_STATE_H
 #define CALLSIGHT_CORE_STATE_H
 
+#include "../features/governor/state.h"
 #include "../features/recorder/state.h"
 #include "../os/system.h"
 
@@ -38,6 +39,8 @@ enum site_flag {
     SITE_TRIGGERS = 1 << 12, /* named by TRACE_TRIGGER */
     SITE_TIMED = 1 << 13,    /* named by TRACE_SLOWER_THAN */
     SITE_COUNTED = 1 << 14,  /* named by the counter map */
+    SITE_GOVERNED = 1 << 16, /* it has `governed` */
+    SITE_ALWAYS_TIMED = 1 << 17,
     SITE_SKIPPED = 64,
     SITE_WANTED = 128, /* named by TRACE_ONLY */
     /* The flags that observers ask for. Each keeps the site's enters off the fast path. */
@@ -62,6 +65,7 @@ struct site {
     uintptr_t entry_hook; /* the hook of the function that owns the machine frame */
     struct module *module, *call_module;
     struct counted_function *counted;
+    struct governed *governed;
     struct site *older;
 };
 
@@ -80,6 +84,7 @@ enum frame_flag {
     FRAME_OVER_ENDED = 1 << 22, /* one of those calls */
     FRAME_HAS_VALUE = 1 << 23,
     FRAME_WRAPPER = 1 << 24, /* its call was ended where a zone began */
+    FRAME_WATCHED = 1 << 16, /* by the governor, and `value` is its start */
     FRAME_COUNTED = 1 << 14,
     FRAME_TIMED = 1 << 12, /* it has a time limit, and `earlier` is its start */
     FRAME_SKIPPED = 64,    /* in or under a function of TRACE_SKIP */
@@ -123,6 +128,7 @@ struct event {
     bool binary;
     uintptr_t tail_target; /* of an exit that is a jump to another function, if it says which */
     bool replayed;         /* it happened earlier, and the machine stack has moved on */
+    bool is_untimed;       /* it is of a call that is only counted */
     struct site *site;
     uintptr_t key;
     const uintptr_t *slot;
@@ -153,6 +159,7 @@ enum detour {
     DETOUR_JUMPED = 16,  /* it has called longjmp since its last event */
     DETOUR_CLONED = 128, /* a child of clone() has its memory, and so its thread-local storage */
     DETOUR_MOVED = 256,  /* another thread has taken over one of its coroutines */
+    DETOUR_WATCHED = 64, /* the governor is looking at what it calls */
     DETOUR_PAUSED = 32   /* the recording has been paused since its last event */
 };
 
@@ -194,6 +201,8 @@ struct thread {
     } stream;
 
     struct meter *meter; /* from its first counted call */
+    struct governor_thread governor;
+    uint32_t guard_count; /* how often it has been guarded */
 
     struct trace_thread *fact;
     char name[THREAD_NAME_SIZE];
@@ -219,6 +228,7 @@ struct settings {
     const char *threads, *only, *skip;
     bool on_demand;
     struct trigger_settings triggers;
+    struct governor_settings governor;
     const char *shm_name;
     uint32_t shm_slots;
 };
@@ -301,12 +311,14 @@ struct image {
     bool has_coroutines;
     uint32_t doubts; /* those that the trace has a notice of */
     struct recorder recorder;
+    struct governor_image governor;
     uint32_t shm_number; /* of its process file, when it streams */
 };
 
 /* The words that each thread has for itself: see locals.h. */
 enum local {
     LOCAL_THREAD,
+    LOCAL_CELL, /* see cells.h */
     LOCAL_IS_GUARDED,
     LOCAL_UNSEEN_ZONES, /* begun while nothing recorded, and not yet ended */
     LOCAL_NAME_LABEL,   /* of a name that the thread was given while nothing recorded, or 0 */
@@ -343,6 +355,7 @@ struct process {
     bool is_paused;
     struct labels *labels;
     struct demand demand;
+    struct governor governor;
     struct sandbox sandbox;
     struct annex annex;
     uint64_t folder_inode; /* 0 if it is not known */

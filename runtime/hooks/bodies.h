@@ -24,6 +24,7 @@ HOT void event_fill(struct event *event, uintptr_t function, uintptr_t call, uin
     event->binary = kind & HOOK_BINARY;
     event->tail_target = 0;
     event->replayed = false;
+    event->is_untimed = false;
     event->site = NULL;
     event->key = 0;
     event->slot = NULL;
@@ -39,7 +40,8 @@ OUT_OF_LINE void slow_hook(uintptr_t function, uintptr_t call, uintptr_t hook, u
 {
     struct event event;
     event_fill(&event, function, call, hook, sp, fp, kind);
-    dispatch(&event);
+    if (!governor_takes(&event))
+        dispatch(&event);
 }
 
 /* Where a body starts in its cache line changes its speed. */

@@ -33,6 +33,7 @@ INTERNAL void thread_expect_clone(void *stack_top)
     known->size = high - low;
     __atomic_fetch_or(&thread->detour, DETOUR_CLONED, __ATOMIC_SEQ_CST);
     doubt_note(DOUBT_CLONE);
+    cell_clear(thread);
     thread_release(thread);
 }
 

@@ -26,9 +26,11 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
     meter_pause(thread->meter);
     thread_catch_up(thread);
     thread->busy = event->sp;
+    governor_note_pause(thread, event);
     follow(thread, event, true);
     if (event->time >= thread->checkup_time)
         thread_check_up(thread, event->time);
+    governor_attend(thread, event->time);
     meter_resume(thread->meter);
     thread->busy = 0;
 }

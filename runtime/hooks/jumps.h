@@ -65,6 +65,8 @@ INTERNAL void jump_note(const void *target)
         thread->jump_landing = jump_landing(target);
         thread->detour |= DETOUR_JUMPED;
     }
+    if (SETTINGS->only || SETTINGS->skip)
+        cell_clear(thread); /* it may land where other calls are wanted */
 }
 
 typedef void jump_function(void *target, int value);

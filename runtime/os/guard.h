@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_OS_GUARD_H
 #define CALLSIGHT_OS_GUARD_H
 
+#include "../features/governor/cells.h"
 #include "locals.h"
 #include "machine.h"
 #include "side_stack.h"
@@ -82,12 +83,14 @@ INTERNAL void guard_save(struct guard *guard)
         machine_save_vectors(&guard->vector_state, guard->vectors == VECTORS_XSAVE);
     guard->saved_errno = errno;
     local_set(LOCAL_IS_GUARDED, true);
+    cell_set_guarded(true);
     sanitizer_look_away();
 }
 
 INTERNAL void guard_restore(const struct guard *guard)
 {
     sanitizer_look_again();
+    cell_set_guarded(false);
     local_set(LOCAL_IS_GUARDED, false);
     errno = guard->saved_errno;
     if (guard->vectors != VECTORS_UNUSED)

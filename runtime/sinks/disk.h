@@ -2,6 +2,7 @@
 #ifndef CALLSIGHT_SINKS_DISK_H
 #define CALLSIGHT_SINKS_DISK_H
 
+#include "../features/governor/cells.h"
 #include "../os/clock.h"
 #include "../os/files.h"
 #include "../os/memory.h"
@@ -26,6 +27,7 @@ INTERNAL bool capture_stop(uint32_t code, uint64_t value)
     if (callsight_copy.unforked->gate == GATE_STOPPED)
         return false;
     PUBLISH(callsight_copy.unforked->gate, GATE_STOPPED);
+    cells_clear_all();
     notice_fill(IMAGE->stop_notice, code, value);
     if (IMAGE->fact) {
         IMAGE->fact->stop_time = clock_now();

@@ -60,6 +60,7 @@ INTERNAL void demand_begin_in_child(void *unused)
     lock();
     for (thread = PROCESS->parent_threads; thread; thread = thread->next)
         thread->guarded = false;
+    governor_start_over();
     demand_listen();
     unlock();
 }
@@ -117,6 +118,7 @@ INTERNAL bool demand_end(void)
         process_note_end();
         PUBLISH(IMAGE->fact->ending, TRACE_ENDING_DETACHED);
     }
+    governor_start_over();
     demand_set_threads_aside();
     PROCESS->demand.old_extents = IMAGE->store.extents;
     /* A hook also reads its totals, so those stay until the next viewer. */
@@ -141,6 +143,7 @@ INTERNAL void demand_begin(uint32_t request)
     SETTINGS->directory[sizeof control->directory] = '\0';
     PROCESS->demand.request = request;
     errno = 0;
+    governor_take_request(control);
     image_begin(0);
     control->failure = IMAGE->fact ? 0 : errno ? (uint32_t)errno : ENOSPC;
     if (IMAGE->fact && !PROCESS->ticks_per_ms)
