@@ -28,7 +28,7 @@ enum {
 };
 
 struct Annex {
-    char *folder, *path, *unopened_path;
+    char *folder, *path;
     int file, inherited;
     struct trace_annex *head;
     uint32_t head_units, ready;
@@ -117,10 +117,9 @@ Annex *annex_create(const char *folder, uint64_t min_free, StringList *environme
     Annex *annex = NEW(Annex);
     *annex = (Annex){.folder = string_copy(folder),
                      .path = string_format("%s/trace.%d.annex", folder, (int)getpid()),
-                     .unopened_path = path_join(folder, ".annex.XXXXXX"),
                      .inherited = -1,
                      .min_free = min_free};
-    annex->file = mkostemp(annex->unopened_path, O_CLOEXEC);
+    annex->file = open(annex->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (annex->file < 0 || !write_head(annex) ||
         !recording_thread_start(&annex->thread, keep_ready, annex, NULL)) {
         annex_free(annex);
@@ -133,20 +132,11 @@ Annex *annex_create(const char *folder, uint64_t min_free, StringList *environme
     return annex;
 }
 
-static void close_inherited(Annex *annex)
+void annex_close_inherited(Annex *annex)
 {
     if (annex->inherited >= 0)
         close(annex->inherited);
     annex->inherited = -1;
-}
-
-void annex_open(Annex *annex)
-{
-    close_inherited(annex);
-    if (rename(annex->unopened_path, annex->path) != 0)
-        return;
-    free(annex->unopened_path);
-    annex->unopened_path = NULL;
 }
 
 /* A process that outlives the run would die of touching a part that was cut off. */
@@ -174,11 +164,11 @@ void annex_close(Annex *annex)
     if (annex->file < 0)
         return;
     recording_thread_stop(&annex->thread);
-    close_inherited(annex);
+    annex_close_inherited(annex);
     bool may_cut = annex->head && end_claims(annex);
     uint32_t claimed = annex->head ? units_claimed(annex) : 0;
     if (claimed <= annex->head_units) {
-        unlink(annex->unopened_path ? annex->unopened_path : annex->path);
+        unlink(annex->path);
     } else {
         if (may_cut)
             (void)!ftruncate(annex->file, bytes_of(claimed)); /* zeros at the end do no harm */
@@ -197,6 +187,5 @@ void annex_free(Annex *annex)
         munmap(annex->head, (size_t)bytes_of(annex->head_units));
     free(annex->folder);
     free(annex->path);
-    free(annex->unopened_path);
     free(annex);
 }

@@ -19,7 +19,7 @@ static void created(Run *run, void **state, pid_t pid)
     (void)run;
     (void)pid;
     if (*state)
-        annex_open(*state);
+        annex_close_inherited(*state);
 }
 
 static bool collect(Run *run, void *state, JobResult *result, Error *error)

@@ -157,18 +157,14 @@ bool run_record(const RunOptions *options, const Progress *progress, RunOutcome 
     JobResult *result = &outcome->job;
     if (!options->plan->command.count)
         return error_set(error, ERROR_USAGE, "there is no command to run");
-    Recording recording = {.run =
-                               {
-                                   options,
-                                   capture_with_environment(&options->plan->capture),
-                               },
-                           .folder = &outcome->folder,
-                           .progress = progress};
+    Recording recording = {
+        .run.options = options, .folder = &outcome->folder, .progress = progress};
     Run *run = &recording.run;
+    run->capture = capture_with_environment(&options->plan->capture);
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
     bool ok = claim_folder(&recording, error) &&
               (options->perf || run_binaries_check(&run->binaries, run_program_name(run), error)) &&
-              prepare(&recording, error) && run_folder_make_room(recording.folder, error) &&
+              run_folder_make_room(recording.folder, error) && prepare(&recording, error) &&
               run_program(&recording, result, error) && collect(&recording, result, error) &&
               run_judge_trace(run, outcome, error);
     for (size_t i = 0; i < COUNT_OF(steps); i++)

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Each may be NULL. `state` is the step's own, and starts as NULL. */
 typedef struct {
-    /* May refuse the run. The folder exists, and still holds the earlier trace. */
+    /* May refuse the run. The folder exists, and the earlier trace is out of the way. */
     bool (*prepare)(Run *run, void **state, Error *error);
     /* The process exists, and has not yet run the program. */
     void (*created)(Run *run, void **state, pid_t pid);
