@@ -38,6 +38,15 @@ char *loop_program_word(const char *program)
     return word;
 }
 
+/* How many of their last parts two paths share: 1 for only the same name. */
+static size_t shared_ending(const char *a, const char *b)
+{
+    size_t parts = 0;
+    for (size_t i = strlen(a), j = strlen(b); i && j && a[i - 1] == b[j - 1]; i--, j--)
+        parts += a[i - 1] == '/';
+    return parts;
+}
+
 bool loop_aim_at_build(RunPlan *plan, const StringList *programs)
 {
     char **word = &plan->command.items[0];
@@ -46,10 +55,15 @@ bool loop_aim_at_build(RunPlan *plan, const StringList *programs)
     if (string_ends_with(typed, ".instr"))
         *strrchr(typed, '.') = '\0';
     const char *namesake = NULL;
-    ARRAY_EACH(program, programs)
-        if (may_be_plain && !namesake &&
-            strcmp(path_base_name(*program), path_base_name(typed)) == 0)
+    size_t best = 0;
+    ARRAY_EACH(program, programs) {
+        /* Of two that match as well, the other lies in a subfolder that was not typed. */
+        size_t shared = may_be_plain ? shared_ending(*program, typed) : 0;
+        if (shared > best || (namesake && shared == best && strlen(*program) < strlen(namesake))) {
             namesake = *program;
+            best = shared;
+        }
+    }
     if (namesake) {
         free(*word);
         *word = loop_program_word(namesake);

@@ -27,86 +27,10 @@ _Static_assert(offsetof(pthread_mutex_t, __data.__lock) == 0 &&
                "the runtime reads the mutex's futex");
 
 typedef struct {
-    int id;
-    pid_t pid;
-} Segment;
-
-typedef ARRAY(Segment) Segments;
-
-typedef struct {
-    Segment segment;
+    ControlSegment segment;
     struct trace_control *control;
     uint32_t request;
 } Link;
-
-static int compare_segments(const void *left, const void *right)
-{
-    return COMPARE(((const Segment *)left)->pid, ((const Segment *)right)->pid);
-}
-
-/* Those that look like a control segment of this user's, from the outside. */
-static Segments list_segments(void)
-{
-    Segments segments = {0};
-    struct shm_info info;
-    int last = shmctl(0, SHM_INFO, (struct shmid_ds *)(void *)&info);
-    for (int index = 0; index <= last; index++) {
-        struct shmid_ds status;
-        int id = shmctl(index, SHM_STAT, &status);
-        if (id >= 0 && status.shm_segsz == sizeof(struct trace_control) &&
-            status.shm_perm.cuid == geteuid() && status.shm_perm.uid == geteuid() &&
-            (status.shm_perm.mode & (0777 | SHM_DEST)) == (0600 | SHM_DEST) &&
-            status.shm_cpid > 0 && kill(status.shm_cpid, 0) == 0)
-            ARRAY_PUSH(&segments, (Segment){id, status.shm_cpid});
-    }
-    ARRAY_SORT(&segments, compare_segments);
-    return segments;
-}
-
-static struct trace_control *map_control(Segment segment, int flags)
-{
-    struct trace_control *control = shmat(segment.id, NULL, flags);
-    if ((intptr_t)control == -1)
-        return NULL;
-    if (LOAD(control->magic) == TRACE_CONTROL_MAGIC)
-        return control;
-    shmdt(control);
-    return NULL;
-}
-
-static bool has_viewer(const struct trace_control *control)
-{
-    return LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK;
-}
-
-Attachables attachables_list(void)
-{
-    static const char *const modes[] = {[TRACE_MODE_EVENTS] = "events",
-                                        [TRACE_MODE_SUMMARY] = "summary",
-                                        [TRACE_MODE_TREE] = "tree",
-                                        [TRACE_MODE_RING] = "ring"};
-    Attachables found = {0};
-    Segments segments = list_segments();
-    ARRAY_EACH(segment, &segments) {
-        const struct trace_control *control = map_control(*segment, SHM_RDONLY);
-        if (!control)
-            continue;
-        uint32_t mode = LOAD(control->mode);
-        if (mode < COUNT_OF(modes))
-            ARRAY_PUSH(&found, (Attachable){segment->pid, live_process_command(segment->pid),
-                                            modes[mode], has_viewer(control)});
-        shmdt(control);
-    }
-    ARRAY_FREE(&segments);
-    return found;
-}
-
-void attachables_free(Attachables *attachables)
-{
-    ARRAY_EACH(attachable, attachables)
-        free(attachable->command);
-    ARRAY_FREE(attachables);
-}
 
 static bool refuse_second_viewer(pid_t pid, Error *error)
 {
@@ -119,10 +43,10 @@ static bool link_open(Link *link, pid_t pid, Error *error)
     *link = (Link){0};
     if (!live_process_check(pid, error))
         return false;
-    Segments segments = list_segments();
+    ControlSegments segments = control_segments_list();
     ARRAY_EACH(segment, &segments)
         if (segment->pid == pid && !link->control)
-            *link = (Link){*segment, map_control(*segment, 0)};
+            *link = (Link){*segment, control_map(*segment, 0)};
     ARRAY_FREE(&segments);
     if (!link->control) {
         error_set(error, ERROR_UNSUPPORTED, "process %d is not waiting to be attached to",
@@ -135,7 +59,7 @@ static bool link_open(Link *link, pid_t pid, Error *error)
         error_set(error, ERROR_UNSUPPORTED, "process %d writes to TRACE_SHM", (int)pid);
         return error_hint(error, "start it without that variable");
     }
-    return !has_viewer(link->control) || refuse_second_viewer(pid, error);
+    return !control_has_viewer(link->control) || refuse_second_viewer(pid, error);
 }
 
 static void link_close(Link *link)

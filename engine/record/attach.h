@@ -3,22 +3,9 @@
 #define ENGINE_RECORD_ATTACH_H
 
 #include "engine/base/progress.h"
-#include "engine/base/text.h"
+#include "engine/record/attachables.h"
 
 #include <sys/types.h>
-
-typedef struct {
-    pid_t pid;
-    char *command;
-    const char *mode; /* its TRACE_MODE */
-    bool has_viewer;
-} Attachable;
-
-typedef ARRAY(Attachable) Attachables;
-
-/* This user's, by pid. */
-Attachables attachables_list(void);
-void attachables_free(Attachables *attachables);
 
 /* Finds what would make attach_record fail at once, without touching the process. */
 bool attach_check(pid_t pid, Error *error);

@@ -5,6 +5,7 @@
 #include "engine/trace/reader.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 static void look_at_events(void *found, const EventBatch *batch)
@@ -67,8 +68,25 @@ bool trace_has_content(const char *folder, Error *obstacle)
     return found || has_forbidden_file(folder);
 }
 
+/* It spares reading the index of a large trace that ended long ago. */
+static bool names_a_live_process(const char *folder)
+{
+    StringList names = {0};
+    bool names_one = false;
+    trace_folder_list(folder, &names, NULL);
+    ARRAY_EACH(each, &names) {
+        TraceName name;
+        if (trace_name_parse(*each, &name) && name.owner && name.owner <= INT32_MAX)
+            names_one |= kill((pid_t)name.owner, 0) == 0 || errno == EPERM;
+    }
+    string_list_free(&names);
+    return names_one;
+}
+
 ProcessIds trace_recording_processes(const char *folder)
 {
+    if (!names_a_live_process(folder))
+        return (ProcessIds){0};
     Catalog *catalog = catalog_create(NULL);
     TraceReader *reader = open_reader(folder, catalog);
     ProcessIds pids = {0};

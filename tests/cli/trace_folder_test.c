@@ -78,6 +78,17 @@ Test(trace_folder, a_run_is_refused_while_an_import_or_a_server_writes)
                        1, "into traces");
 }
 
+Test(trace_folder, the_live_trace_of_a_program_started_by_hand_is_not_replaced)
+{
+    Outcome outcome = shell("mkfifo in; TRACE_ENABLE=1 ./app echo <>in >out & "
+                            "until grep -qs ready out; do sleep 0.02; done; "
+                            "callsight run ./app || callsight import stacks.folded; s=$?; "
+                            "kill $!; wait; exit $s");
+    cr_assert_eq(outcome.status, 1);
+    assert_contains(outcome.err, "is recording into traces");
+    cr_assert(row_number(analyze_json(""), "echo_lines", "calls") == 1);
+}
+
 /* Kills the command before each of its changes to the folder in turn, until it gets through. */
 static void kill_at_every_moment(const char *command, const char *new_function, bool with_janitor)
 {

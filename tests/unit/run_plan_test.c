@@ -1,4 +1,6 @@
+#include "engine/base/files.h"
 #include "engine/project/history.h"
+#include "engine/project/loop.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(run_plan);
@@ -49,6 +51,23 @@ Test(run_plan, any_command_survives_being_shown_and_typed_again)
         run_plan_free(&plan);
         run_plan_free(&again);
     }
+}
+
+Test(run_plan, is_aimed_at_the_right_one_of_several_namesakes)
+{
+    const char *typed[] = {"./test", "net/test", "./disk/test"};
+    const char *aimed[] = {"copy/test", "copy/net/test", "copy/disk/test"};
+    StringList programs = {0};
+    for (size_t i = COUNT_OF(aimed); i-- > 0;)
+        string_list_take(&programs, path_absolute(aimed[i]));
+    for (size_t i = 0; i < COUNT_OF(typed); i++) {
+        RunPlan plan = {0};
+        string_list_add(&plan.command, typed[i]);
+        cr_assert(loop_aim_at_build(&plan, &programs));
+        cr_assert_str_eq(plan.command.items[0], aimed[i]);
+        run_plan_free(&plan);
+    }
+    string_list_free(&programs);
 }
 
 Test(run_plan, is_remembered_for_the_project)

@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/record/attachables.h"
 #include "engine/trace/folder.h"
 
 #include <unistd.h>
@@ -35,7 +36,17 @@ bool run_folder_make_room(RunFolder *folder, Error *error)
 {
     folder->has_begun = true;
     folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
-    return folder->kind != CLAIM_RECORD || trace_claim_make_room(&folder->claim, error);
+    if (folder->kind != CLAIM_RECORD)
+        return true;
+    /* A program that a viewer has left closes its trace only at its next call. */
+    Attachables waiting = attachables_list();
+    ProcessIds idle = {0};
+    ARRAY_EACH(program, &waiting)
+        ARRAY_PUSH(&idle, (uint32_t)program->pid);
+    bool ok = trace_claim_make_room(&folder->claim, &idle, error);
+    ARRAY_FREE(&idle);
+    attachables_free(&waiting);
+    return ok;
 }
 
 void run_folder_tick(RunFolder *folder)

@@ -17,6 +17,7 @@
 
 /* A janitor first waits until the killed command's program has been stopped. */
 #define JANITOR_PATIENCE_NS (10 * NS_PER_S)
+#define EXIT_PATIENCE_NS (500 * NS_PER_MS)
 
 enum {
     PAUSE_MS = 5,
@@ -86,6 +87,34 @@ static bool take_lock(TraceClaim *claim, ClaimKind kind, Error *error)
     return error_hint(error, "wait for it to end, or choose another folder");
 }
 
+static uint32_t find_recording_process(const char *folder, const ProcessIds *idle)
+{
+    ProcessIds pids = trace_recording_processes(folder);
+    uint32_t found = 0;
+    ARRAY_EACH(pid, &pids) {
+        bool is_idle = false;
+        ARRAY_EACH(other, idle)
+            is_idle |= *other == *pid;
+        found = is_idle ? found : *pid;
+    }
+    ARRAY_FREE(&pids);
+    return found;
+}
+
+/* A program that was started by hand takes no lock. One whose run was killed is about to end. */
+static bool check_nobody_records(const char *folder, const ProcessIds *idle, Error *error)
+{
+    uint32_t pid = find_recording_process(folder, idle);
+    for (uint64_t start = clock_now_ns(); pid && clock_now_ns() - start < EXIT_PATIENCE_NS;) {
+        poll(NULL, 0, PAUSE_MS);
+        pid = find_recording_process(folder, idle);
+    }
+    if (!pid)
+        return true;
+    error_set(error, ERROR_SYSTEM, "process %u is recording into %s", pid, folder);
+    return error_hint(error, "end it first, or choose another folder");
+}
+
 _Noreturn static void be_janitor(const TraceClaim *claim)
 {
     const int kept[] = {claim->lifeline, claim->lock};
@@ -151,12 +180,14 @@ bool trace_claim_open(TraceClaim *claim, const char *folder, ClaimKind kind, Err
         return error_from_errno(error, "cannot write in %s", folder);
     trace_claim_recover(folder);
     return take_lock(claim, kind, error) &&
+           (kind != CLAIM_STAGE || check_nobody_records(folder, &(ProcessIds){0}, error)) &&
            (kind < CLAIM_RECORD || begin_replacement(claim, kind, error));
 }
 
-bool trace_claim_make_room(TraceClaim *claim, Error *error)
+bool trace_claim_make_room(TraceClaim *claim, const ProcessIds *idle, Error *error)
 {
-    return replacement_put_aside(claim->folder, error);
+    return check_nobody_records(claim->folder, idle, error) &&
+           replacement_put_aside(claim->folder, error);
 }
 
 void trace_claim_review(TraceClaim *claim)

@@ -7,7 +7,7 @@
 #ifndef ENGINE_TRACE_WRITE_CLAIM_H
 #define ENGINE_TRACE_WRITE_CLAIM_H
 
-#include "engine/base/error.h"
+#include "engine/trace/probe.h"
 
 #include <sys/types.h>
 
@@ -32,8 +32,9 @@ typedef struct {
 
 /* Creates the folder if need be. Close the claim either way. */
 bool trace_claim_open(TraceClaim *claim, const char *folder, ClaimKind kind, Error *error);
-/* CLAIM_RECORD: empties the folder for the program. The earlier trace is only put aside. */
-bool trace_claim_make_room(TraceClaim *claim, Error *error);
+/* CLAIM_RECORD: empties the folder for the program. The earlier trace is only put aside.
+ * Fails while a process records into it, other than those that are `idle`. */
+bool trace_claim_make_room(TraceClaim *claim, const ProcessIds *idle, Error *error);
 /* CLAIM_RECORD: if the new trace has content by now, the earlier one goes and frees its space. */
 void trace_claim_review(TraceClaim *claim);
 bool trace_claim_has_earlier_trace(const TraceClaim *claim);
