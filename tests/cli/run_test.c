@@ -262,3 +262,14 @@ Test(run, works_with_closed_streams_and_with_children_ignored)
          "2>&-");
     assert_contains(read_file("report"), "nap");
 }
+
+Test(run, a_daemon_is_part_of_the_run_that_forked_it)
+{
+    write_file("app.c", "#include <unistd.h>\nvoid serve(void) { usleep(1000); }\n"
+                        "int main(void) { pid_t parent = getpid(); if (daemon(1, 1)) return 1;\n"
+                        "                 while (getppid() == parent) usleep(1000);\n"
+                        "                 serve(); }\n");
+    must("callsight cc --hooks source gcc app.c -o app");
+    const cJSON *report = run_json("./app");
+    cr_assert(row_number(report, "serve", "calls") == 1 && !has_notice(report, "2 runs"));
+}

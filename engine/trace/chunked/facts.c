@@ -76,6 +76,7 @@ static void take_process(Facts *facts)
     process->is_described = true;
     process->pid = fact.pid;
     process->parent_pid = fact.parent_pid;
+    process->is_forked = fact.forked_from != 0;
     process->mode = mode_of(&fact);
     process->hooks = fact.hooks & (HOOKS_SOURCE | HOOKS_BINARY);
     process->hook_ns = fact.hook_ps / 1000.0;

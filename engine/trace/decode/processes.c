@@ -172,7 +172,7 @@ size_t processes_count_runs(const TraceReader *reader, const char **program)
         const Process *process = *each;
         if (!process_is_admitted(process))
             continue;
-        bool descends = id_map_get(&pids, process->parent_pid) != NO_ID ||
+        bool descends = process->is_forked || id_map_get(&pids, process->parent_pid) != NO_ID ||
                         id_map_get(&pids, process->pid) != NO_ID;
         if (!descends && process->clock.start_time >= busy_until) {
             uint64_t key = hash_string(HASH_SEED, process->program);

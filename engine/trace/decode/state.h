@@ -15,6 +15,7 @@ typedef struct Process {
     bool is_left_out;
     bool is_only_sampled; /* no hook told of it */
     uint32_t pid, parent_pid;
+    bool is_forked; /* from a traced process, which may have ended before it was seen */
     CaptureMode mode;
     TickClock clock;
     unsigned hooks;
