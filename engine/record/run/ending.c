@@ -40,10 +40,8 @@ bool run_judge_trace(const Run *run, RunOutcome *outcome, Error *error)
     outcome->has_content = trace_has_content(run->folder, &obstacle);
     if (outcome->has_content)
         return true;
-    if (obstacle.kind) {
-        error_set(error, obstacle.kind, "nothing was recorded: %s", obstacle.message);
-        return error_hint(error, "make room, or choose another folder with --dir");
-    }
+    if (obstacle.kind)
+        return error_set(error, obstacle.kind, "nothing was recorded: %s", obstacle.message);
     if (binaries->program && !run_binaries_have_hooks(binaries))
         return run_binaries_explain(binaries, run_program_name(run), error);
     explain_empty_trace(run);
