@@ -3,18 +3,12 @@
 #include "engine/base/units.h"
 #include "engine/config/edit.h"
 #include "engine/project/tune_estimate.h"
+#include "engine/symbols/names.h"
 
 /* Zones are not hooks, and a config cannot name code that has no symbol. */
 static bool can_exclude(const Function *function)
 {
     return function->kind == FUNCTION_CODE && !strstr(function->name, "+0x");
-}
-
-/* To a config, all the destructors of a class have one name. */
-static size_t config_name_length(const char *name)
-{
-    static const char mark[] = " [deleting]";
-    return strlen(name) - (string_ends_with(name, mark) ? strlen(mark) : 0);
 }
 
 static int by_calls(const void *left, const void *right)
@@ -30,7 +24,7 @@ static void list_candidates(const Profile *profile, TunePlan *plan)
         if (!function || !can_exclude(function))
             continue;
         size_t index =
-            string_pool_id(&plan->names, function->name, config_name_length(function->name));
+            string_pool_id(&plan->names, function->name, symbol_unmarked_length(function->name));
         if (index == plan->excluded.count)
             ARRAY_PUSH(&plan->excluded,
                        (TuneChoice){plan->names.strings.items[index], function->location});

@@ -1,6 +1,7 @@
 #include "engine/symbols/binary.h"
 
 #include "engine/base/files.h"
+#include "engine/base/string_pool.h"
 #include "engine/base/units.h"
 #include "engine/symbols/addr2line.h"
 #include "engine/symbols/hooks.h"
@@ -8,6 +9,7 @@
 #include "engine/symbols/lines.h"
 #include "engine/symbols/selection_note.h"
 #include "engine/symbols/sorted.h"
+#include "engine/symbols/wrappers.h"
 #include "runtime/format/marker.h"
 
 /* Within a burst of look-ups, the files are checked only this often. */
@@ -20,6 +22,8 @@ struct Binary {
     Lines *lines;
     Addr2line *addr2line;
     HookFinder hooks;
+    WrapperFinder wrappers;
+    StringPool labels;
     Imports imports;
     GElf_Shdr runtime_code;
     bool sought_runtime_code;
@@ -64,6 +68,8 @@ void binary_close(Binary *binary)
     if (!binary)
         return;
     hook_finder_free(&binary->hooks);
+    wrapper_finder_free(&binary->wrappers);
+    string_pool_free(&binary->labels);
     id_map_free(&binary->imports.symbol_of_slot);
     addr2line_free(binary->addr2line);
     lines_close(binary->lines);
@@ -242,15 +248,49 @@ BinaryFunction binary_function_at(Binary *binary, size_t index)
     return (BinaryFunction){symbol->name, symbol->address, symbol->size};
 }
 
+/* GCC's source hooks report a function with target_clones by its stub, which only some linkers
+ * name. It is given the place of its default clone. */
+static bool find_behind_stub(Binary *binary, uint64_t address, const FunctionSymbol *named,
+                             BinaryFunction *function)
+{
+    SymbolSection symbols = best_symbols(binary);
+    FunctionSymbol indirect;
+    if (!named && !stub_indirect_function(binary->file, &symbols, address, &indirect))
+        return false;
+    const char *name = named ? named->name : indirect.name;
+    *function = (BinaryFunction){name, address};
+    char *clone = string_format("%s.default", name);
+    ARRAY_EACH(symbol, &binary->functions)
+        if (string_starts_with(symbol->name, clone))
+            *function = (BinaryFunction){name, symbol->address, symbol->size};
+    free(clone);
+    return true;
+}
+
 bool binary_find_function(Binary *binary, uint64_t address, BinaryFunction *function)
 {
     if (!is_readable(binary))
         return false;
     const FunctionSymbol *symbol =
         symbol_table_find(functions_of(binary), elf_file_code_address(binary->file, address));
+    if ((!symbol || !symbol->size) && import_slot_of_stub(binary->file, address))
+        return find_behind_stub(binary, address, symbol, function);
     if (symbol)
         *function = (BinaryFunction){symbol->name, symbol->address, symbol->size};
     return symbol != NULL;
+}
+
+const char *binary_function_label(Binary *binary, const BinaryFunction *function)
+{
+    binary->wrappers.file = binary->file;
+    binary->wrappers.functions = functions_of(binary);
+    FunctionSymbol symbol = {function->address, function->symbol, (uint32_t)function->size};
+    if (!wrapper_finder_test(&binary->wrappers, &symbol))
+        return symbol.name;
+    char *marked = symbol_wrapper_name(symbol.name);
+    const char *label = string_pool_add(&binary->labels, marked);
+    free(marked);
+    return label;
 }
 
 static Lines *lines_of(Binary *binary)

@@ -56,6 +56,9 @@ size_t binary_function_count(Binary *binary);
 BinaryFunction binary_function_at(Binary *binary, size_t index);
 /* False if no symbol covers the address: a neighbour's name is never given. */
 bool binary_find_function(Binary *binary, uint64_t address, BinaryFunction *function);
+/* Its symbol, or a marked name for a constructor or destructor that only wraps another variant of
+ * itself. Either is for symbol_display_name(). */
+const char *binary_function_label(Binary *binary, const BinaryFunction *function);
 
 typedef struct {
     const char *file;   /* absolute, unless the build recorded a relative folder */

@@ -16,23 +16,18 @@ static unsigned hook_named(const char *name)
 }
 
 /* Returns the hooks that are reached through slots. */
-static unsigned add_slots(HookFinder *finder, const SymbolSection *dynamic)
+static unsigned add_slots(HookFinder *finder)
 {
     unsigned kinds = 0;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         (section = elf_file_next_section(finder->file, section, SHT_RELA, &header));) {
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Rela relocation;
-        for (int i = 0; (header.sh_flags & SHF_ALLOC) && gelf_getrela(data, i, &relocation); i++) {
-            GElf_Sym symbol;
-            size_t index = GELF_R_SYM(relocation.r_info);
-            unsigned kind = index ? hook_named(symbol_section_get(dynamic, index, &symbol)) : 0;
-            if (kind)
-                ARRAY_PUSH(&finder->targets, (HookTarget){relocation.r_offset, kind});
-            kinds |= kind;
-        }
+    SlotList slots = {0};
+    slots_read(finder->file, &slots);
+    ARRAY_EACH(slot, &slots) {
+        unsigned kind = hook_named(slot->symbol);
+        if (kind)
+            ARRAY_PUSH(&finder->targets, (HookTarget){slot->address, kind});
+        kinds |= kind;
     }
+    ARRAY_FREE(&slots);
     return kinds;
 }
 
@@ -56,8 +51,7 @@ void hook_finder_init(HookFinder *finder, const ElfFile *file, const SymbolSecti
                        (HookTarget){elf_file_code_address(file, symbol.st_value), kind});
         }
     }
-    SymbolSection dynamic = symbol_section_of(file, SHT_DYNSYM);
-    unsigned through_slots = add_slots(finder, &dynamic);
+    unsigned through_slots = add_slots(finder);
     if (file->header.e_type == ET_REL || !instructions_of(file, false))
         finder->untraceable = finder->defined | finder->imported;
     else if (file->header.e_machine != EM_X86_64)

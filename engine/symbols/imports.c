@@ -79,3 +79,41 @@ const char *imports_callee(Imports *imports, const ElfFile *file, uint64_t retur
     }
     return NULL;
 }
+
+void slots_read(const ElfFile *file, SlotList *slots)
+{
+    SymbolSection dynamic = symbol_section_of(file, SHT_DYNSYM);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_file_next_section(file, section, SHT_RELA, &header));) {
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Rela entry;
+        for (int i = 0; (header.sh_flags & SHF_ALLOC) && gelf_getrela(data, i, &entry); i++) {
+            GElf_Sym symbol;
+            const char *name = symbol_section_get(&dynamic, GELF_R_SYM(entry.r_info), &symbol);
+            ARRAY_PUSH(slots, (Slot){entry.r_offset, name, *name ? 0 : (uint64_t)entry.r_addend});
+        }
+    }
+}
+
+bool stub_indirect_function(const ElfFile *file, const SymbolSection *symbols, uint64_t address,
+                            FunctionSymbol *function)
+{
+    uint64_t wanted = import_slot_of_stub(file, address), resolver = 0;
+    SlotList slots = {0};
+    if (wanted)
+        slots_read(file, &slots);
+    ARRAY_EACH(slot, &slots)
+        if (slot->address == wanted)
+            resolver = slot->target;
+    ARRAY_FREE(&slots);
+    for (size_t i = 1; resolver && i < symbols->count; i++) {
+        GElf_Sym symbol;
+        const char *name = symbol_section_get(symbols, i, &symbol);
+        if (GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC && symbol.st_value == resolver) {
+            *function = (FunctionSymbol){resolver, name};
+            return true;
+        }
+    }
+    return false;
+}

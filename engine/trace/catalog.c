@@ -4,6 +4,7 @@
 #include "engine/base/hash.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/utf8.h"
+#include "engine/symbols/hookless.h"
 #include "engine/trace/catalog_paths.h"
 #include "engine/trace/module_answers.h"
 
@@ -88,12 +89,6 @@ void catalog_free(Catalog *catalog)
     free(catalog);
 }
 
-bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
-                        Error *error)
-{
-    return module_set_add(&catalog->modules, identity, module, error);
-}
-
 static bool is_plain_ascii(const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
@@ -135,6 +130,19 @@ PRINTF_LIKE(2) static void add_notice(Catalog *catalog, const char *format, ...)
     text_vaddf(&text, format, arguments);
     va_end(arguments);
     string_list_add_once(&catalog->notices, intern_and_free(catalog, text_take(&text)));
+}
+
+bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
+                        Error *error)
+{
+    if (!module_set_add(&catalog->modules, identity, module, error))
+        return false;
+    const Binary *binary = module_set_get(&catalog->modules, *module)->binary;
+    char *hookless = binary ? hookless_notice(binary_path(binary)) : NULL;
+    if (hookless)
+        add_notice(catalog, "%s", hookless);
+    free(hookless);
+    return true;
 }
 
 static const char *file_and_line(Catalog *catalog, const char *file, uint32_t line)

@@ -9,7 +9,7 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
     case ASK_SYMBOL:
         if (!binary_find_function(binary, address, &symbol))
             return false;
-        *answer = (Answer){symbol.symbol, symbol.address};
+        *answer = (Answer){binary_function_label(binary, &symbol), symbol.address};
         return true;
     case ASK_FUNCTION_START:
         return binary_unnamed_function_start(binary, address, &answer->start);

@@ -38,8 +38,74 @@ Test(cc_functions, naked_functions_are_left_alone)
     }
     assert_contains(must("%s -std=gnu2x -Wmissing-prototypes -c a.c 2>&1", launchers[0]),
                     "no previous prototype");
+    assert_contains(must("touch trace.config && callsight flags --config trace.config -- a.c 2>&1"),
+                    "bare.h:1: hooks can destroy");
+}
+
+Test(cc_functions, a_function_with_target_clones_has_its_name)
+{
+    write_file(
+        "a.c",
+        "__attribute__((target_clones(\"avx2\", \"default\"))) int scale(int x) { return x * 3; }\n"
+        "int main(int n, char **v) { return scale(n) != 3; }\n");
+    static const char *const manners[] = {"", "-fno-pie -no-pie", "-static",
+                                          "-fcf-protection -Wl,-z,ibtplt", "-fuse-ld=lld"};
+    for (size_t i = 0; i < COUNT_OF(manners); i++) {
+        must("%s -O2 %s a.c", launchers[1], manners[i]);
+        cr_assert_str_eq(string_in(find_row(trace(), "scale"), "location"), "a.c:1", "%s",
+                         manners[i]);
+    }
+}
+
+Test(cc_functions, one_construction_or_destruction_counts_once)
+{
+    write_file("a.cpp",
+               "volatile int x;\nstruct V { virtual ~V() { x++; } };\n"
+               "struct AC1 : virtual V { AC1(); ~AC1(); };\nstruct B : AC1 { B(); ~B(); };\n"
+               "OWN AC1::AC1() { x++; x++; x++; x++; x++; x++; }\nOWN AC1::~AC1() { x++; x++; x++; "
+               "x++; x++; x++; }\n"
+               "B::B() { x++; }\nB::~B() { x++; }\n"
+               "int main() { { AC1 a, b; B c; } V *volatile v = new AC1; delete v; }\n");
+    static const char *const manners[] = {"-O0 -DOWN=", "-Os '-DOWN=[[gnu::noinline]]'",
+                                          "-O2 '-DOWN=[[gnu::noinline]]' -fPIC -shared -o liba.so"};
+    for (size_t i = 0; i < COUNT_OF(launchers) * COUNT_OF(manners); i++) {
+        const char *launcher = launchers[i / COUNT_OF(manners)],
+                   *manner = manners[i % COUNT_OF(manners)];
+        must("%s %s a.cpp -lstdc++ %s", launcher, manner,
+             strstr(manner, "shared") ? "&& gcc ./liba.so" : "");
+        const cJSON *report = trace();
+        cr_assert_eq(row_number(report, "AC1::AC1()", "calls"), 4, "%s %s", launcher, manner);
+        cr_assert_eq(row_number(report, "AC1::~AC1()", "calls"), 4, "%s %s", launcher, manner);
+    }
+    must("%s -O2 -DOWN= a.cpp -lstdc++", launchers[3]);
+    cr_assert_eq(row_number(trace(), "AC1::~AC1()", "calls"), 4, "inlined into its wrapper");
 }
 #endif
+
+Test(cc_functions, a_source_that_was_compiled_past_the_launcher_is_named)
+{
+    static const char *const names[] = {"past", "member", "unused", "excluded"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        write_file(formatted("%s.c", names[i]),
+                   formatted("int %s(void) { return 0; }\n", names[i]));
+    write_file("a.c", "int past(void), member(void), excluded(void);\nint main(void) { return "
+                      "past() + member() + excluded(); }\n");
+    write_file("some.config", "exclude excluded.c\n");
+    must("gcc -c past.c member.c unused.c && ar rc libm2.a member.o unused.o");
+    for (int clang = 0; clang < 2; clang++) {
+        must("cc=%s; callsight cc --config some.config $cc -c excluded.c && callsight cc $cc a.c "
+             "past.o excluded.o -L . -lm2",
+             clang ? "clang" : "gcc");
+        cr_assert(has_notice(trace(), "a.out has no hooks in past.c, member.c, so"));
+    }
+
+    write_file("Makefile",
+               "P = /usr/bin\napp: a.o past.o member.o excluded.o\n\t$(CC) -o $@ $^\n"
+               "\t$(P)/gcc -shared -o libu.so unused.c\npast.o:\n\t$(P)/gcc -c past.c\n");
+    const char *log = must("callsight build --config some.config 2>&1");
+    assert_contains(log, "app has no hooks in past.c, so");
+    assert_contains(log, "libu.so was linked without callsight's runtime");
+}
 
 Test(cc_functions, a_function_has_a_row_whichever_header_declares_it)
 {
