@@ -22,6 +22,7 @@
 #include "os/machine.h"
 #include "features/recorder/state.h"
 #include "features/governor/state.h"
+#include "features/sampling/state.h"
 #include "core/state.h"
 
 #include "os/sandbox.h"
@@ -76,6 +77,7 @@
 #include "features/governor/rewrite.h"
 #include "features/governor/calls.h"
 #include "features/governor/policy.h"
+#include "features/sampling/timer.h"
 #include "core/observers.h"
 
 #include "core/threads.h"

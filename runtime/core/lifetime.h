@@ -120,6 +120,13 @@ INTERNAL void copy_begin_recording(void)
     if (COPY_IS_NEVER_UNLOADED || copy_is_in_program())
         on_exit(on_process_exit, NULL);
 #endif
+    if (COPY_IS_NEVER_UNLOADED || copy_is_in_program()) {
+        lock();
+        sampling_begin_process();
+        if (this_thread)
+            sampling_begin_thread(this_thread);
+        unlock();
+    }
     if (early_count > 0 && (thread = thread_acquire()) != NULL) {
         if (!thread->busy)
             early_replay(thread);

@@ -7,12 +7,14 @@
 #include "../features/governor/policy.h"
 #include "../features/marks/zone_frames.h"
 #include "../features/recorder/triggers.h"
+#include "../features/sampling/timer.h"
 
 /* Runs `statement` with `observer` set to each one that has `step`, in this order. */
 #define EACH_OBSERVER(step, statement)                                                             \
     do {                                                                                           \
         WITH_OBSERVER(counters_observer, step, statement)                                          \
         WITH_OBSERVER(zones_observer, step, statement)                                             \
+        WITH_OBSERVER(sampling_observer, step, statement)                                          \
         WITH_OBSERVER(triggers_observer, step, statement)                                          \
         WITH_OBSERVER(governor_observer, step, statement)                                          \
     } while (0)

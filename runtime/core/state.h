@@ -6,6 +6,7 @@
 
 #include "../features/governor/state.h"
 #include "../features/recorder/state.h"
+#include "../features/sampling/state.h"
 #include "../os/system.h"
 
 enum {
@@ -200,6 +201,7 @@ struct thread {
         uint32_t frees; /* the ring's count when it was found full */
     } stream;
 
+    struct thread_sampling sampling;
     struct meter *meter; /* from its first counted call */
     struct governor_thread governor;
     uint32_t guard_count; /* how often it has been guarded */
@@ -341,6 +343,7 @@ struct process {
     struct module *modules;
     struct side_stack *side_stacks;
     struct counters *counters; /* NULL without a counter map */
+    struct sampling sampling;
     struct site no_site;
     uintptr_t context_return; /* where the first function of a makecontext stack returns to */
     uint64_t ticks_per_ms;

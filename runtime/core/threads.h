@@ -60,6 +60,7 @@ INTERNAL void thread_check_up(struct thread *thread, uint64_t time)
     lock();
     if (time >= clock_next_checkup(fact->start.ticks, fact->latest[fact->latest_index].ticks))
         clock_renew_anchor();
+    sampling_take_signal();
     unlock();
 }
 
