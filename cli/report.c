@@ -4,6 +4,7 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/findings.h"
+#include "engine/query/shares.h"
 
 #include <unistd.h>
 
@@ -31,7 +32,10 @@ const Option range_options[] = {
 const Option report_options[] = {
     {"format", OPTION_CHOICE, "FORMAT", "How to print the report", "text", 0, format_at},
     {"top", OPTION_COUNT, "N", "Rows in each table; 0 is all", "20"},
-    {"sort", OPTION_CHOICE, "KEY", "What ranks the rows", "self", 0, function_order_name},
+    {"sort", OPTION_CHOICE, "KEY", "What ranks the rows (default: CPU time in text, else self)",
+     NULL, 0, function_order_name},
+    {"measure", OPTION_TEXT, "NAME",
+     "Weigh by wall, cpu, blocked, preempted, samples or a counted event"},
     {"filter", OPTION_TEXT, "REGEX", "Only functions that match, and the paths through them"},
     {"out", OPTION_PATH, "FILE", "Write the report here; the file is replaced only on success"},
     {0},
@@ -103,6 +107,25 @@ static bool check_destination(const Arguments *arguments, Error *error)
     return true;
 }
 
+static bool check_measure(const Arguments *arguments, Error *error)
+{
+    const char *name = argument_text(arguments, "measure");
+    const Exporter *exporter = exporter_from(arguments);
+    if (!name)
+        return true;
+    if (exporter->measure_use != MEASURE_IS_REFUSED)
+        return measure_name_is_valid(name, error);
+    error_set(error, ERROR_USAGE, "--measure does not apply to the %s format", exporter->name);
+    return error_hint(error, "leave it out, or choose --format tree, folded, svg or html");
+}
+
+bool report_take_measure(const Arguments *arguments, ExportRequest *request, Error *error)
+{
+    const char *name = argument_text(arguments, "measure");
+    request->has_measure = name;
+    return !name || query_measure_named(request->profile, name, &request->measure, error);
+}
+
 bool report_check(const Arguments *arguments, Error *error)
 {
     ReplayOptions range = replay_options_from(arguments, NULL);
@@ -118,7 +141,7 @@ bool report_check(const Arguments *arguments, Error *error)
     Regex *filter;
     bool ok = compile_filter(arguments, &filter, error);
     regex_free(filter);
-    return ok && check_destination(arguments, error);
+    return ok && check_measure(arguments, error) && check_destination(arguments, error);
 }
 
 static void say_what_is_missing(const ExportRequest *request, const Exporter *exporter)
@@ -187,7 +210,11 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     const Progress *progress = progress_line_start(&line, "writing");
     request.progress = path || !isatty(STDOUT_FILENO) ? progress : NULL;
     request.top = (size_t)MIN(argument_count(arguments, "top"), UINT32_MAX);
-    request.order = function_order_named(argument_text(arguments, "sort"));
+    if (!report_take_measure(arguments, &request, error))
+        return false;
+    const char *order = argument_text(arguments, "sort");
+    request.order = order ? function_order_named(order) : by_self(request.measure);
+    request.has_order = order || request.has_measure;
     if (!trace_info_require(&request.profile->info, function_order_needs(request.order), error) ||
         !compile_filter(arguments, &request.filter, error))
         return false;

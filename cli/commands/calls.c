@@ -8,6 +8,8 @@
 static const Option calls_options[] = {
     {"function", OPTION_TEXT, "NAME", "The function or zone whose calls are listed", .letter = 'f'},
     {"slowest", OPTION_COUNT, "N", "Only the N slowest calls, slowest first"},
+    {"measure", OPTION_TEXT, "NAME",
+     "What makes a call slow: wall, cpu, blocked or a counted event"},
     {"format", OPTION_CHOICE, "text|json", "How to print them", "text"},
     {0},
 };
@@ -39,7 +41,8 @@ static bool list_calls(const Arguments *arguments, const CallListOptions *option
     if (!options->as_json)
         say_warnings(&profile->info.notices);
     ExportRequest request = {.profile = profile, .replay = &replay, .catalog = catalog};
-    bool ok = call_list_write(&request, options, stdout, error);
+    bool ok = report_take_measure(arguments, &request, error) &&
+              call_list_write(&request, options, stdout, error);
     profile_free(profile);
     return ok;
 }

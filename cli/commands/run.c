@@ -5,6 +5,7 @@
 #include "cli/ring_options.h"
 #include "engine/base/files.h"
 #include "engine/project/loop.h"
+#include "engine/query/shares.h"
 
 enum {
     MAX_REPEATS = 1000
@@ -68,6 +69,8 @@ static unsigned capabilities_needed(const Series *series)
 {
     const char *order = argument_text(series->arguments, "sort");
     unsigned needs = exporter_find(argument_text(series->arguments, "format"))->needs;
+    const char *measure = argument_text(series->arguments, "measure");
+    needs |= measure ? measure_name_needs(measure) : 0;
     if (series->replay.from_ns || series->replay.to_ns)
         needs |= CAN_SHOW_TIMELINE;
     return needs | (function_order_needs(function_order_named(order)) & CAN_SHOW_WAITING);

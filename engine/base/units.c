@@ -45,6 +45,13 @@ Figure format_count(uint64_t count)
     return format_scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T", "P", NULL});
 }
 
+Figure format_whole(uint64_t number)
+{
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%llu", (unsigned long long)number);
+    return figure;
+}
+
 Figure format_bytes(uint64_t bytes)
 {
     return format_scaled(bytes, 1024,

@@ -14,9 +14,10 @@ typedef struct {
     char text[32];
 } Figure;
 
-Figure format_duration(uint64_t ns); /* "29 ns", "310 us", "1.90 ms", "2.41 s" */
-Figure format_count(uint64_t count); /* "999", "10.0k", "18.2M" */
-Figure format_bytes(uint64_t bytes); /* "512 B", "1.50 MB", in powers of 1024 */
+Figure format_duration(uint64_t ns);  /* "29 ns", "310 us", "1.90 ms", "2.41 s" */
+Figure format_count(uint64_t count);  /* "999", "10.0k", "18.2M" */
+Figure format_whole(uint64_t number); /* "18200417" */
+Figure format_bytes(uint64_t bytes);  /* "512 B", "1.50 MB", in powers of 1024 */
 /* For quotients, which may be far below a nanosecond: "0.0412 ns", "7.5 ns", "1.90 ms". */
 Figure format_fine_duration(double ns);
 

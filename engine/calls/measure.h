@@ -45,6 +45,11 @@ const char *measure_title(const TraceInfo *info, Measure measure);
 Measure measure_of_mark(MarkKind kind);
 Figure format_measure(Measure measure, uint64_t amount);
 
+static inline bool measure_is_time(Measure measure)
+{
+    return measure_spec(measure)->unit == UNIT_NS;
+}
+
 static inline Measure counter_measure(size_t counter)
 {
     return (Measure)(MEASURE_COUNTER + counter);

@@ -4,6 +4,7 @@
 #include "engine/base/json_writer.h"
 #include "engine/base/units.h"
 #include "engine/query/calls.h"
+#include "engine/query/estimates.h"
 
 #include <inttypes.h>
 
@@ -76,6 +77,9 @@ static void write_text_call(void *context, const ListedCall *call)
             format_duration(call->self_ns).text);
     if (listing->has_waiting)
         fprintf(listing->out, " %9s", format_duration(off_cpu_ns(&call->notes.incl)).text);
+    if (listing->request->measure != MEASURE_WALL)
+        fprintf(listing->out, " %12s",
+                format_measure(listing->request->measure, call->weight).text);
     fprintf(listing->out, " %8" PRIu32 "  %-15s  ", thread.tid, *thread.name ? thread.name : "-");
     write_text_stack(listing, call);
     write_text_notes(listing, call);
@@ -83,21 +87,52 @@ static void write_text_call(void *context, const ListedCall *call)
     listing->listed++;
 }
 
-static void write_text_heading(const Listing *listing, const FunctionList *functions)
+/* A sentence for each function whose calls cannot all be listed. */
+static StringList untimed_calls(const Profile *profile, const FunctionList *functions)
+{
+    StringList sentences = {0};
+    ARRAY_EACH(function, functions) {
+        const FunctionStats *stats = profile_function(profile, *function);
+        if (stats->timing == TIMING_COUNTED)
+            string_list_addf(&sentences,
+                             "%s was called too often to time, so the percentiles and the list "
+                             "cover only its first %" PRIu64 " calls; `run --time FUNC` times all",
+                             stats->identity->name, function_hooked_calls(stats));
+        else if (stats->timing == TIMING_SAMPLED)
+            string_list_addf(&sentences,
+                             "%s has no hooks, so only samples saw it and its calls "
+                             "are unknown",
+                             stats->identity->name);
+    }
+    return sentences;
+}
+
+static void write_list_heading(const Listing *listing, const FunctionList *functions)
 {
     ARRAY_EACH(function, functions) {
         const FunctionStats *stats = profile_function(listing->request->profile, *function);
         fputs(stats->identity->name, listing->out);
         if (*stats->identity->location)
             fprintf(listing->out, " (%s)", stats->identity->location);
-        fprintf(listing->out, ": %" PRIu64 " call%s", stats->calls, stats->calls == 1 ? "" : "s");
+        if (stats->timing != TIMING_SAMPLED)
+            fprintf(listing->out, ": %s call%s",
+                    marked_calls(stats, format_whole(stats->calls)).text,
+                    stats->calls == 1 ? "" : "s");
         if (stats->timed_calls)
             fprintf(listing->out, ", p50 %s, p99 %s, max %s", format_duration(stats->p50_ns).text,
                     format_duration(stats->p99_ns).text, format_duration(stats->max_ns).text);
         fputc('\n', listing->out);
     }
-    fprintf(listing->out, "\n%14s %9s %9s%s %8s  %-15s  stack\n", "start_s", "duration", "self",
-            listing->has_waiting ? "   waiting" : "", "tid", "thread");
+    StringList gaps = untimed_calls(listing->request->profile, functions);
+    ARRAY_EACH(gap, &gaps)
+        fprintf(listing->out, "! %s\n", *gap);
+    string_list_free(&gaps);
+    fprintf(listing->out, "\n%14s %9s %9s%s", "start_s", "duration", "self",
+            listing->has_waiting ? "   waiting" : "");
+    if (listing->request->measure != MEASURE_WALL)
+        fprintf(listing->out, " %12s",
+                measure_name(&listing->request->profile->info, listing->request->measure));
+    fprintf(listing->out, " %8s  %-15s  stack\n", "tid", "thread");
 }
 
 static void write_json_notes(Listing *listing, const ListedCall *call)
@@ -138,6 +173,7 @@ static void write_json_call(void *context, const ListedCall *call)
         json_integer(json, "recorded_ns", call->recorded_ns);
     json_integer(json, "self_ns", call->self_ns);
     if (listing->has_waiting) {
+        json_integer(json, "cpu_ns", amount_of(&call->notes.incl, call->recorded_ns, MEASURE_CPU));
         json_integer(json, "blocked_ns", call->notes.incl.of[MEASURE_BLOCKED]);
         json_integer(json, "preempted_ns", call->notes.incl.of[MEASURE_PREEMPTED]);
     }
@@ -160,7 +196,8 @@ static bool list_calls(Listing *listing, const CallListOptions *options,
                         options->slowest,
                         listing,
                         options->as_json ? write_json_call : write_text_call,
-                        &request->profile->info};
+                        &request->profile->info,
+                        request->measure};
     return query_calls(request->replay, request->catalog, &query, request->progress, matched,
                        error);
 }
@@ -175,6 +212,10 @@ static bool write_json(Listing *listing, const CallListOptions *options,
     json_begin_array(json, "notices");
     ARRAY_EACH(notice, &listing->request->profile->info.notices)
         json_string(json, NULL, *notice);
+    StringList gaps = untimed_calls(listing->request->profile, functions);
+    ARRAY_EACH(gap, &gaps)
+        json_string(json, NULL, *gap);
+    string_list_free(&gaps);
     json_end_array(json);
     json_begin_array(json, "calls");
     if (!list_calls(listing, options, functions, &matched, error))
@@ -189,7 +230,7 @@ static bool write_text(Listing *listing, const CallListOptions *options,
                        const FunctionList *functions, Error *error)
 {
     uint64_t matched;
-    write_text_heading(listing, functions);
+    write_list_heading(listing, functions);
     if (!list_calls(listing, options, functions, &matched, error))
         return false;
     if (listing->listed < matched)

@@ -10,8 +10,8 @@ typedef struct {
     bool as_json;
 } CallListOptions;
 
-/* Uses the request's profile, replay, catalog and progress. Writes nothing if the function is
- * unknown or the capture keeps no single calls. */
+/* Uses the request's profile, measure, replay, catalog and progress. Writes nothing if the function
+ * is unknown or the capture keeps no single calls. */
 bool call_list_write(const ExportRequest *request, const CallListOptions *options, FILE *out,
                      Error *error);
 

@@ -235,6 +235,8 @@ static void write_json_side(JsonWriter *json, const char *key, const DiffSide *s
     json_number(json, "calls", side->calls);
     json_number(json, "per_call", side->per_call);
     json_number(json, "share", side->share);
+    if (side->measuring.error > 0)
+        json_number(json, "error", side->measuring.error);
     if (!isnan(side->ns_per_unit)) {
         json_number(json, "units", side->units);
         json_number(json, "ns_per_unit", side->ns_per_unit);

@@ -1,6 +1,8 @@
 /* The table of formats. The Makefile lists engine/export/formats/ in exporters.def. */
 #include "engine/export/export.h"
 
+#include "engine/query/shares.h"
+
 #define ENTRY(name) extern const Exporter exporter_##name;
 #include "exporters.def"
 #undef ENTRY
@@ -23,10 +25,17 @@ const Exporter *exporter_find(const char *name)
     return NULL;
 }
 
+Measure export_measure(const ExportRequest *request)
+{
+    return request->has_measure ? request->measure : leading_measure(request->profile);
+}
+
 bool export_write(const Exporter *exporter, const ExportRequest *request, FILE *out, Error *error)
 {
     Error reason;
-    if (trace_info_require(&request->profile->info, exporter->needs, &reason))
+    if (trace_info_require(&request->profile->info, exporter->needs, &reason) &&
+        (exporter->measure_use != MEASURE_WEIGHS_PATHS ||
+         profile_require_path_measure(request->profile, export_measure(request), &reason)))
         return exporter->write(request, out, error);
     error_set(error, reason.kind, "cannot write the %s format: %s", exporter->name, reason.message);
     return error_hint(error, "%s", reason.hint);

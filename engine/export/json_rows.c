@@ -1,12 +1,12 @@
 #include "engine/export/json_rows.h"
 
-#include "engine/base/units.h"
+#include "engine/query/estimates.h"
 
 static void write_calls(JsonWriter *json, const Profile *profile, const FunctionStats *stats)
 {
-    json_integer(json, "calls", stats->calls);
     json_integer(json, "unfinished", stats->unfinished);
     json_integer(json, "timed_calls", stats->timed_calls);
+    json_integer(json, "child_calls", stats->child_calls);
     json_milliseconds(json, "max_ms", stats->max_ns);
     json_integer(json, "min_ns", stats->min_ns);
     json_integer(json, "max_ns", stats->max_ns);
@@ -19,7 +19,7 @@ static void write_calls(JsonWriter *json, const Profile *profile, const Function
 
 static void write_amount(JsonWriter *json, const char *key, Measure measure, uint64_t amount)
 {
-    if (measure_spec(measure)->unit == UNIT_NS)
+    if (measure_is_time(measure))
         json_milliseconds(json, key, amount);
     else
         json_integer(json, key, amount);
@@ -49,18 +49,24 @@ static void write_counters(JsonWriter *json, const TraceInfo *info, const Functi
     json_end_object(json);
 }
 
-static void write_row(JsonWriter *json, const Profile *profile, const FunctionStats *stats)
+static void write_row(JsonWriter *json, const Profile *profile, const FunctionStats *stats,
+                      SamplingError error)
 {
-    static const char *const kinds[] = {[FUNCTION_CODE] = "function",
-                                        [FUNCTION_ZONE] = "zone",
-                                        [FUNCTION_SYNTHETIC] = "synthetic",
-                                        [FUNCTION_LIBRARY] = "library"};
     const MarkedSums *marked = stats->marked;
     json_begin_object(json, NULL);
     json_string(json, "function", stats->identity->name);
     json_string(json, "location", stats->identity->location);
-    json_string(json, "kind", kinds[stats->identity->kind]);
+    json_string(json, "kind", function_kind_name(stats->identity->kind));
+    json_string(json, "timing", timing_name(function_timing(profile, stats)));
     write_measures(json, profile, stats);
+    if (error.self_ns)
+        json_milliseconds(json, "self_error_ms", error.self_ns);
+    if (error.incl_ns)
+        json_milliseconds(json, "incl_error_ms", error.incl_ns);
+    if (function_has_calls(profile, stats))
+        json_integer(json, "calls", stats->calls);
+    else
+        json_string(json, "calls", NULL);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         write_calls(json, profile, stats);
     if (profile->info.mode == MODE_SAMPLED) {
@@ -84,10 +90,12 @@ size_t json_write_rows(JsonWriter *json, const Profile *profile, const FunctionQ
 {
     FunctionList rows = query_functions(profile, query);
     size_t count = rows.count;
+    SamplingError *errors = query_sampling_errors(profile);
     json_begin_array(json, "rows");
     ARRAY_EACH(id, &rows)
-        write_row(json, profile, profile_function(profile, *id));
+        write_row(json, profile, profile_function(profile, *id), errors[*id]);
     json_end_array(json);
+    free(errors);
     ARRAY_FREE(&rows);
     return count;
 }

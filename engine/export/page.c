@@ -10,14 +10,14 @@ static const char *const scripts[] = {PAGE_FOLDER "common.js", PAGE_FOLDER "flam
                                       PAGE_FOLDER "main.js"};
 
 /* JSON has '<' only inside strings. Without it, no name can close the script element. */
-static void write_inert_report(const Profile *profile, Regex *filter, FILE *out)
+static void write_inert_report(const Profile *profile, Regex *filter, Measure measure, FILE *out)
 {
     char *text = NULL;
     size_t size = 0;
     JsonWriter json = {.out = open_memstream(&text, &size)};
     if (!json.out)
         memory_exhausted();
-    page_write_report(profile, filter, &json, NULL);
+    page_write_report(profile, filter, measure, &json, NULL);
     if (fclose(json.out) != 0)
         memory_exhausted();
     for (size_t i = 0; i < size; i++) {
@@ -29,7 +29,7 @@ static void write_inert_report(const Profile *profile, Regex *filter, FILE *out)
     free(text);
 }
 
-void page_write(const Profile *profile, Regex *filter, FILE *out)
+void page_write(const Profile *profile, Regex *filter, Measure measure, FILE *out)
 {
     const char *rest = embedded_find(PAGE_FOLDER "index.html")->data;
     for (const char *slot; (slot = strstr(rest, "{{")); rest = strstr(slot, "}}") + 2) {
@@ -40,7 +40,7 @@ void page_write(const Profile *profile, Regex *filter, FILE *out)
             for (size_t i = 0; i < COUNT_OF(scripts); i++)
                 fputs(embedded_find(scripts[i])->data, out);
         else if (profile)
-            write_inert_report(profile, filter, out);
+            write_inert_report(profile, filter, measure, out);
     }
     fputs(rest, out);
 }

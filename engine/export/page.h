@@ -7,8 +7,9 @@
 #include "engine/profile/profile.h"
 
 /* With the profile inside it. Given NULL, the page asks its server for updates instead. */
-void page_write(const Profile *profile, Regex *filter, FILE *out);
-/* The ProfileReport of page/types.js. */
-void page_write_report(const Profile *profile, Regex *filter, JsonWriter *json, const char *key);
+void page_write(const Profile *profile, Regex *filter, Measure measure, FILE *out);
+/* The ProfileReport of page/types.js. The measure weighs its paths, and ranks its rows at first. */
+void page_write_report(const Profile *profile, Regex *filter, Measure measure, JsonWriter *json,
+                       const char *key);
 
 #endif

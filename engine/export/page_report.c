@@ -4,6 +4,7 @@
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/call_sites.h"
+#include "engine/query/estimates.h"
 #include "engine/query/findings.h"
 #include "engine/query/functions.h"
 #include "engine/query/names.h"
@@ -17,6 +18,7 @@ enum {
 typedef struct {
     const Profile *profile;
     Regex *filter;
+    Measure measure;
     JsonWriter *json;
     bool *is_mentioned; /* by FunctionId: on a path or at a call site that was written */
 } PageReport;
@@ -43,7 +45,8 @@ static uint64_t path_threshold(const CallTree *tree)
 
 static void write_paths(PageReport *page)
 {
-    CallTree tree = query_tree(page->profile, &(TreeQuery){.filter = page->filter});
+    CallTree tree =
+        query_tree(page->profile, &(TreeQuery){.filter = page->filter, .measure = page->measure});
     uint64_t threshold = path_threshold(&tree);
     size_t written = 0;
     bool is_kept = true;
@@ -90,13 +93,9 @@ static void write_measures(const PageReport *page, const FunctionStats *stats)
     JsonWriter *json = page->json;
     const TraceInfo *info = &page->profile->info;
     const MarkedSums *marked = stats->marked;
-    if (info->capabilities & CAN_SHOW_WAITING) {
-        json_integer(json, "cpu", function_figure(stats, BY_CPU));
-        json_integer(json, "blocked", function_figure(stats, BY_BLOCKED));
-        json_integer(json, "preempted", function_figure(stats, BY_PREEMPTED));
-    }
-    if (page->profile->samples)
-        json_integer(json, "samples", function_self(stats, MEASURE_SAMPLES));
+    for (Measure measure = MEASURE_WALL + 1; measure < MEASURE_COUNTER; measure++)
+        if (measure != page->measure && profile_has_measure(page->profile, measure))
+            json_integer(json, measure_spec(measure)->name, function_self(stats, measure));
     if (marked->value_sum)
         json_number(json, "perUnit", function_ns_per_unit(stats));
     if (stats->marked->counter_calls) {
@@ -110,9 +109,17 @@ static void write_measures(const PageReport *page, const FunctionStats *stats)
 static void write_figures(const PageReport *page, const FunctionStats *stats)
 {
     JsonWriter *json = page->json;
-    json_integer(json, "self", stats->self_ns);
-    json_integer(json, "total", stats->incl_ns);
-    if (page->profile->info.capabilities & CAN_COUNT_CALLS) {
+    json_integer(json, "self", function_self(stats, page->measure));
+    json_integer(json, "total", function_incl(stats, page->measure));
+    if (page->measure != MEASURE_WALL && page->profile->info.mode != MODE_SAMPLED) {
+        json_integer(json, "wall", stats->self_ns);
+        json_integer(json, "wallTotal", stats->incl_ns);
+    }
+    char *remark = function_estimate_remark(stats);
+    if (remark)
+        json_string(json, "estimate", remark);
+    free(remark);
+    if (function_has_calls(page->profile, stats)) {
         json_integer(json, "calls", stats->calls);
         json_integer(json, "unfinished", stats->unfinished);
     }
@@ -206,11 +213,27 @@ static void write_summary(JsonWriter *json, const Profile *profile, bool is_filt
     json_end_array(json);
 }
 
-void page_write_report(const Profile *profile, Regex *filter, JsonWriter *json, const char *key)
+static void write_measure(JsonWriter *json, const Profile *profile, Measure measure)
 {
-    PageReport page = {profile, filter, json, memory_alloc(profile->functions.count, sizeof(bool))};
+    json_begin_object(json, "measure");
+    json_string(json, "title", measure_title(&profile->info, measure));
+    json_bool(json, "isTime", measure_is_time(measure));
+    json_integer(json, "total", profile_total(profile, measure));
+    json_end_object(json);
+    char *legend = profile_estimate_legend(profile);
+    if (legend)
+        json_string(json, "legend", legend);
+    free(legend);
+}
+
+void page_write_report(const Profile *profile, Regex *filter, Measure measure, JsonWriter *json,
+                       const char *key)
+{
+    PageReport page = {profile, filter, measure, json,
+                       memory_alloc(profile->functions.count, sizeof(bool))};
     json_begin_object(json, key);
     write_summary(json, profile, filter || profile->is_filtered);
+    write_measure(json, profile, measure);
     write_notices(json, profile);
     write_findings(&page);
     Error refusal = {0};

@@ -3,18 +3,19 @@
 
 #include "engine/base/units.h"
 #include "engine/query/counters.h"
+#include "engine/query/estimates.h"
 
 #include <inttypes.h>
 
-typedef struct {
+typedef struct Table {
     const char *title;
     const char *columns; /* all but the last, which is the function */
     FunctionOrder order;
     bool (*has_row)(const FunctionStats *stats); /* NULL is all */
-    void (*write_figures)(const Profile *profile, const FunctionStats *stats, size_t counter,
-                          FILE *out);
+    void (*write_figures)(const Profile *profile, const FunctionStats *stats,
+                          const struct Table *table, FILE *out);
     size_t counter;
-    const char *key_column; /* comes first, for an order whose figure is in no other column */
+    bool has_key_column; /* it comes first, for an order whose figure is in no other column */
 } Table;
 
 /* Without a space, so that a script can split the line into columns. */
@@ -32,11 +33,11 @@ static void write_latency(const FunctionStats *stats, uint64_t ns, FILE *out)
     fprintf(out, " %8s", stats->timed_calls ? unspaced_duration(ns).text : "-");
 }
 
-static void write_times(const Profile *profile, const FunctionStats *stats, size_t counter,
+static void write_times(const Profile *profile, const FunctionStats *stats, const Table *table,
                         FILE *out)
 {
-    (void)counter;
-    fprintf(out, "%10" PRIu64, stats->calls);
+    (void)table;
+    fprintf(out, "%10s", marked_calls(stats, format_whole(stats->calls)).text);
     write_ms(profile, 11, stats->incl_ns, out);
     write_ms(profile, 11, stats->self_ns, out);
     write_latency(stats, stats->p50_ns, out);
@@ -44,10 +45,10 @@ static void write_times(const Profile *profile, const FunctionStats *stats, size
     write_latency(stats, stats->max_ns, out);
 }
 
-static void write_shares(const Profile *profile, const FunctionStats *stats, size_t counter,
+static void write_shares(const Profile *profile, const FunctionStats *stats, const Table *table,
                          FILE *out)
 {
-    (void)counter;
+    (void)table;
     fprintf(out, "%6.1f%% %6.1f%%", 100 * share_of(stats->incl_ns, profile->traced_ns),
             100 * share_of(stats->self_ns, profile->traced_ns));
     if (profile->info.mode == MODE_SAMPLED)
@@ -57,10 +58,10 @@ static void write_shares(const Profile *profile, const FunctionStats *stats, siz
         fprintf(out, " %12.3f %12.3f", ns_to_ms(stats->incl_ns), ns_to_ms(stats->self_ns));
 }
 
-static void write_waiting(const Profile *profile, const FunctionStats *stats, size_t counter,
+static void write_waiting(const Profile *profile, const FunctionStats *stats, const Table *table,
                           FILE *out)
 {
-    (void)profile, (void)counter;
+    (void)profile, (void)table;
     fprintf(out, "%11.3f %11.3f %12.3f", ns_to_ms(function_figure(stats, BY_CPU)),
             ns_to_ms(function_figure(stats, BY_BLOCKED)),
             ns_to_ms(function_figure(stats, BY_PREEMPTED)));
@@ -76,10 +77,11 @@ static bool has_counters(const FunctionStats *stats)
     return stats->marked->counter_calls > 0;
 }
 
-static void write_counters(const Profile *profile, const FunctionStats *stats, size_t counter,
+static void write_counters(const Profile *profile, const FunctionStats *stats, const Table *table,
                            FILE *out)
 {
     (void)profile;
+    size_t counter = table->counter;
     fprintf(out, "%10" PRIu64 " %15" PRIu64 " %15" PRIu64 " %14.1f", stats->marked->counter_calls,
             function_incl(stats, counter_measure(counter)),
             function_self(stats, counter_measure(counter)), counter_per_call(stats, counter));
@@ -90,10 +92,10 @@ static bool has_values(const FunctionStats *stats)
     return stats->marked->value_count > 0;
 }
 
-static void write_values(const Profile *profile, const FunctionStats *stats, size_t counter,
+static void write_values(const Profile *profile, const FunctionStats *stats, const Table *table,
                          FILE *out)
 {
-    (void)profile, (void)counter;
+    (void)profile, (void)table;
     const MarkedSums *marked = stats->marked;
     fprintf(out, "%10" PRIu64 " %15" PRIu64, marked->value_count, marked->value_sum);
     double ns = function_ns_per_unit(stats);
@@ -103,37 +105,55 @@ static void write_values(const Profile *profile, const FunctionStats *stats, siz
         fprintf(out, " %14s", "-");
 }
 
-static const char *key_column(FunctionOrder order)
+/* Laid out as perf users know it: the share first, then with all that the function calls. */
+static void write_cpu_time(const Profile *profile, const FunctionStats *stats, const Table *table,
+                           FILE *out)
 {
-    static const char *const columns[BY_NAME + 1] = {[BY_MEAN] = "mean",
-                                                     [BY_CPU] = "cpu_ms",
-                                                     [BY_BLOCKED] = "blocked_ms",
-                                                     [BY_PREEMPTED] = "preempted_ms"};
-    return columns[order];
-}
-
-static void write_key(const FunctionStats *stats, FunctionOrder order, FILE *out)
-{
-    uint64_t ns = function_figure(stats, order);
-    if (order == BY_MEAN)
-        fprintf(out, "%12s ", stats->calls ? unspaced_duration(ns).text : "-");
+    (void)table;
+    const uint64_t times[] = {function_self(stats, MEASURE_CPU), function_incl(stats, MEASURE_CPU)};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        fputs(i ? " " : "", out);
+        write_share(stats, share_of(times[i], profile_total(profile, MEASURE_CPU)), out);
+        write_ms(profile, 11, times[i], out);
+    }
+    if (profile->info.capabilities & CAN_COUNT_CALLS)
+        fprintf(out, " %11s", marked_calls(stats, format_whole(stats->calls)).text);
     else
-        fprintf(out, "%12.3f ", ns_to_ms(ns));
+        fprintf(out, " %11s", "-");
 }
 
-static void write_heading(const Table *table, FILE *out)
+static void write_key(const Profile *profile, const FunctionStats *stats, FunctionOrder order,
+                      FILE *out)
+{
+    uint64_t figure = function_figure(stats, order);
+    if (order == BY_MEAN)
+        fprintf(out, "%12s", stats->calls ? unspaced_duration(figure).text : "-");
+    else
+        write_amount(profile, order_measure(order), 11, figure, out);
+    fputc(' ', out);
+}
+
+static void write_heading(const Profile *profile, const Table *table, FILE *out)
 {
     fprintf(out, "\n== %s ==\n", table->title);
-    if (table->key_column)
-        fprintf(out, "%12s ", table->key_column);
+    if (table->has_key_column)
+        fprintf(out, "%12s ",
+                table->order == BY_MEAN
+                    ? "mean"
+                    : measure_key(profile, order_measure(table->order), false).text);
     fprintf(out, "%s  function (file:line)\n", table->columns);
 }
 
-static void write_name(const Profile *profile, const FunctionStats *stats, FILE *out)
+static void write_name(const Profile *profile, const FunctionStats *stats, const Table *table,
+                       FILE *out)
 {
     fprintf(out, "  %s", stats->identity->name);
     if (stats->identity->location[0])
         fprintf(out, " (%s)", stats->identity->location);
+    if (table->write_figures == write_times && function_is_estimated(stats) && stats->timed_calls)
+        fprintf(out, " [counted; p50 to max of its first %" PRIu64 " calls]", stats->timed_calls);
+    else if (table->write_figures != write_cpu_time && function_is_estimated(stats))
+        fprintf(out, " [%s]", timing_name(stats->timing));
     if (stats->unfinished)
         fprintf(out, " [%" PRIu64 " unfinished]", stats->unfinished);
     if (function_is_mostly_hooks(profile, stats))
@@ -162,11 +182,11 @@ static void write_table(const ExportRequest *request, const Table *table, FILE *
         if (table->has_row && !table->has_row(stats))
             continue;
         if (written++ == 0)
-            write_heading(table, out);
-        if (table->key_column)
-            write_key(stats, table->order, out);
-        table->write_figures(profile, stats, table->counter, out);
-        write_name(profile, stats, out);
+            write_heading(profile, table, out);
+        if (table->has_key_column)
+            write_key(profile, stats, table->order, out);
+        table->write_figures(profile, stats, table, out);
+        write_name(profile, stats, table, out);
     }
     ARRAY_FREE(&rows);
 }
@@ -175,9 +195,10 @@ static void write_ranking(const ExportRequest *request, FunctionOrder order, FIL
 {
     const TraceInfo *info = &request->profile->info;
     char *title = string_format("by %s", function_order_title(info, order).text);
-    Table table = {title,       "     calls     incl_ms     self_ms      p50      p99      max",
-                   order,       NULL,
-                   write_times, .key_column = key_column(order)};
+    Table table = {
+        title,       "     calls     incl_ms     self_ms      p50      p99      max",
+        order,       NULL,
+        write_times, .has_key_column = order == BY_MEAN || (order > BY_SELF && order < BY_INCL)};
     if (!(info->capabilities & CAN_COUNT_CALLS)) {
         table.columns = info->mode == MODE_SAMPLED ? "   incl    self incl_samples self_samples"
                                                    : "   incl    self      incl_ms      self_ms";
@@ -190,6 +211,12 @@ static void write_ranking(const ExportRequest *request, FunctionOrder order, FIL
 void write_function_tables(const ExportRequest *request, FILE *out)
 {
     const TraceInfo *info = &request->profile->info;
+    bool leads_with_cpu = !request->has_order && profile_has_measure(request->profile, MEASURE_CPU);
+    if (leads_with_cpu)
+        write_table(request,
+                    &(Table){"by CPU time", "   self      cpu_ms   total incl_cpu_ms       calls",
+                             BY_CPU, NULL, write_cpu_time},
+                    out);
     write_ranking(request, request->order, out);
     write_ranking(request, request->order == BY_INCL ? BY_SELF : BY_INCL, out);
     for (size_t i = 0; i < info->counter_count; i++) {
@@ -208,8 +235,9 @@ void write_function_tables(const ExportRequest *request, FILE *out)
         function_order_needs(request->order) != CAN_SHOW_WAITING)
         return;
     const char *columns = "     cpu_ms  blocked_ms preempted_ms";
-    write_table(request, &(Table){"self time on the CPU", columns, BY_CPU, NULL, write_waiting},
-                out);
+    if (!leads_with_cpu)
+        write_table(request, &(Table){"self time on the CPU", columns, BY_CPU, NULL, write_waiting},
+                    out);
     FunctionOrder order = request->order == BY_PREEMPTED ? BY_PREEMPTED : BY_BLOCKED;
     write_table(request,
                 &(Table){"self time off the CPU", columns, order,

@@ -2,6 +2,7 @@
 
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
+#include "engine/query/estimates.h"
 #include "engine/query/findings.h"
 
 #include <inttypes.h>
@@ -9,6 +10,33 @@
 void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out)
 {
     fprintf(out, " %*.*f", width, profile->info.mode == MODE_BRANCHES ? 6 : 3, ns_to_ms(ns));
+}
+
+void write_amount(const Profile *profile, Measure measure, int width, uint64_t amount, FILE *out)
+{
+    if (measure_is_time(measure))
+        write_ms(profile, width, amount, out);
+    else
+        fprintf(out, " %*" PRIu64, width, amount);
+}
+
+void write_share(const FunctionStats *stats, double share, FILE *out)
+{
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * share);
+    fprintf(out, "%7s", marked_figure(stats, figure).text);
+}
+
+Figure measure_key(const Profile *profile, Measure measure, bool is_inclusive)
+{
+    const MeasureSpec *spec = measure_spec(measure);
+    Figure key;
+    if (measure < MEASURE_COUNTER)
+        snprintf(key.text, sizeof key.text, "%s", is_inclusive ? spec->incl_key : spec->self_key);
+    else
+        snprintf(key.text, sizeof key.text, "%s%s", measure_name(&profile->info, measure),
+                 is_inclusive ? "" : "_self");
+    return key;
 }
 
 static void write_line(FILE *out, const char *prefix, const char *text)
@@ -71,6 +99,10 @@ void write_text_heading(const Profile *profile, FILE *out)
     write_capture(profile, out);
     ARRAY_EACH(line, &profile->info.app_info)
         write_line(out, "info: ", *line);
+    char *legend = profile_estimate_legend(profile);
+    if (legend)
+        write_line(out, "", legend);
+    free(legend);
 }
 
 void write_text_findings(const ExportRequest *request, FILE *out)

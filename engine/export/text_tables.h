@@ -7,6 +7,12 @@
 /* A column of milliseconds, after a space. A branch trace lasts microseconds, and gets more digits.
  */
 void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out);
+/* The same for any measure. */
+void write_amount(const Profile *profile, Measure measure, int width, uint64_t amount, FILE *out);
+/* A percentage in seven columns, marked if the function's times are estimates. */
+void write_share(const FunctionStats *stats, double share, FILE *out);
+/* The heading of a measure's column, as `diff --key` takes it. */
+Figure measure_key(const Profile *profile, Measure measure, bool is_inclusive);
 /* The line of totals, a line a notice, and what was run. */
 void write_text_heading(const Profile *profile, FILE *out);
 /* Each table opens with an empty line, and is left out if it has no rows. */

@@ -83,6 +83,9 @@ static void listed_call_free(ListedCall *call)
 static int compare_slowest_first(const void *a, const void *b)
 {
     const CallRef *x = &((const ListedCall *)a)->place, *y = &((const ListedCall *)b)->place;
+    uint64_t x_weight = ((const ListedCall *)a)->weight, y_weight = ((const ListedCall *)b)->weight;
+    if (x_weight != y_weight)
+        return COMPARE(y_weight, x_weight);
     if (x->duration_ns != y->duration_ns)
         return COMPARE(y->duration_ns, x->duration_ns);
     if (x->start_ns != y->start_ns)
@@ -98,6 +101,7 @@ static void keep_slowest(Lister *lister)
     while (lister->kept.count > lister->query->slowest)
         listed_call_free(&lister->kept.items[--lister->kept.count]);
     lister->bar.place = ARRAY_LAST(&lister->kept)->place;
+    lister->bar.weight = ARRAY_LAST(&lister->kept)->weight;
     lister->has_bar = true;
 }
 
@@ -143,6 +147,9 @@ static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, co
     call.recorded_ns = stretch_ns;
     call.place.start_ns = subtract_or_zero(step->time, whole_ns);
     call.place.duration_ns = whole_ns + call.notes.ran_before_ns;
+    Measure measure = lister->query->measure;
+    call.weight = amount_of(&call.notes.incl,
+                            measure == MEASURE_WALL ? call.place.duration_ns : stretch_ns, measure);
     list_call(lister, thread, &call);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t flags;       /* StepFlag bits of its BEGIN and its END */
     uint64_t recorded_ns; /* the part of its duration that the figures below cover */
     uint64_t self_ns;
+    uint64_t weight; /* in the measure of the query, with all that it calls */
     CallNotes notes;
     FunctionId *stack; /* outermost first, ending in the call itself; only the innermost are kept */
     size_t stack_size;
@@ -33,6 +34,7 @@ typedef struct {
     /* On any thread, but on one at a time. The call is valid only meanwhile. */
     void (*take)(void *context, const ListedCall *call);
     const TraceInfo *info; /* of an earlier pass, for the triggers of a ring; may be NULL */
+    Measure measure;       /* by which a call is slow */
 } CallsQuery;
 
 /* `matched` gets the number of calls that there were, listed or not. A coroutine's call is listed

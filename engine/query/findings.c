@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/query/estimates.h"
 #include "engine/query/functions.h"
 
 #include <inttypes.h>
@@ -104,7 +105,8 @@ static bool is_recursive(const FunctionStats *stats)
 
 static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 {
-    return stats->timed_calls >= FEWEST_PEERS && stats->max_ns / 10 >= stats->p50_ns &&
+    return !function_is_estimated(stats) && stats->timed_calls >= FEWEST_PEERS &&
+           stats->max_ns / 10 >= stats->p50_ns &&
            stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
            !is_recursive(stats);
 }
@@ -234,12 +236,15 @@ static void find_hot_spots(const Profile *profile, FindingList *findings)
     uint64_t ns;
     double share;
     FunctionId top = find_top(profile, BY_CPU, &ns, &share);
-    const char *whole = profile->samples                                ? "samples"
+    const char *whole = profile->info.mode == MODE_SAMPLED              ? "samples"
                         : profile->info.capabilities & CAN_SHOW_WAITING ? "CPU time"
                                                                         : "time";
     if (top != NO_ID)
         add_finding(findings, FINDING_HOT_SPOT, top,
-                    string_format("has %.1f%% of the %s%s", 100 * share, whole,
+                    string_format(function_is_estimated(profile_function(profile, top))
+                                      ? "has about %.0f%% of the %s%s"
+                                      : "has %.1f%% of the %s%s",
+                                  100 * share, whole,
                                   own_time_words(profile_function(profile, top)->identity)));
     top = find_top(profile, BY_BLOCKED, &ns, &share);
     if (top != NO_ID && ns >= profile->traced_ns / 10)

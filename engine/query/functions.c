@@ -1,5 +1,7 @@
 #include "engine/query/functions.h"
 
+#include "engine/query/estimates.h"
+
 #include <stdio.h>
 
 uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
@@ -10,7 +12,7 @@ uint64_t function_figure(const FunctionStats *stats, FunctionOrder order)
     case BY_CALLS:
         return stats->calls;
     case BY_MEAN:
-        return stats->incl_ns / MAX(stats->calls, 1);
+        return stats->timing == TIMING_SAMPLED ? 0 : stats->incl_ns / MAX(stats->calls, 1);
     case BY_P50:
         return stats->p50_ns;
     case BY_P99:
@@ -73,6 +75,15 @@ unsigned function_order_needs(FunctionOrder order)
     return is_of_calls ? CAN_COUNT_CALLS : measure_spec(order_measure(order))->needs;
 }
 
+const char *function_kind_name(FunctionKind kind)
+{
+    static const char *const names[] = {[FUNCTION_CODE] = "function",
+                                        [FUNCTION_ZONE] = "zone",
+                                        [FUNCTION_SYNTHETIC] = "synthetic",
+                                        [FUNCTION_LIBRARY] = "library"};
+    return names[kind];
+}
+
 double counter_per_call(const FunctionStats *stats, size_t counter)
 {
     return share_of(function_incl(stats, counter_measure(counter)), stats->marked->counter_calls);
@@ -130,7 +141,8 @@ static double hook_share(const Profile *profile, double hooks, uint64_t measured
 
 double function_hook_share(const Profile *profile, const FunctionStats *stats)
 {
-    return hook_share(profile, (double)stats->calls + (double)stats->child_calls, stats->self_ns);
+    return hook_share(profile, (double)function_hooked_calls(stats) + (double)stats->child_calls,
+                      stats->self_ns);
 }
 
 bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats)
@@ -142,5 +154,8 @@ bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats
 
 double profile_hook_share(const Profile *profile)
 {
-    return hook_share(profile, 2 * (double)profile->calls, profile_total(profile, MEASURE_CPU));
+    double calls = 0;
+    ARRAY_EACH(stats, &profile->functions)
+        calls += (double)function_hooked_calls(stats);
+    return hook_share(profile, 2 * calls, profile_total(profile, MEASURE_CPU));
 }

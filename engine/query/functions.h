@@ -59,6 +59,9 @@ Figure function_order_title(const TraceInfo *info, FunctionOrder order);
 /* The Capability bits that ranking by it takes. */
 unsigned function_order_needs(FunctionOrder order);
 
+/* "function", "zone", "synthetic" or "library", for scripts. */
+const char *function_kind_name(FunctionKind kind);
+
 double counter_per_call(const FunctionStats *stats, size_t counter);
 /* Of a zone: the time of the calls that had a value, over the sum of those values. */
 double function_ns_per_unit(const FunctionStats *stats);

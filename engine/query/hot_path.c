@@ -31,10 +31,11 @@ static uint32_t busiest_path_end(const Profile *profile, const CallTree *tree, u
     return node;
 }
 
-uint32_t hot_path_end(const Profile *profile, const CallTree *tree, uint32_t node, bool goes_on)
+uint32_t hot_path_end(const Profile *profile, const CallTree *tree, Measure measure, uint32_t node,
+                      bool goes_on)
 {
     uint32_t child = tree->items[node].first_child;
-    if (hot_spot_order(profile) == BY_CPU)
+    if (measure == MEASURE_WALL && leading_measure(profile) == MEASURE_CPU)
         return busiest_path_end(profile, tree, node, goes_on);
     return tree_hot_path_end(tree, goes_on && child != NO_ID ? child : node);
 }

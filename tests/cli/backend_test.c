@@ -40,7 +40,8 @@ Test(backend, samples_a_program_without_hooks_or_frame_pointers)
     assert_lacks(run.out, "p99");
     const cJSON *report = analyze_json("traces");
     assert_shares_of_busy(report);
-    cr_assert_null(cJSON_GetObjectItem(find_row(report, "heavy"), "calls"));
+    cr_assert(cJSON_IsNull(cJSON_GetObjectItem(find_row(report, "heavy"), "calls")));
+    cr_assert_str_eq(string_in(find_row(report, "heavy"), "timing"), "sampled");
     cr_assert_null(cJSON_GetObjectItem(find_row(report, "heavy"), "p50_ns"));
     cr_assert_str_eq(must("ls -A traces | grep -v '^trace' || true"), "");
 }

@@ -374,3 +374,54 @@ Test(diff, one_event_matches_under_any_of_its_names)
     must("callsight diff ours.json ours.json --key r1a2");
     cr_assert_eq(shell("callsight diff %s ours.json --key page-faults", theirs).status, 2);
 }
+
+/* A million calls, of which `timed` were timed. */
+static const char *estimated_row(const char *function, const char *timing, int timed, double ms,
+                                 double error_ms)
+{
+    return formatted("{\"function\": \"%s\", \"timing\": \"%s\", \"calls\": %s, "
+                     "\"timed_calls\": %d, \"p50_ns\": %d, \"self_ms\": %g, \"incl_ms\": %g, "
+                     "\"self_error_ms\": %g}",
+                     function, timing, string_equal(timing, "sampled") ? "null" : "1000000", timed,
+                     timed ? 20 : 0, ms, ms, error_ms);
+}
+
+static int gate_status(const char *base, const char *current, const char *options)
+{
+    write_report("base.json", "", base);
+    write_report("new.json", "", current);
+    return shell("callsight diff base.json new.json --fail-over 10 %s", options).status;
+}
+
+Test(diff, a_change_within_the_sampling_error_is_none)
+{
+    const char *base = estimated_row("memcpy", "sampled", 0, 10, 1.6);
+    cr_assert_eq(gate_status(base, estimated_row("memcpy", "sampled", 0, 14, 1.9), ""), 0);
+    cr_assert_str_eq(cause_in(diff_json(), "memcpy"), "within sampling error");
+    cr_assert_eq(gate_status(base, estimated_row("memcpy", "sampled", 0, 25, 2.5), ""), 1);
+    const char *with_new = formatted("%s, %s", base, estimated_row("free", "sampled", 0, 0.5, 0.4));
+    cr_assert_eq(gate_status(base, with_new, ""), 0);
+    cr_assert_str_eq(cause_in(diff_json(), "free"), "within sampling error");
+}
+
+Test(diff, timed_in_one_run_and_counted_in_the_other_is_no_change)
+{
+    const char *counted = estimated_row("tiny", "counted", 20000, 2, 0.7);
+    const char *timed = estimated_row("tiny", "exact", 1000000, 40, 0);
+    cr_assert_eq(gate_status(counted, timed, ""), 0);
+    cr_assert_str_eq(cause_in(diff_json(), "tiny"), "no change: timed differently");
+    cr_assert_eq(gate_status(timed, counted, ""), 0);
+    cr_assert_str_eq(cause_in(diff_json(), "tiny"), "no change: timed differently");
+    /* It may be timed now because it became slow. */
+    cr_assert_eq(gate_status(counted, estimated_row("tiny", "exact", 1000000, 900, 0), ""), 1);
+    cr_assert_eq(gate_status(counted, estimated_row("tiny", "counted", 90000, 40, 3), ""), 1);
+}
+
+Test(diff, a_percentile_of_no_calls_is_not_compared)
+{
+    const char *other = estimated_row("other", "exact", 1000000, 1, 0);
+    cr_assert_eq(gate_status(formatted("%s, %s", other, estimated_row("f", "counted", 0, 2, 1)),
+                             formatted("%s, %s", other, estimated_row("f", "counted", 9, 2, 1)),
+                             "--key p50_ns"),
+                 0);
+}

@@ -139,9 +139,9 @@ Test(exports, csv_has_the_figures_and_no_formula)
     assert_contains(csv, "function,location,calls,unfinished,incl_ms,self_ms,min_ns,p50_ns,p90_ns,"
                          "p99_ns,max_ns,value_count,value_sum,ns_per_unit,\"page-faults\",");
     assert_contains(csv, "\r\n\"parse\",\"app.c:20\",10,0,0.400000,0.300000,40000,40000,40000,"
-                         "40000,40000,,,,,,\r\n");
-    assert_contains(csv, ",1,500,200.000,,,\r\n");
-    assert_contains(csv, ",70,70,7.000\r\n");
+                         "40000,40000,,,,,,,exact,function,10\r\n");
+    assert_contains(csv, ",1,500,200.000,,,,exact,zone,1\r\n");
+    assert_contains(csv, ",70,70,7.000,exact,function,10\r\n");
     assert_contains(csv, "\r\n\"'=1+1,\"\"</script>");
     assert_contains(csv, ",\"'@<b>");
     cr_assert_str_eq(must("callsight analyze --format csv --filter leaf | wc -l"), "3\n");

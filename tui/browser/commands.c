@@ -111,9 +111,7 @@ static void find_function(Browser *browser)
     Picker picker = {"Find a function", browser, select_offered_function};
     ARRAY_EACH(id, &functions) {
         const FunctionStats *stats = profile_function(profile, *id);
-        char *note = string_format(
-            "%7s",
-            format_weight(profile, stats->incl_ns, function_incl(stats, MEASURE_SAMPLES)).text);
+        char *note = string_format("%7s", format_incl(stats, plain_measure(profile)).text);
         picker_add(&picker, browser_name(browser, *id), note)->value =
             shared_function_key(browser, *id);
         free(note);

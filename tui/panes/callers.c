@@ -88,7 +88,8 @@ static void destroy(void *state)
 
 static FunctionId hottest_function(const Profile *profile)
 {
-    FunctionList top = query_functions(profile, &(FunctionQuery){BY_SELF, .limit = 1});
+    FunctionList top =
+        query_functions(profile, &(FunctionQuery){by_self(leading_measure(profile)), .limit = 1});
     FunctionId function = top.count ? top.items[0] : NO_ID;
     ARRAY_FREE(&top);
     return function;
@@ -111,12 +112,14 @@ static void update(void *state, unsigned changes)
         select_current(pane);
 }
 
-static void draw_figures(const CallersPane *pane, Canvas row, uint64_t ns, uint64_t calls)
+static void draw_figures(const CallersPane *pane, Canvas row, const FunctionStats *callee,
+                         uint64_t ns, Figure calls)
 {
     const Profile *profile = pane->shared->profile;
     draw_share(table_cell(&pane->table, row, COLUMN_SHARE), share_of(ns, profile->traced_ns));
-    table_draw_cell(&pane->table, row, COLUMN_TIME, ROLE_TEXT, format_duration(ns).text);
-    table_draw_cell(&pane->table, row, COLUMN_CALLS, ROLE_TEXT, format_count(calls).text);
+    table_draw_cell(&pane->table, row, COLUMN_TIME, ROLE_TEXT,
+                    marked_figure(callee, format_duration(ns)).text);
+    table_draw_cell(&pane->table, row, COLUMN_CALLS, ROLE_TEXT, calls.text);
 }
 
 /* Two sites of one function differ by their line, so that much always shows. A line alone would
@@ -144,7 +147,9 @@ static void draw_site(const CallersPane *pane, Canvas row, size_t index)
     const CallSiteStats *site = site_at(pane, index);
     FunctionId function = function_at(pane, index);
     Canvas cell = table_name_cell(&pane->table, row);
-    draw_figures(pane, row, site->incl_ns, site->calls);
+    const FunctionStats *callee = profile_function(pane->shared->profile, site->callee);
+    draw_figures(pane, row, callee, site->incl_ns,
+                 marked_path_calls(callee, format_count(site->calls)));
     const char *place = path_base_name(site->line.location);
     if (strchr(place, ':') &&
         text_width(browser_name(pane->browser, function)) + text_width(place) + 4 > cell.width) {
@@ -174,7 +179,7 @@ static void draw_side(CallersPane *pane, Side *side, Canvas canvas, size_t first
 
 static void draw_center(CallersPane *pane, Canvas row, const FunctionStats *stats)
 {
-    draw_figures(pane, row, stats->incl_ns, stats->calls);
+    draw_figures(pane, row, stats, stats->incl_ns, marked_calls(stats, format_count(stats->calls)));
     Canvas cell = table_name_cell(&pane->table, row);
     int x = canvas_text(cell, 0, 0, ROLE_TITLE, "● ");
     x = browser_draw_name(pane->browser, cell, x, ROLE_TITLE, pane->center);
@@ -190,9 +195,10 @@ static void draw_center(CallersPane *pane, Canvas row, const FunctionStats *stat
 static void draw_sites(CallersPane *pane, Canvas canvas, const FunctionStats *stats)
 {
     const Profile *profile = pane->shared->profile;
-    const Column columns[COLUMN_COUNT] = {{"total      ", 11, 1},
-                                          {"time", 7, profile->info.mode == MODE_SAMPLED ? 0 : 3},
-                                          {"calls", 5, counts_calls(profile) ? 2 : 0}};
+    const Column columns[COLUMN_COUNT] = {
+        {"total      ", 11, 1},
+        {"time", 7, profile->info.mode == MODE_SAMPLED ? 0 : 3},
+        {"calls", 5 + profile_has_estimates(pane->shared->profile), counts_calls(profile) ? 2 : 0}};
     int top = canvas.top, room = canvas.height - 3;
     int above = (int)MIN(pane->callers.sites.count, (size_t)room),
         below = (int)MIN(pane->callees.sites.count, (size_t)room);

@@ -162,7 +162,10 @@ static Figure format_change(double percent)
 
 static Role role_of_change(const DiffRow *row)
 {
-    return row->cause == CAUSE_NONE ? ROLE_TEXT : row->delta > 0 ? ROLE_HOT : ROLE_GOOD;
+    return diff_row_is_noise(row)     ? ROLE_DIM
+           : row->cause == CAUSE_NONE ? ROLE_TEXT
+           : row->delta > 0           ? ROLE_HOT
+                                      : ROLE_GOOD;
 }
 
 static void draw_name(const DiffPane *pane, Canvas cell, const DiffRow *row)

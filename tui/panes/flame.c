@@ -35,8 +35,9 @@ static void update(void *state, unsigned changes)
     if (changes & CHANGED_PROFILE)
         tree_cursor_rebuild(&pane->cursor);
     if (changes & (CHANGED_PROFILE | CHANGED_FILTER) && pane->cursor.shared->filter) {
-        CallTree matched = query_tree(profile, &(TreeQuery){.filter = pane->cursor.shared->filter});
-        pane->matched_share = share_of(matched.items[0].total, profile->traced_ns);
+        CallTree matched = query_tree(profile, &(TreeQuery){.filter = pane->cursor.shared->filter,
+                                                            .measure = pane->cursor.query.measure});
+        pane->matched_share = tree_cursor_share(&pane->cursor, matched.items[0].total);
         ARRAY_FREE(&matched);
     }
     tree_cursor_follow(&pane->cursor, changes);
@@ -49,12 +50,12 @@ static void add_block(FlamePane *pane, uint32_t node, int level, double left, do
         ARRAY_PUSH(&pane->blocks, block);
 }
 
-static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
+static void add_children(FlamePane *pane, Block parent, double columns_a_unit)
 {
     double left = parent.left, narrow = 0;
     for (uint32_t child = tree_node(&pane->cursor, parent.node)->first_child; child != NO_ID;
          child = tree_node(&pane->cursor, child)->next_sibling) {
-        double width = (double)tree_node(&pane->cursor, child)->total * columns_a_ns;
+        double width = (double)tree_node(&pane->cursor, child)->total * columns_a_unit;
         if (width >= 1) {
             add_block(pane, child, parent.level + 1, left, width);
             left += width;
@@ -68,22 +69,22 @@ static void add_children(FlamePane *pane, Block parent, double columns_a_ns)
 static void lay_out(FlamePane *pane, int width)
 {
     uint32_t top = pane->cursor.top;
-    double columns_a_ns = width / (double)MAX(tree_node(&pane->cursor, top)->total, 1);
+    double columns_a_unit = width / (double)MAX(tree_node(&pane->cursor, top)->total, 1);
     pane->blocks.count = 0;
     add_block(pane, top, 0, 0, width);
     for (size_t i = 0; i < pane->blocks.count; i++) {
         Block block = pane->blocks.items[i];
         if (block.node != NO_ID && block.level + 1 < pane->first_level + pane->levels_shown)
-            add_children(pane, block, columns_a_ns);
+            add_children(pane, block, columns_a_unit);
     }
 }
 
 /* The cursor, or its nearest ancestor that is wide enough to be drawn. */
 static uint32_t visible_cursor(const FlamePane *pane, int width)
 {
-    double least_ns = (double)tree_node(&pane->cursor, pane->cursor.top)->total / width;
+    double least = (double)tree_node(&pane->cursor, pane->cursor.top)->total / width;
     uint32_t node = pane->cursor.node;
-    while (node != pane->cursor.top && (double)tree_node(&pane->cursor, node)->total < least_ns)
+    while (node != pane->cursor.top && (double)tree_node(&pane->cursor, node)->total < least)
         node = tree_node(&pane->cursor, node)->parent;
     return node;
 }
@@ -117,7 +118,8 @@ static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool 
         x = canvas_text(cell, x, 0, style, tree_cursor_group_name(&pane->cursor, index).text);
     else
         x = browser_draw_name(browser, cell, x, style, node->function);
-    Figure share = format_share(share_of(node->total, pane->cursor.shared->profile->traced_ns));
+    Figure share = marked_figure(profile_function(pane->cursor.shared->profile, node->function),
+                                 format_share(tree_cursor_share(&pane->cursor, node->total)));
     if (x + text_width(share.text) + 2 <= cell.width)
         canvas_text(cell, x + 1, 0, style, share.text);
 }

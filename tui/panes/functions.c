@@ -1,5 +1,4 @@
 /* Every function with its figures; below, the selected one's spread of times and slowest calls. */
-#include "engine/query/shares.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 #include "tui/widgets/function_list.h"
@@ -133,9 +132,7 @@ static void choose_columns(FunctionsPane *pane)
     if (is_sampled)
         columns[COLUMN_TOTAL].meaning = "samples with all that it calls";
     if (!pane->was_sorted_by_user || !sorter_can_choose(&pane->sorter, pane->sorter.column))
-        pane->sorter.column =
-            COLUMN_SELF +
-            (is_sampled ? MEASURE_SAMPLES : (int)order_measure(hot_spot_order(profile)));
+        pane->sorter.column = COLUMN_SELF + (int)leading_measure(profile);
 }
 
 static void update(void *state, unsigned changes)
@@ -157,15 +154,16 @@ static Figure cell_text(const Profile *profile, const FunctionStats *stats, int 
     switch (column) {
     case COLUMN_SELF:
     case COLUMN_SELF + MEASURE_SAMPLES:
-        return format_measure(order_measure(order), figure);
+        return format_self(stats, order_measure(order));
     case COLUMN_TOTAL:
-        return format_weight(profile, figure, function_incl(stats, MEASURE_SAMPLES));
+        return format_incl(stats, plain_measure(profile));
     case COLUMN_CALLS:
-        return format_count(figure);
+        return marked_calls(stats, format_count(figure));
     case COLUMN_PER_UNIT:
         return stats->marked->value_sum ? format_time_per_unit(stats) : (Figure){""};
     default:
-        return figure ? format_measure(order_measure(order), figure) : (Figure){"-"};
+        return figure ? marked_figure(stats, format_measure(order_measure(order), figure))
+                      : (Figure){"-"};
     }
 }
 
@@ -180,8 +178,8 @@ static void draw_row(const void *state, Canvas row, size_t index)
     for (int column = COLUMN_SELF; column < COLUMN_COUNT; column++)
         table_draw_cell(&pane->table, row, column, ROLE_TEXT,
                         cell_text(profile, stats, column).text);
-    const char *note = function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "";
-    draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function, note);
+    draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function,
+                       function_note(profile, stats));
 }
 
 static void draw_slowest(FunctionsPane *pane, Canvas canvas, const FunctionStats *stats)

@@ -2,7 +2,6 @@
  */
 #include "engine/query/findings.h"
 #include "engine/query/hot_path.h"
-#include "engine/query/shares.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/function_facts.h"
 #include "tui/widgets/function_list.h"
@@ -35,6 +34,7 @@ typedef struct {
     FindingList findings;
     ARRAY(TreeNode) path;
     FunctionList hottest;
+    Measure measure;
     ShareBasis basis;
     ARRAY(Line) lines; /* made for the latest size */
     List list;
@@ -67,8 +67,9 @@ static void clear_figures(void *state)
 static void find_hot_path(OverviewPane *pane)
 {
     CallTree tree = query_tree(pane->shared->profile, &(TreeQuery){.fold_recursion = true,
-                                                                   .filter = pane->shared->filter});
-    uint32_t node = hot_path_end(pane->shared->profile, &tree, 0, true);
+                                                                   .filter = pane->shared->filter,
+                                                                   .measure = pane->measure});
+    uint32_t node = hot_path_end(pane->shared->profile, &tree, pane->measure, 0, true);
     ARRAY_EXTEND(&pane->path, tree.items[node].depth);
     for (; node; node = tree.items[node].parent)
         pane->path.items[tree.items[node].depth - 1] = tree.items[node];
@@ -82,10 +83,11 @@ static void update(void *state, unsigned changes)
     if (!(changes & (CHANGED_PROFILE | CHANGED_FILTER)))
         return;
     clear_figures(pane);
+    pane->measure = leading_measure(profile);
     pane->findings = query_findings(profile, pane->shared->filter);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
         find_hot_path(pane);
-    FunctionQuery query = {hot_spot_order(profile), .filter = pane->shared->filter,
+    FunctionQuery query = {by_self(pane->measure), .filter = pane->shared->filter,
                            .limit = HOT_FUNCTIONS};
     pane->hottest = query_functions(profile, &query);
     pane->basis = share_basis(profile, query.order);
@@ -155,16 +157,14 @@ static void make_lines(OverviewPane *pane, Canvas canvas)
     bool is_airy = room >= MIN_PATH_ROWS + MIN_FUNCTION_ROWS + 4;
     room -= 2 * is_airy;
     if (pane->path.count) {
-        add_title(pane,
-                  pane->basis.figure == BY_CPU ? "Hot path by CPU time; totals include waiting"
-                                               : "Hot path",
+        add_title(pane, pane->measure == MEASURE_CPU ? "Hot path by CPU time" : "Hot path",
                   is_airy);
         add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)));
     }
     bool is_sampled = pane->shared->profile->info.mode == MODE_SAMPLED;
     add_title(pane,
               is_sampled                     ? "Most samples"
-              : pane->basis.figure == BY_CPU ? "Most CPU time"
+              : pane->measure == MEASURE_CPU ? "Most CPU time"
                                              : "Most self time",
               is_airy);
     size_t rows = MAX(MIN_FUNCTION_ROWS, canvas.height - (int)pane->lines.count);
@@ -188,18 +188,18 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
         canvas_text(row, 3, 0, ROLE_STRONG, name);
 }
 
-static void draw_figures(const OverviewPane *pane, Canvas row, Figure weight, uint64_t calls)
+static void draw_figures(const OverviewPane *pane, Canvas row, Figure weight, Figure calls)
 {
-
     canvas_text_right(row, 23, 0, ROLE_TEXT, weight.text);
-    if (counts_calls(pane->shared->profile))
-        canvas_textf(row, 23, 0, ROLE_DIM, "%6s×", format_count(calls).text);
+    if (counts_calls(pane->shared->profile) && !string_equal(calls.text, "-"))
+        canvas_textf(row, 23, 0, ROLE_DIM, " %5s×", calls.text);
 }
 
 static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
 {
     const Profile *profile = pane->shared->profile;
     Canvas share_cell = canvas_part(row, 1, 0, 14, 1);
+    const FunctionStats *stats = profile_function(profile, line->function);
     int x = NAME_COLUMN;
     if (line->kind == LINE_TITLE) {
         draw_rule(row, line->text);
@@ -209,21 +209,17 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         draw_finding(pane, row, line);
     } else if (line->kind == LINE_STEP) {
         const TreeNode *node = &pane->path.items[line->index];
-        draw_share(share_cell, share_of(node->total, profile->traced_ns));
-        draw_figures(pane, row, format_weight(profile, node->total, node->total_samples),
-                     node->calls);
+        draw_share(share_cell, share_of(node->total, profile_total(profile, pane->measure)));
+        draw_figures(pane, row, marked_figure(stats, format_measure(pane->measure, node->total)),
+                     marked_path_calls(stats, format_count(node->calls)));
         draw_name_and_note(pane->browser, row,
                            line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function,
                            "");
     } else {
-        const FunctionStats *stats = profile_function(profile, line->function);
         draw_share_beside(share_cell, function_share(stats, pane->basis), pane->basis.largest);
-        draw_figures(pane, row,
-                     format_weight(profile, function_figure(stats, pane->basis.figure),
-                                   function_self(stats, MEASURE_SAMPLES)),
-                     stats->calls);
-        draw_name_and_note(pane->browser, row, x, line->function,
-                           function_is_mostly_hooks(profile, stats) ? "mostly hooks" : "");
+        draw_figures(pane, row, format_self(stats, pane->measure),
+                     marked_calls(stats, format_count(stats->calls)));
+        draw_name_and_note(pane->browser, row, x, line->function, function_note(profile, stats));
     }
 }
 

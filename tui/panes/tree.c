@@ -84,7 +84,8 @@ static void update(void *state, unsigned changes)
         cursor->query.filter = pane->cursor.shared->filter;
         tree_cursor_rebuild(cursor);
         if (!pane->was_used)
-            reveal(pane, hot_path_end(pane->cursor.shared->profile, &cursor->tree, 0, true));
+            reveal(pane, hot_path_end(pane->cursor.shared->profile, &cursor->tree,
+                                      cursor->query.measure, 0, true));
         if (!cursor->node)
             tree_cursor_move(cursor, tree_node(&pane->cursor, 0)->first_child);
     }
@@ -139,16 +140,18 @@ static void draw_row(const TreePane *pane, Canvas row, uint32_t index)
     const TreeNode *node = tree_node(&pane->cursor, index);
     const FunctionStats *stats = profile_function(profile, node->function);
     const Table *table = &pane->table;
-    draw_share(table_cell(table, row, COLUMN_SHARE), share_of(node->total, profile->traced_ns));
+    draw_share(table_cell(table, row, COLUMN_SHARE), tree_cursor_share(&pane->cursor, node->total));
     table_draw_cell(table, row, COLUMN_TIME, ROLE_TEXT,
-                    format_weight(profile, node->total, node->total_samples).text);
+                    tree_cursor_total(&pane->cursor, node).text);
     if (stats) {
-        double self = share_of(node->self, profile->traced_ns);
+        double self = tree_cursor_share(&pane->cursor, node->self);
         table_draw_cell(table, row, COLUMN_SELF, self < 0.0005 ? ROLE_DIM : role_of_share(self),
                         format_share(self).text);
-        table_draw_cell(table, row, COLUMN_CALLS, ROLE_TEXT, format_count(node->calls).text);
-        table_draw_cell(table, row, COLUMN_P99, ROLE_TEXT,
-                        stats->timed_calls ? format_duration(stats->p99_ns).text : "-");
+        table_draw_cell(table, row, COLUMN_CALLS, ROLE_TEXT,
+                        marked_path_calls(stats, format_count(node->calls)).text);
+        table_draw_cell(
+            table, row, COLUMN_P99, ROLE_TEXT,
+            stats->timed_calls ? marked_figure(stats, format_duration(stats->p99_ns)).text : "-");
     }
     draw_name(pane, table_name_cell(table, row), index);
 }
@@ -161,7 +164,7 @@ static void draw_heading(TreePane *pane, Canvas row)
         {query->bottom_up ? " self        " : "total        ", 13, 1},
         {profile->info.mode == MODE_SAMPLED ? "samples" : "time", 7, 4},
         {"self", 5, query->bottom_up ? 0 : 2},
-        {"calls", 5, counts_calls(profile) ? 3 : 0},
+        {"calls", 5 + profile_has_estimates(profile), counts_calls(profile) ? 3 : 0},
         {"p99", 7, counts_calls(profile) && row.width >= 110 ? 5 : 0},
     };
     table_layout(&pane->table, columns, COLUMN_COUNT, row.width);

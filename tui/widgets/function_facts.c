@@ -9,9 +9,21 @@
 #include <math.h>
 #include <stdio.h>
 
-Figure format_weight(const Profile *profile, uint64_t ns, uint64_t samples)
+Figure format_self(const FunctionStats *stats, Measure measure)
 {
-    return profile->info.mode == MODE_SAMPLED ? format_count(samples) : format_duration(ns);
+    return marked_figure(stats, format_measure(measure, function_self(stats, measure)));
+}
+
+Figure format_incl(const FunctionStats *stats, Measure measure)
+{
+    return marked_figure(stats, format_measure(measure, function_incl(stats, measure)));
+}
+
+const char *function_note(const Profile *profile, const FunctionStats *stats)
+{
+    if (function_is_mostly_hooks(profile, stats))
+        return "mostly hooks";
+    return stats->identity->kind == FUNCTION_LIBRARY ? "library" : "";
 }
 
 Figure format_amount(double amount)
@@ -117,6 +129,10 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
 {
     const MarkedSums *marked = stats->marked;
     Amounts waiting = marked->incl;
+    char *estimate = function_estimate_remark(stats);
+    if (estimate)
+        string_list_addf(remarks, "~ %s", estimate);
+    free(estimate);
     if (marked->value_sum)
         string_list_addf(remarks, "%s a unit, over %s units", format_time_per_unit(stats).text,
                          format_count(marked->value_sum).text);
@@ -134,11 +150,12 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
                          format_count(stats->unfinished).text);
 }
 
-static void describe_weight(const Profile *profile, const char *label, uint64_t ns, Amounts amounts,
-                            Text *text)
+static void describe_weight(const Profile *profile, const FunctionStats *stats, const char *label,
+                            uint64_t ns, Amounts amounts, Text *text)
 {
+    Measure plain = plain_measure(profile);
     text_addf(text, "%s\t%s%s, %s", label,
-              format_weight(profile, ns, amounts.of[MEASURE_SAMPLES]).text,
+              marked_figure(stats, format_measure(plain, amount_of(&amounts, ns, plain))).text,
               profile->info.mode == MODE_SAMPLED ? " samples" : "",
               format_share(share_of(ns, profile->traced_ns)).text);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
@@ -151,7 +168,8 @@ static void describe_weight(const Profile *profile, const char *label, uint64_t 
 
 static void describe_calls(const FunctionStats *stats, Text *text)
 {
-    text_addf(text, "calls\t%" PRIu64 ", with %s of the total each\n", stats->calls,
+    text_addf(text, "calls\t%s, with %s of the total each\n",
+              marked_calls(stats, format_whole(stats->calls)).text,
               format_duration(function_figure(stats, BY_MEAN)).text);
     if (!stats->timed_calls)
         return;
@@ -171,9 +189,9 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
     if (*identity->module)
         text_addf(text, "binary\t%s\n", identity->module);
     text_add_char(text, '\n');
-    describe_weight(profile, "self", stats->self_ns, marked->self, text);
-    describe_weight(profile, "total", stats->incl_ns, marked->incl, text);
-    if (counts_calls(profile))
+    describe_weight(profile, stats, "self", stats->self_ns, marked->self, text);
+    describe_weight(profile, stats, "total", stats->incl_ns, marked->incl, text);
+    if (function_has_calls(profile, stats))
         describe_calls(stats, text);
     for (size_t i = 0; stats->marked->counter_calls && i < profile->info.counter_count; i++)
         text_addf(text, "%s\t%" PRIu64 " in all, %" PRIu64 " self, %s a call\n",

@@ -2,11 +2,15 @@
 #ifndef TUI_WIDGETS_FUNCTION_FACTS_H
 #define TUI_WIDGETS_FUNCTION_FACTS_H
 
-#include "engine/base/units.h"
+#include "engine/query/estimates.h"
+#include "engine/query/shares.h"
 #include "tui/browser/browser.h"
 
-/* Samples in a sampled profile, else the time. */
-Figure format_weight(const Profile *profile, uint64_t ns, uint64_t samples);
+/* Marked if they are estimates. */
+Figure format_self(const FunctionStats *stats, Measure measure);
+Figure format_incl(const FunctionStats *stats, Measure measure);
+/* A word or two to show beside its name, or "". */
+const char *function_note(const Profile *profile, const FunctionStats *stats);
 /* "0.25", "64", "1.20M" */
 Figure format_amount(double amount);
 /* Of a zone with values. */
@@ -27,7 +31,8 @@ void draw_function_rule(const Browser *browser, Canvas row, FunctionId function)
 /* "p50 29 us  p99 310 us  max 20.1 ms", or as much as fits. Returns the column after it. */
 int draw_percentiles(Canvas row, const FunctionStats *stats);
 void draw_latency_histogram(Canvas canvas, const FunctionStats *stats);
-/* What only some functions have: waiting, time per unit, hook cost, calls that never returned. */
+/* What only some functions have: estimates, waiting, time per unit, hook cost, calls that never
+ * returned. */
 void function_remarks(const Profile *profile, const FunctionStats *stats, StringList *remarks);
 /* All of it, for browser_show_text. */
 void describe_function(const Profile *profile, const FunctionStats *stats, Text *text);

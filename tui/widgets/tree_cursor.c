@@ -62,6 +62,7 @@ void tree_cursor_rebuild(TreeCursor *cursor)
 {
     KeyList to_node = path_keys(cursor, cursor->node), to_top = path_keys(cursor, cursor->top);
     ARRAY_FREE(&cursor->tree);
+    cursor->query.measure = plain_measure(browser_shared(cursor->browser)->profile);
     cursor->tree = query_tree(cursor->shared->profile, &cursor->query);
     compute_keys(cursor);
     cursor->top = deepest_on_path(cursor, to_top);
@@ -149,7 +150,8 @@ static void follow_hot_path(TreeCursor *cursor)
     if (cursor->query.bottom_up)
         tree_cursor_move(cursor, tree_hot_path_end(&cursor->tree, cursor->node));
     else
-        tree_cursor_move(cursor, hot_path_end(profile, &cursor->tree, cursor->node, true));
+        tree_cursor_move(cursor, hot_path_end(profile, &cursor->tree, cursor->query.measure,
+                                              cursor->node, true));
 }
 
 static void switch_query(TreeCursor *cursor, bool *setting)
@@ -256,6 +258,19 @@ Figure tree_cursor_group_name(const TreeCursor *cursor, uint32_t node)
     return format_thread(cursor->shared->profile, tree_node(cursor, node)->thread);
 }
 
+Figure tree_cursor_total(const TreeCursor *cursor, const TreeNode *node)
+{
+    const Profile *profile = browser_shared(cursor->browser)->profile;
+    return marked_figure(profile_function(profile, node->function),
+                         format_measure(cursor->query.measure, node->total));
+}
+
+double tree_cursor_share(const TreeCursor *cursor, uint64_t amount)
+{
+    const Profile *profile = browser_shared(cursor->browser)->profile;
+    return share_of(amount, profile_total(profile, cursor->query.measure));
+}
+
 void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
 {
     const Profile *profile = cursor->shared->profile;
@@ -266,13 +281,18 @@ void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
     else
         draw_rule(canvas_take_top(&canvas, 1), tree_cursor_group_name(cursor, cursor->node).text);
     canvas = canvas_inset(canvas, 1);
-    int x = canvas_textf(canvas, 0, 0, ROLE_TEXT, "here %s%s, %s",
-                         format_weight(profile, node->total, node->total_samples).text,
-                         profile->info.mode == MODE_SAMPLED ? " samples" : "",
-                         format_share(share_of(node->total, profile->traced_ns)).text);
+    int x =
+        canvas_textf(canvas, 0, 0, ROLE_TEXT, "here %s%s, %s", tree_cursor_total(cursor, node).text,
+                     profile->info.mode == MODE_SAMPLED ? " samples" : "",
+                     format_share(tree_cursor_share(cursor, node->total)).text);
     if (!stats || !counts_calls(profile) || stats->timed_calls < 2)
         return;
-    canvas_take_left(&canvas, canvas_text(canvas, x, 0, ROLE_DIM, "  all calls "));
+    if (function_is_estimated(stats))
+        x = canvas_textf(canvas, x, 0, ROLE_DIM, "  first %s calls ",
+                         format_count(stats->timed_calls).text);
+    else
+        x = canvas_text(canvas, x, 0, ROLE_DIM, "  all calls ");
+    canvas_take_left(&canvas, x);
     canvas_take_left(&canvas, draw_percentiles(canvas_part(canvas, 0, 0, 40, 1), stats) + 2);
     if (canvas.width >= 6)
         draw_latency_histogram(canvas_take_left(&canvas, 24), stats);

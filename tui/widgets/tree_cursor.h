@@ -44,5 +44,9 @@ void tree_cursor_restore(void *pane, const Place *place);
 Figure tree_cursor_group_name(const TreeCursor *cursor, uint32_t node);
 /* Two rows: a rule with the cursor's function, and its figures. */
 void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas);
+/* In the measure of the tree, and marked if it is an estimate. */
+Figure tree_cursor_total(const TreeCursor *cursor, const TreeNode *node);
+/* Of the whole profile, from 0 to 1. */
+double tree_cursor_share(const TreeCursor *cursor, uint64_t amount);
 
 #endif

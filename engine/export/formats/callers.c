@@ -2,13 +2,13 @@
 #include "engine/base/units.h"
 #include "engine/export/text_tables.h"
 #include "engine/query/call_sites.h"
-
-#include <inttypes.h>
+#include "engine/query/estimates.h"
 
 static void write_site(const Profile *profile, const CallSiteStats *site, FILE *out)
 {
+    const FunctionStats *callee = profile_function(profile, site->callee);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
-        fprintf(out, "%10" PRIu64, site->calls);
+        fprintf(out, "%10s", marked_path_calls(callee, format_whole(site->calls)).text);
     else
         fprintf(out, "%9.1f%%", 100 * share_of(site->incl_ns, profile->traced_ns));
     const FunctionStats *caller = profile_function(profile, site->caller);
@@ -17,10 +17,12 @@ static void write_site(const Profile *profile, const CallSiteStats *site, FILE *
                 (double)profile->samples * share_of(site->incl_ns, profile->traced_ns));
     else
         write_ms(profile, 11, site->incl_ns, out);
-    fprintf(out, "  %s <- %s", profile_function(profile, site->callee)->identity->name,
+    fprintf(out, "  %s <- %s", callee->identity->name,
             caller ? caller->identity->name : "(thread start)");
     if (caller && site->line.location[0])
         fprintf(out, " (%s)", site->line.location);
+    if (function_is_estimated(callee))
+        fprintf(out, " [%s]", timing_name(callee->timing));
     fputc('\n', out);
 }
 

@@ -4,6 +4,7 @@
 #include "engine/base/json_writer.h"
 #include "engine/base/units.h"
 #include "engine/export/tracks.h"
+#include "engine/query/estimates.h"
 
 #include <inttypes.h>
 
@@ -211,7 +212,7 @@ static char *caution_of_size(const ExportRequest *request)
     uint64_t bytes = 0;
     ARRAY_EACH(id, &functions) {
         const FunctionStats *stats = profile_function(request->profile, *id);
-        bytes += stats->calls * 2 * (EVENT_BYTES + strlen(stats->identity->name));
+        bytes += function_hooked_calls(stats) * 2 * (EVENT_BYTES + strlen(stats->identity->name));
     }
     ARRAY_FREE(&functions);
     if (bytes < (uint64_t)VIEWER_LIMIT_MB << 20)

@@ -2,6 +2,7 @@
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/export/export.h"
+#include "engine/query/estimates.h"
 
 #include <inttypes.h>
 
@@ -46,12 +47,6 @@ static void write_ratio(FILE *out, bool is_known, double ratio)
         fprintf(out, "%.3f", ratio);
 }
 
-/* The parts of wall time have a column for self time only. */
-static bool is_time(Measure measure)
-{
-    return measure_spec(measure)->unit == UNIT_NS;
-}
-
 static Columns columns_of(const Profile *profile)
 {
     Columns columns = {.calls = profile->info.capabilities & CAN_COUNT_CALLS};
@@ -62,6 +57,7 @@ static Columns columns_of(const Profile *profile)
     return columns;
 }
 
+/* The parts of wall time have a column for self time only. */
 static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
 {
     fputs("function,location", out);
@@ -69,7 +65,7 @@ static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
     fputs(",incl_ms,self_ms", out);
     fputs(columns.calls ? ",min_ns,p50_ns,p90_ns,p99_ns,max_ns" : "", out);
     for (Measure measure = MEASURE_WALL + 1; measure < MEASURE_COUNTER; measure++) {
-        if (columns.measures[measure] && !is_time(measure))
+        if (columns.measures[measure] && !measure_is_time(measure))
             fprintf(out, ",%s", measure_spec(measure)->incl_key);
         if (columns.measures[measure])
             fprintf(out, ",%s", measure_spec(measure)->self_key);
@@ -81,7 +77,8 @@ static void write_heading(FILE *out, const TraceInfo *info, Columns columns)
         write_text(out, info->counter_names[i / COUNT_OF(suffixes)],
                    suffixes[i % COUNT_OF(suffixes)]);
     }
-    fputs("\r\n", out);
+    fputs(",timing,kind", out);
+    fputs(columns.calls ? ",timed_calls\r\n" : "\r\n", out);
 }
 
 static void write_measures(FILE *out, const TraceInfo *info, Columns columns,
@@ -91,7 +88,7 @@ static void write_measures(FILE *out, const TraceInfo *info, Columns columns,
     for (Measure measure = MEASURE_WALL + 1; measure < MEASURE_COUNTER; measure++) {
         if (!columns.measures[measure])
             continue;
-        if (is_time(measure)) {
+        if (measure_is_time(measure)) {
             write_milliseconds(out, function_self(stats, measure));
         } else {
             write_count(out, true, function_incl(stats, measure));
@@ -110,14 +107,16 @@ static void write_measures(FILE *out, const TraceInfo *info, Columns columns,
     }
 }
 
-static void write_row(FILE *out, const TraceInfo *info, Columns columns, const FunctionStats *stats)
+static void write_row(FILE *out, const Profile *profile, Columns columns,
+                      const FunctionStats *stats)
 {
+    bool has_calls = function_has_calls(profile, stats);
     write_text(out, stats->identity->name, "");
     fputc(',', out);
     write_text(out, stats->identity->location, "");
     if (columns.calls) {
-        write_count(out, true, stats->calls);
-        write_count(out, true, stats->unfinished);
+        write_count(out, has_calls, stats->calls);
+        write_count(out, has_calls, stats->unfinished);
     }
     write_milliseconds(out, stats->incl_ns);
     write_milliseconds(out, stats->self_ns);
@@ -125,7 +124,11 @@ static void write_row(FILE *out, const TraceInfo *info, Columns columns, const F
                                   stats->max_ns};
     for (size_t i = 0; columns.calls && i < COUNT_OF(latencies); i++)
         write_count(out, stats->timed_calls, latencies[i]);
-    write_measures(out, info, columns, stats);
+    write_measures(out, &profile->info, columns, stats);
+    fprintf(out, ",%s,%s", timing_name(function_timing(profile, stats)),
+            function_kind_name(stats->identity->kind));
+    if (columns.calls)
+        write_count(out, has_calls, stats->timed_calls);
     fputs("\r\n", out);
 }
 
@@ -139,7 +142,7 @@ static bool write_csv(const ExportRequest *request, FILE *out, Error *error)
     FunctionList functions = query_functions(profile, &query);
     write_heading(out, &profile->info, columns);
     ARRAY_EACH(function, &functions)
-        write_row(out, &profile->info, columns, profile_function(profile, *function));
+        write_row(out, profile, columns, profile_function(profile, *function));
     ARRAY_FREE(&functions);
     return true;
 }
@@ -147,5 +150,6 @@ static bool write_csv(const ExportRequest *request, FILE *out, Error *error)
 const Exporter exporter_csv = {
     .name = "csv",
     .summary = "The table of functions, for a spreadsheet",
+    .measure_use = MEASURE_RANKS_ROWS,
     .write = write_csv,
 };

@@ -5,7 +5,7 @@
 static bool write_html(const ExportRequest *request, FILE *out, Error *error)
 {
     (void)error;
-    page_write(request->profile, request->filter, out);
+    page_write(request->profile, request->filter, export_measure(request), out);
     return true;
 }
 
@@ -13,5 +13,6 @@ const Exporter exporter_html = {
     .name = "html",
     .summary = "One web page with a sortable table, a zoomable flame graph and callers",
     .needs_call_lines = true,
+    .measure_use = MEASURE_WEIGHS_PATHS,
     .write = write_html,
 };

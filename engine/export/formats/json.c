@@ -15,6 +15,8 @@ static void write_extent(JsonWriter *json, const Profile *profile)
 {
     json_milliseconds(json, "span_ms", profile->last_ns - profile->first_ns);
     json_milliseconds(json, "traced_ms", profile->traced_ns);
+    if (profile_has_measure(profile, MEASURE_CPU))
+        json_milliseconds(json, "cpu_ms", profile_total(profile, MEASURE_CPU));
     json_bool(json, "truncated", profile->info.is_cut);
 }
 
@@ -31,8 +33,9 @@ static void write_totals(JsonWriter *json, const Profile *profile)
     json_integer(json, "dropped_events", info->dropped_events);
     json_string(json, "mode", capture_mode_name(info->mode));
     json_bool(json, "sampled", info->mode == MODE_SAMPLED);
-    if (info->mode == MODE_SAMPLED)
+    if (info->mode == MODE_SAMPLED || profile->samples)
         json_integer(json, "samples", profile->samples);
+    json_bool(json, "waiting_estimated", profile->waiting_is_estimated);
     json_string(json, "hooks", hook_kinds_name(info->hooks));
     json_number(json, "hook_ns", round(info->hook_ns));
     json_bool(json, "overhead_subtracted", profile->overhead_subtracted);
@@ -184,5 +187,6 @@ const Exporter exporter_json = {
     .name = "json",
     .summary = "Every figure, for scripts and for `diff`",
     .shows_notices = true,
+    .measure_use = MEASURE_RANKS_ROWS,
     .write = write_json,
 };

@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/export/export.h"
+#include "engine/query/estimates.h"
 #include "engine/query/findings.h"
 #include "engine/query/names.h"
 #include "engine/query/tree.h"
@@ -114,50 +115,69 @@ static uint32_t color_of(const Function *function)
                                            : strong << 16 | middle << 8 | weak;
 }
 
-static void write_tooltip(FILE *out, const Profile *profile, const Function *function, Box box)
+static void write_tooltip(FILE *out, const ExportRequest *request, Box box)
 {
+    const Profile *profile = request->profile;
+    const FunctionStats *stats = profile_function(profile, box.node->function);
+    const Function *function = stats ? stats->identity : NULL;
+    Measure measure = export_measure(request);
     fputs("<title>", out);
     write_escaped(out, function ? function->name : "all", SIZE_MAX);
-    fprintf(out, " (%s, %.2f%%", format_duration(box.node->total).text,
-            100 * box.width / GRAPH_WIDTH);
-    if (function && profile->info.capabilities & CAN_COUNT_CALLS)
-        fprintf(out, ", %" PRIu64 " call%s", box.node->calls, box.node->calls == 1 ? "" : "s");
-    if (profile->samples)
+    fprintf(out, " (%s", marked_figure(stats, format_measure(measure, box.node->total)).text);
+    if (!measure_is_time(measure)) {
+        fputc(' ', out);
+        write_escaped(out, measure_name(&profile->info, measure), SIZE_MAX);
+    }
+    fprintf(out, ", %.2f%%", 100 * box.width / GRAPH_WIDTH);
+    if (function && function_has_calls(profile, stats))
+        fprintf(out, ", %s call%s", marked_path_calls(stats, format_whole(box.node->calls)).text,
+                box.node->calls == 1 ? "" : "s");
+    if (profile->samples && measure != MEASURE_SAMPLES)
         fprintf(out, ", %" PRIu64 " samples", box.node->total_samples);
     fputs(")\n", out);
     write_escaped(out, function ? function->location : "", SIZE_MAX);
     fputs("</title>", out);
 }
 
-static void write_box(FILE *out, const Profile *profile, Box box, size_t bottom)
+static void write_box(FILE *out, const ExportRequest *request, Box box, size_t bottom)
 {
-    const FunctionStats *stats = profile_function(profile, box.node->function);
+    const FunctionStats *stats = profile_function(request->profile, box.node->function);
     const Function *function = stats ? stats->identity : NULL;
     size_t y = bottom - (box.node->depth + 1) * (size_t)ROW_HEIGHT;
     fputs("<g>", out);
-    write_tooltip(out, profile, function, box);
+    write_tooltip(out, request, box);
     fprintf(
         out, "<rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%06" PRIx32 "\"/>",
         box.x, y, box.width > 2 ? box.width - 0.5 : box.width, ROW_HEIGHT - 1, color_of(function));
-    if (box.width > 4 * CHARACTER_WIDTH) {
+    if (box.width > (function_is_estimated(stats) ? 6 : 4) * CHARACTER_WIDTH) {
         fprintf(out, "<text x=\"%.2f\" y=\"%zu\">", box.x + 3, y + ROW_HEIGHT - 5);
-        write_label(out, function ? function->name : "all", box.width - 5);
+        bool is_marked = function_is_estimated(stats);
+        fputs(is_marked ? "~ " : "", out);
+        write_label(out, function ? function->name : "all",
+                    box.width - 5 - 2 * is_marked * CHARACTER_WIDTH);
         fputs("</text>", out);
     }
     fputs("</g>\n", out);
 }
 
 static void write_header(FILE *out, const ExportRequest *request, const Layout *layout,
-                         uint64_t total_ns)
+                         uint64_t total)
 {
     const TraceInfo *info = &request->profile->info;
     const char *program = info->processes.count ? info->processes.items[0].program : "";
     fprintf(out, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">", MARGIN);
     write_fitted(out, program[0] ? path_base_name(program) : "Flame graph", GRAPH_WIDTH * 0.7);
-    fprintf(out, "</text>\n<text x=\"%d\" y=\"43\" fill=\"#59636e\">%s of %s time%s", MARGIN,
-            format_duration(total_ns).text, info->mode == MODE_SAMPLED ? "sampled" : "traced",
-            request->filter || request->profile->is_filtered ? ", filtered" : "");
-    fputs(". A box is as wide as its time, and stands on its caller.", out);
+    Measure measure = export_measure(request);
+    const char *wall = info->mode == MODE_SAMPLED ? "sampled time" : "traced time";
+    fprintf(out, "</text>\n<text x=\"%d\" y=\"43\" fill=\"#59636e\">%s %s", MARGIN,
+            format_measure(measure, total).text, measure_is_time(measure) ? "of " : "");
+    write_escaped(out, measure == MEASURE_WALL ? wall : measure_title(info, measure), SIZE_MAX);
+    fputs(measure == MEASURE_SAMPLES && info->mode == MODE_SAMPLED ? " of a sampled profile" : "",
+          out);
+    fputs(request->filter || request->profile->is_filtered ? ", filtered" : "", out);
+    fputs(". A box is as wide as its share, and stands on its caller.", out);
+    if (measure == MEASURE_CPU && !request->has_measure)
+        fputs(" With --measure wall, waiting counts too.", out);
     if (layout->is_too_deep)
         fprintf(out, " Only the outer %d levels are drawn.", MAX_ROWS);
     fputs("</text>\n", out);
@@ -179,10 +199,14 @@ static bool write_svg(const ExportRequest *request, FILE *out, Error *error)
 {
     (void)error;
     const Profile *profile = request->profile;
-    CallTree tree = query_tree(profile, &(TreeQuery){.filter = request->filter});
+    CallTree tree = query_tree(
+        profile, &(TreeQuery){.filter = request->filter, .measure = export_measure(request)});
     Layout layout = lay_out(&tree);
     StringList notices = {0};
     query_notices(profile, &notices);
+    char *legend = profile_estimate_legend(profile);
+    if (legend)
+        ARRAY_PUSH(&notices, legend);
     size_t bottom = HEADER_HEIGHT + (notices.count + layout.rows) * ROW_HEIGHT;
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -195,7 +219,7 @@ static bool write_svg(const ExportRequest *request, FILE *out, Error *error)
     write_notices(out, &notices);
     string_list_free(&notices);
     ARRAY_EACH(box, &layout.boxes)
-        write_box(out, profile, *box, bottom);
+        write_box(out, request, *box, bottom);
     fputs("</svg>\n", out);
     ARRAY_FREE(&layout.boxes);
     ARRAY_FREE(&tree);
@@ -206,5 +230,6 @@ const Exporter exporter_svg = {
     .name = "svg",
     .summary = "A flame graph, as a picture",
     .needs = CAN_SHOW_PATHS,
+    .measure_use = MEASURE_WEIGHS_PATHS,
     .write = write_svg,
 };

@@ -16,5 +16,6 @@ const Exporter exporter_text = {
     .name = "text",
     .summary = "Tables of functions and threads",
     .shows_notices = true,
+    .measure_use = MEASURE_RANKS_ROWS,
     .write = write_text,
 };

@@ -2,6 +2,7 @@
 #include "engine/query/tree.h"
 #include "engine/base/units.h"
 #include "engine/export/text_tables.h"
+#include "engine/query/estimates.h"
 
 #include <inttypes.h>
 
@@ -10,19 +11,15 @@ enum {
     SHARES_PER_ROW = 10
 };
 
-static void write_node(const Profile *profile, const TreeNode *node, FILE *out)
+static void write_node(const Profile *profile, Measure measure, const TreeNode *node, FILE *out)
 {
-    fprintf(out, "%6.1f%%", 100 * share_of(node->total, profile->traced_ns));
-    if (profile->info.mode == MODE_SAMPLED) {
-        fprintf(out, " %12" PRIu64 " %12" PRIu64, node->total_samples, node->self_samples);
-    } else {
-        write_ms(profile, 12, node->total, out);
-        write_ms(profile, 12, node->self, out);
-    }
+    const FunctionStats *stats = profile_function(profile, node->function);
+    write_share(stats, share_of(node->total, profile_total(profile, measure)), out);
+    write_amount(profile, measure, 12, node->total, out);
+    write_amount(profile, measure, 12, node->self, out);
     if (profile->info.capabilities & CAN_COUNT_CALLS)
-        fprintf(out, " %10" PRIu64, node->calls);
-    fprintf(out, "%*s%s%s\n", 2 * (int)node->depth, "",
-            profile_function(profile, node->function)->identity->name,
+        fprintf(out, " %10s", marked_path_calls(stats, format_whole(node->calls)).text);
+    fprintf(out, "%*s%s%s\n", 2 * (int)node->depth, "", stats->identity->name,
             node->is_recursive ? " [recursive]" : "");
 }
 
@@ -30,14 +27,15 @@ static bool write_tree(const ExportRequest *request, FILE *out, Error *error)
 {
     (void)error;
     const Profile *profile = request->profile;
-    bool is_sampled = profile->info.mode == MODE_SAMPLED;
+    Measure measure = export_measure(request);
     write_text_heading(profile, out);
-    fprintf(out, "\n%7s %12s %12s%s  function\n", "total", is_sampled ? "incl_samples" : "incl_ms",
-            is_sampled ? "self_samples" : "self_ms",
+    fprintf(out, "\n%7s %12s %12s%s  function\n", "total", measure_key(profile, measure, true).text,
+            measure_key(profile, measure, false).text,
             profile->info.capabilities & CAN_COUNT_CALLS ? "      calls" : "");
 
-    CallTree tree =
-        query_tree(profile, &(TreeQuery){.fold_recursion = true, .filter = request->filter});
+    CallTree tree = query_tree(
+        profile,
+        &(TreeQuery){.fold_recursion = true, .filter = request->filter, .measure = measure});
     bool fits = !request->top || tree.count <= SHARES_PER_ROW * request->top;
     uint64_t lightest = fits ? 0 : tree.items[0].total / SHARES_PER_ROW / request->top;
     size_t omitted = tree.count - 1;
@@ -45,12 +43,12 @@ static bool write_tree(const ExportRequest *request, FILE *out, Error *error)
     for (uint32_t id = 0; (id = tree_next(&tree, id, 0, is_shown)) != NO_ID;) {
         is_shown = tree.items[id].total >= lightest;
         if (is_shown)
-            write_node(profile, &tree.items[id], out);
+            write_node(profile, measure, &tree.items[id], out);
         omitted -= is_shown;
     }
     if (omitted)
         fprintf(out, "and %zu paths under %s each; --top 0 lists all\n", omitted,
-                format_duration(lightest).text);
+                format_measure(measure, lightest).text);
     ARRAY_FREE(&tree);
     return true;
 }
@@ -60,5 +58,6 @@ const Exporter exporter_tree = {
     .summary = "The call tree, with recursion folded",
     .needs = CAN_SHOW_PATHS,
     .shows_notices = true,
+    .measure_use = MEASURE_WEIGHS_PATHS,
     .write = write_tree,
 };

@@ -78,6 +78,22 @@ function formatShare(part, whole) {
 }
 
 /**
+ * @param {ProfileReport} report
+ * @returns {(amount: number) => string}
+ */
+function measureFormat({ measure }) {
+  return measure.isTime ? formatDuration : formatCount;
+}
+
+/**
+ * @param {FunctionRow | undefined} row
+ * @param {string} figure
+ */
+function marked(row, figure) {
+  return row?.estimate ? `~${figure}` : figure;
+}
+
+/**
  * What stays the same when a trace is recorded again, as the id does not.
  * @param {FunctionRow | undefined} row
  */

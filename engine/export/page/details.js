@@ -7,12 +7,13 @@ const MAX_SITES_SHOWN = 100;
  * @param {FunctionRow | undefined} other The function at the far end of the call.
  * @param {SiteRow} site
  */
-function siteLine(state, other, [, , location, calls, total]) {
+function siteLine(state, other, [, calleeId, location, calls, total]) {
+  const callee = state.functions.get(calleeId);
   const label = other ? functionLink(state, other) : element("span", "", "(thread start)");
   const name = element("td", "name", label, element("span", "muted", location));
   name.title = `${other?.name ?? "No traced caller"}\n${location}`;
-  const count = state.report.calls === undefined ? "" : `${formatCount(calls)}\u00d7`;
-  const time = element("td", "", formatDuration(total));
+  const count = callee?.calls === undefined ? "" : marked(callee, `${formatCount(calls)}\u00d7`);
+  const time = element("td", "", marked(callee, formatDuration(total)));
   return element("tr", "", name, element("td", "muted", count), time);
 }
 
@@ -29,6 +30,7 @@ function siteSection(state, row, direction) {
     .slice(0, MAX_SITES_SHOWN)
     .map((site) => siteLine(state, state.functions.get(site[far]), site));
   const title = element("h3", "", direction === "callers" ? "Called by" : "Calls");
+  title.title = "Calls and wall time";
   const section = element("section", "", title, element("table", "", ...lines));
   section.id = direction;
   const hidden = sites.length - lines.length;
@@ -38,11 +40,16 @@ function siteSection(state, row, direction) {
   return section;
 }
 
-/** @param {FunctionRow} row */
-function figuresOf(row) {
+/**
+ * @param {ProfileReport} report
+ * @param {FunctionRow} row
+ */
+function figuresOf(report, row) {
   return figureEntries([
-    ["Self", row.self, formatDuration],
-    ["Total", row.total, formatDuration],
+    ["Self", row.self, (amount) => marked(row, measureFormat(report)(amount))],
+    ["Total", row.total, (amount) => marked(row, measureFormat(report)(amount))],
+    ["Self wall time", row.wall, formatDuration],
+    ["Total wall time", row.wallTotal, formatDuration],
     ["Calls", row.calls, formatCount],
     ["Samples", row.samples, formatCount],
     ["p50", row.p50, formatDuration],
@@ -67,8 +74,9 @@ function drawDetails(state) {
   panel.replaceChildren(
     element("h2", "", row.name),
     element("p", "muted", row.isZone ? `Zone at ${row.location}` : row.location),
-    element("dl", "", ...figuresOf(row)),
+    element("dl", "", ...figuresOf(state.report, row)),
   );
+  if (row.estimate) panel.append(element("p", "muted", `Estimated: ${row.estimate}.`));
   if (row.mostlyHooks)
     panel.append(element("p", "notice", "Its self time is mostly the cost of tracing it."));
   if (state.report.sites)

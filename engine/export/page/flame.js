@@ -106,10 +106,11 @@ class FlameView {
     const readout = byId("flame-readout");
     readout.hidden = !node;
     if (!node) return;
+    const format = measureFormat(report);
     readout.textContent = [
-      `${formatDuration(node.total)} (${formatShare(node.total, report.traced)})`,
-      node.row && `self ${formatDuration(node.self)}`,
-      node.row && report.calls !== undefined && formatAmount(node.calls, "call"),
+      `${marked(node.row, format(node.total))} (${formatShare(node.total, report.measure.total)})`,
+      node.row && `self ${marked(node.row, format(node.self))}`,
+      node.row?.calls !== undefined && marked(node.row, formatAmount(node.calls, "call")),
       node.row?.name ?? "all threads",
       node.row?.location,
     ]
@@ -162,9 +163,9 @@ class FlameView {
   }
 
   note() {
-    const { whyNoPaths, pathsOmitted } = this.state.report;
+    const { whyNoPaths, pathsOmitted, measure } = this.state.report;
     if (whyNoPaths) return whyNoPaths;
-    const help = "Callers are above callees, and width is time. Click a box to zoom in.";
+    const help = `Callers are above callees, and width is ${measure.title}. Click a box to zoom in.`;
     if (!pathsOmitted) return help;
     return `${help} The ${formatCount(pathsOmitted)} smallest paths are left out.`;
   }

@@ -22,13 +22,14 @@ function drawHeader(report, isLive) {
   byId("summary").replaceChildren(
     ...figureEntries([
       ["Elapsed", report.span || undefined, formatDuration],
-      [report.samples ? "Sampled time" : "Traced time", report.traced, formatDuration],
+      [report.mode === "sampled" ? "Sampled time" : "Traced time", report.traced, formatDuration],
       ["Calls", report.calls, formatCount],
       ["Samples", report.samples, formatCount],
       ["Threads", report.threads, formatCount],
     ]),
   );
-  byId("notices").replaceChildren(...report.notices.map((notice) => element("li", "", notice)));
+  const notices = report.legend ? [...report.notices, report.legend] : report.notices;
+  byId("notices").replaceChildren(...notices.map((notice) => element("li", "", notice)));
 }
 
 /** @param {PageState} state */

@@ -19,9 +19,10 @@ const NAME_TITLE = "Function";
 function tableColumns(report) {
   /** @type {[string, string, TableColumn["value"], TableColumn["format"]][]} */
   const all = [
-    ["Self", "Time in the function itself", (row) => row.self, formatDuration],
-    ["Total", "Time with all that it calls", (row) => row.total, formatDuration],
+    ["Self", `Its own ${report.measure.title}`, (row) => row.self, measureFormat(report)],
+    ["Total", "The same with all that it calls", (row) => row.total, measureFormat(report)],
     ["Calls", "Times entered", (row) => row.calls, formatCount],
+    ["Wall", "Self time, waiting included", (row) => row.wall, formatDuration],
     ["Samples", "Samples in the function itself", (row) => row.samples, formatCount],
     ["CPU", "Self time on the CPU", (row) => row.cpu, formatDuration],
     ["Blocked", "Self time asleep or waiting", (row) => row.blocked, formatDuration],
@@ -113,9 +114,11 @@ class TableView {
    */
   cell(column, row) {
     const value = column.value(row);
-    const cell = element("td", "", value === undefined ? "" : column.format(value));
+    const figure = value === undefined ? "" : column.format(value);
+    const isCount = column.title === "Calls" || column.title === "Samples";
+    const cell = element("td", "", figure && !isCount ? marked(row, figure) : figure);
     if (column.title === "Self" || column.title === "Total") {
-      const share = formatShare(value ?? 0, this.state.report.traced);
+      const share = formatShare(value ?? 0, this.state.report.measure.total);
       cell.className = `share ${column.title.toLowerCase()}`;
       cell.style.setProperty("--share", share);
       cell.append(element("span", "muted", share));
@@ -150,7 +153,8 @@ class TableView {
     this.table.tBodies[0].replaceChildren(lines);
     const isCut = shown.length < this.rows.length;
     const count = formatAmount(this.rows.length, this.state.search ? "result" : "function");
-    byId("table-note").textContent = isCut ? `${formatCount(shown.length)} of ${count}` : count;
+    const listed = isCut ? `${formatCount(shown.length)} of ${count}` : count;
+    byId("table-note").textContent = `${listed}. Self and Total are ${this.state.report.measure.title}.`;
     byId("table-more").hidden = !isCut;
   }
 }

@@ -10,8 +10,11 @@
  * @property {boolean} [isZone]
  * @property {boolean} [isFilteredOut] It is here only because a path or a call site names it.
  * @property {boolean} [mostlyHooks]
- * @property {number} self
+ * @property {string} [estimate] How its times were estimated, unless they are exact.
+ * @property {number} self In the report's measure, as are `total` and the paths.
  * @property {number} total
+ * @property {number} [wall] Self amounts of the other measures are under their names.
+ * @property {number} [wallTotal]
  * @property {number} [calls]
  * @property {number} [unfinished]
  * @property {number} [p50]
@@ -41,6 +44,8 @@
  * @property {boolean} overheadSubtracted
  * @property {number} span
  * @property {number} traced
+ * @property {{title: string, isTime: boolean, total: number}} measure
+ * @property {string} [legend] What marks an estimate.
  * @property {number} threads
  * @property {number} [calls]
  * @property {number} [samples]

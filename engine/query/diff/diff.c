@@ -42,12 +42,12 @@ static Series traced_times(const DiffReport *report)
     return (Series){report->traced_ms, report->run_count};
 }
 
-static bool is_self_figure(const char *key)
+static Measuring measuring_of(const DiffReport *report, const ReportRow *row)
 {
-    for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
-        if (string_equal(key, measure_spec(measure)->self_key))
-            return true;
-    return strstr(key, "self");
+    return (Measuring){median_of(report, row, offsetof(RunFigures, measuring.error)),
+                       median_of(report, row, offsetof(RunFigures, measuring.timed_calls)),
+                       median_of(report, row, offsetof(RunFigures, measuring.counted_calls)),
+                       median_of(report, row, offsetof(RunFigures, measuring.child_calls))};
 }
 
 static DiffSide side_of(const DiffReport *report, const ReportRow *row)
@@ -59,13 +59,13 @@ static DiffSide side_of(const DiffReport *report, const ReportRow *row)
         .calls = median_of(report, row, offsetof(RunFigures, calls)),
         .units = median_of(report, row, offsetof(RunFigures, units)),
         .ns_per_unit = median_of(report, row, offsetof(RunFigures, ns_per_unit)),
+        .measuring = measuring_of(report, row),
     };
     double self_ms = median_of(report, row, offsetof(RunFigures, self_ms));
     double incl_ms = median_of(report, row, offsetof(RunFigures, incl_ms));
     bool key_is_cost = report->key_adds_up && !string_equal(report->key, "calls");
     side.per_call = side.calls > 0 ? (key_is_cost ? side.value : incl_ms) / side.calls : NAN;
-    side.share =
-        (is_self_figure(report->key) ? self_ms : incl_ms) / series_median(traced_times(report));
+    side.share = (report->key_is_self ? self_ms : incl_ms) / series_median(traced_times(report));
     if (isnan(side.ns_per_unit))
         side.units = NAN;
     return side;
@@ -100,6 +100,30 @@ static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
     return grew ? CAUSE_CALLED_MORE_AND_SLOWER : CAUSE_CALLED_LESS_AND_FASTER;
 }
 
+/* CAUSE_NONE if the change is more than the way of measuring can explain. */
+static DiffCause noise_in(const Diff *diff, const DiffRow *row)
+{
+    const Measuring *base = &row->base.measuring, *current = &row->current.measuring;
+    const DiffReport *report = diff->current;
+    /* The median of several runs is that much steadier than one. */
+    double runs = (double)MIN(diff->base->run_count, report->run_count);
+    double by_chance = sampling_margin(base, current) / sqrt(runs), by_timing = 0;
+    if (report->key_measure == MEASURE_WALL || report->key_measure == MEASURE_CPU) {
+        bool encloses = !report->key_is_self && (base->child_calls > 0 || current->child_calls > 0);
+        by_timing = timing_margin_ms(base, current, diff->calls_timed_once,
+                                     encloses ? fmax(row->base.share, row->current.share) : 0);
+    }
+    if (row->delta == 0 || fabs(row->delta) > by_chance + by_timing)
+        return CAUSE_NONE;
+    return timing_differs(base, current) || fabs(row->delta) > by_chance ? CAUSE_TIMING
+                                                                         : CAUSE_SAMPLING;
+}
+
+bool diff_row_is_noise(const DiffRow *row)
+{
+    return row->cause == CAUSE_SAMPLING || row->cause == CAUSE_TIMING;
+}
+
 static Verdict judge(const Diff *diff, Change change)
 {
     if (!diff->query.has_gate)
@@ -117,7 +141,10 @@ static Verdict verdict_of(const Diff *diff, const DiffRow *row)
         return is_small ? VERDICT_PASS : diff->total.verdict;
     if (row->cause == CAUSE_REMOVED || (is_small && diff->has_intervals))
         return VERDICT_PASS;
-    return judge(diff, row->change);
+    if (row->cause == CAUSE_TIMING || (row->cause == CAUSE_SAMPLING && is_small))
+        return VERDICT_PASS;
+    Verdict verdict = judge(diff, row->change);
+    return row->cause == CAUSE_SAMPLING ? MIN(verdict, VERDICT_INCONCLUSIVE) : verdict;
 }
 
 /* False if a side that has the function lacks the key for it. */
@@ -145,6 +172,8 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
                                  : cause_of(row, diff->current);
     row->may_be_cut =
         (!pair.base && diff->base->rows_omitted) || (!pair.current && diff->current->rows_omitted);
+    DiffCause noise = row->may_be_cut ? CAUSE_NONE : noise_in(diff, row);
+    row->cause = noise == CAUSE_NONE ? row->cause : noise;
     row->verdict = verdict_of(diff, row);
     return true;
 }
@@ -170,6 +199,8 @@ static int compare_rows(const void *left, const void *right)
 {
     const DiffRow *a = left, *b = right;
     int order = COMPARE(b->verdict, a->verdict);
+    if (!order)
+        order = COMPARE(diff_row_is_noise(a), diff_row_is_noise(b));
     if (!order)
         order = COMPARE(fabs(b->delta), fabs(a->delta));
     if (!order)
@@ -207,6 +238,11 @@ static bool require_whole(const DiffReport *report, const DiffReport *other, Err
 static void compare_functions(Diff *diff)
 {
     RowPairs pairs = diff_match_rows(diff->base, diff->current);
+    ARRAY_EACH(pair, &pairs) {
+        Measuring base = measuring_of(diff->base, pair->base);
+        Measuring current = measuring_of(diff->current, pair->current);
+        diff->calls_timed_once += calls_timed_once(&base, &current);
+    }
     size_t in_both = 0;
     ARRAY_EACH(pair, &pairs) {
         DiffRow row;
@@ -278,6 +314,8 @@ const char *diff_cause_name(const DiffRow *row)
         [CAUSE_LESS_WORK] = "less work",
         [CAUSE_SLOWER_PER_UNIT] = "slower per unit",
         [CAUSE_FASTER_PER_UNIT] = "faster per unit",
+        [CAUSE_SAMPLING] = "within sampling error",
+        [CAUSE_TIMING] = "no change: timed differently",
     };
     if (row->may_be_cut)
         return row->cause == CAUSE_ADDED ? "new or cut" : "gone or cut";

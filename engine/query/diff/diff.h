@@ -34,6 +34,8 @@ typedef enum {
     CAUSE_LESS_WORK,
     CAUSE_SLOWER_PER_UNIT,
     CAUSE_FASTER_PER_UNIT,
+    CAUSE_SAMPLING, /* these two are no change: the way of measuring explains the difference */
+    CAUSE_TIMING,
 } DiffCause;
 
 /* Medians over the runs. A function that is absent has value 0 and calls 0; any other figure that
@@ -44,6 +46,7 @@ typedef struct {
     double per_call; /* the key a call if it adds up, else inclusive ms a call */
     double units, ns_per_unit;
     double share; /* of the traced time, from 0 to 1: inclusive, unless the key is a self figure */
+    Measuring measuring;
 } DiffSide;
 
 typedef struct {
@@ -61,9 +64,10 @@ typedef struct {
 typedef struct {
     const DiffReport *base, *current;
     DiffQuery query;
-    bool has_intervals;  /* both sides have repeated runs */
-    DiffRow total;       /* traced time, in ms whatever the key */
-    ARRAY(DiffRow) rows; /* regressions first, then the largest change either way */
+    bool has_intervals;      /* both sides have repeated runs */
+    double calls_timed_once; /* see noise.h */
+    DiffRow total;           /* traced time, in ms whatever the key */
+    ARRAY(DiffRow) rows;     /* regressions first, then the largest change either way, then noise */
     size_t regressions, inconclusive;
     Verdict verdict;
     StringList warnings; /* what makes the comparison less than whole: one sentence each */
@@ -75,6 +79,8 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
                   Error *error);
 void diff_free(Diff *diff);
 
+/* Whether the way of measuring explains the difference. */
+bool diff_row_is_noise(const DiffRow *row);
 /* "called more", "slower per call", ...; "" for CAUSE_NONE. */
 const char *diff_cause_name(const DiffRow *row);
 /* "+12.5%", "-3.0%", "+inf%"; "-" for NAN. */

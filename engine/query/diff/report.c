@@ -5,6 +5,7 @@
 #include "engine/base/nearest.h"
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
+#include "engine/query/estimates.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -24,12 +25,24 @@ static bool key_adds_up(const char *key)
            !string_equal(key, "max_ms") && !string_equal(key, "ns_per_unit");
 }
 
+static Measure measure_of_key(const char *key)
+{
+    Measure measure = 0;
+    while (measure < MEASURE_COUNTER && !string_equal(key, measure_spec(measure)->self_key) &&
+           !string_equal(key, measure_spec(measure)->incl_key))
+        measure++;
+    return measure;
+}
+
 static DiffReport *report_create(const char *name, const char *key, size_t run_count)
 {
     DiffReport *report = NEW(DiffReport);
     report->name = string_pool_add(&report->strings, name);
     report->key = string_pool_add(&report->strings, key);
     report->key_adds_up = key_adds_up(key);
+    report->key_measure = measure_of_key(key);
+    report->key_is_self =
+        strstr(key, "self") || string_equal(key, measure_spec(report->key_measure)->self_key);
     report->run_count = run_count;
     report->traced_ms = memory_alloc(run_count, sizeof *report->traced_ms);
     return report;
@@ -85,6 +98,26 @@ static void add_figures(const DiffReport *report, RunFigures *sum, RunFigures fi
     sum->incl_ms += figures.incl_ms;
     sum->units += figures.units;
     sum->ns_per_unit = fmax(sum->ns_per_unit, figures.ns_per_unit);
+    sum->measuring.error = hypot(sum->measuring.error, figures.measuring.error);
+    sum->measuring.timed_calls += figures.measuring.timed_calls;
+    sum->measuring.counted_calls += figures.measuring.counted_calls;
+    sum->measuring.child_calls += figures.measuring.child_calls;
+}
+
+/* The sampling error of the key, given that of the function's self and inclusive time. */
+static double key_error(const DiffReport *report, double value, double self_ms, double incl_ms)
+{
+    double error_ms = report->key_is_self ? self_ms : incl_ms;
+    if (report->key_measure == MEASURE_SAMPLES)
+        return sqrt(fmax(value, 0) + 1);
+    return report->key_measure == MEASURE_WALL || report->key_measure == MEASURE_CPU ? error_ms : 0;
+}
+
+/* A percentile of no calls is stored as 0, and is no figure. */
+static double known_value(const DiffReport *report, double value, double timed_calls)
+{
+    bool is_duration = string_ends_with(report->key, "_ns") || string_equal(report->key, "max_ms");
+    return is_duration && timed_calls == 0 ? NAN : value;
 }
 
 static const cJSON *member(const cJSON *object, const char *name)
@@ -181,6 +214,21 @@ static bool row_is_sound(const cJSON *row, const char *key)
     return cJSON_IsString(member(row, "function")) && (isnan(value) || is_figure(value));
 }
 
+static double figure_or_zero(const cJSON *row, const char *name)
+{
+    return is_figure(number(row, name)) ? number(row, name) : 0;
+}
+
+static Measuring read_measuring(const DiffReport *report, const cJSON *row, double value)
+{
+    double calls = figure_or_zero(row, "calls");
+    bool is_counted = string_equal(cJSON_GetStringValue(member(row, "timing")), "counted");
+    double timed = is_counted ? fmin(figure_or_zero(row, "timed_calls"), calls) : calls;
+    return (Measuring){key_error(report, value, figure_or_zero(row, "self_error_ms"),
+                                 figure_or_zero(row, "incl_error_ms")),
+                       timed, calls - timed, figure_or_zero(row, "child_calls")};
+}
+
 static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *json, Error *error)
 {
     const cJSON *rows = member(json, "rows");
@@ -198,6 +246,8 @@ static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *
         RunFigures figures = {key_value(row, report->key), number(row, "calls"),
                               number(row, "self_ms"),      number(row, "incl_ms"),
                               number(row, "value_sum"),    number(row, "ns_per_unit")};
+        figures.value = known_value(report, figures.value, number(row, "timed_calls"));
+        figures.measuring = read_measuring(report, row, figures.value);
         add_figures(report, &target->runs[run], figures);
         self_sum += fmax(0, figures.self_ms);
     }
@@ -279,12 +329,20 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
 
 static bool profile_value(const FunctionStats *stats, const char *key, double *value)
 {
+    Measure measure = measure_of_key(key);
+    if (measure < MEASURE_COUNTER) {
+        bool is_self = string_equal(key, measure_spec(measure)->self_key);
+        uint64_t amount = is_self ? function_self(stats, measure) : function_incl(stats, measure);
+        *value = measure_is_time(measure) ? ns_to_ms(amount) : (double)amount;
+        return true;
+    }
     const struct {
         const char *key;
         double value;
-    } figures[] = {{"self_ms", ns_to_ms(stats->self_ns)}, {"incl_ms", ns_to_ms(stats->incl_ns)},
-                   {"calls", (double)stats->calls},       {"p50_ns", (double)stats->p50_ns},
-                   {"p99_ns", (double)stats->p99_ns},     {"max_ns", (double)stats->max_ns}};
+    } figures[] = {{"calls", stats->timing == TIMING_SAMPLED ? NAN : (double)stats->calls},
+                   {"p50_ns", (double)stats->p50_ns},
+                   {"p99_ns", (double)stats->p99_ns},
+                   {"max_ns", (double)stats->max_ns}};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (string_equal(key, figures[i].key)) {
             *value = figures[i].value;
@@ -296,7 +354,7 @@ static bool profile_value(const FunctionStats *stats, const char *key, double *v
 DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error)
 {
     double value;
-    if (!profile_value(&(FunctionStats){0}, key, &value)) {
+    if (!profile_value(&(FunctionStats){.marked = &no_marked_sums}, key, &value)) {
         error_set(error, ERROR_USAGE, "a loaded profile cannot be compared by '%s'", key);
         return NULL;
     }
@@ -304,7 +362,7 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
     report->is_sampled = profile->info.mode == MODE_SAMPLED;
     report->conditions = conditions_of_profile(profile);
     report->traced_ms[0] = ns_to_ms(profile->traced_ns);
-    bool has_calls = profile->info.capabilities & CAN_COUNT_CALLS;
+    SamplingError *errors = query_sampling_errors(profile);
     IdMap index = {0};
     ARRAY_EACH(stats, &profile->functions) {
         if (!stats->identity || !profile_value(stats, key, &value))
@@ -314,11 +372,18 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
         ReportRow *row =
             report_row(report, &index, stats->identity->name, stats->identity->location);
         row->id = (FunctionId)(stats - profile->functions.items);
+        uint64_t timed = function_hooked_calls(stats);
+        Measuring measuring = {key_error(report, value, ns_to_ms(errors[row->id].self_ns),
+                                         ns_to_ms(errors[row->id].incl_ns)),
+                               (double)timed, (double)subtract_or_zero(stats->calls, timed),
+                               (double)stats->child_calls};
         add_figures(report, row->runs,
-                    (RunFigures){value, has_calls ? (double)stats->calls : NAN,
+                    (RunFigures){known_value(report, value, (double)stats->timed_calls),
+                                 function_has_calls(profile, stats) ? (double)stats->calls : NAN,
                                  ns_to_ms(stats->self_ns), ns_to_ms(stats->incl_ns), units,
-                                 (double)marked->valued_ns / units});
+                                 (double)marked->valued_ns / units, measuring});
     }
+    free(errors);
     id_map_free(&index);
     return report;
 }

@@ -5,6 +5,7 @@
 
 #include "engine/base/string_pool.h"
 #include "engine/query/diff/conditions.h"
+#include "engine/query/diff/noise.h"
 
 enum {
     MAX_REPORT_RUNS = 1000
@@ -17,6 +18,7 @@ typedef struct {
     double self_ms, incl_ms;
     double units; /* the sum of a zone's values */
     double ns_per_unit;
+    Measuring measuring;
 } RunFigures;
 
 typedef struct {
@@ -28,7 +30,9 @@ typedef struct {
 typedef struct {
     const char *name; /* for messages */
     const char *key;
-    bool key_adds_up; /* it is a sum over calls, unlike a percentile */
+    bool key_adds_up;    /* it is a sum over calls, unlike a percentile */
+    bool key_is_self;    /* it is of the function's own code */
+    Measure key_measure; /* MEASURE_COUNTER for any key that is not in the table of measures */
     bool is_sampled;
     Conditions conditions;
     uint64_t rows_omitted;
@@ -41,7 +45,7 @@ typedef struct {
 /* `key` is a numeric field of the rows, or EVENT, EVENT_per_call or EVENT_self. Fails if no row
  * has it, with the nearest key that one has. */
 DiffReport *diff_report_load(const char *path, const char *key, Error *error);
-/* `key` is self_ms, incl_ms, calls, p50_ns, p99_ns or max_ns. */
+/* `key` is that of a measure, such as self_ms, or calls, p50_ns, p99_ns or max_ns. */
 DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error);
 void diff_report_free(DiffReport *report);
 

@@ -91,8 +91,9 @@ bool fuzz_analyze(size_t variant, bool *is_damaged)
     size_t formats = 0;
     while (exporter_at(formats))
         formats++;
-    const Exporter *exporter = exporter_at(take_choice(&variant, formats + 1));
+    /* The options come first, so that a new format does not change which an input gets. */
     ReplayOptions options = choose_options(&variant);
+    const Exporter *exporter = exporter_at(take_choice(&variant, formats + 1));
 
     Error error = {0};
     Catalog *catalog = catalog_create(&(SymbolOptions){0});

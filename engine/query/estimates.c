@@ -1,0 +1,146 @@
+#include "engine/query/estimates.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+Timing function_timing(const Profile *profile, const FunctionStats *stats)
+{
+    return profile->info.capabilities & CAN_COUNT_CALLS ? stats->timing : TIMING_SAMPLED;
+}
+
+const char *timing_name(Timing timing)
+{
+    static const char *const names[] = {
+        [TIMING_EXACT] = "exact", [TIMING_COUNTED] = "counted", [TIMING_SAMPLED] = "sampled"};
+    return names[timing];
+}
+
+bool function_has_calls(const Profile *profile, const FunctionStats *stats)
+{
+    return function_timing(profile, stats) != TIMING_SAMPLED;
+}
+
+uint64_t function_hooked_calls(const FunctionStats *stats)
+{
+    return stats->timing == TIMING_EXACT ? stats->calls : stats->timed_calls + stats->unfinished;
+}
+
+bool function_is_estimated(const FunctionStats *stats)
+{
+    return stats && stats->timing != TIMING_EXACT;
+}
+
+bool profile_has_estimates(const Profile *profile)
+{
+    ARRAY_EACH(stats, &profile->functions)
+        if (function_is_estimated(stats) && function_is_listed(stats))
+            return true;
+    return false;
+}
+
+static Figure with_mark(char mark, Figure figure)
+{
+    Figure marked = {{mark}};
+    size_t length = 1;
+    for (const char *at = figure.text; *at && length + 1 < sizeof marked.text; at++)
+        if (*at != ' ')
+            marked.text[length++] = *at;
+    return marked;
+}
+
+Figure marked_figure(const FunctionStats *stats, Figure figure)
+{
+    return function_is_estimated(stats) ? with_mark('~', figure) : figure;
+}
+
+Figure marked_calls(const FunctionStats *stats, Figure count)
+{
+    return stats->timing == TIMING_SAMPLED ? (Figure){"-"} : count;
+}
+
+Figure marked_path_calls(const FunctionStats *stats, Figure count)
+{
+    return stats->timing == TIMING_SAMPLED ? (Figure){"-"} : marked_figure(stats, count);
+}
+
+char *function_estimate_remark(const FunctionStats *stats)
+{
+    uint64_t samples = function_incl(stats, MEASURE_SAMPLES);
+    if (stats->timing == TIMING_EXACT)
+        return NULL;
+    Text text = {0};
+    text_addf(&text, "times from %s sample%s", format_count(samples).text, samples == 1 ? "" : "s");
+    if (stats->timing == TIMING_SAMPLED)
+        text_add(&text, "; it has no hooks, so calls are unknown");
+    else if (stats->timed_calls)
+        text_addf(&text, "; percentiles of its first %s calls",
+                  format_count(stats->timed_calls).text);
+    else
+        text_add(&text, "; its calls were only counted");
+    return text_take(&text);
+}
+
+char *profile_estimate_legend(const Profile *profile)
+{
+    if (!profile_has_estimates(profile))
+        return NULL;
+    if (!profile->samples)
+        return string_copy(
+            "~ marks a function that was called too often to time, and was then only "
+            "counted. No samples were taken, so most of its time shows in its callers");
+    return string_format("~ marks an estimate from the run's %" PRIu64
+                         " samples: a function called too often to time, or one without hooks",
+                         profile->samples);
+}
+
+/* For each timed function, the samples that moved time from it to the functions that it called. */
+static uint64_t *samples_taken_from(const Profile *profile)
+{
+    uint64_t *taken = memory_alloc(profile->functions.count + 1, sizeof *taken);
+    uint64_t *below = memory_alloc(profile->nodes.count, sizeof *below);
+    for (size_t id = profile->nodes.count; id-- > ROOT_NODE + 1;) {
+        const PathNode *node = &profile->nodes.items[id];
+        FunctionId caller = profile->nodes.items[node->parent].function;
+        if (!function_is_estimated(profile_function(profile, node->function)))
+            continue;
+        below[id] += path_self(profile, (NodeId)id, MEASURE_SAMPLES);
+        below[node->parent] += below[id];
+        if (caller != NO_ID)
+            taken[caller] += below[id];
+    }
+    free(below);
+    return taken;
+}
+
+/* Samples arrive by chance, so n of them are uncertain by the root of n, and none by about one. */
+static uint64_t error_of(uint64_t samples, double sample_ns)
+{
+    return (uint64_t)(sqrt((double)samples + 1) * sample_ns);
+}
+
+SamplingError *query_sampling_errors(const Profile *profile)
+{
+    SamplingError *errors = memory_alloc(profile->functions.count + 1, sizeof *errors);
+    if (!profile->samples)
+        return errors;
+    double sample_ns = profile->sample_ns ? (double)profile->sample_ns
+                                          : share_of(profile->traced_ns, profile->samples);
+    bool has_paths = profile->info.capabilities & CAN_SHOW_PATHS;
+    bool may_be_divided = !has_paths && profile_has_estimates(profile);
+    uint64_t *taken = samples_taken_from(profile);
+    for (FunctionId id = 0; id < profile->functions.count; id++) {
+        const FunctionStats *stats = &profile->functions.items[id];
+        uint64_t own = function_self(stats, MEASURE_SAMPLES);
+        /* A timed call's own time is known, and only its division is by chance. That is as
+         * certain as the smaller of the two parts. */
+        if (function_timing(profile, stats) != TIMING_EXACT)
+            errors[id] =
+                (SamplingError){error_of(own, sample_ns),
+                                error_of(function_incl(stats, MEASURE_SAMPLES), sample_ns)};
+        else if (taken[id] || may_be_divided)
+            errors[id].self_ns = error_of(has_paths ? MIN(own, taken[id]) : own, sample_ns);
+    }
+    free(taken);
+    return errors;
+}
