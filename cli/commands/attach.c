@@ -5,6 +5,7 @@
 #include "cli/report.h"
 #include "cli/stop_request.h"
 #include "engine/base/utf8.h"
+#include "engine/config/config.h"
 #include "engine/process/live_process.h"
 #include "tui/browser/app.h"
 #include "tui/term/glyphs.h"
@@ -14,6 +15,9 @@
 static const Option attach_options[] = {
     {"dir", OPTION_PATH, "DIR", "Where the trace goes", "traces"},
     {"timeout", OPTION_DURATION, "SECONDS", "Record for this long, then print the report"},
+    {"overhead", OPTION_TEXT, "PCT|off",
+     "What timing may cost, else 10%; functions that cost more are only counted"},
+    {"time", OPTION_TEXT, "FUNC", "Time every call of this function; may be repeated"},
     {0},
 };
 
@@ -43,7 +47,7 @@ static bool wants_report(const Arguments *arguments)
     return argument_given(arguments, "timeout") || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 }
 
-static int watch_in_browser(const Arguments *arguments, pid_t pid)
+static int watch_in_browser(const Arguments *arguments, pid_t pid, const Capture *capture)
 {
     const char *no_color = getenv("NO_COLOR");
     BrowserOptions options = {.replay =
@@ -52,7 +56,8 @@ static int watch_in_browser(const Arguments *arguments, pid_t pid)
                               .filter = argument_text(arguments, "filter"),
                               .pane = "overview",
                               .colors = no_color && *no_color ? 0 : 256,
-                              .attach_pid = pid};
+                              .attach_pid = pid,
+                              .attach_capture = capture};
     bool is_utf8 = glyphs_use_locale();
     Error error;
     int ending_signal = 0;
@@ -65,10 +70,11 @@ static int watch_in_browser(const Arguments *arguments, pid_t pid)
     return !ok ? say_error(&error) : ending_signal ? 128 + ending_signal : EXIT_SUCCESS;
 }
 
-static int record_and_report(const Arguments *arguments, pid_t pid)
+static int record_and_report(const Arguments *arguments, pid_t pid, const Capture *capture)
 {
     AttachOptions options = {pid, argument_text(arguments, "dir"),
-                             argument_duration(arguments, "timeout")};
+                             argument_duration(arguments, "timeout"), .capture = capture,
+                             .config = CONFIG_FILE_NAME};
     if (!options.timeout_ns)
         say("recording process %d until Ctrl-C", (int)pid);
     StopRequest stop;
@@ -82,6 +88,16 @@ static int record_and_report(const Arguments *arguments, pid_t pid)
     if (!ok || !report_print(arguments, options.folder, &error))
         return say_error(&error);
     return received && received != SIGINT ? 128 + received : EXIT_SUCCESS;
+}
+
+static bool capture_from_arguments(Capture *capture, const Arguments *arguments, Error *error)
+{
+    ARRAY_EACH(given, &arguments->given)
+        for (CaptureSetting setting = CAPTURE_OVERHEAD; setting <= CAPTURE_TIME; setting++)
+            if (string_equal(given->option->name, capture_rows[setting].option) &&
+                !capture_set(capture, setting, given->value, error))
+                return false;
+    return true;
 }
 
 static int attach(const Arguments *arguments)
@@ -104,8 +120,12 @@ static int attach(const Arguments *arguments)
     if (!live_process_parse(operand, &pid, &error) || !report_check(arguments, &error) ||
         !symbol_options_check(&symbols, &error) || !attach_check(pid, &error))
         return say_error(&error);
-    return wants_report(arguments) ? record_and_report(arguments, pid)
-                                   : watch_in_browser(arguments, pid);
+    Capture capture = {0};
+    int status = !capture_from_arguments(&capture, arguments, &error) ? say_error(&error)
+                 : wants_report(arguments) ? record_and_report(arguments, pid, &capture)
+                                           : watch_in_browser(arguments, pid, &capture);
+    capture_free(&capture);
+    return status;
 }
 
 const Command command_attach = {

@@ -24,6 +24,9 @@ static const Option run_options[] = {
 static const Option capture_options[] = {
     {"mode", OPTION_CHOICE, "events|summary|tree|ring",
      "Keep every call (the default), totals per function or per call path, or a ring"},
+    {"overhead", OPTION_TEXT, "PCT|off",
+     "What timing may cost, else 10%; functions that cost more are only counted"},
+    {"time", OPTION_TEXT, "FUNC", "Time every call of this function; may be repeated"},
     {"max-mb", OPTION_COUNT, "MB", "Disk budget of each process, else 512; 0 is unlimited"},
     {"max-events", OPTION_COUNT, "N", "Stop recording after this many events; 0 is unlimited"},
     {"full", OPTION_CHOICE, "stop|wrap", "At the budget, keep the oldest events or the newest"},

@@ -17,6 +17,7 @@ typedef enum {
     RULE_EXCLUDE_SYMBOL,
     RULE_COUNTER_FUNC,
     RULE_COUNTER_FILE,
+    RULE_TIME,
 } RuleKind;
 
 typedef struct {

@@ -71,7 +71,8 @@ const char *selection_root(const Selection *selection)
 
 static bool is_about_hooks(const Rule *rule)
 {
-    return rule->kind != RULE_COUNTER_FUNC && rule->kind != RULE_COUNTER_FILE;
+    return rule->kind != RULE_COUNTER_FUNC && rule->kind != RULE_COUNTER_FILE &&
+           rule->kind != RULE_TIME;
 }
 
 bool selection_is_everything(const Selection *selection)
@@ -153,7 +154,8 @@ static bool names_c_function_with_brackets(const Rule *rule, const Spellings *na
 bool rule_matches_name(const Rule *rule, const Spellings *name)
 {
     const Pattern *pattern = &rule->pattern;
-    if (pattern->regex || rule->kind == RULE_INCLUDE_FUNC || rule->kind == RULE_COUNTER_FUNC)
+    if (pattern->regex || rule->kind == RULE_INCLUDE_FUNC || rule->kind == RULE_COUNTER_FUNC ||
+        rule->kind == RULE_TIME)
         return pattern_names_function(pattern, name->plain);
     if (names_c_function_with_brackets(rule, name))
         return true;
@@ -162,6 +164,16 @@ bool rule_matches_name(const Rule *rule, const Spellings *name)
     /* Only a text that looks like more than a name is sought among the types. */
     return strstr(name->plain, pattern->text) ||
            (strpbrk(pattern->text, "(<{") && strstr(name->full, pattern->text));
+}
+
+bool config_times_function(const Config *config, const char *symbol_or_name)
+{
+    Spellings name = spellings_of(symbol_or_name);
+    bool is_named = false;
+    ARRAY_EACH(rule, &config->rules)
+        is_named = is_named || (rule->kind == RULE_TIME && rule_matches_name(rule, &name));
+    spellings_free(&name);
+    return is_named;
 }
 
 static const Rule *find_path_rule(const Selection *selection, RuleKind kind, const char *path)

@@ -52,6 +52,9 @@ bool selection_has_function(const Selection *selection, FunctionPlace function);
 /* The first rule that excludes it, or NULL. With a NULL name, only its file is considered. */
 const Rule *selection_excluding_rule(const Selection *selection, FunctionPlace function);
 
+/* Whether a `time` line names it. */
+bool config_times_function(const Config *config, const char *symbol_or_name);
+
 /* Adds "PATH:LINE: ..." for each rule that matches nothing. It reads the project's sources, so it
  * is for once a build and not for once a compile. */
 void selection_find_warnings(const Selection *selection, StringList *warnings);

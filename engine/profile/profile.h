@@ -47,6 +47,10 @@ typedef struct {
     const Function *identity; /* NULL if the function has no part in this profile */
     Timing timing;
     uint64_t calls; /* entries, returned or not */
+    /* Of a counted function: how many of `calls` were not timed, and from when. Where a filter or a
+     * ring cuts through those, they are left out, and `calls` is only a lower bound. */
+    uint64_t counted_calls, counted_from_ns;
+    bool calls_are_partial;
     uint64_t unfinished;
     uint64_t incl_ns; /* outermost calls of a recursion only */
     uint64_t self_ns;
@@ -107,6 +111,7 @@ typedef struct Profile {
     uint64_t events, calls, samples;
     uint64_t sample_ns; /* the CPU time that one sample stands for, or 0 */
     uint64_t unmatched_exits, unfinished;
+    uint64_t counted_calls;         /* those of `calls` that were not timed */
     uint64_t open_calls;            /* on all stacks when the record ended */
     size_t function_count;          /* those that are listed */
     ARRAY(FunctionStats) functions; /* by FunctionId */

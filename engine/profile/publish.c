@@ -201,6 +201,7 @@ Profile *model_profile(Model *model)
     for (uint32_t i = 0; i < TALLY_COUNT; i++)
         model_empty_tally(model, i);
     model_add_sampled_threads(model);
+    model_make_room_for_counted(model);
     charge_open_calls(model, +1);
     copy_sums(profile, model);
     ARRAY_EACH(thread, &model->threads)
@@ -208,6 +209,7 @@ Profile *model_profile(Model *model)
             ARRAY_PUSH(&profile->threads, describe_thread(profile, thread));
     charge_open_calls(model, -1);
     ARRAY_SORT(&profile->threads, compare_threads);
+    profile_add_counted(profile, model);
     model_join_samples(model, profile);
     add_up(profile);
     add_notices(profile, model, counts);

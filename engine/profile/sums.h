@@ -183,6 +183,11 @@ void model_add_sampled_threads(Model *model);
 /* join/. For a profile whose sums are copied, and not yet added up. */
 void model_join_samples(Model *model, Profile *profile);
 
+/* counted.c. The first step comes before the sums are copied, and the second before they are added
+ * up. */
+void model_make_room_for_counted(Model *model);
+void profile_add_counted(Profile *profile, const Model *model);
+
 /* totals.c */
 void model_take_totals(void *context, const ThreadTotals *totals);
 

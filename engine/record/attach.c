@@ -6,6 +6,7 @@
 #include "engine/process/live_process.h"
 #include "engine/record/run/folder.h"
 #include "engine/record/sampling/sampler.h"
+#include "engine/record/timing.h"
 #include "engine/trace/probe.h"
 #include "runtime/format.h"
 
@@ -118,11 +119,58 @@ static void pause_briefly(uint64_t ns)
     nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
 }
 
-static void ask(Link *link, const char *folder)
+/* What the viewer puts in the control segment. */
+typedef struct {
+    char *folder; /* absolute */
+    uint32_t overhead;
+    Text timed;
+} Request;
+
+static bool list_timed_functions(const AttachOptions *options, const Capture *capture, Text *list,
+                                 Error *error)
+{
+    char *link = string_format("/proc/%d/exe", (int)options->pid), *program = realpath(link, NULL);
+    StringList command = {0};
+    string_list_add(&command, program ? program : link);
+    RunBinaries binaries;
+    run_binaries_find(&binaries, &command, NULL);
+    bool ok = timing_list_functions(&binaries, capture_list(capture, CAPTURE_TIME), options->config,
+                                    list, error);
+    run_binaries_free(&binaries);
+    string_list_free(&command);
+    free(program);
+    free(link);
+    return ok;
+}
+
+static bool prepare_request(Request *request, const AttachOptions *options, Error *error)
+{
+    static const Capture usual;
+    const Capture *capture = options->capture ? options->capture : &usual;
+    const size_t room = sizeof((struct trace_control *)NULL)->directory;
+    if (capture_has(capture, CAPTURE_OVERHEAD))
+        request->overhead =
+            capture_number(capture, CAPTURE_OVERHEAD)
+                ? TRACE_CONTROL_OVERHEAD_OFF
+                : 1 + (uint32_t)(100 * capture_decimal(capture, CAPTURE_OVERHEAD) + 0.5);
+    if (strlen(request->folder) + 2 > room)
+        return error_set(error, ERROR_USAGE, "the path of the trace folder is too long");
+    if (!list_timed_functions(options, capture, &request->timed, error))
+        return false;
+    if (strlen(request->folder) + request->timed.length + 2 <= room)
+        return true;
+    error_set(error, ERROR_USAGE, "too many functions are to be timed");
+    return error_hint(error, "name fewer, or time every call with --overhead off");
+}
+
+static void ask(Link *link, const Request *request)
 {
     struct trace_control *control = link->control;
     STORE(control->requester, 0);
-    snprintf(control->directory, sizeof control->directory, "%s", folder);
+    snprintf(control->directory, sizeof control->directory, "%s%c%s", request->folder, '\0',
+             text_string(&request->timed));
+    control->overhead = request->overhead;
+    control->has_timed_list = request->timed.length > 0;
     link->request = control->request % UINT32_MAX + 1;
     STORE(control->request, link->request);
     STORE(control->requester, LOAD(control->presence.futex) & TRACE_CONTROL_HOLDER_MASK);
@@ -184,7 +232,7 @@ static Sampler *start_sampling(pid_t pid, const char *folder)
     return sampler;
 }
 
-static bool record(Link *link, const AttachOptions *options, const char *path,
+static bool record(Link *link, const AttachOptions *options, const Request *request,
                    const Progress *progress, Error *error)
 {
     RunFolder folder;
@@ -192,8 +240,8 @@ static bool record(Link *link, const AttachOptions *options, const char *path,
                               error) &&
               run_folder_make_room(&folder, error);
     if (ok) {
-        Sampler *sampler = start_sampling(options->pid, path);
-        ask(link, path);
+        Sampler *sampler = start_sampling(options->pid, request->folder);
+        ask(link, request);
         watch(link, options->timeout_ns, &folder, progress);
         leave(link);
         sampler_finish(sampler, NULL);
@@ -207,17 +255,16 @@ bool attach_record(const AttachOptions *options, const Progress *progress, bool 
                    Error *error)
 {
     Link link;
-    char *path = path_absolute(options->folder);
-    bool ok = link_open(&link, options->pid, error) &&
-              (strlen(path) < sizeof link.control->directory ||
-               error_set(error, ERROR_USAGE, "the path of the trace folder is too long")) &&
+    Request request = {path_absolute(options->folder)};
+    bool ok = link_open(&link, options->pid, error) && prepare_request(&request, options, error) &&
               (take_presence(&link) || refuse_second_viewer(options->pid, error));
     if (ok) {
-        ok = record(&link, options, path, progress, error);
+        ok = record(&link, options, &request, progress, error);
         pthread_mutex_unlock(presence(&link));
     }
     *program_ended = link.control && program_has_ended(&link);
     link_close(&link);
-    free(path);
+    free(request.folder);
+    text_free(&request.timed);
     return ok;
 }

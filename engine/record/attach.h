@@ -4,6 +4,7 @@
 
 #include "engine/base/progress.h"
 #include "engine/record/attachables.h"
+#include "engine/record/capture.h"
 
 #include <sys/types.h>
 
@@ -13,8 +14,10 @@ bool attach_check(pid_t pid, Error *error);
 typedef struct {
     pid_t pid;
     const char *folder;
-    uint64_t timeout_ns; /* 0: none */
-    bool keep;           /* leaves earlier trace files in the folder */
+    uint64_t timeout_ns;    /* 0: none */
+    bool keep;              /* leaves earlier trace files in the folder */
+    const Capture *capture; /* its overhead and the functions to time; may be NULL */
+    const char *config;     /* for its `time` lines; may be NULL or missing */
 } AttachOptions;
 
 /* Blocks until the timeout, the program's end, or a cancel through `progress`; each is a success if

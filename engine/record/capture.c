@@ -35,6 +35,13 @@ static bool find_choice(const CaptureRow *row, const char *word, uint64_t *index
     return is_found;
 }
 
+static bool parse_percentage(char *plain, double *value)
+{
+    if (string_ends_with(plain, "%"))
+        plain[strlen(plain) - 1] = '\0';
+    return parse_decimal(plain, value);
+}
+
 static bool parse(const CaptureRow *row, char *plain, CaptureValue *value)
 {
     switch (row->type) {
@@ -44,9 +51,10 @@ static bool parse(const CaptureRow *row, char *plain, CaptureValue *value)
         return parse_count(plain, &value->number) && value->number >= row->least &&
                (!row->most || value->number <= row->most);
     case VALUE_DECIMAL:
-        if (string_ends_with(plain, "%"))
-            plain[strlen(plain) - 1] = '\0';
-        return parse_decimal(plain, &value->decimal);
+        return parse_percentage(plain, &value->decimal);
+    case VALUE_BUDGET:
+        value->number = string_equal(plain, "off");
+        return value->number || (parse_percentage(plain, &value->decimal) && value->decimal <= 100);
     case VALUE_DURATION:
         return parse_duration(plain, &value->number);
     default:
@@ -59,6 +67,8 @@ static char *spell(const CaptureRow *row, const CaptureValue *value, const char 
 {
     if (row->type == VALUE_DURATION)
         return string_format("%" PRIu64 "ns", value->number);
+    if (row->type == VALUE_BUDGET && !value->number)
+        return string_format("%g", (double)(uint64_t)(value->decimal * 100 + 0.5) / 100);
     return string_copy(row->type == VALUE_TEXT || row->type == VALUE_LIST ? typed : plain);
 }
 
@@ -71,6 +81,8 @@ static bool refuse(const CaptureRow *row, const char *text, Error *error)
         text_addf(&wanted, "%" PRIu64 " to %" PRIu64, row->least, row->most);
     else if (row->type == VALUE_COUNT)
         text_addf(&wanted, "a whole number, %" PRIu64 " or more", row->least);
+    else if (row->type == VALUE_BUDGET)
+        text_add(&wanted, "a percentage up to 100, or off");
     else
         text_add(&wanted, row->type == VALUE_DURATION ? "a time such as 20ms" : "a number");
     error_set(error, ERROR_USAGE, "%s%s takes %s, not '%s'", row->option ? "--" : "",

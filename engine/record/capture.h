@@ -14,6 +14,7 @@ typedef enum {
     VALUE_CHOICE,   /* its number is the index in `choices`; the first is the default */
     VALUE_COUNT,    /* a whole number */
     VALUE_DECIMAL,  /* not negative; a percent sign may follow */
+    VALUE_BUDGET,   /* such a decimal up to 100, or "off", for which its number is 1 */
     VALUE_DURATION, /* its number is in nanoseconds */
     VALUE_TEXT,
     VALUE_LIST, /* each value is added to those before it */
@@ -44,6 +45,8 @@ typedef struct {
     ROW(COUNTER_MAP, VALUE_TEXT, NULL, "TRACE_COUNTERS")                                           \
     ROW(ONLY, VALUE_LIST, "only", .key = "only")                                                   \
     ROW(SKIP, VALUE_LIST, "skip", .key = "skip")                                                   \
+    ROW(OVERHEAD, VALUE_BUDGET, "overhead", "TRACE_OVERHEAD")                                      \
+    ROW(TIME, VALUE_LIST, "time", .key = "time")                                                   \
     ROW(RING_MB, VALUE_COUNT, "ring", "TRACE_RING_MB", .fallback = 4, .least = 1)                  \
     ROW(SNAPSHOTS, VALUE_COUNT, "snapshots", "TRACE_SNAPSHOTS", .fallback = 1, .least = 1,         \
         .most = 1000)                                                                              \

@@ -31,7 +31,8 @@ static void assert_only_snapshot(const cJSON *report, const char *reason)
 static void check_rare_call(const char *hooks)
 {
     recorder_build(hooks);
-    const cJSON *report = run_json("--ring 1 --slower-than request=600ms ./app rare");
+    const cJSON *report =
+        run_json("--ring 1 --overhead off --slower-than request=600ms ./app rare");
     assert_only_snapshot(report, "request took");
     cr_assert_geq(number_in(snapshot_at(report, 0), "duration_ms"), 699);
     cr_assert_eq(row_number(report, "stall", "calls"), 1);

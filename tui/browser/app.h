@@ -3,18 +3,20 @@
 #define TUI_BROWSER_APP_H
 
 #include "engine/calls/replay.h"
+#include "engine/record/capture.h"
 #include "tui/browser/keymap.h"
 #include "tui/term/theme.h"
 
 typedef struct {
     ReplayOptions replay;
     SymbolOptions symbols;
-    const char *filter;         /* a regular expression, or NULL */
-    const char *pane;           /* NULL: Overview, or Project if there is no trace */
-    const char *theme, *keymap; /* names or files; NULL is the user's own, else the default */
-    int colors;                 /* 256, 16, 8 or 0, without a terminal */
-    int width, height;          /* likewise */
-    int attach_pid;             /* a program to attach to at once, or 0 */
+    const char *filter;            /* a regular expression, or NULL */
+    const char *pane;              /* NULL: Overview, or Project if there is no trace */
+    const char *theme, *keymap;    /* names or files; NULL is the user's own, else the default */
+    int colors;                    /* 256, 16, 8 or 0, without a terminal */
+    int width, height;             /* likewise */
+    int attach_pid;                /* a program to attach to at once, or 0 */
+    const Capture *attach_capture; /* how to record it, or NULL */
 } BrowserOptions;
 
 /* Starts loading. Fails on options that name nothing; a bad theme or keymap file is only a

@@ -3,6 +3,7 @@
 #define TUI_BROWSER_BROWSER_H
 
 #include "engine/base/regex.h"
+#include "engine/record/capture.h"
 #include "engine/session/session.h"
 #include "tui/panes/pane.h"
 
@@ -36,6 +37,7 @@ struct Shared {
 const Shared *browser_shared(const Browser *browser);
 /* The program to attach to at the start, or 0. */
 int browser_attach_pid(const Browser *browser);
+const Capture *browser_attach_capture(const Browser *browser);
 /* The name to show in a row or a block. */
 const char *browser_name(const Browser *browser, FunctionId function);
 /* Draws it from column `x` of the row, cut so that it still differs from every other name.

@@ -22,6 +22,11 @@ int browser_attach_pid(const Browser *browser)
     return browser->options.attach_pid;
 }
 
+const Capture *browser_attach_capture(const Browser *browser)
+{
+    return browser->options.attach_capture;
+}
+
 const char *browser_key(const Browser *browser, Action action)
 {
     return browser->console.key_labels[action].text;

@@ -7,7 +7,7 @@ enum {
     MAX_NARROWING_FUNCTIONS = 1024
 };
 
-static bool add_addresses(const RunFunctions *functions, Text *list, Error *error)
+bool run_functions_list(const RunFunctions *functions, Text *list, Error *error)
 {
     if (functions->count > MAX_NARROWING_FUNCTIONS) {
         error_set(error, ERROR_USAGE, "%zu functions match, and an option takes at most %d",
@@ -31,7 +31,7 @@ bool run_add_addresses(const Run *run, const StringList *names, Text *list, Erro
     bool ok = true;
     for (size_t i = 0; ok && i < names->count; i++)
         ok = run_binaries_find_function(&run->binaries, names->items[i], &functions, error);
-    ok = ok && add_addresses(&functions, list, error);
+    ok = ok && run_functions_list(&functions, list, error);
     ARRAY_FREE(&functions);
     return ok;
 }

@@ -9,9 +9,9 @@
 #define LINGER_NS (3 * NS_PER_S)
 #define SILENCE_NOTED_AFTER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {&run_step_perf,  &run_step_narrow, &run_step_counters,
-                                       &run_step_annex, &run_step_ring,   &run_step_stopped,
-                                       &run_step_waits, &run_step_samples};
+static const RunStep *const steps[] = {&run_step_perf,     &run_step_narrow, &run_step_timing,
+                                       &run_step_counters, &run_step_annex,  &run_step_ring,
+                                       &run_step_stopped,  &run_step_waits,  &run_step_samples};
 
 typedef struct {
     Run run;

@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_FEATURES_GOVERNOR_CALLS_H
 #define CALLSIGHT_FEATURES_GOVERNOR_CALLS_H
 
+#include "../../core/gate.h"
 #include "rewrite.h"
 
 enum {
@@ -144,7 +145,8 @@ HOT bool governor_takes(const struct event *event)
     const struct thread *thread = this_thread;
     struct hook_call *call;
     uint64_t *counters;
-    if (LIKELY(!GOVERNOR->counted_count) || (call = hook_call_find(event)) == NULL)
+    if (LIKELY(!GOVERNOR->counted_count) || (call = hook_call_find(event)) == NULL ||
+        (callsight_copy.is_listening && !demand_has_viewer()))
         return false;
     if (event->is_exit)
         return (governed_is_settled(call->governed) || exit_is_plainly_counted(thread, event)) &&

@@ -89,7 +89,7 @@ INTERNAL void governor_read_settings(struct complaints *complaints)
 {
     struct governor_settings *settings = &SETTINGS->governor;
     const char *overhead = setting("TRACE_OVERHEAD");
-    settings->is_on = false;
+    settings->is_on = !overhead && SETTINGS->on_demand;
     settings->budget = 100 * TRACE_USUAL_OVERHEAD;
     if (overhead && !text_is(overhead, "off")) {
         settings->is_on = text_read_percentage(overhead, &settings->budget);

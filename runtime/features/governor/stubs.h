@@ -7,17 +7,25 @@
 
 #ifdef CODE_CAN_BE_REWRITTEN
 
+enum {
+    LARGEST_STUB = 256
+};
+
 #if defined(__x86_64__)
-#define STUB_SIZE 64
+#define STUB_SIZE (SETTINGS->on_demand ? 128 : 64)
 #else
-#define STUB_SIZE 128
+#define STUB_SIZE LARGEST_STUB
 #endif
+
+_Static_assert(offsetof(struct trace_control, presence) == 64 && COPY_ON == 3 &&
+                   TRACE_CONTROL_HOLDER_MASK == 0x3FFFFFFF,
+               "the numbers in stub_add_viewer_check");
 
 struct stub {
     uintptr_t address; /* where it will run */
     size_t size;
-    size_t miss_count, misses[4]; /* the branches that lead to stub_place_miss */
-    uint8_t bytes[STUB_SIZE];
+    size_t miss_count, misses[6]; /* the branches that lead to stub_place_miss */
+    uint8_t bytes[LARGEST_STUB];
 };
 
 /* An instruction that calls a hook. */
@@ -128,9 +136,23 @@ INTERNAL void stub_place_miss(struct stub *stub)
     }
 }
 
+/* A program may call nothing but counted functions, and must still see its viewer ring or die. */
+INTERNAL void stub_add_viewer_check(struct stub *stub)
+{
+    const void *control = &callsight_copy;
+    STUB_ADD(stub, "\x49\xbb"); /* movabs $control, %r11 */
+    stub_add(stub, &control, WORD);
+    STUB_ADD(stub, "\x41\x83\x3b\x03"); /* cmpl $COPY_ON, bell(%r11) */
+    stub_add_miss(stub, X86_IF_NOT_ZERO);
+    STUB_ADD(stub, "\x41\xf7\x43\x40\xff\xff\xff\x3f"); /* testl $HOLDER_MASK, presence(%r11) */
+    stub_add_miss(stub, X86_IF_ZERO);
+}
+
 /* Counts a call, or misses if the thread's cell is clear. It changes the flags and r11. */
 INTERNAL void stub_add_count(struct stub *stub, const struct governed *governed)
 {
+    if (SETTINGS->on_demand)
+        stub_add_viewer_check(stub);
     STUB_ADD(stub, "\x64\x4c\x8b\x1c\x25"); /* mov %fs:this_cell, %r11 */
     stub_add_32(stub, cell_offset());
     if (CELL_MAY_BE_MISSING) {
@@ -296,10 +318,23 @@ INTERNAL void stub_place_miss(struct stub *stub)
     }
 }
 
+INTERNAL void stub_add_viewer_check(struct stub *stub)
+{
+    stub_add_constant(stub, ARM_X16, (uintptr_t)&callsight_copy);
+    stub_add_32(stub, 0xb9400211);   /* ldr w17, [x16, bell] */
+    stub_add_32(stub, 0x71000e3f);   /* cmp w17, COPY_ON */
+    stub_add_miss(stub, 0x54000001); /* b.ne */
+    stub_add_32(stub, 0xb9404211);   /* ldr w17, [x16, presence] */
+    stub_add_32(stub, 0x7200763f);   /* tst w17, HOLDER_MASK */
+    stub_add_miss(stub, 0x54000000); /* b.eq */
+}
+
 /* Counts a call, or misses if the thread's cell is clear. A signal between the load and the store
  * makes the store fail, so the handler's own calls are not lost. */
 INTERNAL void stub_add_count(struct stub *stub, const struct governed *governed)
 {
+    if (SETTINGS->on_demand)
+        stub_add_viewer_check(stub);
     stub_add_32(stub, 0xd53bd050); /* mrs x16, tpidr_el0 */
     stub_add_constant(stub, ARM_X17, cell_offset());
     stub_add_32(stub, 0xf8716a10); /* ldr x16, [x16, x17] */

@@ -177,8 +177,9 @@ void jobs_run(Project *project)
 static bool stay_attached(void *context, const Progress *progress, Error *error)
 {
     Jobs *jobs = context;
-    return attach_record(&(AttachOptions){jobs->attached_pid, jobs->folder}, progress,
-                         &jobs->attached_has_ended, error);
+    AttachOptions options = {jobs->attached_pid, jobs->folder, .capture = jobs->attach_capture,
+                             .config = CONFIG_FILE_NAME};
+    return attach_record(&options, progress, &jobs->attached_has_ended, error);
 }
 
 static void detached(void *context, const Error *error)
@@ -200,6 +201,8 @@ void jobs_attach(Project *project, pid_t pid)
     if (refuse_while_busy(project))
         return;
     jobs->attached_pid = pid;
+    bool is_asked_for = pid == browser_attach_pid(project->browser);
+    jobs->attach_capture = is_asked_for ? browser_attach_capture(project->browser) : NULL;
     free(jobs->folder);
     jobs->folder = string_copy(project->shared->folder);
     begin(jobs, PHASE_ATTACHED);

@@ -57,6 +57,7 @@ typedef struct {
     Error run_error;
 
     pid_t attached_pid;
+    const Capture *attach_capture;
     bool attached_has_ended; /* the worker's */
 } Jobs;
 
