@@ -103,6 +103,7 @@ typedef struct {
     uint64_t figure;
     const Function *identity;
     FunctionId id;
+    uint64_t asleep_ns; /* by CPU time, a sleeper comes last among equals */
 } RankedFunction;
 
 static int compare_ranked(const void *left, const void *right)
@@ -111,6 +112,8 @@ static int compare_ranked(const void *left, const void *right)
     const RankedFunction *b = right;
     if (a->figure != b->figure)
         return COMPARE(b->figure, a->figure);
+    if (a->asleep_ns != b->asleep_ns)
+        return COMPARE(a->asleep_ns, b->asleep_ns);
     int by_name = strcmp(a->identity->name, b->identity->name);
     return by_name ? by_name : strcmp(a->identity->location, b->identity->location);
 }
@@ -118,11 +121,13 @@ static int compare_ranked(const void *left, const void *right)
 FunctionList query_functions(const Profile *profile, const FunctionQuery *query)
 {
     ARRAY(RankedFunction) ranked = {0};
+    bool is_by_cpu = query->order == function_order_named(measure_spec(MEASURE_CPU)->name);
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = &profile->functions.items[id];
         if (function_is_listed(stats) && regex_matches(query->filter, stats->identity->name))
             ARRAY_PUSH(&ranked,
-                       (RankedFunction){function_figure(stats, query->order), stats->identity, id});
+                       (RankedFunction){function_figure(stats, query->order), stats->identity, id,
+                                        is_by_cpu ? function_self(stats, MEASURE_BLOCKED) : 0});
     }
     ARRAY_SORT(&ranked, compare_ranked);
     FunctionList rows = {0};
@@ -141,6 +146,10 @@ static double hook_share(const Profile *profile, double hooks, uint64_t measured
 
 double function_hook_share(const Profile *profile, const FunctionStats *stats)
 {
+    if (stats->timing != TIMING_EXACT)
+        return 0; /* samples tell its time from the hooks' */
+    if (profile->amounts.of[MEASURE_HOOKS])
+        return share_of(function_self(stats, MEASURE_HOOKS), stats->self_ns);
     return hook_share(profile, (double)function_hooked_calls(stats) + (double)stats->child_calls,
                       stats->self_ns);
 }

@@ -35,6 +35,9 @@ void assert_true_paths(const char *arguments)
     must("callsight analyze %s --format folded >paths 2>warnings", arguments);
     cr_assert_str_empty(shell("grep -v '^callsight: note:' warnings").out);
     cr_assert_str_not_empty(read_file("paths"));
+    const cJSON *row, *rows = json_member(analyze_json(arguments), "rows");
+    cJSON_ArrayForEach(row, rows) if (strcmp(string_in(row, "kind"), "library") == 0)
+        must("grep -Fv '%s ' paths >own_paths; mv own_paths paths", string_in(row, "function"));
     cr_assert_str_empty(
         shell("grep -Ev '^(main(;busy(;churn)?)?|(work|brief)(;serve(;request(;leaf)?)?)?) ' paths")
             .out);

@@ -146,8 +146,8 @@ static AnchorId top_of_thread(const Join *join, uint32_t thread)
     return join->anchor_of_measured.items[node == NO_ID ? ROOT_NODE : node];
 }
 
-/* Without an open call to go by, a stack with no timed frame is most likely where the last was. */
-static void match_group(Join *join, SampleGroup *group, AnchorId previous)
+/* Leaves the anchor NO_ID for a stack that is cut short before any timed call. */
+static void match_group(Join *join, SampleGroup *group)
 {
     join_list_frames(join, group->frame);
     bool is_whole = !frame_meaning(join, group->frame)->has_lost_callers;
@@ -174,10 +174,41 @@ static void match_group(Join *join, SampleGroup *group, AnchorId previous)
                (is_all_found || (open == NO_ID && join->stack.count < FOLD_RECURSION_DEPTH))) {
         group->anchor = walked;
     } else {
-        AnchorId likely = innermost == NO_ID ? previous : join->functions.items[innermost].heaviest;
-        group->anchor = open != NO_ID ? open : likely != NO_ID ? likely : top;
+        AnchorId likely = innermost == NO_ID ? NO_ID : join->functions.items[innermost].heaviest;
+        group->anchor = open != NO_ID ? open : likely;
         group->tells_path = false;
     }
+}
+
+/* The anchor whose time that no sample explains comes closest to `ns`. */
+static AnchorId anchor_lacking(const Join *join, const uint64_t *matched_ns, uint64_t ns)
+{
+    AnchorId best = NO_ID;
+    double best_fit = 0;
+    for (AnchorId id = 0; id < join->anchors.count; id++) {
+        uint64_t lack_ns = subtract_or_zero(join->anchors.items[id].own_ns, matched_ns[id]);
+        double fit = lack_ns < ns ? share_of(lack_ns, ns) / 2 : share_of(ns, lack_ns);
+        if (fit > best_fit) {
+            best = id;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+static void match_remaining_groups(Join *join)
+{
+    uint64_t *matched_ns = memory_alloc(join->anchors.count, sizeof *matched_ns), left_ns = 0;
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID && !join->profile->threads.items[group->thread].traced_ns)
+            group->anchor = top_of_thread(join, group->thread);
+        *(group->anchor == NO_ID ? &left_ns : &matched_ns[group->anchor]) += group->weight_ns;
+    }
+    AnchorId likely = left_ns ? anchor_lacking(join, matched_ns, left_ns) : NO_ID;
+    ARRAY_EACH(group, &join->groups)
+        if (group->anchor == NO_ID)
+            group->anchor = likely == NO_ID ? top_of_thread(join, group->thread) : likely;
+    free(matched_ns);
 }
 
 static bool has_role(const Join *join, FunctionRole role)
@@ -239,10 +270,9 @@ static void give_back_counted_time(Join *join)
 
 void join_match_groups(Join *join)
 {
-    ARRAY_EACH(group, &join->groups) {
-        bool follows = group > join->groups.items && group[-1].thread == group->thread;
-        match_group(join, group, follows ? group[-1].anchor : NO_ID);
-    }
+    ARRAY_EACH(group, &join->groups)
+        match_group(join, group);
+    match_remaining_groups(join);
     leave_out_stray_samples(join);
     if (!join->has_paths)
         give_back_counted_time(join);

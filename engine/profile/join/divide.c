@@ -19,7 +19,7 @@ typedef struct {
 /* Sleep is judged for a pool together with the zones and inlined calls inside it, since a sample
  * may not tell those from their host. */
 typedef struct {
-    uint64_t own_ns, weight_ns;
+    uint64_t own_ns, weight_ns, stretches;
     Portions sleep;
     bool is_judged;
 } Sleeper;
@@ -32,10 +32,15 @@ static uint64_t with_lost_samples(const Join *join, uint64_t weight_ns)
                                   share_of(join->samples->lost_ns, join->samples->total_ns));
 }
 
-uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns)
+/* Samples come at even steps, so only the ends of a stretch add to the error. A thread's last step
+ * is never completed. */
+uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns, uint64_t stretches)
 {
     uint64_t missing_ns = subtract_or_zero(ns, with_lost_samples(join, sampled_ns));
-    double chance_ns = DEVIATIONS_BEYOND_CHANCE * sqrt((double)ns * (double)join->period_ns);
+    double period_ns = (double)join->period_ns;
+    double variance = MIN((double)ns * period_ns, (double)stretches * period_ns * period_ns / 2);
+    double chance_ns = DEVIATIONS_BEYOND_CHANCE * sqrt(variance) +
+                       (double)MIN(stretches, join->profile->threads.count) * period_ns / 2;
     return (double)missing_ns > chance_ns ? missing_ns : 0;
 }
 
@@ -44,8 +49,10 @@ static bool is_own_code(const Join *join, const SampleGroup *group)
     return join->nodes.items[group->leaf].function == join->anchors.items[group->anchor].function;
 }
 
-static Pools make_pools(Join *join)
+static void weigh_anchors(Join *join)
 {
+    ARRAY_EACH(anchor, &join->anchors)
+        anchor->weight_ns = anchor->self_weight_ns = 0;
     ARRAY_EACH(group, &join->groups) {
         if (group->anchor == NO_ID)
             continue;
@@ -53,6 +60,10 @@ static Pools make_pools(Join *join)
         if (is_own_code(join, group))
             join->anchors.items[group->anchor].self_weight_ns += group->weight_ns;
     }
+}
+
+static Pools make_pools(Join *join)
+{
     uint64_t *path_ns = memory_alloc(join->anchors.count + 1, sizeof *path_ns);
     ARRAY_EACH(anchor, &join->anchors)
         path_ns[anchor->path] += anchor->own_ns;
@@ -92,8 +103,10 @@ static Sleeper *sleeper_of(const Join *join, Sleeper *sleepers, const Anchor *an
 static void spread_remaining_sleep(const Join *join, Sleeper *sleepers, size_t count)
 {
     uint64_t own_ns = 0, weight_ns = 0;
+    uint64_t stretches = join->profile->threads.count;
     Portions sleep = {0};
     for (Sleeper *each = sleepers; each < sleepers + count; each++) {
+        stretches += each->sleep.total ? each->stretches : 0;
         if (each->is_judged)
             continue;
         own_ns += each->own_ns;
@@ -101,11 +114,24 @@ static void spread_remaining_sleep(const Join *join, Sleeper *sleepers, size_t c
         sleep.all_weight +=
             subtract_or_zero(each->own_ns, with_lost_samples(join, each->weight_ns));
     }
-    sleep.total = join_certain_sleep(join, own_ns, weight_ns);
+    sleep.total = join_certain_sleep(join, own_ns, weight_ns, stretches);
     for (Sleeper *each = sleepers; each < sleepers + count; each++)
         if (!each->is_judged)
             each->sleep.total = portions_take(
                 &sleep, subtract_or_zero(each->own_ns, with_lost_samples(join, each->weight_ns)));
+}
+
+/* Each call, and each return from a timed callee, begins a stretch of the anchor's own time. */
+static uint64_t count_stretches(const Join *join, const Anchor *anchor)
+{
+    if (!join->has_paths && anchor->function != NO_ID) {
+        const FunctionStats *stats = &join->profile->functions.items[anchor->function];
+        return 1 + stats->calls + stats->child_calls;
+    }
+    uint64_t stretches = 1 + anchor->calls;
+    for (AnchorId at = anchor->first_child; at != NO_ID; at = join->anchors.items[at].next_sibling)
+        stretches += join->anchors.items[at].calls;
+    return stretches;
 }
 
 static void estimate_sleep(Join *join, size_t pool_count)
@@ -116,11 +142,13 @@ static void estimate_sleep(Join *join, size_t pool_count)
         if (!sleeper)
             continue;
         sleeper->own_ns += anchor->own_ns;
+        sleeper->stretches += count_stretches(join, anchor);
         sleeper->weight_ns += anchor->weight_ns;
         sleeper->sleep.all_weight += unsampled_ns(join, anchor);
     }
     for (Sleeper *each = sleepers; each < sleepers + pool_count; each++) {
-        each->sleep.total = join_certain_sleep(join, each->own_ns, each->weight_ns);
+        each->sleep.total =
+            join_certain_sleep(join, each->own_ns, each->weight_ns, each->stretches);
         each->is_judged = each->sleep.total || !each->own_ns;
     }
     spread_remaining_sleep(join, sleepers, pool_count);
@@ -164,15 +192,25 @@ static void keep_measured(Join *join, const Pools *pools)
     free(sleep);
 }
 
+/* That a few samples all fell into hooks does not mean that the program did not run. */
+static double trust_in_hook_samples(const Join *join)
+{
+    double samples = 0;
+    ARRAY_EACH(group, &join->groups)
+        samples += group->is_in_hooks ? (double)group->samples : 0;
+    return samples / (samples + 0.5);
+}
+
 static void give_to_callees(Join *join, Pools *pools)
 {
+    double trust = trust_in_hook_samples(join);
     ARRAY_EACH(group, &join->groups) {
         if (group->anchor == NO_ID)
             continue;
         Anchor *anchor = &join->anchors.items[group->anchor];
         Pool *pool = &pools->items[anchor->pool];
         group->ns = portions_take(&pool->time, group->weight_ns);
-        uint64_t hooks_ns = group->is_in_hooks ? group->ns : 0;
+        uint64_t hooks_ns = group->is_in_hooks ? (uint64_t)((double)group->ns * trust) : 0;
         join->nodes.items[group->leaf].estimated.of[MEASURE_SAMPLES] +=
             group->is_in_hooks ? 0 : group->samples;
         if (is_own_code(join, group)) {
@@ -231,8 +269,8 @@ static void divide_preemption(Join *join)
     ARRAY_EACH(group, &join->groups) {
         if (group->anchor == NO_ID)
             continue;
-        uint64_t ns = portions_take(&shares[group->anchor], group->weight_ns);
-        give(join, group->leaf, ns, MEASURE_PREEMPTED, ns);
+        group->preempted_ns = portions_take(&shares[group->anchor], group->weight_ns);
+        give(join, group->leaf, group->preempted_ns, MEASURE_PREEMPTED, group->preempted_ns);
     }
     free(shares);
 }
@@ -251,8 +289,11 @@ static void add_time_outside_calls(Join *join, Pool *pool)
 void join_divide_time(Join *join)
 {
     Pools pools = make_pools(join);
+    weigh_anchors(join);
     if (join->estimates_waiting)
         estimate_sleep(join, pools.count);
+    join_steady_by_counts(join);
+    weigh_anchors(join);
     ARRAY_EACH(anchor, &join->anchors) {
         pools.items[anchor->pool].own_ns += anchor->own_ns - anchor->asleep_ns;
         pools.items[anchor->pool].weight_ns += anchor->weight_ns;

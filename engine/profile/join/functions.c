@@ -95,7 +95,8 @@ static void update_inclusive(const Join *join, FunctionId id, const Subtree *inc
     if (!join->has_paths && join->estimates_waiting && stats->identity->kind == FUNCTION_CODE)
         marked->incl.of[MEASURE_BLOCKED] =
             MAX(marked->incl.of[MEASURE_BLOCKED],
-                join_certain_sleep(join, stats->incl_ns, join->functions.items[id].weight_ns));
+                join_certain_sleep(join, stats->incl_ns, join->functions.items[id].weight_ns,
+                                   1 + stats->calls));
 }
 
 static void update_function(Join *join, FunctionId id, const FunctionChange *change)

@@ -8,6 +8,8 @@ void join_list_frames(Join *join, uint32_t innermost)
 {
     FrameList *stack = &join->stack;
     stack->count = 0;
+    if (innermost == NO_ID)
+        return;
     for (uint32_t at = samples_meaning(join->samples, innermost)->shown; at != NO_ID;
          at = frame_meaning(join, at)->caller)
         ARRAY_PUSH(stack, at);

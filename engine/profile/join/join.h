@@ -43,7 +43,8 @@ typedef struct {
     AnchorId anchor;     /* NO_ID if it is left out */
     NodeId leaf;         /* in the new tree */
     uint32_t leaf_frame; /* whose instruction or call took the time, or NO_ID */
-    uint64_t ns;         /* its share of the measured time */
+    uint64_t preempted_ns;
+    uint64_t ns; /* its share of the measured CPU time */
 } SampleGroup;
 
 typedef struct {
@@ -115,7 +116,7 @@ static inline uint64_t portions_take(Portions *portions, uint64_t weight)
     if (weight && portions->done_weight >= portions->all_weight)
         portions->given = portions->total;
     else
-        portions->given = MAX(before, MIN((uint64_t)due, portions->total));
+        portions->given = MAX(before, MIN((uint64_t)(due + 0.5), portions->total));
     return portions->given - before;
 }
 
@@ -152,8 +153,12 @@ void join_build_tree(Join *join);
 
 /* divide.c */
 void join_divide_time(Join *join);
-/* How much of `ns` a thread was off the CPU, if so little sampled time cannot be chance. */
-uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns);
+/* How much of `ns`, in so many stretches, a thread was off the CPU, if so little sampled time
+ * cannot be chance. */
+uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns, uint64_t stretches);
+
+/* steady.c. Changes the groups' weights, and adds some groups that have no samples and no frame. */
+void join_steady_by_counts(Join *join);
 
 /* functions.c */
 void join_update_profile(Join *join);

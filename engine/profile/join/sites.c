@@ -44,12 +44,31 @@ static IdMap find_library_callers(Join *join)
     return callers;
 }
 
+/* Totals keep one site for all of a path's calls, which speaks for them only if they share it. */
+static bool *find_functions_of_several_callers(const Join *join)
+{
+    bool *has_several = memory_alloc(join->functions.count + 1, sizeof *has_several);
+    IdMap caller_of = {0};
+    ARRAY_EACH(node, &join->nodes) {
+        FunctionId caller =
+            node->function == NO_ID ? NO_ID : join->nodes.items[node->parent].function;
+        if (caller == NO_ID || role_of(join, caller) == ROLE_TIMED)
+            continue;
+        FunctionId known = id_map_get(&caller_of, node->function);
+        has_several[node->function] |= known != NO_ID && known != caller;
+        id_map_put(&caller_of, node->function, caller);
+    }
+    id_map_free(&caller_of);
+    return has_several;
+}
+
 /* The profile's call sites are still the model's links, one for one. */
 static void give_true_callers(SiteIndex *index)
 {
     Join *join = index->join;
     Profile *profile = join->profile;
     IdMap library_callers = find_library_callers(join);
+    bool *has_several_callers = find_functions_of_several_callers(join);
     size_t kept = 0;
     for (size_t i = 0; i < join->model->links.count; i++) {
         CallSiteStats site = profile->call_sites.items[i];
@@ -57,7 +76,8 @@ static void give_true_callers(SiteIndex *index)
         FunctionId from = catalog_calling_function(join->catalog, id);
         if (from == NO_ID)
             from = id_map_get(&library_callers, place_key(join, id));
-        if (is_shown(join, from) && role_of(join, from) != ROLE_TIMED)
+        if (is_shown(join, from) && role_of(join, from) != ROLE_TIMED &&
+            !(join->model->has_totals && has_several_callers[site.callee]))
             site.caller = from;
         if (role_of(join, site.callee) == ROLE_COUNTED)
             site.incl_ns = 0;
@@ -74,6 +94,7 @@ static void give_true_callers(SiteIndex *index)
     }
     profile->call_sites.count = kept;
     id_map_free(&library_callers);
+    free(has_several_callers);
 }
 
 static uint32_t site_for(SiteIndex *index, FunctionId caller, uint32_t frame)
@@ -109,7 +130,7 @@ static void add_sampled_time(SiteIndex *index, uint32_t number)
             uint32_t id = site_for(index, caller, *frame);
             ARRAY_EXTEND(&index->last_group, (size_t)id + 1);
             if (index->last_group.items[id] != number + 1)
-                join->profile->call_sites.items[id].incl_ns += group->ns;
+                join->profile->call_sites.items[id].incl_ns += group->ns + group->preempted_ns;
             index->last_group.items[id] = number + 1;
         }
         caller = function;

@@ -62,10 +62,15 @@ Sampler *sampler_create(const SamplerOptions *options, Error *error)
     return sampler;
 }
 
+int sampler_segment(const Sampler *sampler)
+{
+    return sampler && sampler->timer ? timer_source_id(sampler->timer) : -1;
+}
+
 void sampler_add_variable(const Sampler *sampler, StringList *environment)
 {
-    if (sampler && sampler->timer)
-        string_list_addf(environment, "TRACE_SAMPLES=%d", timer_source_id(sampler->timer));
+    if (sampler_segment(sampler) >= 0)
+        string_list_addf(environment, "TRACE_SAMPLES=%d", sampler_segment(sampler));
     else
         string_list_add(environment, "TRACE_SAMPLES");
 }

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t frequency;    /* a second of CPU time; 0 suits the length of the run */
     uint64_t stack_bytes;  /* copied with each sample; 0 is the default */
     bool is_running;       /* else the process is about to exec the program */
-    bool has_runtime;      /* which will see the variable of sampler_add_variable */
+    bool has_runtime;      /* which will be told of the timer's segment */
     bool is_trace;         /* the samples stand as a trace, should there be no other */
     bool needs_a_sample;   /* to take none is a failure */
     bool is_only_in_calls; /* the user wants nothing of the time outside timed calls */
@@ -34,6 +34,8 @@ SamplerOptions sampler_options_of_backend(const PerfOptions *backend, const char
 Sampler *sampler_create(const SamplerOptions *options, Error *error);
 /* Adds to the program's environment, as in JobOptions. `sampler` may be NULL. */
 void sampler_add_variable(const Sampler *sampler, StringList *environment);
+/* The same for a program that already runs: the id of the timer's segment, or -1. */
+int sampler_segment(const Sampler *sampler);
 /* If it fails, sampler_finish says why. */
 bool sampler_start(Sampler *sampler, pid_t pid);
 /* Stores what is left, and frees the sampler. `sampler` may be NULL. */

@@ -16,6 +16,7 @@ struct kernel_action {
 
 struct sampling {
     struct trace_sample_box *box; /* NULL if there is no timer */
+    struct trace_sample_box *old_box;
     uint32_t maps_pid;
     struct kernel_action action;
     signal_handler *libc_handler;

@@ -12,6 +12,8 @@
 #include "../../core/settings.h"
 #include "../../os/maps.h"
 
+#include <sys/shm.h>
+
 #if defined(__GLIBC__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
 
 #define SAMPLING (&PROCESS->sampling)
@@ -119,9 +121,9 @@ sample_copy_words(volatile uint64_t *to, const volatile uint64_t *from, size_t c
         *to++ = *from++;
 }
 
-INTERNAL void sample_take(struct thread *thread, const mcontext_t *machine, uint64_t weight_ns)
+INTERNAL void sample_take(struct trace_sample_box *box, struct thread *thread,
+                          const mcontext_t *machine, uint64_t weight_ns)
 {
-    struct trace_sample_box *box = SAMPLING->box;
     size_t index = sample_claim_slot(box), i;
     struct trace_sample_slot *slot = &box->slots[index];
     uintptr_t sp, size;
@@ -146,17 +148,18 @@ INTERNAL void sample_take(struct thread *thread, const mcontext_t *machine, uint
 
 INTERNAL void on_sample_signal(int number, siginfo_t *info, void *context)
 {
+    struct trace_sample_box *box = LOAD(SAMPLING->box);
     ucontext_t *interrupted = context;
     int saved_errno = errno;
     if (info->si_code != SI_TIMER) {
         signals_restore((const struct kernel_sigset *)&interrupted->uc_sigmask);
         if (SAMPLING->libc_handler)
             SAMPLING->libc_handler(number, info, context);
-    } else if (!SAMPLING->box->only_system_calls ||
-               sample_follows_system_call(&interrupted->uc_mcontext)) {
+    } else if (box &&
+               (!box->only_system_calls || sample_follows_system_call(&interrupted->uc_mcontext))) {
         uintptr_t was_guarded = local_get(LOCAL_IS_GUARDED);
         local_set(LOCAL_IS_GUARDED, true); /* the program may have its own clock_gettime */
-        sample_take(info->si_value.sival_ptr, &interrupted->uc_mcontext,
+        sample_take(box, info->si_value.sival_ptr, &interrupted->uc_mcontext,
                     ((uint64_t)info->si_overrun + 1) * SAMPLE_INTERVAL_NS);
         local_set(LOCAL_IS_GUARDED, was_guarded);
     }
@@ -225,13 +228,18 @@ INTERNAL void sampling_free_thread(struct thread *thread)
         munmap(thread->sampling.signal_stack, SAMPLE_STACK_SIZE);
 }
 
+INTERNAL void sampling_stop_threads(void)
+{
+    struct thread *thread;
+    for (thread = IMAGE->threads; thread; thread = thread->next)
+        sampling_stop_thread(thread);
+}
+
 /* A seccomp filter may kill the program for returning from the handler. Needs the lock. */
 INTERNAL __attribute__((unused)) void sampling_before_filter(const struct call_filter *filter)
 {
-    struct thread *thread;
     if (!filter_allows(filter, SYS_rt_sigreturn, NULL))
-        for (thread = IMAGE->threads; thread; thread = thread->next)
-            sampling_stop_thread(thread);
+        sampling_stop_threads();
 }
 
 /* A process may be gone before `run` could read its maps. */
@@ -259,17 +267,28 @@ INTERNAL void sampling_send_maps(struct trace_sample_box *box)
     PUBLISH(box->states[index], TRACE_SLOT_MAPS);
 }
 
-/* For a copy that is never unloaded, since the handler is its code. Needs the lock. */
-INTERNAL void sampling_begin_process(void)
+/* A handler may still be writing there, so the addresses stay valid, and serve the next box. */
+INTERNAL void sampling_let_go(struct trace_sample_box *box)
 {
-    const char *text = setting("TRACE_SAMPLES");
+    SAMPLING->old_box = mmap(box, sizeof *box, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == box
+                            ? box
+                            : NULL;
+}
+
+/* For a copy that is never unloaded, since the handler is its code. Needs the lock. */
+INTERNAL void sampling_begin(uint64_t segment)
+{
     struct trace_sample_box *box;
-    uint64_t id;
-    if (SAMPLING->box || !IMAGE->fact || !text || !text_read_number(&text, 10, &id) ||
-        (box = (void *)syscall(SYS_shmat, id, NULL, 0)) == (void *)-1)
+    struct shmid_ds status;
+    if (SAMPLING->box || !IMAGE->fact || syscall(SYS_shmctl, segment, IPC_STAT, &status) != 0 ||
+        status.shm_segsz != sizeof *box)
+        return;
+    box = (void *)syscall(SYS_shmat, segment, SAMPLING->old_box, SAMPLING->old_box ? SHM_REMAP : 0);
+    if (box == (void *)-1)
         return;
     if (box->magic != TRACE_SAMPLE_BOX_MAGIC) {
-        syscall(SYS_shmdt, box);
+        sampling_let_go(box);
         return;
     }
     SAMPLING->action.handler = on_sample_signal;
@@ -280,7 +299,25 @@ INTERNAL void sampling_begin_process(void)
     SAMPLING->action.restorer = callsight_signal_return;
 #endif
     sampling_send_maps(box);
-    SAMPLING->box = box;
+    PUBLISH(SAMPLING->box, box);
+}
+
+INTERNAL void sampling_begin_process(void)
+{
+    const char *text = setting("TRACE_SAMPLES");
+    uint64_t segment;
+    if (text && text_read_number(&text, 10, &segment))
+        sampling_begin(segment);
+}
+
+/* When a viewer leaves. Needs the lock. */
+INTERNAL __attribute__((unused)) void sampling_end(void)
+{
+    struct trace_sample_box *box = SAMPLING->box;
+    sampling_stop_threads();
+    PUBLISH(SAMPLING->box, NULL);
+    if (box)
+        sampling_let_go(box);
 }
 
 static const struct observer sampling_observer = {.begin_thread = sampling_begin_thread,
@@ -288,6 +325,8 @@ static const struct observer sampling_observer = {.begin_thread = sampling_begin
 
 #else
 
+#define sampling_begin(segment) ((void)(segment))
+#define sampling_end() ((void)0)
 #define sampling_begin_process() ((void)0)
 #define sampling_begin_thread(thread) ((void)(thread))
 #define sampling_before_filter(filter) ((void)(filter))
