@@ -57,8 +57,8 @@ static void sum_outermost(const Join *join, const Subtree *subtrees, FunctionCha
     free(next_sibling);
 }
 
-/* Calls are counted by function, so those of a path are estimates. */
-static void divide_counted_calls(Join *join, const Subtree *subtrees, FunctionChange *changes)
+/* Calls are counted by function, so those of a path are estimates, by the time in its own code. */
+static void divide_counted_calls(Join *join, FunctionChange *changes)
 {
     for (FunctionId id = 0; id < join->profile->functions.count; id++)
         changes[id].calls.total = join->profile->functions.items[id].calls;
@@ -68,7 +68,7 @@ static void divide_counted_calls(Join *join, const Subtree *subtrees, FunctionCh
             if (role_of(join, node->function) != ROLE_COUNTED)
                 continue;
             Portions *calls = &changes[node->function].calls;
-            uint64_t weight = subtrees[id].ns + node->calls;
+            uint64_t weight = node->self_ns + node->calls;
             if (pass == 0) {
                 calls->total = subtract_or_zero(calls->total, node->calls);
                 calls->all_weight += weight;
@@ -207,7 +207,7 @@ void join_update_profile(Join *join)
     Subtree *subtrees = sum_subtrees(join);
     FunctionChange *changes = memory_alloc(join->functions.count + 1, sizeof *changes);
     sum_outermost(join, subtrees, changes);
-    divide_counted_calls(join, subtrees, changes);
+    divide_counted_calls(join, changes);
     update_functions(join, changes);
     update_threads(join, &subtrees[ROOT_NODE].estimated);
     if (join->has_paths)

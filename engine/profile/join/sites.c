@@ -7,6 +7,7 @@ typedef struct {
     Join *join;
     IdMap by_place;
     ARRAY(uint32_t) last_group; /* by call site: that added to it, plus one */
+    ARRAY(uint64_t) self_ns;    /* by call site: in the own code of a counted callee */
 } SiteIndex;
 
 /* A hook and a sample know one call by different addresses in the callee. */
@@ -132,25 +133,31 @@ static void add_sampled_time(SiteIndex *index, uint32_t number)
             if (index->last_group.items[id] != number + 1)
                 join->profile->call_sites.items[id].incl_ns += group->ns + group->preempted_ns;
             index->last_group.items[id] = number + 1;
+            ARRAY_EXTEND(&index->self_ns, (size_t)id + 1);
+            index->self_ns.items[id] += *frame == group->leaf_frame ? group->ns : 0;
         }
         caller = function;
     }
 }
 
 /* Calls are counted by function, so those of a site are estimates. */
-static void divide_counted_calls(Join *join)
+static void divide_counted_calls(SiteIndex *index)
 {
-    Profile *profile = join->profile;
+    Profile *profile = index->join->profile;
     Portions *calls = memory_alloc(profile->functions.count + 1, sizeof *calls);
     for (FunctionId id = 0; id < profile->functions.count; id++)
-        calls[id].total =
-            role_of(join, id) == ROLE_COUNTED ? profile->functions.items[id].calls : 0;
-    ARRAY_EACH(site, &profile->call_sites) {
+        if (role_of(index->join, id) == ROLE_COUNTED)
+            calls[id].total = profile->functions.items[id].calls;
+    ARRAY_EXTEND(&index->self_ns, profile->call_sites.count);
+    for (size_t i = 0; i < profile->call_sites.count; i++) {
+        const CallSiteStats *site = &profile->call_sites.items[i];
         calls[site->callee].total = subtract_or_zero(calls[site->callee].total, site->calls);
-        calls[site->callee].all_weight += site->incl_ns + site->calls;
+        calls[site->callee].all_weight += index->self_ns.items[i] + site->calls;
     }
-    ARRAY_EACH(site, &profile->call_sites)
-        site->calls += portions_take(&calls[site->callee], site->incl_ns + site->calls);
+    for (size_t i = 0; i < profile->call_sites.count; i++) {
+        CallSiteStats *site = &profile->call_sites.items[i];
+        site->calls += portions_take(&calls[site->callee], index->self_ns.items[i] + site->calls);
+    }
     free(calls);
 }
 
@@ -163,7 +170,8 @@ void join_update_call_sites(Join *join)
     for (uint32_t i = 0; i < join->groups.count; i++)
         if (join->groups.items[i].anchor != NO_ID)
             add_sampled_time(&index, i);
-    divide_counted_calls(join);
+    divide_counted_calls(&index);
+    ARRAY_FREE(&index.self_ns);
     id_map_free(&index.by_place);
     ARRAY_FREE(&index.last_group);
 }

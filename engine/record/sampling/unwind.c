@@ -107,7 +107,10 @@ static bool follow_stack(Walk *walk)
 {
     Cursor cursor = {.was_interrupted = true}, caller;
     memcpy(cursor.registers, walk->sample->registers, sizeof cursor.registers);
-    locate_or_look_again(walk, &cursor);
+    /* The governor maps its stubs late, and a short run may be over before we can look. */
+    if (!locate_or_look_again(walk, &cursor) && walk->sample->stack &&
+        guess(walk, &cursor, &frameless, &caller))
+        cursor.place.module = MODULE_OUR_STUBS;
     for (; walk->count < MAX_FRAMES; cursor = caller) {
         const CodePlace *place = &cursor.place;
         walk->frames[walk->count++] =
