@@ -10,7 +10,7 @@ const Option backend_options[] = {
     {"backend", OPTION_CHOICE, "pt|sample",
      "Profile any binary without hooks: by Intel Processor Trace, or by sampling"},
     {"frequency", OPTION_COUNT, "HZ",
-     "When sampling: samples a second of CPU time; else 4000, falling to 1000"},
+     "When sampling: samples a second of CPU time; else 3000, falling to 1000"},
     {"stack-kb", OPTION_COUNT, "KB", "When sampling: how much stack is unwound, up to 63", "16"},
     {"perf-mb", OPTION_COUNT, "MB", "When sampling: disk budget of the samples; 0 is unlimited",
      "32"},

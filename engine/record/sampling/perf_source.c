@@ -18,7 +18,7 @@
 enum {
     /* Primes, so as not to keep step with the program or with each other. */
     STEADY_HZ = 997,
-    EXTRA_HZ = 3001,
+    EXTRA_HZ = 2003,
     SAMPLES_WITH_EXTRA = 4000,
 
     USUAL_STACK_BYTES = 16 << 10,
