@@ -16,6 +16,17 @@ typedef struct {
     ARRAY(uint64_t) joined; /* a record that the buffer's end cut in two */
 } PerfRing;
 
+/* With sample_id_all, the thread and the time end every record but a sample. */
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t time_ns;
+} PerfRecordTail;
+
+static inline PerfRecordTail perf_record_tail(const struct perf_event_header *record)
+{
+    return ((const PerfRecordTail *)((const char *)record + record->size))[-1];
+}
+
 /* The descriptor, or -1 with errno set. */
 int perf_event_open(struct perf_event_attr *event, pid_t pid, int cpu);
 /* Says why that failed, from errno. Returns false. */

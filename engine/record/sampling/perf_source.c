@@ -42,14 +42,9 @@ enum {
 #endif
 
 typedef struct {
-    uint32_t pid, tid;
-    uint64_t time_ns;
-} RecordTail;
-
-typedef struct {
     struct perf_event_header header;
     uint64_t pc;
-    RecordTail who;
+    PerfRecordTail who;
     uint64_t rest[]; /* the ABI, registers, the stack's room, the stack, and its size */
 } SampleRecord;
 
@@ -324,7 +319,7 @@ static void peek(CpuRing *ring)
     if (next && next->type == PERF_RECORD_SAMPLE)
         ring->next_ns = ((const SampleRecord *)next)->who.time_ns;
     else if (next)
-        ring->next_ns = ((const RecordTail *)((const char *)next + next->size))[-1].time_ns;
+        ring->next_ns = perf_record_tail(next).time_ns;
 }
 
 /* A record after the horizon waits, as an earlier one may have come to a ring that was empty. */
