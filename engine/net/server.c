@@ -2,7 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/base/units.h"
-#include "engine/net/spool.h"
+#include "engine/net/stream_files.h"
 #include "engine/trace/write/claim.h"
 #include "runtime/format/stream.h"
 
@@ -30,12 +30,12 @@ typedef struct {
     uint64_t progress_ns;
     size_t bytes_since_progress;
     WireStream stream;
-    Spool spool;
+    StreamFiles files;
 } Peer;
 
 struct Server {
     ServerOptions options;
-    SpoolFolder folder;
+    StreamFolder folder;
     WireParser *parser;
     TraceClaim claim;
     ARRAY(Peer *) peers;
@@ -52,9 +52,9 @@ const char *server_exposure_warning(bool is_loopback, bool has_token)
 
 Server *server_create(const ServerOptions *options, Error *error)
 {
-    SpoolFolder folder = {options->folder, options->max_total, options->max_connection,
-                          options->max_segment};
-    if (!spool_folder_survey(&folder, error))
+    StreamFolder folder = {options->folder, options->max_total, options->max_connection,
+                           options->max_segment};
+    if (!stream_folder_survey(&folder, error))
         return NULL;
     Server *server = NEW(Server);
     *server = (Server){*options, folder, wire_parser_create(options->token, options->max_chunk)};
@@ -68,9 +68,9 @@ static void tell(const Server *server, const Peer *peer, const char *news)
 {
     Text line = {0};
     text_addf(&line, "%s %s", peer->name, news);
-    if (peer->spool.segments)
+    if (peer->files.segments)
         text_addf(&line, "; %s stored in trace.stream.%" PRIu64 ".*.bin",
-                  format_bytes(peer->spool.size).text, peer->spool.id);
+                  format_bytes(peer->files.size).text, peer->files.id);
     server->options.tell(server->options.context, line.data);
     text_free(&line);
 }
@@ -84,7 +84,7 @@ static bool reply(const Peer *peer, char code)
 
 static void part(const Server *server, Peer *peer, const char *news)
 {
-    spool_close(&peer->spool);
+    stream_files_close(&peer->files);
     tell(server, peer, news);
     close(peer->socket);
     peer->socket = -1;
@@ -109,14 +109,14 @@ static char take_item(Server *server, Peer *peer, const WireItem *item, Error *e
         return TRACE_REPLY_MALFORMED;
     case WIRE_HELLO:
         tell(server, peer, peer->stream.version == 2 ? "connected, with version 2" : "connected");
-        return spool_folder_survey(&server->folder, error) ? TRACE_REPLY_STORED : TRACE_REPLY_DISK;
+        return stream_folder_survey(&server->folder, error) ? TRACE_REPLY_STORED : TRACE_REPLY_DISK;
     default:
         break;
     }
-    SpoolOutcome outcome = spool_store(&peer->spool, item, error);
-    if (outcome == SPOOL_STORED)
+    StoreOutcome outcome = stream_files_store(&peer->files, item, error);
+    if (outcome == STORE_DONE)
         return TRACE_REPLY_STORED;
-    return outcome == SPOOL_CONNECTION_FULL ? TRACE_REPLY_LIMIT : TRACE_REPLY_DISK;
+    return outcome == STORE_CONNECTION_FULL ? TRACE_REPLY_LIMIT : TRACE_REPLY_DISK;
 }
 
 static void note_progress(Peer *peer)
@@ -218,7 +218,7 @@ static void accept_peer(Server *server, const Listener *listener)
 
     Peer *peer = NEW(Peer);
     peer->socket = fd;
-    peer->spool = spool_open(&server->folder, &peer->stream);
+    peer->files = stream_files_open(&server->folder, &peer->stream);
     name_peer(peer, &address, size);
     note_progress(peer);
     if (server->peers.count >= server->options.max_peers)

@@ -1,16 +1,19 @@
-/* The writer's files and facts. All chunks go into one file, in a hidden folder until it is whole.
+/* All chunks go into one file, in a hidden folder until it is whole.
  * Facts about processes and threads come last, when their names and first times are known. */
+#include "engine/trace/write/writer.h"
+
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
 #include "engine/base/string_pool.h"
-#include "engine/trace/decode/bytes.h"
+#include "engine/trace/chunked/layout.h"
 #include "engine/trace/legacy/counter_names.h"
+#include "engine/trace/side_files.h"
 #include "engine/trace/write/claim.h"
+#include "engine/trace/write/encoder.h"
 #include "engine/trace/write/output.h"
-#include "engine/trace/write/writer_events.h"
 
 enum {
-    CHUNK_WORDS = 64 << 10,
+    CHUNK_WORDS = 63 << 10,       /* so that the longest event still fits a buffer of 64 K */
     MAX_BUFFERED_WORDS = 4 << 20, /* over all threads */
     MAX_BUFFERED_FACTS = 64 << 10,
     MAX_BUFFERED_WAITS = 4096,
@@ -21,6 +24,25 @@ typedef struct {
     const char *name, *file, *module;
     uint32_t line, color, flags, spare;
 } NamedFunction;
+
+typedef struct {
+    uint64_t id;
+    uint32_t pid;
+    uint32_t thread_count;
+    ARRAY(bool) knows_site; /* by WriterSite */
+    ARRAY(bool) knows_series;
+    Text facts; /* that are still to be written */
+} WriterProcess;
+
+struct WriterThread {
+    TraceWriter *writer;
+    WriterProcess *process;
+    struct trace_thread fact;
+    Encoder encoder;
+    size_t counted_words; /* its part of the writer's buffered_words */
+    uint64_t chunk_time;
+    uint32_t sequence;
+};
 
 struct TraceWriter {
     TraceClaim claim;
@@ -56,12 +78,10 @@ static void append(TraceWriter *writer, const void *bytes, size_t size)
 static void write_chunk(TraceWriter *writer, struct trace_chunk header, const void *payload)
 {
     static const char zeros[8];
-    size_t padding = -header.used % sizeof zeros;
-    header.magic = TRACE_CHUNK_MAGIC;
-    header.size = (uint32_t)(sizeof header + header.used + padding);
+    header = chunk_header_sealed(header);
     append(writer, &header, sizeof header);
     append(writer, payload, header.used);
-    append(writer, zeros, padding);
+    append(writer, zeros, header.size - sizeof header - header.used);
 }
 
 static void flush_facts(TraceWriter *writer, WriterProcess *process)
@@ -98,42 +118,44 @@ static void add_fact(TraceWriter *writer, WriterProcess *process, enum trace_fac
 
 static void flush_words(WriterThread *thread)
 {
-    if (thread->words.count == 0)
+    if (thread->encoder.words.count == 0)
         return;
     flush_facts(thread->writer, thread->process);
     write_chunk(thread->writer,
-                (struct trace_chunk){.type = TRACE_CHUNK_EVENTS,
-                                     .flags = thread->sequence == 0 ? TRACE_CHUNK_RESTART : 0,
-                                     .used = (uint32_t)(thread->words.count * sizeof(uint32_t)),
-                                     .process = thread->process->id,
-                                     .thread = thread->fact.id,
-                                     .sequence = thread->sequence,
-                                     .time = thread->chunk_time},
-                thread->words.items);
+                (struct trace_chunk){
+                    .type = TRACE_CHUNK_EVENTS,
+                    .flags = thread->sequence == 0 ? TRACE_CHUNK_RESTART : 0,
+                    .used = (uint32_t)(thread->encoder.words.count * sizeof(uint32_t)),
+                    .process = thread->process->id,
+                    .thread = thread->fact.id,
+                    .sequence = thread->sequence,
+                    .time = thread->sequence ? thread->chunk_time : thread->encoder.first_ns},
+                thread->encoder.words.items);
     thread->sequence++;
-    thread->chunk_time = thread->now;
-    thread->words.count = 0;
+    thread->chunk_time = thread->encoder.now;
+    thread->encoder.words.count = 0;
 }
 
 static void flush_all_words(TraceWriter *writer)
 {
     ARRAY_EACH(thread, &writer->threads) {
         flush_words(*thread);
-        ARRAY_FREE(&(*thread)->words);
+        ARRAY_FREE(&(*thread)->encoder.words);
+        (*thread)->counted_words = 0;
     }
     writer->buffered_words = 0;
 }
 
-void writer_reserve(WriterThread *thread, size_t words)
+/* Follows each event. It may write out the words of any thread. */
+static void keep_within_bounds(WriterThread *thread)
 {
     TraceWriter *writer = thread->writer;
+    writer->buffered_words += thread->encoder.words.capacity - thread->counted_words;
+    thread->counted_words = thread->encoder.words.capacity;
     if (writer->buffered_words > MAX_BUFFERED_WORDS)
         flush_all_words(writer);
-    else if (thread->words.count + words > CHUNK_WORDS)
+    else if (thread->encoder.words.count > CHUNK_WORDS)
         flush_words(thread);
-    size_t capacity = thread->words.capacity;
-    ARRAY_RESERVE(&thread->words, thread->words.count + words);
-    writer->buffered_words += thread->words.capacity - capacity;
 }
 
 static void flush_waits(TraceWriter *writer)
@@ -146,7 +168,7 @@ static void flush_waits(TraceWriter *writer)
     writer->waits.count = 0;
 }
 
-void writer_add_wait(TraceWriter *writer, const WaitRecord *wait)
+static void add_wait(TraceWriter *writer, const WaitRecord *wait)
 {
     ARRAY_PUSH(&writer->waits, *wait);
     if (writer->waits.count == MAX_BUFFERED_WAITS)
@@ -178,9 +200,12 @@ WriterSite trace_writer_function(TraceWriter *writer, const Function *function)
     }
 }
 
-void writer_use_site(WriterThread *thread, WriterSite site)
+/* Gives the thread's process the fact, if it lacks it. */
+static void use_site(WriterThread *thread, WriterSite site)
 {
     WriterProcess *process = thread->process;
+    if (site < process->knows_site.count && process->knows_site.items[site])
+        return;
     const NamedFunction *named = &thread->writer->functions.items[site - 1];
     ARRAY_EXTEND(&process->knows_site, (size_t)site + 1);
     process->knows_site.items[site] = true;
@@ -190,7 +215,8 @@ void writer_use_site(WriterThread *thread, WriterSite site)
              STRINGS(named->name, "", named->file, named->module));
 }
 
-uint32_t writer_use_series(WriterThread *thread, const Mark *mark)
+/* Likewise. Returns the id of the series that a plot or frame mark belongs to. */
+static uint32_t use_series(WriterThread *thread, const Mark *mark)
 {
     TraceWriter *writer = thread->writer;
     WriterProcess *process = thread->process;
@@ -274,9 +300,63 @@ void trace_writer_counter(TraceWriter *writer, const char *name)
         string_list_add(&writer->counters, name);
 }
 
-size_t writer_counter_count(const TraceWriter *writer)
+void trace_write_enter(WriterThread *thread, uint64_t ns, WriterSite site)
 {
-    return writer->counters.count;
+    use_site(thread, site);
+    encode_enter(&thread->encoder, ns, site);
+    keep_within_bounds(thread);
+}
+
+void trace_write_exit(WriterThread *thread, uint64_t ns)
+{
+    encode_exit(&thread->encoder, ns);
+    keep_within_bounds(thread);
+}
+
+static void write_operation(WriterThread *thread, uint64_t ns, enum trace_operation type,
+                            uint32_t operand)
+{
+    encode_operation(&thread->encoder, ns, type, operand);
+    keep_within_bounds(thread);
+}
+
+void trace_write_inherit(WriterThread *thread, uint64_t ns, WriterSite site)
+{
+    use_site(thread, site);
+    write_operation(thread, ns, TRACE_OP_INHERIT, site);
+}
+
+void trace_write_abandon(WriterThread *thread, uint64_t ns, uint32_t count)
+{
+    write_operation(thread, ns, TRACE_OP_ABANDON, count);
+}
+
+void trace_write_switch(WriterThread *thread, uint64_t ns, uint32_t stack)
+{
+    write_operation(thread, ns, TRACE_OP_SWITCH, stack);
+}
+
+/* The main set of frames has no name, and needs no fact. */
+static bool has_series(const Mark *mark)
+{
+    if (mark->kind == MARK_FRAME || mark->kind == MARK_FRAME_BEGIN || mark->kind == MARK_FRAME_END)
+        return mark->name && *mark->name;
+    return mark->kind == MARK_PLOT || mark->kind == MARK_PLOT_STYLE;
+}
+
+void trace_write_mark(WriterThread *thread, uint64_t ns, const Mark *mark)
+{
+    if (mark->kind == MARK_BLOCKED || mark->kind == MARK_PREEMPTED)
+        add_wait(thread->writer, &(WaitRecord){ns - MIN(ns, mark->amount), ns, thread->fact.tid,
+                                               mark->kind == MARK_PREEMPTED});
+    encode_mark(&thread->encoder, ns, mark, has_series(mark) ? use_series(thread, mark) : 0,
+                thread->writer->counters.count);
+    keep_within_bounds(thread);
+}
+
+void trace_write_end(WriterThread *thread, uint64_t ns)
+{
+    thread->fact.end_time = ns;
 }
 
 static uint32_t capture_of(CaptureMode mode)
@@ -321,10 +401,11 @@ static void write_closing_facts(TraceWriter *writer)
         writer->processes.count ? writer->processes.items[0] : find_process(writer, 0);
     uint64_t start_ns = UINT64_MAX;
     ARRAY_EACH(each, &writer->threads) {
-        const WriterThread *thread = *each;
+        WriterThread *thread = *each;
+        thread->fact.start_time = thread->encoder.first_ns;
         add_fact(writer, thread->process, TRACE_FACT_THREAD, &thread->fact, sizeof thread->fact,
                  NULL);
-        if (thread->has_events)
+        if (thread->encoder.has_events)
             start_ns = MIN(start_ns, thread->fact.start_time);
     }
     ARRAY_EACH(text, &writer->notices)
@@ -379,7 +460,7 @@ void trace_writer_discard(TraceWriter *writer)
     switch_file_close(writer->switches);
     trace_claim_close(&writer->claim);
     ARRAY_EACH(thread, &writer->threads) {
-        ARRAY_FREE(&(*thread)->words);
+        ARRAY_FREE(&(*thread)->encoder.words);
         free(*thread);
     }
     ARRAY_EACH(process, &writer->processes) {

@@ -1,6 +1,6 @@
 /* What a device sends to `callsight serve`: parsed, stored within small bounds, and read back. */
 #include "engine/base/hash.h"
-#include "engine/net/spool.h"
+#include "engine/net/stream_files.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -9,7 +9,7 @@ enum {
     LARGEST_SEGMENT = 2 << 10
 };
 
-static bool receive(WireParser *parser, WireStream *stream, Spool *spool, const char *data,
+static bool receive(WireParser *parser, WireStream *stream, StreamFiles *files, const char *data,
                     size_t size)
 {
     for (;;) {
@@ -20,9 +20,9 @@ static bool receive(WireParser *parser, WireStream *stream, Spool *spool, const 
         if (item.kind == WIRE_BAD_TOKEN || item.kind == WIRE_MALFORMED)
             return fuzz_verdict(false, &error);
         PROMISE(item.taken > 0 && item.taken <= size && item.size <= LARGEST_MESSAGE);
-        if (item.kind != WIRE_HELLO && spool_store(spool, &item, &error) != SPOOL_STORED)
+        if (item.kind != WIRE_HELLO && stream_files_store(files, &item, &error) != STORE_DONE)
             return fuzz_verdict(false, &error);
-        PROMISE(spool->size <= LARGEST_CONNECTION);
+        PROMISE(files->size <= LARGEST_CONNECTION);
         data += item.taken;
         size -= item.taken;
     }
@@ -31,15 +31,15 @@ static bool receive(WireParser *parser, WireStream *stream, Spool *spool, const 
 bool fuzz_stream(const char *data, size_t size)
 {
     fuzz_clear_traces();
-    SpoolFolder folder = {
+    StreamFolder folder = {
         .path = FUZZ_TRACES, .max_connection = LARGEST_CONNECTION, .max_segment = LARGEST_SEGMENT};
-    PROMISE(spool_folder_survey(&folder, NULL));
+    PROMISE(stream_folder_survey(&folder, NULL));
     uint64_t variant = hash_bytes(HASH_SEED, data, size);
     WireParser *parser = wire_parser_create(size % 16 == 1 ? "secret" : NULL, LARGEST_MESSAGE);
     WireStream stream = {0};
-    Spool spool = spool_open(&folder, &stream);
-    bool accepted = receive(parser, &stream, &spool, data, size);
-    spool_close(&spool);
+    StreamFiles files = stream_files_open(&folder, &stream);
+    bool accepted = receive(parser, &stream, &files, data, size);
+    stream_files_close(&files);
     wire_parser_free(parser);
     return fuzz_analyze(variant, NULL) && accepted;
 }
