@@ -63,6 +63,7 @@
 #include "sinks/totals.h"
 #include "features/marks/labels.h"
 #include "core/record.h"
+#include "core/handover.h"
 
 #include "core/observer.h"
 #include "features/counters/meter.h"

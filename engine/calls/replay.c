@@ -144,7 +144,8 @@ static void take_events(void *context, const EventBatch *batch)
 static void take_totals(void *context, const ThreadTotals *totals)
 {
     Replay *replay = context;
-    if (wants_thread(replay, totals->thread))
+    /* Totals lie after the timeline, and so in no range of it. */
+    if (wants_thread(replay, totals->thread) && !has_range(&replay->options))
         replay->totals_sink.totals(replay->totals_sink.context, totals);
 }
 

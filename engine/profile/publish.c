@@ -211,6 +211,9 @@ Profile *model_profile(Model *model)
     ARRAY_SORT(&profile->threads, compare_threads);
     profile_add_counted(profile, model);
     model_join_samples(model, profile);
+    /* Totals keep no moments, so the waits that fell among them belong to no call. */
+    if (model->has_totals && !profile->waiting_is_estimated)
+        profile->info.capabilities &= ~(unsigned)CAN_SHOW_WAITING;
     add_up(profile);
     add_notices(profile, model, counts);
     add_selection(&profile->info, model->catalog, options);

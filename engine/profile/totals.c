@@ -108,7 +108,7 @@ void model_take_totals(void *context, const ThreadTotals *totals)
         ARRAY_PUSH(&thread->stats.open_stack, function);
     }
     thread->stats.events += totals->events;
-    thread->stats.first_ns = 0;
-    thread->stats.last_ns = MAX(thread->stats.last_ns, totals->span_ns);
+    thread->stats.first_ns = MIN(thread->stats.first_ns, totals->from_ns);
+    thread->stats.last_ns = MAX(thread->stats.last_ns, totals->from_ns + totals->span_ns);
     model->unmatched_exits += totals->unmatched_exits;
 }

@@ -153,7 +153,7 @@ static void rename_as_trace(const Annex *annex)
     char *path = NULL;
     for (uint32_t sequence = 0; !path || path_exists(path); sequence++) {
         free(path);
-        path = string_format("%s/trace.%d.0.%u.bin", annex->folder, (int)getpid(), sequence);
+        path = string_format("%s.%u.bin", annex->path, sequence);
     }
     rename(annex->path, path);
     free(path);

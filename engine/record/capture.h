@@ -36,7 +36,7 @@ typedef struct {
     ROW(MODE, VALUE_CHOICE, "mode", "TRACE_MODE", .choices = "events|summary|tree|ring")           \
     ROW(BUDGET_MB, VALUE_COUNT, "max-mb", "TRACE_MAX_MB", .fallback = 512)                         \
     ROW(MAX_EVENTS, VALUE_COUNT, "max-events", "TRACE_MAX")                                        \
-    ROW(WHEN_FULL, VALUE_CHOICE, "full", "TRACE_FULL", .choices = "stop|wrap")                     \
+    ROW(WHEN_FULL, VALUE_CHOICE, "full", "TRACE_FULL", .choices = "totals|stop|wrap")              \
     ROW(THREADS, VALUE_TEXT, "threads", "TRACE_THREADS")                                           \
     ROW(CLOCK, VALUE_CHOICE, "clock", "TRACE_CLOCK", .choices = "auto|tsc|mono|raw")               \
     ROW(MIN_FREE_MB, VALUE_COUNT, NULL, "TRACE_MIN_FREE_MB", .fallback = 64)                       \

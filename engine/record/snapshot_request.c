@@ -43,7 +43,7 @@ static char *find_process_file(pid_t pid)
         TraceName name;
         if (!path || !trace_name_parse(path_base_name(path), &name))
             continue;
-        if (name.is_annex)
+        if (name.is_open_annex)
             annex = path;
         else if (!own && name.kind == TRACE_NAME_SEGMENT && name.owner == (uint64_t)pid)
             own = path;

@@ -72,9 +72,12 @@ bool trace_name_parse(const char *name, TraceName *parsed)
     bool is_stream = take_word(&at, "stream");
     if (!(is_stream ? take_id(&at, &parsed->owner) : take_number(&at, &parsed->owner)))
         return false;
-    parsed->is_annex = !is_stream && is_last_part(at, "annex", TRACE_NAME_SEGMENT, parsed);
-    if (parsed->is_annex)
+    parsed->is_open_annex = !is_stream && is_last_part(at, "annex", TRACE_NAME_ANNEX, parsed);
+    if (parsed->is_open_annex)
         return true;
+    if (!is_stream && take_word(&at, "annex"))
+        return take_number(&at, &parsed->sequence) &&
+               is_last_part(at, "bin", TRACE_NAME_ANNEX, parsed);
     if (!is_stream && !take_number(&at, &parsed->tid))
         return is_last_part(at, "ending", TRACE_NAME_ENDING, parsed) ||
                is_last_part(at, "samples", TRACE_NAME_SAMPLES, parsed) ||
@@ -96,8 +99,8 @@ int trace_name_compare(const TraceName *a, const TraceName *b)
 
 bool trace_name_is_side_file(const TraceName *name)
 {
-    return name->is_annex || name->kind == TRACE_NAME_ENDING || name->kind == TRACE_NAME_SWITCHES ||
-           name->kind == TRACE_NAME_SAMPLES;
+    return name->is_open_annex || name->kind == TRACE_NAME_ENDING ||
+           name->kind == TRACE_NAME_SWITCHES || name->kind == TRACE_NAME_SAMPLES;
 }
 
 bool trace_folder_list(const char *folder, StringList *names, Error *error)

@@ -10,6 +10,7 @@ typedef enum {
     TRACE_NAME_SEGMENT,  /* trace.PID.TID.SEQ.bin; version 1 has no SEQ */
     TRACE_NAME_STREAM,   /* trace.stream.ID.SEQ.bin; likewise */
     TRACE_NAME_SUMMARY,  /* trace.summary.PID.N.bin */
+    TRACE_NAME_ANNEX,    /* trace.PID.annex.SEQ.bin; it goes on where the files above end */
     TRACE_NAME_SNAPSHOT, /* trace.snapshot.PID.N.bin */
     TRACE_NAME_ENDING,   /* trace.PID.ending */
     TRACE_NAME_SWITCHES, /* trace.PID.switches */
@@ -22,14 +23,14 @@ typedef struct {
     uint64_t owner; /* PID or ID; an ID that is not a number is hashed */
     uint64_t tid;   /* of a segment */
     uint64_t sequence;
-    bool is_annex; /* trace.PID.annex, a segment of tid 0 that gets its usual name if it is used */
+    bool is_open_annex; /* trace.PID.annex, as it is called until its run has ended */
 } TraceName;
 
 /* False if `name` is not that of a trace file. */
 bool trace_name_parse(const char *name, TraceName *parsed);
 /* By kind, then as numbers. */
 int trace_name_compare(const TraceName *a, const TraceName *b);
-/* The files of side_files.h, which hold no calls, and an annex, which mostly holds none. */
+/* The files of side_files.h, which hold no calls, and an open annex, which mostly holds none. */
 bool trace_name_is_side_file(const TraceName *name);
 
 /* Adds the names of the trace files, side files too. A missing folder has none. */

@@ -39,7 +39,7 @@ typedef struct {
     ModuleId program_module; /* NO_ID if the trace has no binary */
 } TraceProcess;
 
-/* A bound that cut a capture. The notices say the same in words. */
+/* A bound that cut the events of a capture. The notices say the same in words. */
 typedef struct {
     uint32_t process; /* an index into processes */
     uint32_t code;    /* trace_notice_code, from BUDGET to WRAPPED */

@@ -12,7 +12,7 @@
 
 static bool may_change_in_place(const TraceFile *file)
 {
-    return file->parsed.kind == TRACE_NAME_SUMMARY ||
+    return file->parsed.kind == TRACE_NAME_SUMMARY || file->parsed.kind == TRACE_NAME_ANNEX ||
            (file->parsed.kind == TRACE_NAME_SEGMENT && file->parsed.tid == 0);
 }
 

@@ -1,4 +1,5 @@
-/* What captures that keep no events (summary and tree modes) are decoded into. */
+/* What captures that keep no events (summary and tree modes) are decoded into, and so is the part
+ * of a run that comes after the end of its timeline. */
 #ifndef ENGINE_TRACE_TOTALS_H
 #define ENGINE_TRACE_TOTALS_H
 
@@ -48,6 +49,7 @@ typedef struct {
 typedef struct {
     ThreadId thread;
     uint64_t events, span_ns, unmatched_exits;
+    uint64_t from_ns; /* where they follow a timeline, when the span begins; else 0 */
     const FunctionTotals *functions;
     size_t function_count;
     const PathTotals *paths; /* none in summary mode */

@@ -4,6 +4,7 @@
 #define CALLSIGHT_CORE_ACQUIRE_H
 
 #include "gate.h"
+#include "handover.h"
 #include "pending.h"
 #include "process.h"
 

@@ -23,6 +23,8 @@ INTERNAL bool copy_is_in_program(void)
     return loaded_is_program(&own);
 }
 
+static bool copies_differ; /* one of another version is at work in this process */
+
 INTERNAL int copies_look_in(struct dl_phdr_info *info, size_t size, void *found)
 {
     struct loaded loaded = loaded_from_info(info);
@@ -32,6 +34,8 @@ INTERNAL int copies_look_in(struct dl_phdr_info *info, size_t size, void *found)
     if (note.size != sizeof(int32_t))
         return 0;
     copy = (const void *)((const char *)note.bytes + *(const int32_t *)note.bytes);
+    if (copy->process && copy->process->layout && copy->process->layout != PROCESS_LAYOUT)
+        copies_differ = true;
     if (!copy->process || copy->process->layout != PROCESS_LAYOUT)
         return 0;
     *(struct process **)found = copy->process;

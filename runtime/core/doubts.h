@@ -7,7 +7,9 @@
 enum doubt {
     DOUBT_CLONE,
     DOUBT_SHARED_STACK,
-    DOUBT_PREEMPTION
+    DOUBT_PREEMPTION,
+    DOUBT_EARLY_CALLS,
+    DOUBT_OTHER_VERSION
 };
 
 /* Needs a guard, and takes the lock. */
@@ -18,7 +20,11 @@ INTERNAL void doubt_note(enum doubt doubt)
         "calls exec",
         "some callers may be wrong: coroutines take turns on one stack, and cannot be told apart",
         "some callers and counts may be wrong: a signal handler switched coroutines in the middle "
-        "of a hook"};
+        "of a hook",
+        "calls may be missing: of those before the runtime's start, as in ifunc resolvers, only "
+        "the first 256 are counted",
+        "some callers may be missing: the program and a library were built by different versions "
+        "of callsight; build both again"};
     if (LOAD(IMAGE->doubts) & 1U << doubt)
         return;
     lock();

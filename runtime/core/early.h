@@ -17,6 +17,7 @@ struct early_event {
 
 static struct early_event early_events[EARLY_EVENTS];
 static uint32_t early_count;
+static bool early_has_overflowed;
 
 /* libc sets this when it is ready. Weak, because even its address is 0 before relocation. */
 extern char *early_program_name __asm__("program_invocation_name") __attribute__((weak));
@@ -36,8 +37,10 @@ INTERNAL void early_add(const struct event *event)
 {
     uint32_t index = early_count;
     struct early_event *early;
-    if (index >= EARLY_EVENTS)
+    if (index >= EARLY_EVENTS) {
+        early_has_overflowed = true;
         return;
+    }
     early_count = index + 1;
     early = &early_events[index];
     early->function = event->function;
@@ -65,6 +68,8 @@ INTERNAL void early_replay(struct thread *thread)
         event.binary = early->binary;
         follow(thread, &event, true);
     }
+    if (early_has_overflowed && is_recording())
+        doubt_note(DOUBT_EARLY_CALLS);
 }
 
 #endif

@@ -127,6 +127,8 @@ INTERNAL void copy_begin_recording(void)
             sampling_begin_thread(this_thread);
         unlock();
     }
+    if (copies_differ && is_recording())
+        doubt_note(DOUBT_OTHER_VERSION);
     if (early_count > 0 && (thread = thread_acquire()) != NULL) {
         if (!thread->busy)
             early_replay(thread);

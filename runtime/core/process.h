@@ -56,6 +56,7 @@ INTERNAL void image_begin(uint64_t forked_from)
     image->fact = fact_add(TRACE_FACT_PROCESS, &fact, sizeof fact, NULL, 0);
     image->stop_notice = notice_set_aside(false);
     image->wrap_notice = notice_set_aside(false);
+    image->timeline_notice = notice_set_aside(false);
     PROCESS->lost_child_notice = notice_set_aside(false);
     PROCESS->escape_notice = notice_set_aside(true);
     image_store_command();

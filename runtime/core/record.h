@@ -56,19 +56,21 @@ INTERNAL uint64_t record_time(const struct thread *thread, uint64_t time)
 INTERNAL bool record_open(struct thread *thread, uint64_t time)
 {
     struct trace_thread fact;
+    bool has_totals;
     memset(&fact, 0, sizeof fact);
     thread_shown_name(thread, fact.name);
     fact.tid = thread->tid;
     fact.start_time = thread->time = time;
     lock();
     fact.totals_thread = fact.id = ++IMAGE->thread_count;
-    if (keeps_totals() && (thread->totals = totals_open(fact.id)) != NULL) {
+    has_totals = keeps_totals() || IMAGE->timeline_has_ended;
+    if (has_totals && (thread->totals = totals_open(fact.id)) != NULL) {
         fact.totals_thread = thread->totals->thread;
         thread->totals->open->time = time;
     }
     if (!IMAGE->has_no_room)
         thread->fact = fact_add(TRACE_FACT_THREAD, &fact, sizeof fact, NULL, 0);
-    if (thread->fact && !keeps_totals())
+    if (thread->fact && !has_totals)
         events_use_buffer(thread, sink()->open(thread), TRACE_CHUNK_RESTART);
     unlock();
     if (!thread->fact)
@@ -186,12 +188,30 @@ INTERNAL void totals_switch(struct thread *thread, const struct stack *stack, ui
             totals_resume(thread->totals, frame, time);
 }
 
+/* Turns the starts of a stack's calls into the times that they have run, or back. */
+INTERNAL void frames_turn_clocks(const struct thread *thread, const struct stack *stack,
+                                 uint64_t time)
+{
+    struct frame *frame;
+    for (frame = stack->frames + 1; frame <= stack_top(thread, stack); frame++)
+        frame->earlier = time - frame->earlier;
+}
+
+INTERNAL void events_switch(struct thread *thread, const struct stack *stack, uint64_t time)
+{
+    events_operation(thread, TRACE_OP_SWITCH, &stack->id, 1, time);
+    if (thread->stack->id != 0)
+        frames_turn_clocks(thread, thread->stack, thread->time - thread->snapshot_ticks);
+    if (stack->id != 0)
+        frames_turn_clocks(thread, stack, thread->time - thread->snapshot_ticks);
+}
+
 INTERNAL void record_switch(struct thread *thread, struct stack *stack, uint64_t time)
 {
     if (thread->totals)
         totals_switch(thread, stack, record_time(thread, time));
     else if (thread_is_open(thread))
-        events_operation(thread, TRACE_OP_SWITCH, &stack->id, 1, time);
+        events_switch(thread, stack, time);
     stack_make_current(thread, stack);
 }
 

@@ -179,14 +179,15 @@ INTERNAL void settings_read(struct complaints *complaints)
                                           {"tree", TRACE_MODE_TREE},
                                           {"ring", TRACE_MODE_RING},
                                           {NULL, 0}};
-    static const struct choice when_full[] = {{"stop", false}, {"wrap", true}, {NULL, 0}};
+    static const struct choice when_full[] = {
+        {"totals", FULL_TOTALS}, {"stop", FULL_STOP}, {"wrap", FULL_WRAP}, {NULL, 0}};
     struct settings *settings = SETTINGS;
     const char *directory = setting("TRACE_DIR");
     path_make_absolute(settings->directory, sizeof settings->directory,
                        directory ? directory : "traces");
     settings->mode = (enum trace_mode)setting_choice(complaints, "TRACE_MODE", modes);
     settings->on_demand = setting_is("TRACE_ENABLE", "demand");
-    settings->wrap = setting_choice(complaints, "TRACE_FULL", when_full);
+    settings->when_full = (enum when_full)setting_choice(complaints, "TRACE_FULL", when_full);
     settings->clock = setting_clock(complaints);
     settings->budget = setting_megabytes(complaints, "TRACE_MAX_MB", 512, 0);
     settings->segment_size = setting_megabytes(complaints, "TRACE_SEG_MB", 32, 1);
@@ -200,7 +201,8 @@ INTERNAL void settings_read(struct complaints *complaints)
     settings->only = setting_text("TRACE_ONLY");
     settings->skip = setting_text("TRACE_SKIP");
     /* A wrap drops a whole segment, which should be a small part of what is kept. */
-    if (settings->wrap && settings->budget && settings->segment_size > settings->budget / 8)
+    if (settings->when_full == FULL_WRAP && settings->budget &&
+        settings->segment_size > settings->budget / 8)
         settings->segment_size = settings->budget / 8;
 }
 

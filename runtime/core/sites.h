@@ -106,7 +106,7 @@ INTERNAL struct site *site_intern(const struct site *like)
     site->id = ++IMAGE->site_count;
     governed_add_site(site);
     site->word = governed_is_counted(site->governed) ? 0 : site_word(site);
-    site->function_id = keeps_totals() ? site_function_id(site) : 0;
+    site->function_id = keeps_totals() || may_end_timeline() ? site_function_id(site) : 0;
     site->match = site_is_in_open_modules(site) ? site->hook : 0;
     site->older = IMAGE->newest_site;
     IMAGE->newest_site = site;

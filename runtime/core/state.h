@@ -98,7 +98,7 @@ struct frame {
     const uintptr_t *slot; /* holds site->call for as long as the call is alive */
     struct site *site;
     uint32_t flags;
-    uint64_t earlier; /* totals modes: its time so far, while it is suspended */
+    uint64_t earlier; /* its time so far while it is suspended; else, among events, its start */
     uint64_t value;   /* of a zone, with FRAME_HAS_VALUE */
 };
 
@@ -221,11 +221,17 @@ struct thread {
     bool ended, is_past_destructors;
 };
 
+enum when_full {
+    FULL_TOTALS,
+    FULL_STOP,
+    FULL_WRAP
+};
+
 struct settings {
     char directory[4096];
     enum trace_mode mode;
     enum trace_clock clock;
-    bool wrap;
+    enum when_full when_full;
     uint64_t budget, segment_size, min_free, max_events, max_paths;
     const char *threads, *only, *skip;
     bool on_demand;
@@ -297,7 +303,7 @@ struct image {
     struct memory memory;
     struct store store;
     struct trace_process *fact;
-    struct trace_notice *stop_notice, *wrap_notice;
+    struct trace_notice *stop_notice, *wrap_notice, *timeline_notice;
     uint64_t disk_used;
     bool has_no_room; /* a bound on space or a failure has stopped the capture */
     struct segment *oldest_segment, *newest_segment;
@@ -309,7 +315,8 @@ struct image {
     uint32_t site_count, module_count, thread_count, series_count;
     uintptr_t event_count;
     uint64_t path_count;
-    bool tree_is_full;
+    bool tree_is_full, totals_are_shared;
+    bool timeline_has_ended; /* so each thread goes on in totals: see core/handover.h */
     bool has_coroutines;
     uint32_t doubts; /* those that the trace has a notice of */
     struct recorder recorder;
@@ -412,6 +419,7 @@ struct copy {
     struct process *process;
     struct unforked *unforked;
     struct hooks hooks;
+    const struct hooks *hooks_by_stage[2]; /* before the timeline has ended, and after */
 };
 
 SEEN_BY_ASSEMBLY struct copy callsight_copy __attribute__((aligned(LARGEST_PAGE)));

@@ -82,6 +82,8 @@ INTERNAL void thread_unlink(struct thread *thread, struct thread **list)
 
 INTERNAL void thread_free(struct thread *thread)
 {
+    if (thread->totals)
+        lane_end_segment(&thread->lane);
     if (thread->totals && thread->totals->open->depth == 0)
         totals_close(thread->totals);
     else if (thread->chunk && !events_are_discarded(thread))

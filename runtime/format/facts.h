@@ -18,7 +18,8 @@ enum trace_fact_type {
     TRACE_FACT_APP_INFO = 10, /* a bare trace_record, then text */
     TRACE_FACT_SNAPSHOT = 11,
     TRACE_FACT_COUNTED = 12,
-    TRACE_FACT_COUNTS = 13
+    TRACE_FACT_COUNTS = 13,
+    TRACE_FACT_HANDOVER = 14
 };
 
 enum trace_capture {
@@ -150,6 +151,17 @@ struct trace_thread {
     char name[40];
 };
 TRACE_ASSERT_SIZE(trace_thread, 96);
+
+/* A thread's events end here, and its totals go on. */
+struct trace_handover {
+    struct trace_record record;
+    uint32_t thread;
+    uint32_t sequence; /* of its last chunk, and what that holds */
+    uint32_t used;
+    uint32_t spare;
+    uint64_t time;
+};
+TRACE_ASSERT_SIZE(trace_handover, 32);
 
 /* The codes below 12 are version 2's markers. */
 enum trace_notice_code {

@@ -103,12 +103,12 @@ INTERNAL void hooks_choose(void)
     static const struct hooks summary = {BINARY_BODIES(summary), source_enter_summary,
                                          source_exit_summary};
     static const struct hooks tree = {BINARY_BODIES(tree), source_enter_tree, source_exit_tree};
-    if (keeps_totals())
+    const struct hooks **stages = callsight_copy.hooks_by_stage;
+    if (keeps_totals() || may_end_timeline())
         histogram_prepare();
-    if (SETTINGS->mode == TRACE_MODE_TREE)
-        callsight_copy.hooks = tree;
-    else
-        callsight_copy.hooks = keeps_totals() ? summary : events;
+    stages[true] = SETTINGS->mode == TRACE_MODE_SUMMARY ? &summary : &tree;
+    stages[false] = keeps_totals() ? stages[true] : &events;
+    callsight_copy.hooks = *stages[false];
 }
 
 #endif

@@ -25,6 +25,7 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
     }
     meter_pause(thread->meter);
     thread_catch_up(thread);
+    handover_if_due(thread, event->time);
     thread->busy = event->sp;
     governor_note_pause(thread, event);
     follow(thread, event, true);
@@ -54,6 +55,20 @@ OUT_OF_LINE void dispatch_guarded(struct event *event)
     guard_run(dispatch_under_guard, event);
 }
 
+/* Any body takes any thread, if slowly, so others may be in the hooks meanwhile. A fork child has a
+ * timeline of its own, and so changes back. */
+HOT void dispatch_follow_stage(void)
+{
+    const struct hooks *wanted = callsight_copy.hooks_by_stage[IMAGE->timeline_has_ended];
+    struct hooks *hooks = &callsight_copy.hooks;
+    if (LIKELY(hooks->source_exit == wanted->source_exit))
+        return;
+    PUBLISH(hooks->binary_enter, wanted->binary_enter);
+    PUBLISH(hooks->binary_exit, wanted->binary_exit);
+    PUBLISH(hooks->source_enter, wanted->source_enter);
+    PUBLISH(hooks->source_exit, wanted->source_exit);
+}
+
 OUT_OF_LINE void dispatch_started(struct event *event)
 {
     struct thread *thread = this_thread;
@@ -74,7 +89,8 @@ OUT_OF_LINE void dispatch_started(struct event *event)
             thread->fact->dropped++;
         return;
     }
-    if (thread && gate == GATE_RECORDING && !thread->busy &&
+    dispatch_follow_stage();
+    if (thread && gate == GATE_RECORDING && !thread->busy && !handover_is_due(thread) &&
         !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED | DETOUR_PAUSED))) {
         bool followed;
         thread->busy = event->sp;

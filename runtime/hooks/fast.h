@@ -39,6 +39,8 @@ HOT bool fast_write(struct thread *thread, uint32_t word, struct frame *top)
         return false;
     *events_next(thread) = word | (uint32_t)delta;
     thread->time = now;
+    if (word)
+        top->earlier = now;
     events_commit(thread, 1, top);
     return true;
 }
@@ -48,12 +50,20 @@ HOT enum totals_scope fast_scope(enum trace_mode mode)
     return mode == TRACE_MODE_TREE ? SCOPE_TREE : SCOPE_SUMMARY;
 }
 
+/* The hooks change over for all threads at once, and each thread a moment later. */
+HOT bool fast_lacks_totals(const struct thread *thread, enum trace_mode mode)
+{
+    return mode == TRACE_MODE_TREE && UNLIKELY(!thread->totals);
+}
+
 HOT bool fast_count_enter(struct thread *thread, const struct site *site, enum trace_mode mode)
 {
     struct totals *totals = thread->totals;
-    uint32_t path = mode == TRACE_MODE_TREE ? totals->top->path : 0;
-    const struct tally *tally = tally_slot(totals, path, site);
+    const struct tally *tally;
     uint64_t now;
+    if (fast_lacks_totals(thread, mode))
+        return false;
+    tally = tally_slot(totals, mode == TRACE_MODE_TREE ? totals->top->path : 0, site);
     if (UNLIKELY(!tally->key || totals->open->depth == totals->frame_capacity))
         return false;
     now = machine_cycles();
@@ -89,6 +99,8 @@ HOT bool fast_pop(struct thread *thread, enum trace_mode mode)
         return false;
     if (mode == TRACE_MODE_EVENTS)
         return fast_write(thread, 0, thread->top - 1);
+    if (fast_lacks_totals(thread, mode))
+        return false;
     now = machine_cycles();
     if (UNLIKELY(now - thread->totals->open->time > FAST_PAUSE))
         return false;

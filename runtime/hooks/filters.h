@@ -5,6 +5,7 @@
 #define CALLSIGHT_HOOKS_FILTERS_H
 
 #include "../core/process.h"
+#include "../features/sampling/timer.h"
 
 #ifdef CALLSIGHT_WRAP_SYSTEM
 
@@ -67,10 +68,13 @@ INTERNAL void sandbox_add(struct call_filter *filter)
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED && !SETTINGS->on_demand)
         process_follow_fork();
     lock();
+    sampling_before_filter(filter);
     if (!PROCESS->sandbox.memory && !filter_allows(filter, CALL_MMAP, usual))
         sandbox_set_memory_aside();
     if (!filter_allows(filter, SYS_mremap, NULL) || !filter_allows(filter, SYS_munmap, NULL))
         annex_map_whole();
+    if (!filter_allows_files(filter))
+        store_stock_up();
     filter->older = PROCESS->sandbox.filters;
     PUBLISH(PROCESS->sandbox.filters, filter);
     unlock();

@@ -258,8 +258,8 @@ INTERNAL __attribute__((unused)) bool is_confined(void)
     return PROCESS && (LOAD(PROCESS->sandbox.filters) || sandbox_has_unseen_filter());
 }
 
-/* Whether all is allowed that the runtime and libc do with a file, from opening to closing it. */
-INTERNAL bool may_use_files(void)
+/* Whether it allows all that the runtime and libc do with a file, from opening to closing it. */
+INTERNAL bool filter_allows_files(const struct call_filter *filter)
 {
     /* clang-format off */
     static const long calls[] = {
@@ -273,7 +273,16 @@ INTERNAL bool may_use_files(void)
     /* clang-format on */
     size_t i;
     for (i = 0; i < COUNT_OF(calls); i++)
-        if (!may_call(calls[i]))
+        if (!filter_allows(filter, calls[i], NULL))
+            return false;
+    return true;
+}
+
+INTERNAL bool may_use_files(void)
+{
+    const struct call_filter *filter = PROCESS ? LOAD(PROCESS->sandbox.filters) : NULL;
+    for (; filter; filter = filter->older)
+        if (!filter->is_void && !filter_allows_files(filter))
             return false;
     return !sandbox_has_unseen_filter();
 }

@@ -122,18 +122,42 @@ INTERNAL bool disk_fits(uint64_t size)
     return !SETTINGS->budget || IMAGE->disk_used + size <= SETTINGS->budget;
 }
 
+INTERNAL bool may_end_timeline(void)
+{
+    return SETTINGS->mode == TRACE_MODE_EVENTS && SETTINGS->when_full == FULL_TOTALS;
+}
+
+/* `budget` is 0 if it is for want of room. */
+INTERNAL void timeline_end(uint64_t budget)
+{
+    if (!may_end_timeline() || IMAGE->timeline_has_ended)
+        return;
+    notice_fill(IMAGE->timeline_notice, TRACE_NOTICE_TIMELINE_ENDED, budget);
+    PUBLISH(IMAGE->timeline_has_ended, true);
+}
+
+/* The part of the budget that events leave to totals. */
+INTERNAL uint64_t disk_share_of_totals(void)
+{
+    uint64_t budget = SETTINGS->budget;
+    uint64_t least = budget / 2 < 16 * MEGABYTE ? budget / 2 : 16 * MEGABYTE;
+    return budget / 8 > least ? budget / 8 : least;
+}
+
 /* Accounts for `size` more bytes, wrapping if that is allowed. False stops the capture. */
 INTERNAL bool disk_claim(uint64_t size)
 {
     if (IMAGE->has_no_room)
         return false;
     while (!disk_fits(size)) {
-        if (!SETTINGS->wrap || !disk_drop_oldest_segment()) {
+        if (SETTINGS->when_full != FULL_WRAP || !disk_drop_oldest_segment()) {
             capture_stop(TRACE_NOTICE_BUDGET, SETTINGS->budget);
             return false;
         }
     }
     IMAGE->disk_used += size;
+    if (!disk_fits(disk_share_of_totals()))
+        timeline_end(SETTINGS->budget);
     return true;
 }
 

@@ -186,6 +186,7 @@ INTERNAL void events_enter(struct thread *thread, uint64_t time)
     uint32_t id = thread->top[1].site->id;
     uint32_t delta = events_begin(thread, 2, time);
     uint32_t *words = events_next(thread);
+    thread->top[1].earlier = thread->time;
     if (id < TRACE_SHORT_SITES) {
         words[0] = id << TRACE_DELTA_BITS | delta;
         events_commit(thread, 1, thread->top + 1);

@@ -8,6 +8,9 @@
 
 #include <sys/uio.h>
 
+/* What a process without files keeps for its totals, when no more room may come. */
+#define ROOM_FOR_TOTALS (4 * MEGABYTE)
+
 enum {
     EXT4_MAGIC = 0xEF53,
     RESERVE_KEEPING_SIZE = 1,
@@ -60,11 +63,12 @@ INTERNAL bool buffer_should_grow(const struct thread *thread, unsigned size_clas
     uint64_t larger = buffer_size(size_class + 1);
     if (size_class + 1 == BUFFER_CLASSES || thread->written < larger)
         return false;
-    if (larger * 4 > SETTINGS->segment_size)
+    if (larger * 4 > SETTINGS->segment_size || IMAGE->timeline_has_ended)
         return false;
     return !SETTINGS->budget || IMAGE->store.has_no_files || IMAGE->spare_buffers[size_class + 1] ||
            (IMAGE->store.size + larger <= SETTINGS->budget / 4 &&
-            (SETTINGS->wrap || IMAGE->disk_used + 2 * larger <= SETTINGS->budget));
+            (SETTINGS->when_full == FULL_WRAP ||
+             IMAGE->disk_used + 2 * larger <= SETTINGS->budget));
 }
 
 INTERNAL void lane_end_segment(struct lane *lane)
@@ -230,6 +234,8 @@ INTERNAL struct trace_chunk *segments_exchange_in_place(struct thread *thread)
         buffer_leave_in_place(thread->chunk);
         next = buffer_take(size_class + buffer_should_grow(thread, size_class));
         thread->lane.unused_room = 0;
+        if (!store_has_room(ROOM_FOR_TOTALS))
+            timeline_end(0);
     }
     unlock();
     /* Or a page fault would be part of one call in some hundreds. */
@@ -273,7 +279,7 @@ INTERNAL void segments_close(struct thread *thread)
 {
     struct lane *lane = thread->lane.segment ? &thread->lane : &IMAGE->leftovers;
     uint32_t size = chunk_stored_size(thread->chunk);
-    int fd = thread_begin_storing(thread, lane, size);
+    int fd = IMAGE->timeline_has_ended ? -1 : thread_begin_storing(thread, lane, size);
     int error = fd < 0 ? 0 : segment_write(fd, thread->chunk, size, false);
     lane_end_segment(&thread->lane);
     if (error)

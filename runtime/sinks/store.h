@@ -11,6 +11,7 @@
 #define STORE_ALIGNMENT ((size_t)64)
 #define STORE_FIRST_EXTENT (16 * KILOBYTE)
 #define STORE_FACTS_CHUNK (4 * KILOBYTE)
+#define STORE_STOCK (32 * MEGABYTE)
 #define NOTICE_ROOM_FOR_TEXT ((size_t)128)
 
 /* Real blocks, not a hole: a full disk must fail here, and not as SIGBUS in a hook. */
@@ -66,7 +67,7 @@ INTERNAL bool store_add_extent(char *extent, size_t size, size_t already)
     if (!extent && (store->has_no_files || store_give_up_files(errno))) {
         already = 0;
         if ((extent = annex_claim(size)) == NULL)
-            capture_fail(errno);
+            capture_fail(PROCESS->annex.head ? errno : EPERM);
     }
     if (!extent)
         return false;
@@ -150,6 +151,23 @@ INTERNAL bool store_extend(size_t need)
     if (!store->has_no_files)
         extent = store_map_file(file_reopen(store->name, store->inode), size, 0);
     return store_add_extent(extent, size, 0);
+}
+
+/* Before a filter forbids files. Without an annex, what is mapped now is all there will be. */
+INTERNAL __attribute__((unused)) void store_stock_up(void)
+{
+    uint64_t left = SETTINGS->budget ? SETTINGS->budget - IMAGE->disk_used : UINT64_MAX;
+    size_t size = left / 2 < STORE_STOCK ? (size_t)(left / 2) : STORE_STOCK;
+    if (PROCESS->annex.head || !IMAGE->fact || IMAGE->has_no_room || IMAGE->store.has_no_files ||
+        !disk_has_room(size))
+        return;
+    IMAGE->store.has_no_files = store_extend(size);
+}
+
+/* Of a process that has no files. */
+INTERNAL bool store_has_room(size_t size)
+{
+    return (size_t)(IMAGE->store.end - IMAGE->store.next) >= size || annex_has_room(size);
 }
 
 /* A zeroed chunk of at least `size` bytes with its header, or NULL once the capture has stopped. */

@@ -56,7 +56,7 @@ INTERNAL void stream_read_settings(struct complaints *complaints)
                               : (uint32_t)((size - TRACE_SHM_BYTES(0)) / TRACE_SHM_SLOT_BYTES);
     settings->mode = TRACE_MODE_STREAM;
     settings->min_free = 0;
-    settings->wrap = false;
+    settings->when_full = FULL_STOP;
 }
 
 /* Marks a free slot as this process's, so that the client can free it if the process dies. A ring

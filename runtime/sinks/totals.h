@@ -288,6 +288,12 @@ INTERNAL bool totals_grow_tallies(struct totals *totals)
     return true;
 }
 
+/* For a function and a path. */
+INTERNAL bool totals_make_room(struct totals *totals)
+{
+    return totals->tally_count + 2 <= totals->mask / 2 || totals_grow_tallies(totals);
+}
+
 INTERNAL bool totals_grow_frames(struct totals *totals)
 {
     uint32_t capacity = totals->open ? 2 * totals->frame_capacity : TOTALS_FIRST_FRAMES;
@@ -346,9 +352,10 @@ INTERNAL bool totals_add_node(struct totals *totals, uint32_t parent, const stru
 {
     struct trace_node_totals *node;
     struct tally *tally;
-    if (IMAGE->path_count >= SETTINGS->max_paths) {
+    if (IMAGE->tree_is_full || IMAGE->path_count >= SETTINGS->max_paths ||
+        !disk_fits(disk_share_of_totals() / 2)) { /* the rest is for the figures of functions */
         if (!IMAGE->tree_is_full)
-            notice_add(TRACE_NOTICE_TREE_FULL, SETTINGS->max_paths, "");
+            notice_add(TRACE_NOTICE_TREE_FULL, IMAGE->path_count, "");
         IMAGE->tree_is_full = true;
         return true;
     }
@@ -372,12 +379,12 @@ INTERNAL bool totals_prepare(struct totals *totals, const struct site *site)
     struct trace_function_totals *function;
     if (totals->open->depth == totals->frame_capacity && !totals_grow_frames(totals))
         return false;
-    if (totals->tally_count + 2 > totals->mask / 2 && !totals_grow_tallies(totals))
+    if (!totals_make_room(totals))
         return false;
     function = totals_function(totals, site);
     if (!function || tally_slot(totals, path, site)->key)
         return function != NULL;
-    if (SETTINGS->mode == TRACE_MODE_TREE)
+    if (SETTINGS->mode != TRACE_MODE_SUMMARY)
         return totals_add_node(totals, path, site, function);
     tally_add(totals, path, site, function);
     return true;
@@ -395,15 +402,10 @@ INTERNAL bool totals_need(struct totals *totals, const struct site *site, struct
     return prepared && totals_find(totals, site, found);
 }
 
-/* New totals, or those of a thread that has ended. Needs the lock. */
-INTERNAL struct totals *totals_open(uint32_t thread)
+/* Needs the lock. */
+INTERNAL struct totals *totals_create(uint32_t thread)
 {
-    struct totals *totals = IMAGE->spare_totals;
-    if (totals) {
-        IMAGE->spare_totals = totals->next_spare;
-        return totals;
-    }
-    totals = memory_need(NULL, 0, sizeof *totals);
+    struct totals *totals = memory_need(NULL, 0, sizeof *totals);
     if (!totals)
         return NULL;
     totals->thread = thread;
@@ -413,11 +415,27 @@ INTERNAL struct totals *totals_open(uint32_t thread)
                                                                                         : NULL;
 }
 
+/* New totals, or those of a thread that has ended. Needs the lock. */
+INTERNAL struct totals *totals_open(uint32_t thread)
+{
+    struct totals *totals = IMAGE->spare_totals;
+    if (!totals)
+        return totals_create(thread);
+    if (!IMAGE->totals_are_shared)
+        notice_add(TRACE_NOTICE_TEXT, 0,
+                   "to save space, some threads' calls are shown as those of threads that had "
+                   "ended; the figures of functions and paths are exact");
+    IMAGE->totals_are_shared = true;
+    IMAGE->spare_totals = totals->next_spare;
+    return totals;
+}
+
 /* The first threads to end keep their own figures, and the rest hand theirs on. Needs the lock. */
 INTERNAL void totals_close(struct totals *totals)
 {
     uint64_t size = IMAGE->store.size;
-    if (size < TOTALS_KEPT_APART && (!SETTINGS->budget || size < SETTINGS->budget / 4)) {
+    if (size < TOTALS_KEPT_APART && (!SETTINGS->budget || size < SETTINGS->budget / 4) &&
+        disk_fits(disk_share_of_totals() / 4 * 3)) {
         memory_give(totals->tallies, ((size_t)totals->mask + 1) * sizeof *totals->tallies);
         memory_give(totals, sizeof *totals);
         return;

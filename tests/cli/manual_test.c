@@ -41,7 +41,7 @@ Test(manual, each_shell_completes_commands_options_and_choices)
         "wrap");
     assert_contains(must("zsh -c '_arguments() { print -l -- \"$@\" }; words=(callsight run --);"
                          "CURRENT=3; . ./zsh.txt'"),
-                    ":value:(stop wrap)");
+                    ":value:(totals stop wrap)");
 }
 
 Test(manual, the_man_page_formats_without_warnings)

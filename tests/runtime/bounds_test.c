@@ -56,7 +56,7 @@ Test(bounds, the_folder_is_made)
 Test(bounds, the_budget_keeps_the_oldest_events)
 {
     build_long_run();
-    const Profile *profile = trace_ok("TRACE_MAX_MB=1", "./long_run 1000000");
+    const Profile *profile = trace_ok("TRACE_MAX_MB=1 TRACE_FULL=stop", "./long_run 1000000");
     cr_assert_leq(folder_bytes(), MEGABYTE);
     cr_assert_geq(calls_of(profile, "step"), 100000);
     cr_assert_eq(calls_of(profile, "last"), 0);

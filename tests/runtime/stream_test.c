@@ -93,18 +93,19 @@ Test(stream, tiny_ring_accounts_for_every_event)
     build_streamed();
     pid_t server = start_server("");
     for (size_t i = 0; i < COUNT_OF(depths); i++) {
+        kill(server, SIGSTOP);
         pid_t client = start_client("");
         pid_t program = start_streaming(
             formatted("TRACE_SHM_SIZE=%dK ./streamed 3 %d 40000 500", i ? 64 : 4, depths[i]));
-        wait_until("ls traces/*.bin");
-        kill(server, SIGSTOP);
-        usleep(100000);
+        wait_until("mkdir -p peek && ln -sf /dev/shm$SHM.process-* peek/trace.1.0.0.bin && "
+                   "callsight analyze peek 2>&1 | grep -q 'were dropped'");
         kill(server, SIGCONT);
         cr_assert_eq(finish(program, 0) + finish(client, 0), 0);
         const Profile *profile = load_profile();
         assert_accounted(profile, events_made(3, depths[i], 40000));
         assert_true_stacks(profile, depths[i]);
-        cr_assert_eq(profile_has_notice(profile, "dropped"), profile->info.dropped_events > 0);
+        cr_assert_gt(profile->info.dropped_events, 0);
+        cr_assert(profile_has_notice(profile, "dropped"));
         cr_assert_not(profile_has_notice(profile, "folder was copied"));
         must("rm traces/*");
     }

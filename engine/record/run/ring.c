@@ -148,8 +148,7 @@ static bool has_file(const StringList *names, TraceNameKind kind, uint64_t pid, 
 static bool needs_snapshot(const StringList *names, const char *file, pid_t pid, JobStop reason)
 {
     TraceName name;
-    if (!trace_name_parse(file, &name) || name.kind != TRACE_NAME_SEGMENT || name.tid != 0 ||
-        name.is_annex)
+    if (!trace_name_parse(file, &name) || name.kind != TRACE_NAME_SEGMENT || name.tid != 0)
         return false;
     if (reason != JOB_CANCELLED && has_file(names, TRACE_NAME_SNAPSHOT, name.owner, 0))
         return false;

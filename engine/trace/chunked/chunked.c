@@ -69,6 +69,8 @@ static void show_snapshot(TraceReader *reader, Image *image, ImageSnapshot *snap
         .duration_ns = tick_clock_duration(&process->clock, fact->duration),
         .is_of_end = fact->trigger == TRACE_TRIGGER_END};
     free(reason);
+    if (fact->duration && subtract_or_zero(fact->time, fact->duration) < snapshot->first_ticks)
+        notice_list_put(&image->base.notices, &(Notice){.code = NOTICE_SLOW_CALL_CUT});
 }
 
 /* The ring of a dead process is its last snapshot, unless it ended well with others saved. */
@@ -136,6 +138,10 @@ static void update_image(TraceReader *reader, Image *image)
 {
     const Process *process = &image->base;
     add_threads(reader, image);
+    if (image->timeline_end.time)
+        notice_list_put(&image->base.notices,
+                        &(Notice){TRACE_NOTICE_TIMELINE_ENDED, image->timeline_end.value != 0,
+                                  tick_clock_time(&process->clock, image->timeline_end.time)});
     uint64_t end = update_snapshots(reader, image);
     if (!end && image->stop_ticks)
         end = tick_clock_time(&process->clock, image->stop_ticks);
@@ -177,6 +183,12 @@ void chunked_update_info(TraceReader *reader)
     ARRAY_EACH(file, &reader->folder.files)
         (*file)->was_being_written =
             is_incomplete_segment(*file) && is_stored_to(reader, &(*file)->parsed);
+    /* Snapshots that have files come first, so that they keep the numbers in their names. */
+    ARRAY_EACH(image, &reader->chunked->images.all)
+        ARRAY_EACH(snapshot, &(*image)->snapshots.all)
+            if (process_is_admitted(&(*image)->base) && snapshot->has_chunks &&
+                snapshot->fact.number && snapshot->fact.number < TRACE_SNAPSHOT_UNNAMED)
+                show_snapshot(reader, *image, snapshot);
     reader->info.counted.count = reader->info.always_timed.count = 0;
     ARRAY_EACH(image, &reader->chunked->images.all) {
         if (!process_is_admitted(&(*image)->base))
@@ -207,10 +219,13 @@ static bool read_totals(TraceReader *reader, Image *image, Error *error)
     update_image(reader, image);
     ARRAY_EACH(each, &image->threads.all) {
         ImageThread *thread = *each;
-        if (thread->others.count == 0 || thread->has_delivered_totals ||
+        if (!thread_has_totals(thread) || thread->has_delivered_totals ||
+            (thread->handover.thread && !thread->has_delivered_handover) ||
             !batch_wants_thread(&reader->batch, thread->thread))
             continue;
         totals_read(reader, image, thread);
+        if (!image->totals_read_ns)
+            image->totals_read_ns = clock_now_ns();
         if (!reader_advance(reader, 0, error))
             return false;
     }
@@ -235,8 +250,11 @@ bool chunked_read(TraceReader *reader, Error *error)
     ARRAY_EACH(each, &reader->chunked->images.all) {
         Image *image = *each;
         bool has_totals = image->base.mode == MODE_SUMMARY || image->base.mode == MODE_TREE;
-        if (process_is_admitted(&image->base) &&
-            !(has_totals ? read_totals : read_events)(reader, image, error))
+        if (!process_is_admitted(&image->base))
+            continue;
+        if (!has_totals && !read_events(reader, image, error))
+            return false;
+        if ((has_totals || image->timeline_end.time) && !read_totals(reader, image, error))
             return false;
     }
     return true;

@@ -73,6 +73,7 @@ static void take_process(Facts *facts)
     process->clock.start_ns = fact.start.ns;
     tick_clock_set_rate(&process->clock, subtract_or_zero(latest->ticks, fact.start.ticks),
                         subtract_or_zero(latest->ns, fact.start.ns));
+    process->boot_ns = subtract_or_zero(fact.realtime_ns, fact.start.ns);
     process->is_described = true;
     process->pid = fact.pid;
     process->parent_pid = fact.parent_pid;
@@ -185,6 +186,10 @@ static void take_notice(Facts *facts)
     struct trace_notice fact;
     if (!records_unpack(&facts->records, &fact, sizeof fact, NOTICE_FACT_LAYOUT))
         return;
+    if (fact.code == TRACE_NOTICE_TIMELINE_ENDED) {
+        facts->image->timeline_end = fact;
+        return;
+    }
     const char *text = intern(facts, records_string(&facts->records));
     const char *subject = *text ? NULL : counter_subject(facts, &fact);
     Notice notice = {fact.code, fact.subject, fact.value, subject ? subject : text};
@@ -252,6 +257,13 @@ static void take_counts(Facts *facts)
     counts_take_counters(facts->reader, facts->image, &facts->records);
 }
 
+static void take_handover(Facts *facts)
+{
+    struct trace_handover fact;
+    if (records_unpack(&facts->records, &fact, sizeof fact, "44 4444 8"))
+        image_thread(facts->image, fact.thread)->handover = fact;
+}
+
 /* Room that the writer has set aside, and may yet turn into a notice. */
 static void take_nothing(Facts *facts)
 {
@@ -273,6 +285,7 @@ static const struct {
     [TRACE_FACT_COUNTER] = {take_counter, true},
     [TRACE_FACT_SERIES] = {take_series},
     [TRACE_FACT_APP_INFO] = {take_app_info},
+    [TRACE_FACT_HANDOVER] = {take_handover},
     [TRACE_FACT_SNAPSHOT] = {take_snapshot, true},
     [TRACE_FACT_COUNTED] = {take_counted},
     [TRACE_FACT_COUNTS] = {take_counts, true},

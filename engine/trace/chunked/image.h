@@ -49,7 +49,8 @@ typedef struct {
     uint64_t dropped; /* as its events say */
     uint32_t awaited; /* one more than the sequence at which a gap has been waited for */
     bool is_storing;  /* its buffer was being appended to a segment when last seen */
-    bool has_delivered_totals, has_delivered_pending;
+    struct trace_handover handover; /* its `thread` is 0 unless its events ended before it did */
+    bool has_delivered_totals, has_delivered_pending, has_delivered_handover;
 } ImageThread;
 
 typedef struct {
@@ -103,7 +104,9 @@ typedef struct {
     const TraceFile *home;   /* the in-place file with its process fact, or NULL */
     const TraceFile *stream; /* or the stream file with the latest one */
     uint64_t stop_ticks;
-    uint32_t ring_number; /* the snapshot that its ring is read as, or 0 */
+    struct trace_notice timeline_end; /* its `time` is 0 unless totals took over from events */
+    uint64_t totals_read_ns;          /* our own clock, when they were first delivered */
+    uint32_t ring_number;             /* the snapshot that its ring is read as, or 0 */
     ID_TABLE(ImageThread *) threads;
     ID_TABLE(ImageSite) sites;
     ID_TABLE(ImageModule) modules;
@@ -205,6 +208,7 @@ void pending_load(TraceReader *reader, Image *image, const ImageThread *thread,
                   PendingEvents *events);
 
 /* totals.c */
+bool thread_has_totals(const ImageThread *thread);
 void totals_read(TraceReader *reader, Image *image, ImageThread *thread);
 /* The time of the last event that the thread's totals cover, or 0. */
 uint64_t totals_last_ticks(TraceReader *reader, const ImageThread *thread);

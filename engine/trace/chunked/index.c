@@ -1,6 +1,7 @@
 /* Walks a file's chunk headers, and hands each chunk to the process or thread that it belongs to.
  */
 #include "engine/base/hash.h"
+#include "engine/base/units.h"
 #include "engine/trace/chunked/image.h"
 #include "engine/trace/chunked/layout.h"
 #include "engine/trace/decode/processes.h"
@@ -47,7 +48,7 @@ static bool find_chunk(TraceReader *reader, TraceFile *file, uint64_t offset,
     if (TRACE_CHUNK_IS_VALID(header))
         return true;
     /* In an annex that is in use, a snapshot may be taking the place of another. */
-    if (file->parsed.is_annex)
+    if (file->parsed.is_open_annex)
         return false;
     file_problem(file, "is damaged at byte %" PRIu64 ", and the rest of it was skipped", offset);
     return false;
@@ -121,6 +122,14 @@ static void take_events(TraceReader *reader, Image *image, ChunkPlace *place,
     reader_note_change(reader, TRACE_GREW);
 }
 
+/* New totals mean reading all afresh, and before those of a timeline lies a budget of events. */
+static bool is_worth_reading_afresh(const Image *image)
+{
+    const uint64_t pause_ns = 10 * NS_PER_S;
+    return !image->timeline_end.time || !image->base.is_running ||
+           clock_now_ns() > image->totals_read_ns + pause_ns;
+}
+
 /* Every event changes the head of the open stack, so that tells whether totals have changed. */
 static void take_other(TraceReader *reader, Image *image, const ChunkPlace *place,
                        const struct trace_chunk *header)
@@ -140,7 +149,10 @@ static void take_other(TraceReader *reader, Image *image, const ChunkPlace *plac
     ImageThread *thread = image_thread(image, header->thread);
     if (news == CHUNK_NEW)
         ARRAY_PUSH(&thread->others, *place);
-    reader_note_change(reader, thread->has_delivered_totals ? TRACE_REPLACED : TRACE_GREW);
+    if (!thread->has_delivered_totals)
+        reader_note_change(reader, TRACE_GREW);
+    else if (is_worth_reading_afresh(image))
+        reader_note_change(reader, TRACE_REPLACED);
 }
 
 static void take_chunk(TraceReader *reader, ChunkPlace *place, const struct trace_chunk *header)

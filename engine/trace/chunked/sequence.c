@@ -136,6 +136,24 @@ static void deliver_pending(TraceReader *reader, Image *image, ImageThread *thre
     ARRAY_FREE(&pending);
 }
 
+static bool thread_shares_totals(const ImageThread *thread)
+{
+    return thread->fact.totals_thread && thread->fact.totals_thread != thread->fact.id;
+}
+
+/* The open calls are cut off, and the thread's totals take them up. */
+static void deliver_handover(TraceReader *reader, Image *image, ImageThread *thread)
+{
+    const struct trace_handover *handover = &thread->handover;
+    const Cursor *cursor = &thread->cursor;
+    bool has_all = !handover->used ||
+                   (cursor->sequence == handover->sequence && cursor->offset >= handover->used);
+    if (thread->has_delivered_handover || (image->base.is_running && !has_all))
+        return;
+    batch_add(&reader->batch, tick_clock_time(&image->base.clock, handover->time), EVENT_GAP, 0);
+    thread->has_delivered_handover = true;
+}
+
 bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error *error)
 {
     ChunkPlaces *places = &thread->events;
@@ -162,7 +180,10 @@ bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error
 
     bool has_last_events =
         image->base.mode != MODE_RING || is_chosen(reader, image, &(ChunkPlace){0});
-    if (outcome == WORDS_DONE && !thread->has_delivered_pending && has_last_events)
+    if (outcome == WORDS_DONE && thread->handover.thread)
+        deliver_handover(reader, image, thread);
+    else if (outcome == WORDS_DONE && !thread->has_delivered_pending && has_last_events &&
+             !thread_has_totals(thread) && !thread_shares_totals(thread))
         deliver_pending(reader, image, thread);
     batch_flush(&reader->batch);
     image->base.last_event_time = MAX(image->base.last_event_time, reader->batch.now);

@@ -20,6 +20,7 @@ typedef struct {
     ARRAY(OpenCall) stack;
 } Totals;
 
+#define MAX_HANDED_OVER UINT32_MAX
 #define TOTALS_LAYOUT "4444 8"
 
 /* NO_ID for a site of a running program that is newer than the facts that were read. */
@@ -154,6 +155,14 @@ static const ChunkPlace *find_open_stack(const ImageThread *thread)
     return latest;
 }
 
+bool thread_has_totals(const ImageThread *thread)
+{
+    ARRAY_EACH(place, &thread->others)
+        if (place->type != TRACE_CHUNK_PENDING)
+            return true;
+    return false;
+}
+
 static struct trace_open_stack read_head(TraceReader *reader, const ChunkPlace *place)
 {
     struct trace_open_stack head;
@@ -196,15 +205,17 @@ static void read_open_stack(Totals *totals, const ChunkPlace *place)
     }
 }
 
-/* Derives what the runtime does not spend time on counting. */
-static void count_finished_calls(Totals *totals)
+/* Derives what the runtime does not spend time on counting. Calls that were handed over are among
+ * the unfinished here, though they were counted as events. */
+static void count_finished_calls(Totals *totals, bool has_handover)
 {
     ARRAY_EACH(call, &totals->stack)
         tally_function(&totals->tally, call->site)->unfinished += !call->is_inherited;
     ARRAY_EACH(function, &totals->tally.functions) {
-        function->unfinished = MIN(function->unfinished, function->calls);
+        uint64_t handed_over = has_handover ? MAX_HANDED_OVER : 0;
+        function->unfinished = MIN(function->unfinished, function->calls + handed_over);
         function->outer_calls = subtract_or_zero(function->calls, function->outer_calls);
-        totals->tally.thread.events += 2 * function->calls - function->unfinished;
+        totals->tally.thread.events += subtract_or_zero(2 * function->calls, function->unfinished);
     }
 }
 
@@ -313,11 +324,14 @@ void totals_read(TraceReader *reader, Image *image, ImageThread *thread)
         if (place->type == TRACE_CHUNK_TOTALS)
             read_records(&totals, place);
     read_open_stack(&totals, find_open_stack(thread));
-    count_finished_calls(&totals);
+    count_finished_calls(&totals, thread->handover.thread);
     const ImageThread *carrier = thread->carrier ? image_find_thread(image, thread->carrier) : NULL;
     end_open_calls(&totals, carrier ? carrier : thread);
 
     uint64_t traced = 0, start = MAX(thread->fact.start_time, image->base.clock.start_ticks);
+    start = MAX(start, thread->handover.time);
+    if (image->base.mode == MODE_EVENTS)
+        totals.tally.thread.from_ns = tick_clock_time(&image->base.clock, start);
     ARRAY_EACH(function, &totals.tally.functions)
         traced += function->self_ns;
     totals.tally.thread.thread = thread->thread;

@@ -111,9 +111,14 @@ static char *describe_bound(const Notice *notice)
     switch (notice->code) {
     case TRACE_NOTICE_BUDGET:
         return string_format("the capture stopped at its disk budget%s (TRACE_MAX_MB), so later "
-                             "calls are missing; raise --max-mb (0 is unlimited), or use --full "
-                             "wrap or --mode tree",
+                             "calls are missing; raise --max-mb (0 is unlimited)",
                              of_size(value).text);
+    case TRACE_NOTICE_TIMELINE_ENDED: /* the reader has made its value the time */
+        return string_format("the timeline and its single calls end at %s, %s; totals and paths "
+                             "cover the whole run",
+                             format_duration(value).text,
+                             notice->subject ? "at the disk budget (--max-mb)"
+                                             : "where the program's room for events ran out");
     case TRACE_NOTICE_LOW_SPACE:
         return string_format("the capture stopped when free disk space fell below its floor%s "
                              "(TRACE_MIN_FREE_MB), so later calls are missing; free some space, or "
@@ -210,6 +215,9 @@ static char *describe_loss(const Notice *notice)
                                            : "with an environment that lacks TRACE_ENABLE",
                              notice->value ? "leave open the descriptor that TRACE_ANNEX names"
                                            : "pass the TRACE_ variables on to it");
+    case NOTICE_SLOW_CALL_CUT:
+        return string_copy("a slow call made more events than the ring holds, so the figures lack "
+                           "its beginning; raise --ring");
     case NOTICE_GAP:
         return string_copy("some stretches of events are missing, and the calls across them are "
                            "cut; if the folder was copied, check that all of its files came along");

@@ -14,6 +14,7 @@ enum {
     NOTICE_COUNTERS_SKIPPED,  /* value: functions */
     NOTICE_EXTRA_COUNTER,     /* text: its name */
     NOTICE_TOO_MANY_THREADS,
+    NOTICE_SLOW_CALL_CUT,
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "engine/trace/decode/overview.h"
 
 #include "engine/base/files.h"
+#include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/trace/decode/processes.h"
 
@@ -88,6 +89,8 @@ static void add_process_notices(TraceInfo *info, const Process *process)
         info->is_cut |= notice_cuts_trace(notice);
         if (notice->code >= TRACE_NOTICE_BUDGET && notice->code <= TRACE_NOTICE_WRAPPED)
             ARRAY_PUSH(&info->bounds, (TraceBound){process->index, notice->code, notice->value});
+        if (notice->code == TRACE_NOTICE_TIMELINE_ENDED)
+            ARRAY_PUSH(&info->bounds, (TraceBound){process->index, TRACE_NOTICE_BUDGET, 0});
         char *sentence = info->notices.count < MAX_NOTICES ? notice_describe(notice) : NULL;
         if (!sentence)
             continue;
@@ -132,6 +135,22 @@ static void add_mix_notices(TraceReader *reader)
     string_list_free(&left_out);
 }
 
+/* Each machine's clock counts from its own start, so those that began apart cannot be compared. */
+static void add_clock_notice(TraceReader *reader)
+{
+    const uint64_t drift_ns = 5 * NS_PER_S;
+    uint64_t earliest = UINT64_MAX, latest = 0;
+    ARRAY_EACH(each, &reader->processes)
+        if (process_is_admitted(*each) && (*each)->boot_ns) {
+            earliest = MIN(earliest, (*each)->boot_ns);
+            latest = MAX(latest, (*each)->boot_ns);
+        }
+    if (subtract_or_zero(latest, earliest) > drift_ns)
+        string_list_add(&reader->info.notices,
+                        "these processes' clocks began at different times, as on several machines, "
+                        "so spans and the timeline mix them; give each machine its own folder");
+}
+
 static void update_notices(TraceReader *reader)
 {
     TraceInfo *info = &reader->info;
@@ -142,6 +161,7 @@ static void update_notices(TraceReader *reader)
         if (process_is_admitted(*each))
             add_process_notices(info, *each);
     add_mix_notices(reader);
+    add_clock_notice(reader);
     if (reader->waits.are_cut)
         string_list_addf(&info->notices,
                          "context switches are incomplete from %s on, so some later waiting counts "

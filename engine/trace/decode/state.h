@@ -18,6 +18,7 @@ typedef struct Process {
     bool is_forked; /* from a traced process, which may have ended before it was seen */
     CaptureMode mode;
     TickClock clock;
+    uint64_t boot_ns; /* when its clock was at 0, on the calendar; 0 if unknown */
     unsigned hooks;
     double hook_ns;
     int64_t modified_ns; /* of its first file */

@@ -274,7 +274,7 @@ static void survey_folder(Copy *copy, const char *folder, const char *process_fi
         TraceName parsed;
         char *path = path_join(folder, *name);
         trace_name_parse(*name, &parsed);
-        if (parsed.is_annex && strcmp(*name, path_base_name(process_file)) != 0)
+        if (parsed.is_open_annex && strcmp(*name, path_base_name(process_file)) != 0)
             add_source(copy, path);
         snapshots += parsed.kind == TRACE_NAME_SNAPSHOT;
         free(path);

@@ -28,12 +28,16 @@ struct counted_call {
 struct counter_tally {
     uint64_t calls, ticks;
     struct trace_counter_totals *totals;
-    bool is_prepared;
 };
 
 HOT struct counter_tally *counter_tally_of(const struct thread *thread, const struct site *site)
 {
     return &thread->meter->tallies[site->counted->index];
+}
+
+HOT bool counter_tally_is_ready(const struct thread *thread, const struct site *site)
+{
+    return !thread->totals || counter_tally_of(thread, site)->totals;
 }
 
 HOT size_t counter_tallies_size(void)
@@ -119,8 +123,7 @@ INTERNAL bool counters_before_enter(struct thread *thread, struct event *event, 
         unlock();
         return true;
     }
-    return thread->meter && thread->meter->spare_calls &&
-           counter_tally_of(thread, site)->is_prepared &&
+    return thread->meter && thread->meter->spare_calls && counter_tally_is_ready(thread, site) &&
            counter_short_mean(counter_tally_of(thread, site)) == UINT64_MAX &&
            meter_sample(thread->meter);
 }
@@ -155,7 +158,7 @@ INTERNAL void counters_abandon(struct thread *thread, const struct frame *surviv
 INTERNAL bool counter_tally_prepare(struct thread *thread, const struct site *site)
 {
     struct counter_tally *tally = counter_tally_of(thread, site);
-    if (thread->totals) {
+    if (!counter_tally_is_ready(thread, site)) {
         lock();
         tally->totals =
             record_begin(&thread->totals->records, TRACE_TOTALS_COUNTERS, sizeof *tally->totals);
@@ -165,8 +168,7 @@ INTERNAL bool counter_tally_prepare(struct thread *thread, const struct site *si
         }
         unlock();
     }
-    tally->is_prepared = !thread->totals || tally->totals;
-    return tally->is_prepared;
+    return counter_tally_is_ready(thread, site);
 }
 
 /* After a counted enter has been recorded. */
@@ -177,9 +179,7 @@ INTERNAL void counters_enter(struct thread *thread, struct event *event)
     struct counted_call *call;
     int slot;
     if (!meter || !meter->spare_calls || (frame->flags & FRAME_SILENT) || event->replayed ||
-        frame->site->counted->is_too_short ||
-        !(counter_tally_of(thread, frame->site)->is_prepared ||
-          counter_tally_prepare(thread, frame->site)))
+        frame->site->counted->is_too_short || !counter_tally_prepare(thread, frame->site))
         return;
     counters_abandon(thread, frame - 1);
     call = meter->spare_calls;
@@ -206,7 +206,8 @@ INTERNAL bool counters_before_exit(struct thread *thread, struct event *event, b
         thread->meter->epoch++;
     if (guarded)
         return true;
-    return (thread->totals || events_have_room(thread, COUNTER_WORDS + 2 * EVENT_MOST_WORDS)) &&
+    return counter_tally_is_ready(thread, thread->top->site) &&
+           (thread->totals || events_have_room(thread, COUNTER_WORDS + 2 * EVENT_MOST_WORDS)) &&
            meter_sample(thread->meter);
 }
 
@@ -244,7 +245,7 @@ INTERNAL void counters_exit(struct thread *thread, struct event *event)
     call = thread->stack->counted;
     if (!call || call->depth != (size_t)(thread->top - thread->stack->frames))
         return;
-    if (call->epoch != thread->meter->epoch) {
+    if (call->epoch != thread->meter->epoch || !counter_tally_prepare(thread, thread->top->site)) {
         counted_call_end(thread, call->inner);
         return;
     }

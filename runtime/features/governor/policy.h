@@ -194,8 +194,8 @@ INTERNAL void governor_note_pause(const struct thread *thread, const struct even
 INTERNAL bool thread_pay_for_hooks(struct thread *thread, uint64_t now)
 {
     struct governor_thread *own = &thread->governor;
-    uint64_t events = thread->totals ? 2 * thread->totals->open->calls
-                                     : (thread->written + thread->used) / EVENT_SIZE;
+    uint64_t events = (thread->totals ? 2 * thread->totals->open->calls : 0) +
+                      (thread->written + thread->used) / EVENT_SIZE;
     uint64_t elapsed = now - own->review_time, most = MOST_CREDIT_MS * PROCESS->ticks_per_ms;
     uint64_t cost = events > own->reviewed_events ? hooks_ticks(events - own->reviewed_events) : 0;
     bool is_enough;

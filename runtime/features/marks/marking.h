@@ -82,7 +82,7 @@ INTERNAL void marking_end(struct marking *marking)
 INTERNAL struct thread *marking_take_thread(struct marking *marking)
 {
     struct thread *thread = this_thread;
-    if (thread && is_recording() && !thread->busy &&
+    if (thread && is_recording() && !thread->busy && !handover_is_due(thread) &&
         !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED | DETOUR_PAUSED)))
         return thread;
     if (!marking_guard(marking))
@@ -94,6 +94,7 @@ INTERNAL struct thread *marking_take_thread(struct marking *marking)
         return NULL;
     }
     thread_catch_up(thread);
+    handover_if_due(thread, 0);
     return thread;
 }
 
@@ -214,8 +215,7 @@ INTERNAL void marking_write_text(struct marking *marking, enum trace_operation t
     uint32_t size = clip_stored_size(text);
     uint32_t length = (type == TRACE_OP_MESSAGE) + 1 + (size + EVENT_SIZE - 1) / EVENT_SIZE;
     uint32_t words = 1 + (length >= TRACE_LENGTH_LONG) + length, delta, *next;
-    if (SETTINGS->mode == TRACE_MODE_SUMMARY || SETTINGS->mode == TRACE_MODE_TREE ||
-        !marking_reserve(marking, words))
+    if (keeps_totals() || !marking_reserve(marking, words) || thread->totals)
         return;
     delta = events_begin(thread, words, marking_time(marking));
     next = events_next(thread);

@@ -34,7 +34,7 @@ HOT bool zone_begin_fast(struct thread *thread, struct label *label, uintptr_t s
     zone_fill(thread, site, FRAME_ZONE);
     if (LIKELY(!thread->totals))
         return fast_write(thread, site->word, top + 1);
-    if (SETTINGS->mode == TRACE_MODE_TREE)
+    if (SETTINGS->mode != TRACE_MODE_SUMMARY)
         return fast_count_enter(thread, site, TRACE_MODE_TREE);
     return fast_count_enter(thread, site, TRACE_MODE_SUMMARY);
 }
@@ -50,7 +50,7 @@ HOT bool zone_end_fast(struct thread *thread, uintptr_t sp)
     now = machine_cycles();
     if (UNLIKELY(now - thread->totals->open->time > FAST_PAUSE))
         return false;
-    if (SETTINGS->mode == TRACE_MODE_TREE)
+    if (SETTINGS->mode != TRACE_MODE_SUMMARY)
         totals_end(thread->totals, now, true, SCOPE_TREE);
     else
         totals_end(thread->totals, now, true, SCOPE_SUMMARY);

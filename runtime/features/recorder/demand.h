@@ -122,7 +122,7 @@ INTERNAL bool demand_end(void)
     demand_set_threads_aside();
     PROCESS->demand.old_extents = IMAGE->store.extents;
     /* A hook also reads its totals, so those stay until the next viewer. */
-    if (!keeps_totals())
+    if (!keeps_totals() && !IMAGE->timeline_has_ended)
         demand_release_extents();
     memory = IMAGE->memory;
     image_forget();
@@ -146,6 +146,10 @@ INTERNAL void demand_begin(uint32_t request)
     governor_take_request(control);
     image_begin(0);
     control->failure = IMAGE->fact ? 0 : errno ? (uint32_t)errno : ENOSPC;
+    if (IMAGE->fact)
+        notice_add(TRACE_NOTICE_TEXT, 0,
+                   "calls that were open at the attach are unknown: they have no rows, and what "
+                   "they call is at the top of the tree");
     if (IMAGE->fact && !PROCESS->ticks_per_ms)
         calibrate();
     control->is_tracing = true;

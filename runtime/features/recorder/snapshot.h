@@ -210,7 +210,8 @@ INTERNAL char *hold_copy(struct hold *hold, char *place, uint32_t number)
     return place + header->size;
 }
 
-/* Room in the annex: that of the snapshot which is replaced, if it is enough. Takes the lock. */
+/* Room among the chunks: that of the snapshot which is replaced, if it is enough. Takes the lock.
+ */
 INTERNAL bool snapshot_find_cover(const struct snapshot *snapshot, struct kept_snapshot *kept)
 {
     size_t size = (size_t)snapshot->size + sizeof(struct trace_chunk);
@@ -218,7 +219,7 @@ INTERNAL bool snapshot_find_cover(const struct snapshot *snapshot, struct kept_s
     lock();
     if (kept->room < size) {
         size += size / 8;
-        cover = size < TRACE_CHUNK_SIZE_MAX && disk_fits(2 * size) && annex_has_room(2 * size)
+        cover = size < TRACE_CHUNK_SIZE_MAX && disk_fits(2 * size) && store_has_room(2 * size)
                     ? store_chunk(TRACE_CHUNK_PADDING, size, 0)
                     : NULL;
     }
@@ -234,7 +235,7 @@ INTERNAL bool snapshot_find_cover(const struct snapshot *snapshot, struct kept_s
 
 /* Without files, a snapshot is written inside a padding chunk, which then shrinks to show it. One
  * that has a file already cannot be replaced, and so stays beside it. */
-INTERNAL bool snapshot_store_in_annex(struct snapshot *snapshot, struct trace_snapshot *fact,
+INTERNAL bool snapshot_store_in_place(struct snapshot *snapshot, struct trace_snapshot *fact,
                                       struct kept_snapshot *kept)
 {
     struct trace_chunk *facts, *rest;
@@ -303,7 +304,7 @@ INTERNAL void snapshot_save(struct trace_snapshot *fact, struct kept_snapshot *k
     }
     folder = file_open_folder();
     if (!snapshot_has_files(folder)) {
-        has_room = snapshot_store_in_annex(&snapshot, fact, kept);
+        has_room = snapshot_store_in_place(&snapshot, fact, kept);
     } else if ((has_room = snapshot_book(snapshot.size, kept->size)) != false) {
         kept->size = snapshot.size;
         if (folder < 0 || !snapshot_store(&snapshot, folder, fact, kept))

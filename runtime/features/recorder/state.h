@@ -28,7 +28,7 @@ struct kept_snapshot {
     uint64_t duration; /* what a call must outlast to take its place */
     uint64_t size;
     uint32_t number;           /* 0 until it is stored */
-    struct trace_chunk *cover; /* if it is in the annex: the padding that can hide it */
+    struct trace_chunk *cover; /* if it has no file: the padding that can hide it */
     size_t room;
 };
 

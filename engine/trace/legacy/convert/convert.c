@@ -121,6 +121,7 @@ static void list_losses(const Converter *converter, StringList *losses)
         {LOST_UNWINDING, "calls left by a jump, an exception or exec: they seem to return there"},
         {LOST_OPEN_CALLS, "which calls never returned: they count as finished"},
         {LOST_PATHS, "call paths: only the totals of each function are kept"},
+        {LOST_LATER_TOTALS, "the calls after the end of the timeline, which were only added up"},
         {LOST_MARKS, "frames, plots, messages, and the values and text of zones"},
     };
     list_lost_facts(&converter->info, losses);

@@ -16,6 +16,7 @@ typedef enum {
     LOST_MARKS = 1 << 3,
     LOST_PATHS = 1 << 4,
     LOST_OPEN_CALLS = 1 << 5,
+    LOST_LATER_TOTALS = 1 << 6,
 } Loss;
 
 typedef struct {

@@ -61,6 +61,10 @@ void convert_totals(void *context, const ThreadTotals *totals)
     Converter *converter = context;
     if (!converter_knows_thread(converter, totals->thread))
         return;
+    if (totals->from_ns) {
+        converter->losses |= LOST_LATER_TOTALS;
+        return;
+    }
     write_header(converter, totals);
     for (size_t i = 0; i < totals->function_count; i++) {
         const FunctionTotals *function = &totals->functions[i];
