@@ -58,5 +58,5 @@ static const Hint hints[] = {{ACTION_OPEN, "attach"},
                              {ACTION_BACK, "steps"},
                              {0}};
 
-const Step step_attach = {
+const ProjectStep step_attach = {
     "Attach", status, count, draw_row, hints, .draw_around = draw_around, .handle = handle};

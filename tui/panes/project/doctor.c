@@ -67,7 +67,7 @@ static void draw_around(Project *project, Canvas *canvas)
     const DoctorReport *report = &project->checkup.report;
     if (project->is_inside && report->count)
         project_draw_footnote(canvas, 2, ROLE_TEXT,
-                              report->items[project->lists[STEP_DOCTOR].cursor].text);
+                              report->items[project->lists[PROJECT_STEP_DOCTOR].cursor].text);
 }
 
 static bool handle(Project *project, size_t row, Action action)
@@ -86,6 +86,6 @@ static void target(Project *project, size_t row, Target *target)
 static const Hint hints[] = {
     {ACTION_OPEN, "check again"}, {ACTION_COPY, "copy"}, {ACTION_BACK, "steps"}, {0}};
 
-const Step step_doctor = {"Doctor",         status,          count,
-                          draw_row,         hints,           .draw_around = draw_around,
-                          .handle = handle, .target = target};
+const ProjectStep step_doctor = {"Doctor",         status,          count,
+                                 draw_row,         hints,           .draw_around = draw_around,
+                                 .handle = handle, .target = target};

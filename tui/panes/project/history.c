@@ -64,6 +64,6 @@ static const Hint hints[] = {{ACTION_OPEN, "run this command"},
                              {ACTION_BACK, "steps"},
                              {0}};
 
-const Step step_history = {"History",        status,          count,
-                           draw_row,         hints,           .draw_around = draw_around,
-                           .handle = handle, .target = target};
+const ProjectStep step_history = {"History",        status,          count,
+                                  draw_row,         hints,           .draw_around = draw_around,
+                                  .handle = handle, .target = target};

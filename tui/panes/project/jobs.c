@@ -34,7 +34,7 @@ static bool refuse_while_busy(Project *project)
 }
 
 /* Only someone who watches the list of steps is taken along. */
-static void follow(Project *project, StepId step)
+static void follow(Project *project, ProjectStepId step)
 {
     if (project_is_in_front(project))
         project_go_to(project, step, false);
@@ -167,7 +167,7 @@ void jobs_run(Project *project)
     free(jobs->folder);
     jobs->folder = string_copy(project->shared->folder);
     begin(jobs, PHASE_RUNNING);
-    follow(project, STEP_OUTPUT);
+    follow(project, PROJECT_STEP_OUTPUT);
     if (jobs->plan.needs_terminal)
         run_on_terminal(project);
     else
@@ -245,9 +245,9 @@ static void show_failure(Project *project, const Error *error)
         browser_remember(project->browser);
         browser_show_pane(project->browser, "project");
     }
-    project_go_to(project, STEP_BUILD, false);
+    project_go_to(project, PROJECT_STEP_BUILD, false);
     if (jobs->build.first_error.message)
-        list_move_to(&project->lists[STEP_BUILD],
+        list_move_to(&project->lists[PROJECT_STEP_BUILD],
                      log_row_of(&jobs->build_log, jobs->build.first_error.output_line));
 }
 
@@ -294,7 +294,7 @@ static void start_build(Project *project, bool clean, bool then_runs)
     jobs->then_runs = then_runs;
     log_clear(&jobs->build_log);
     begin(jobs, PHASE_BUILDING);
-    follow(project, STEP_BUILD);
+    follow(project, PROJECT_STEP_BUILD);
     browser_start_task(project->browser, &(Task){"building", jobs, build, built});
 }
 

@@ -100,7 +100,7 @@ static bool build_handle(Project *project, size_t row, Action action)
 {
     if (action != ACTION_NEXT_MATCH || !first_error(project))
         return open_line(project, &project->jobs.build_log, row, action);
-    list_move_to(&project->lists[STEP_BUILD], first_error_row(project));
+    list_move_to(&project->lists[PROJECT_STEP_BUILD], first_error_row(project));
     return true;
 }
 
@@ -119,15 +119,15 @@ static const Hint build_hints[] = {{ACTION_NEXT_MATCH, "first error"},
                                    {ACTION_BACK, "steps"},
                                    {0}};
 
-const Step step_build = {"Build",
-                         build_status,
-                         build_count,
-                         build_draw_row,
-                         build_hints,
-                         .follows_end = true,
-                         .draw_around = build_draw_around,
-                         .handle = build_handle,
-                         .target = build_target};
+const ProjectStep step_build = {"Build",
+                                build_status,
+                                build_count,
+                                build_draw_row,
+                                build_hints,
+                                .follows_end = true,
+                                .draw_around = build_draw_around,
+                                .handle = build_handle,
+                                .target = build_target};
 
 static Role output_status(Project *project, Text *text)
 {
@@ -180,11 +180,11 @@ static const Hint output_hints[] = {{ACTION_OPEN, "whole line"},
                                     {ACTION_BACK, "steps"},
                                     {0}};
 
-const Step step_output = {"Output",
-                          output_status,
-                          output_count,
-                          output_draw_row,
-                          output_hints,
-                          .follows_end = true,
-                          .draw_around = output_draw_around,
-                          .handle = output_handle};
+const ProjectStep step_output = {"Output",
+                                 output_status,
+                                 output_count,
+                                 output_draw_row,
+                                 output_hints,
+                                 .follows_end = true,
+                                 .draw_around = output_draw_around,
+                                 .handle = output_handle};

@@ -13,15 +13,15 @@ enum {
     MIN_HEIGHT_FOR_BOTH = 19
 };
 
-static const Step *const steps[STEP_COUNT] = {&step_set_up, &step_selection, &step_build,
-                                              &step_run,    &step_output,    &step_history,
-                                              &step_attach, &step_doctor};
+static const ProjectStep *const steps[PROJECT_STEP_COUNT] = {
+    &step_set_up, &step_selection, &step_build,  &step_run,
+    &step_output, &step_history,   &step_attach, &step_doctor};
 
 static void start(void *state)
 {
     Project *project = state;
     project->root = path_absolute(".");
-    project->menu.count = STEP_COUNT;
+    project->menu.count = PROJECT_STEP_COUNT;
     log_init(&project->jobs.build_log);
     log_init(&project->jobs.output);
     if (browser_attach_pid(project->browser))
@@ -89,7 +89,7 @@ bool project_can_build(const Project *project)
     return project->system != BUILD_SYSTEM_NONE || project->build_command;
 }
 
-static const Step *current_step(const Project *project)
+static const ProjectStep *current_step(const Project *project)
 {
     return steps[project->menu.cursor];
 }
@@ -104,7 +104,7 @@ static List *current_rows(Project *project)
     return list;
 }
 
-void project_go_to(Project *project, StepId step, bool inside)
+void project_go_to(Project *project, ProjectStepId step, bool inside)
 {
     list_move_to(&project->menu, step);
     project->is_inside = inside;
@@ -127,7 +127,7 @@ static void draw_next_step(const Project *project, Canvas row)
     if (jobs_activity(&project->jobs))
         next = (Hint){ACTION_STOP, "stops it"};
     else if (project->jobs.build_error.kind && project->jobs.build.first_error.file &&
-             project->menu.cursor == STEP_BUILD)
+             project->menu.cursor == PROJECT_STEP_BUILD)
         next = (Hint){ACTION_EDIT, "opens the first error"};
     else if (browser_shared(browser)->profile && !project->jobs.build_error.kind)
         next = (Hint){ACTION_PANE_1, "explores the trace"};
@@ -155,7 +155,7 @@ static void draw_menu(Project *project, Canvas canvas)
 
 static Canvas draw_step(Project *project, Canvas canvas)
 {
-    const Step *step = current_step(project);
+    const ProjectStep *step = current_step(project);
     draw_rule(canvas_take_top(&canvas, 1), step->title);
     List *list = current_rows(project);
     if (step->draw_around)
@@ -178,7 +178,7 @@ static void draw(void *pane, Canvas canvas)
     Project *project = pane;
     look_once(project);
     /* A folder with no build may be a home folder, which is not scanned unasked. */
-    if (project_can_build(project) || project->menu.cursor == STEP_SELECTION)
+    if (project_can_build(project) || project->menu.cursor == PROJECT_STEP_SELECTION)
         checklist_keep_current(project);
     if (jobs_activity(&project->jobs))
         browser_wake_after(project->browser, NS_PER_S / 2); /* its clock ticks */
@@ -189,7 +189,7 @@ static void draw(void *pane, Canvas canvas)
         draw_next_step(project, canvas_take_top(&menu, 2));
     } else if (!project->is_inside || canvas.height >= MIN_HEIGHT_FOR_BOTH) {
         draw_next_step(project, canvas_take_top(&rest, 1));
-        menu = canvas_take_top(&rest, STEP_COUNT);
+        menu = canvas_take_top(&rest, PROJECT_STEP_COUNT);
     }
     project->rows_area = relative_to(draw_step(project, rest), canvas);
     project->menu_area = relative_to(menu, canvas);
@@ -199,7 +199,7 @@ static void draw(void *pane, Canvas canvas)
 
 static bool handle_in_step(Project *project, Action action)
 {
-    const Step *step = current_step(project);
+    const ProjectStep *step = current_step(project);
     List *list = current_rows(project);
     if (list_handle(list, action) ||
         (list->count && step->handle && step->handle(project, list->cursor, action)))
@@ -219,7 +219,7 @@ static bool handle(void *pane, Action action)
     if (action != ACTION_OPEN && action != ACTION_RIGHT && action != ACTION_TOGGLE)
         return list_handle(&project->menu, action);
     project->is_inside = current_rows(project)->count > 0;
-    if (!project->is_inside && action == ACTION_OPEN && project->menu.cursor == STEP_BUILD)
+    if (!project->is_inside && action == ACTION_OPEN && project->menu.cursor == PROJECT_STEP_BUILD)
         jobs_build(project, false);
     return true;
 }
@@ -262,7 +262,7 @@ static void target(void *pane, Target *target)
     Project *project = pane;
     List *list = current_rows(project);
     *target = (Target){CONFIG_FILE_NAME, 1, project->root};
-    bool is_on_a_row = project->is_inside || project->menu.cursor == STEP_BUILD;
+    bool is_on_a_row = project->is_inside || project->menu.cursor == PROJECT_STEP_BUILD;
     if (is_on_a_row && list->count && current_step(project)->target)
         current_step(project)->target(project, list->cursor, target);
 }
@@ -275,7 +275,7 @@ static void save(void *pane, Place *place)
 
 static void restore(void *pane, const Place *place)
 {
-    project_go_to(pane, (StepId)place->values[0], place->values[1]);
+    project_go_to(pane, (ProjectStepId)place->values[0], place->values[1]);
 }
 
 static void exclude_selected_function(Project *project)
@@ -307,7 +307,7 @@ static void show_attachables(Project *project)
         browser_remember(project->browser);
         browser_show_pane(project->browser, "project");
     }
-    project_go_to(project, STEP_ATTACH, step_attach.count(project) > 0);
+    project_go_to(project, PROJECT_STEP_ATTACH, step_attach.count(project) > 0);
 }
 
 static bool handle_anywhere(void *pane, Action action)

@@ -1,5 +1,6 @@
 /* The Project pane: a short list of steps, and beside or below it the rows of one step.
- * A step is a `const Step` and a row of `steps` in ../project.c. The project is the current folder.
+ * A step is a `const ProjectStep` and a row of `steps` in ../project.c. The project is the current
+ * folder.
  */
 #ifndef TUI_PANES_PROJECT_PROJECT_H
 #define TUI_PANES_PROJECT_PROJECT_H
@@ -16,16 +17,16 @@
 #include "tui/widgets/list.h"
 
 typedef enum {
-    STEP_SET_UP,
-    STEP_SELECTION,
-    STEP_BUILD,
-    STEP_RUN,
-    STEP_OUTPUT,
-    STEP_HISTORY,
-    STEP_ATTACH,
-    STEP_DOCTOR,
-    STEP_COUNT
-} StepId;
+    PROJECT_STEP_SET_UP,
+    PROJECT_STEP_SELECTION,
+    PROJECT_STEP_BUILD,
+    PROJECT_STEP_RUN,
+    PROJECT_STEP_OUTPUT,
+    PROJECT_STEP_HISTORY,
+    PROJECT_STEP_ATTACH,
+    PROJECT_STEP_DOCTOR,
+    PROJECT_STEP_COUNT
+} ProjectStepId;
 
 typedef enum {
     PHASE_IDLE,
@@ -114,7 +115,7 @@ typedef struct {
     Attachables attachables;
     uint64_t attachables_ns; /* when they were listed */
 
-    List menu, lists[STEP_COUNT];
+    List menu, lists[PROJECT_STEP_COUNT];
     bool is_inside;              /* the cursor is in the step's rows */
     Canvas menu_area, rows_area; /* relative to the pane; only their places are used */
 } Project;
@@ -131,15 +132,15 @@ typedef struct {
     void (*draw_around)(Project *project, Canvas *canvas);
     bool (*handle)(Project *project, size_t row, Action action);
     void (*target)(Project *project, size_t row, Target *target);
-} Step;
+} ProjectStep;
 
-extern const Step step_set_up, step_selection, step_build, step_run, step_output, step_history,
-    step_doctor, step_attach;
+extern const ProjectStep step_set_up, step_selection, step_build, step_run, step_output,
+    step_history, step_doctor, step_attach;
 
 /* project.c */
 /* Reads what the folder holds and remembers, afresh. */
 void project_look(Project *project);
-void project_go_to(Project *project, StepId step, bool inside);
+void project_go_to(Project *project, ProjectStepId step, bool inside);
 bool project_is_in_front(const Project *project);
 bool project_can_build(const Project *project);
 /* Wraps `text` at the bottom of the canvas, below a rule, and cuts that space off. */

@@ -250,7 +250,8 @@ static void draw_row(Project *project, size_t row, Canvas canvas)
 static void draw_help(Project *project, Canvas *canvas)
 {
     if (project->is_inside)
-        project_draw_footnote(canvas, 2, ROLE_DIM, settings[project->lists[STEP_RUN].cursor].help);
+        project_draw_footnote(canvas, 2, ROLE_DIM,
+                              settings[project->lists[PROJECT_STEP_RUN].cursor].help);
 }
 
 static bool handle(Project *project, size_t row, Action action)
@@ -258,5 +259,5 @@ static bool handle(Project *project, size_t row, Action action)
     return setting_handle(&settings[row], project, action);
 }
 
-const Step step_run = {
+const ProjectStep step_run = {
     "Run", status, count, draw_row, setting_hints, .draw_around = draw_help, .handle = handle};

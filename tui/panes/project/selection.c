@@ -156,7 +156,7 @@ static bool handle(Project *project, size_t row, Action action)
     } else if (action == ACTION_LEFT && entry.kind == ENTRY_FUNCTION) {
         while (checklist->entries.items[row].kind != ENTRY_FILE)
             row--;
-        list_move_to(&project->lists[STEP_SELECTION], row);
+        list_move_to(&project->lists[PROJECT_STEP_SELECTION], row);
     } else {
         return false;
     }
@@ -187,6 +187,6 @@ static const Hint hints[] = {{ACTION_TOGGLE, "tick or remove"},
                              {ACTION_EDIT, "edit"},
                              {0}};
 
-const Step step_selection = {"Selection",      status,          count,
-                             draw_row,         hints,           .draw_around = draw_around,
-                             .handle = handle, .target = target};
+const ProjectStep step_selection = {"Selection",      status,          count,
+                                    draw_row,         hints,           .draw_around = draw_around,
+                                    .handle = handle, .target = target};

@@ -165,7 +165,7 @@ static void draw_help(Project *project, Canvas *canvas)
               "Your own files and objects stay as they are."
             : "Start callsight in the project's folder, or give the command that builds it.";
     if (project->is_inside)
-        help = settings[project->lists[STEP_SET_UP].cursor].help;
+        help = settings[project->lists[PROJECT_STEP_SET_UP].cursor].help;
     project_draw_footnote(canvas, 3, ROLE_DIM, help);
 }
 
@@ -174,5 +174,5 @@ static bool handle(Project *project, size_t row, Action action)
     return setting_handle(&settings[row], project, action);
 }
 
-const Step step_set_up = {
+const ProjectStep step_set_up = {
     "Set up", status, count, draw_row, setting_hints, .draw_around = draw_help, .handle = handle};
