@@ -6,6 +6,10 @@ static void write_calls(JsonWriter *json, const Profile *profile, const Function
 {
     json_integer(json, "unfinished", stats->unfinished);
     json_integer(json, "timed_calls", stats->timed_calls);
+    if (stats->timing == TIMING_COUNTED)
+        json_integer(json, "counted_calls", stats->counted_calls);
+    if (stats->calls_are_partial)
+        json_bool(json, "calls_partial", true);
     json_integer(json, "child_calls", stats->child_calls);
     json_milliseconds(json, "max_ms", stats->max_ns);
     json_integer(json, "min_ns", stats->min_ns);

@@ -115,12 +115,14 @@ static void write_figures(const PageReport *page, const FunctionStats *stats)
         json_integer(json, "wall", stats->self_ns);
         json_integer(json, "wallTotal", stats->incl_ns);
     }
-    char *remark = function_estimate_remark(stats);
+    char *remark = function_estimate_remark(page->profile, stats);
     if (remark)
         json_string(json, "estimate", remark);
     free(remark);
     if (function_has_calls(page->profile, stats)) {
         json_integer(json, "calls", stats->calls);
+        if (stats->calls_are_partial)
+            json_bool(json, "hasMoreCalls", true);
         json_integer(json, "unfinished", stats->unfinished);
     }
     if (stats->timed_calls && (page->profile->info.capabilities & CAN_COUNT_CALLS)) {

@@ -156,7 +156,9 @@ static void write_name(const Profile *profile, const FunctionStats *stats, const
         fprintf(out, " [%s]", timing_name(stats->timing));
     if (stats->unfinished)
         fprintf(out, " [%" PRIu64 " unfinished]", stats->unfinished);
-    if (function_is_mostly_hooks(profile, stats))
+    bool has_hooks_taken_out =
+        table->write_figures == write_cpu_time && profile_has_measure(profile, MEASURE_HOOKS);
+    if (function_is_mostly_hooks(profile, stats) && !has_hooks_taken_out)
         fputs(" [mostly hook cost]", out);
     fputc('\n', out);
 }

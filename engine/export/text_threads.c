@@ -11,7 +11,8 @@ static int compare_busiest(const void *left, const void *right)
 {
     const ThreadStats *a = *(const ThreadStats *const *)left;
     const ThreadStats *b = *(const ThreadStats *const *)right;
-    return a->traced_ns != b->traced_ns ? COMPARE(b->traced_ns, a->traced_ns) : COMPARE(a, b);
+    int order = COMPARE(thread_total(b, MEASURE_CPU), thread_total(a, MEASURE_CPU));
+    return order ? order : COMPARE(a, b);
 }
 
 static void write_thread(const Profile *profile, const ThreadStats *thread, FILE *out)
@@ -22,8 +23,10 @@ static void write_thread(const Profile *profile, const ThreadStats *thread, FILE
     else
         fprintf(out, " %12s", "-");
     write_ms(profile, 11, thread->last_ns - thread->first_ns, out);
-    if (profile->info.capabilities & CAN_SHOW_WAITING)
-        write_ms(profile, 11, thread->amounts.of[MEASURE_BLOCKED], out);
+    if (profile->info.capabilities & CAN_SHOW_WAITING) {
+        write_ms(profile, 11, thread_total(thread, MEASURE_BLOCKED), out);
+        write_ms(profile, 11, thread_total(thread, MEASURE_CPU), out);
+    }
     fprintf(out, "%s%s\n", thread->name[0] ? "  " : "", thread->name);
 }
 
@@ -74,7 +77,7 @@ void write_thread_tables(const ExportRequest *request, FILE *out)
 
     if (threads.count)
         fprintf(out, "\n== threads ==\n     pid      tid       events     span_ms%s  name\n",
-                profile->info.capabilities & CAN_SHOW_WAITING ? "  blocked_ms" : "");
+                profile->info.capabilities & CAN_SHOW_WAITING ? "  blocked_ms      cpu_ms" : "");
     for (size_t i = 0; i < MIN(threads.count, limit); i++)
         write_thread(profile, threads.items[i], out);
     write_remainder(threads.count, limit, out);

@@ -23,7 +23,7 @@ bool function_has_calls(const Profile *profile, const FunctionStats *stats)
 
 uint64_t function_hooked_calls(const FunctionStats *stats)
 {
-    return stats->timing == TIMING_EXACT ? stats->calls : stats->timed_calls + stats->unfinished;
+    return stats->calls - stats->counted_calls;
 }
 
 bool function_is_estimated(const FunctionStats *stats)
@@ -37,6 +37,11 @@ bool profile_has_estimates(const Profile *profile)
         if (function_is_estimated(stats) && function_is_listed(stats))
             return true;
     return false;
+}
+
+static bool was_sampled(const Profile *profile)
+{
+    return profile->samples || profile->sample_ns;
 }
 
 static Figure with_mark(char mark, Figure figure)
@@ -56,21 +61,28 @@ Figure marked_figure(const FunctionStats *stats, Figure figure)
 
 Figure marked_calls(const FunctionStats *stats, Figure count)
 {
-    return stats->timing == TIMING_SAMPLED ? (Figure){"-"} : count;
+    if (stats->timing == TIMING_SAMPLED)
+        return (Figure){"-"};
+    return stats->calls_are_partial ? with_mark('>', count) : count;
 }
 
 Figure marked_path_calls(const FunctionStats *stats, Figure count)
 {
-    return stats->timing == TIMING_SAMPLED ? (Figure){"-"} : marked_figure(stats, count);
+    bool is_shared_out = stats->timing == TIMING_COUNTED && !stats->calls_are_partial;
+    return is_shared_out ? with_mark('~', count) : marked_calls(stats, count);
 }
 
-char *function_estimate_remark(const FunctionStats *stats)
+char *function_estimate_remark(const Profile *profile, const FunctionStats *stats)
 {
     uint64_t samples = function_incl(stats, MEASURE_SAMPLES);
     if (stats->timing == TIMING_EXACT)
         return NULL;
     Text text = {0};
-    text_addf(&text, "times from %s sample%s", format_count(samples).text, samples == 1 ? "" : "s");
+    if (was_sampled(profile))
+        text_addf(&text, "times from %s sample%s", format_count(samples).text,
+                  samples == 1 ? "" : "s");
+    else
+        text_add(&text, "no samples, so the times leave out its untimed calls");
     if (stats->timing == TIMING_SAMPLED)
         text_add(&text, "; it has no hooks, so calls are unknown");
     else if (stats->timed_calls)
@@ -85,13 +97,22 @@ char *profile_estimate_legend(const Profile *profile)
 {
     if (!profile_has_estimates(profile))
         return NULL;
-    if (!profile->samples)
-        return string_copy(
-            "~ marks a function that was called too often to time, and was then only "
-            "counted. No samples were taken, so most of its time shows in its callers");
-    return string_format("~ marks an estimate from the run's %" PRIu64
-                         " samples: a function called too often to time, or one without hooks",
-                         profile->samples);
+    Text text = {0};
+    if (was_sampled(profile))
+        text_addf(&text,
+                  "~ marks an estimate from the run's %" PRIu64
+                  " sample%s: a function called too often to time, or one without hooks",
+                  profile->samples, profile->samples == 1 ? "" : "s");
+    else
+        text_add(&text, "~ marks a function that was called too often to time. With no samples, it "
+                        "has only the time of its first calls, and its callers have the rest");
+    bool has_partial_calls = false;
+    ARRAY_EACH(stats, &profile->functions)
+        has_partial_calls |= stats->calls_are_partial;
+    if (has_partial_calls)
+        text_add(&text, ". > marks a count of timed calls only, since it is not known when the "
+                        "others were made");
+    return text_take(&text);
 }
 
 /* For each timed function, the samples that moved time from it to the functions that it called. */

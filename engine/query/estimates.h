@@ -19,7 +19,8 @@ bool profile_has_estimates(const Profile *profile);
 
 /* "1.90 ms" gives "~1.90ms", which is no wider, if the function's times are estimates. */
 Figure marked_figure(const FunctionStats *stats, Figure figure);
-/* `count` is the function's calls as text, and gives "-" if they are unknown. */
+/* `count` is the function's calls as text, and gives "-" if they are unknown, or ">12" if
+ * there were more. */
 Figure marked_calls(const FunctionStats *stats, Figure count);
 /* The same for those on one path or from one site, which for a counted function are estimates. */
 Figure marked_path_calls(const FunctionStats *stats, Figure count);
@@ -27,7 +28,7 @@ Figure marked_path_calls(const FunctionStats *stats, Figure count);
 /* The caller frees each of these two, which may be NULL. */
 /* One sentence on how a function's figures were found, and on which calls its percentiles cover.
  * NULL if they are exact. */
-char *function_estimate_remark(const FunctionStats *stats);
+char *function_estimate_remark(const Profile *profile, const FunctionStats *stats);
 /* What the marks mean, for the top of a report. NULL if it has none. */
 char *profile_estimate_legend(const Profile *profile);
 

@@ -163,8 +163,9 @@ bool function_is_mostly_hooks(const Profile *profile, const FunctionStats *stats
 
 double profile_hook_share(const Profile *profile)
 {
-    double calls = 0;
-    ARRAY_EACH(stats, &profile->functions)
-        calls += (double)function_hooked_calls(stats);
-    return hook_share(profile, 2 * calls, profile_total(profile, MEASURE_CPU));
+    uint64_t hooks_ns = profile_total(profile, MEASURE_HOOKS);
+    uint64_t running_ns = profile_total(profile, MEASURE_CPU) + hooks_ns;
+    if (hooks_ns)
+        return share_of(hooks_ns, running_ns);
+    return hook_share(profile, 2 * (double)(profile->calls - profile->counted_calls), running_ns);
 }

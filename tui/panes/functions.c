@@ -125,6 +125,7 @@ static void choose_columns(FunctionsPane *pane)
             !profile_has_measure(profile, order_measure(spec.order)))
             columns[i].rank = 0;
     }
+    columns[COLUMN_CALLS].width += profile_has_estimates(profile);
     if (!has_zone_values(profile))
         columns[COLUMN_PER_UNIT].rank = 0;
     bool is_sampled = profile->info.mode == MODE_SAMPLED;

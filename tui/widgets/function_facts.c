@@ -129,7 +129,7 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
 {
     const MarkedSums *marked = stats->marked;
     Amounts waiting = marked->incl;
-    char *estimate = function_estimate_remark(stats);
+    char *estimate = function_estimate_remark(profile, stats);
     if (estimate)
         string_list_addf(remarks, "~ %s", estimate);
     free(estimate);

@@ -115,7 +115,7 @@ static void write_row(FILE *out, const Profile *profile, Columns columns,
     fputc(',', out);
     write_text(out, stats->identity->location, "");
     if (columns.calls) {
-        write_count(out, has_calls, stats->calls);
+        write_count(out, has_calls && !stats->calls_are_partial, stats->calls);
         write_count(out, has_calls, stats->unfinished);
     }
     write_milliseconds(out, stats->incl_ns);

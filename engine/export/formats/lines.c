@@ -6,12 +6,17 @@
 
 static void write_line(const Profile *profile, const LineStats *line, FILE *out)
 {
-    const char *name = profile_function(profile, line->function)->identity->name;
+    const Function *function = profile_function(profile, line->function)->identity;
     fprintf(out, "%6.1f%%", 100 * share_of(line->cpu_ns, profile_total(profile, MEASURE_CPU)));
     write_ms(profile, 11, line->cpu_ns, out);
-    fprintf(out, " %9" PRIu64 "  %s  %s%s%s\n", line->samples,
-            line->line.location[0] ? line->line.location : "?", line->inlined,
-            line->inlined[0] ? ", inlined in " : "", name);
+    fprintf(out, " %9" PRIu64 "  %s  ", line->samples,
+            line->line.location[0] ? line->line.location : "?");
+    if (function->kind == FUNCTION_LIBRARY)
+        fprintf(out, "%s, called here\n", function->name);
+    else if (line->inlined[0])
+        fprintf(out, "%s, inlined in %s\n", line->inlined, function->name);
+    else
+        fprintf(out, "%s\n", function->name);
 }
 
 static bool write_lines(const ExportRequest *request, FILE *out, Error *error)

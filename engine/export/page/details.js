@@ -50,7 +50,7 @@ function figuresOf(report, row) {
     ["Total", row.total, (amount) => marked(row, measureFormat(report)(amount))],
     ["Self wall time", row.wall, formatDuration],
     ["Total wall time", row.wallTotal, formatDuration],
-    ["Calls", row.calls, formatCount],
+    [row.hasMoreCalls ? "Calls, at least" : "Calls", row.calls, formatCount],
     ["Samples", row.samples, formatCount],
     ["p50", row.p50, formatDuration],
     ["p99", row.p99, formatDuration],

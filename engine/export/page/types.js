@@ -16,6 +16,7 @@
  * @property {number} [wall] Self amounts of the other measures are under their names.
  * @property {number} [wallTotal]
  * @property {number} [calls]
+ * @property {boolean} [hasMoreCalls] Then `calls` is a lower bound.
  * @property {number} [unfinished]
  * @property {number} [p50]
  * @property {number} [p99]
