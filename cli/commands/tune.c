@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 static const Option options[] = {
-    {"budget", OPTION_DECIMAL, "PCT", "How much slower the traced program may be, in percent",
+    {"budget", OPTION_DECIMAL, "PCT", "Choose for this overhead in percent, and not as the run did",
      "10"},
     {"write", OPTION_FLAG, NULL, "Keep the exclusions in a marked block of the config"},
     {"config", OPTION_PATH, "FILE", "The config to write", CONFIG_FILE_NAME},
@@ -19,21 +19,24 @@ static const Option options[] = {
 
 static void print_plan(const TunePlan *plan, const Profile *profile, double budget)
 {
-    printf("%s calls at about %.0f ns a hook; untraced, the run takes about %s.\n",
-           format_count(profile->calls).text, plan->hook_ns,
-           format_duration(plan->untraced_ns).text);
-    if (plan->excluded.count) {
-        printf("\nExclude %zu of %zu functions:\n\n%12s %9s  %s\n", plan->excluded.count,
-               plan->excluded.count + plan->kept_count, "calls", "slowdown",
-               "function (file:line)");
-        ARRAY_EACH(choice, &plan->excluded)
-            printf("%12" PRIu64 " %8.2fx  %s (%s)\n", choice->calls, choice->slowdown, choice->name,
-                   choice->location);
-        printf("\nPredicted slowdown: %.2fx, from %.2fx now (budget %g%%).\n", plan->slowdown_after,
-               plan->slowdown_before, budget);
+    printf("The run made %s calls, and a hook took %.0f ns.\n", format_count(profile->calls).text,
+           profile->info.hook_ns);
+    if (!plan->excluded.count) {
+        printf("There is nothing to exclude for a budget of %g%%.\n", budget);
     } else {
-        printf("Predicted slowdown: %.2fx (budget %g%%). There is nothing to exclude.\n",
-               plan->slowdown_after, budget);
+        printf("\nExclude %zu of %zu functions, ", plan->excluded.count,
+               plan->excluded.count + plan->kept_count);
+        if (plan->follows_run)
+            printf("which the run found too costly to time:\n");
+        else
+            printf("for a budget of %g%%:\n", budget);
+        printf("\n%12s %8s  %s\n", "calls", "p50", "function (file:line)");
+        ARRAY_EACH(choice, &plan->excluded)
+            printf("%12" PRIu64 " %8s  %s (%s)\n", choice->calls,
+                   choice->p50_ns ? format_duration(choice->p50_ns).text : "-", choice->name,
+                   choice->location);
+        printf("\nThat leaves %s calls, whose hooks take at least %s.\n",
+               format_count(plan->kept_calls).text, format_duration(plan->kept_hooks_ns).text);
     }
     fflush(stdout);
 }
@@ -44,31 +47,35 @@ static void warn_about(const TunePlan *plan, const Profile *profile)
     if (profile->info.is_cut)
         say("the trace holds only part of the run; `callsight run --mode summary` sees all of it");
     if (!plan->meets_budget)
-        say("the budget cannot be met: the calls that are left are zones, or have no symbol");
+        say("the budget cannot be met: the calls that are left are always timed, or have no "
+            "symbol");
     else if (plan->excluded.count && plan->kept_count == 0)
         say("that leaves nothing to trace; try a longer run or a larger --budget");
 }
 
-static bool tune(const Arguments *arguments, const Profile *profile, Error *error)
+static bool tune(const Arguments *arguments, const Profile *profile, Catalog *catalog, Error *error)
 {
     double budget = argument_decimal(arguments, "budget");
     const char *config = argument_text(arguments, "config");
-    TunePlan plan;
-    bool ok = tune_plan(profile, budget, &plan, error);
+    Config rules = {0};
+    TuneRequest request = {profile, catalog, &rules, budget, !argument_given(arguments, "budget")};
+    TunePlan plan = {0};
+    bool ok = config_load_if_present(&rules, config, error) && tune_plan(&request, &plan, error);
     if (ok) {
         print_plan(&plan, profile, budget);
         warn_about(&plan, profile);
     }
     if (ok && argument_given(arguments, "write")) {
-        ok = tune_write(&plan, config, error);
+        ok = tune_write(&plan, &rules, config, error);
         size_t count = plan.excluded.count;
         if (ok && count)
-            say("%s now excludes %zu function%s for the budget; next: callsight build", config,
-                count, count == 1 ? "" : "s");
+            say("%s now excludes %zu function%s; next: callsight build", config, count,
+                count == 1 ? "" : "s");
     } else if (ok && plan.excluded.count) {
         say("--write keeps these in %s", config);
     }
     tune_plan_free(&plan);
+    config_free(&rules);
     return ok;
 }
 
@@ -79,7 +86,7 @@ static int run(const Arguments *arguments)
     Catalog *catalog = catalog_create(&symbols);
     Error error;
     Profile *profile = profile_load_aloud(&replay, catalog, (ModelOptions){0}, "reading", &error);
-    bool ok = profile && tune(arguments, profile, &error);
+    bool ok = profile && tune(arguments, profile, catalog, &error);
     profile_free(profile);
     catalog_free(catalog);
     return ok ? EXIT_SUCCESS : say_error(&error);
@@ -88,11 +95,13 @@ static int run(const Arguments *arguments)
 const Command command_tune = {
     .name = "tune",
     .group = GROUP_RECORD,
-    .summary = "Pick the fewest functions to exclude to meet an overhead budget",
+    .summary = "Build without the hooks that a run found too costly",
     .operands = "[DIR]",
-    .description = "Reads a run of any mode from DIR (default: traces), estimates what the hooks "
-                   "cost, and lists the most called functions until the rest fits the budget. The "
-                   "time of an excluded function counts towards its caller.",
+    .description = "Reads a run of any mode from DIR (default: traces), and lists the functions "
+                   "that it counted and did not time. Without their hooks, a program is cheap to "
+                   "trace on a device, or with a bare TRACE_ENABLE=1. For a run that timed every "
+                   "call, or with --budget, it lists the most called functions until the rest fits "
+                   "the budget. Functions that are always timed are never listed.",
     .options = {options, symbol_options},
     .max_operands = 1,
     .run = run,

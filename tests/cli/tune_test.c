@@ -25,7 +25,7 @@ Test(tune, picks_the_fewest_functions_in_every_mode)
         const char *plan = must("callsight tune --budget 1");
         assert_contains(plan, "Exclude 1 of 4 functions");
         assert_contains(plan, "hot (");
-        assert_contains(plan, "Predicted slowdown: 1.00x");
+        assert_contains(plan, "That leaves 3 calls");
     }
     assert_contains(must("callsight tune --budget 100000"), "nothing to exclude");
     cr_assert_not(path_exists("trace.config"));
@@ -48,6 +48,30 @@ Test(tune, keeps_its_block_and_the_users_lines)
     cr_assert_str_eq(read_file("trace.config"), tuned);
     must("callsight tune untuned --exe untuned.out --budget 100000 --write");
     assert_lacks(read_file("trace.config"), "hot");
+}
+
+Test(tune, makes_the_choice_of_a_run_permanent)
+{
+    record("summary");
+    must("callsight run -- ./a.out");
+    assert_contains(must("callsight tune --write"), "Exclude 1 of 4 functions, which the run");
+    const char *tuned = read_file("trace.config");
+    assert_contains(tuned, "exclude-symbol hot  # tune\n");
+    must("callsight cc gcc a.c && callsight run -- ./a.out && callsight tune --write");
+    cr_assert_str_eq(read_file("trace.config"), tuned);
+    must("echo 'time hot' >>trace.config && callsight tune --write");
+    assert_lacks(read_file("trace.config"), "exclude-symbol");
+}
+
+Test(tune, never_excludes_what_is_always_timed)
+{
+    record("summary");
+    write_file("other.config", "time hot\n");
+    assert_contains(must("callsight tune --budget 1 --config other.config"), "nothing to exclude");
+    must("callsight run --mode summary --time hot -- ./a.out");
+    Outcome outcome = shell("callsight tune --budget 1");
+    assert_contains(outcome.out, "nothing to exclude");
+    assert_contains(outcome.err, "the budget cannot be met");
 }
 
 Test(tune, refuses_a_missing_trace_and_a_bad_budget)
