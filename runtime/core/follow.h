@@ -260,7 +260,7 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
             return false;
         place = place_exit(thread, event);
     }
-    if (exit_is_counted(place.frame, event))
+    if (exit_is_counted(thread, place, event))
         return governor_pass_exit(event, guarded);
     if (!place.frame)
         return true;

@@ -166,3 +166,14 @@ Test(governor, powerpc)
 {
     test_machine("powerpc-linux-gnu", "ppc", "hot");
 }
+
+static void test_control_flow(const Toolchain *toolchain, int seeds)
+{
+    static const char *const files[] = {"exceptions.cpp", "jumps.c", "many_coroutines.c"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        build_traced(toolchain, formatted("%s -o program", program_path(files[i])));
+        check_random_change_overs("./program", seeds);
+    }
+}
+
+TEST_EACH_TOOLCHAIN(governor, control_flow_survives, test_control_flow, 8)

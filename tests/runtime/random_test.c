@@ -79,9 +79,9 @@ static void write_program(const Program *program, bool on_signal_stack)
     Text text = {0};
     text_addf(&text,
               "#include \"%s\"\n"
-              "static sigjmp_buf targets[256];\n"
-              "static volatile int depth, recursions;\n"
-              "static void (*volatile next)(void);\n"
+              "static __thread sigjmp_buf targets[256];\n"
+              "static __thread volatile int depth, recursions;\n"
+              "static __thread void (*volatile next)(void);\n"
               "#define TRY(f) do { if (!sigsetjmp(targets[depth++], 1)) f(); depth--; } while (0)\n"
               "UNTRACED void leave(void) { if (depth) siglongjmp(targets[depth - 1], 1); }\n"
               "UNTRACED void call_next(void) { char room[700]; USE(room); next(); USE(room); }\n"
@@ -96,11 +96,20 @@ static void write_program(const Program *program, bool on_signal_stack)
         text_add(&text, "    USE(room);\n}\n");
     }
     text_addf(&text,
-              "int main(void)\n{\n"
+              "KEPT void *worker(void *room)\n{\n"
+              "    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = 1 << 20}, NULL);\n"
+              "    for (volatile int i = 0; i < 12; i++) { recursions = i %% 3; TRY(f0); }\n"
+              "    return room;\n}\n"
+              "int main(int argc, char **argv)\n{\n"
+              "    pthread_t threads[6];\n"
+              "    int count = argc > 1 ? 6 : 0;\n"
               "    static char room[1 << 20];\n"
               "    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);\n"
               "    handle(SIGUSR1, on_signal, SA_NODEFER | %s);\n"
+              "    for (int i = 0; i < count; i++)\n"
+              "        pthread_create(&threads[i], NULL, worker, malloc(1 << 20));\n"
               "    for (volatile int i = 0; i < %d; i++) { recursions = i; TRY(f0); }\n"
+              "    for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);\n"
               "    return verdict(1);\n}\n",
               on_signal_stack ? "SA_ONSTACK" : "0", ROUNDS);
     char *source = text_take(&text);
@@ -181,6 +190,7 @@ static void test_programs(const Toolchain *toolchain, uint64_t first_seed)
             cr_assert_eq(profile->unfinished, program.unfinished, "program %d", i);
         }
         free(expected);
+        check_random_change_overs("./random threads", 4);
     }
 }
 

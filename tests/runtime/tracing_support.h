@@ -69,4 +69,11 @@ void assert_counts(const Profile *profile, const char *expected, const char *ign
 /* `expected` has lines of "> PATH COUNT", among others. No other path may have calls. */
 void assert_paths(const Profile *profile, const char *expected);
 
+/* The settings under which functions change over to being counted at random moments. */
+const char *random_change_overs(int seed);
+/* Runs a program that makes the same calls each time, under several such seeds. The counts must be
+ * those of a run that times everything, and so must the paths among the functions that stay timed.
+ */
+void check_random_change_overs(const char *command, int seeds);
+
 #endif

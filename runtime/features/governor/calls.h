@@ -99,20 +99,18 @@ HOT bool frame_times_function(const struct frame *top, uintptr_t sp, uintptr_t f
 }
 
 /* Whether a source exit is from a machine frame below that of a timed call, and not from that very
- * frame after an alloca, or from a part that the compiler has split off an inlined function. */
+ * frame after an alloca, or from a part that the compiler has split off an inlined function. In a
+ * recursion both have the same return address, but a frame below has it in its own slot. */
 INTERNAL bool exit_is_from_below(const struct frame *frame, const struct event *event)
 {
-    const uintptr_t *word = (const uintptr_t *)event->sp - exit_is_tail_call(event);
-    if ((uintptr_t)word >= frame->sp)
+    uintptr_t slot_offset = (uintptr_t)frame->slot - frame->sp;
+    if (event->sp - (exit_is_tail_call(event) ? WORD : 0) >= frame->sp)
         return false;
     if (frame->site->call != event->call)
         return frame->site->function != event->function || !frame->site->host;
-    if (event->replayed)
-        return true;
-    for (; (uintptr_t)word < frame->sp + (RETURN_SLOT_OFFSET > 0 ? 3 * WORD : 0); word++)
-        if (machine_slot_holds(word, event->call))
-            return true;
-    return RETURN_SLOT_OFFSET < -(intptr_t)WORD;
+    return event->replayed || exit_is_tail_call(event) || slot_offset > MEGABYTE ||
+           frame->site->function != event->function ||
+           machine_slot_holds((const uintptr_t *)(event->sp + slot_offset), event->call);
 }
 
 /* Whether it takes no more than the top frame to see that an exit ends no timed call. */
@@ -177,13 +175,19 @@ INTERNAL bool governor_count(struct thread *thread, struct event *event, bool gu
     return true;
 }
 
-/* Whether an exit that was placed at `frame`, or nowhere, may be that of a counted call. */
-HOT bool exit_is_counted(const struct frame *frame, const struct event *event)
+/* Whether an exit that has been placed may be that of a counted call. A binary one can come from
+ * where a timed call was before a jump left it. */
+HOT bool exit_is_counted(const struct thread *thread, struct place place, const struct event *event)
 {
+    const struct frame *frame = place.frame;
     if (LIKELY(!GOVERNOR->counted_count))
         return false;
-    return !frame || (!event->binary && governed_is_counted(frame->site->governed) &&
-                      exit_is_from_below(frame, event));
+    if (!frame)
+        return true;
+    if (event->binary)
+        return frame->site->call != event->call ||
+               frame > frame_after_jump(thread, place.stack, event);
+    return governed_is_counted(frame->site->governed) && exit_is_from_below(frame, event);
 }
 
 /* False if it needs a guard. */

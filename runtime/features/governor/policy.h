@@ -19,17 +19,15 @@
 enum {
     FREE_HOOK_MS = 10,   /* of a process, before anything changes over */
     MOST_CREDIT_MS = 10, /* so a burst of calls after a quiet time is timed whole, up to this */
-    /* Hooks among real work miss caches and branch predictions, and their events are stored. They
-     * cost about twice what they do in a loop, and twice that while they are watched. */
-    REAL_COST = 2,
-    WATCHED_COST = 4,
+    REAL_COST = TRACE_HOOK_COST_IN_PLACE,
+    WATCHED_COST = 2 * REAL_COST,
     UNKNOWN_HOOK_PS = 20000,
     THRIFT = 4, /* see above */
 
     WATCH_CALLS = 1024,
     WATCH_SLOTS = 512,
-    MOST_REST_DOUBLINGS = 7, /* of the time between watches that find nothing */
-    FEWEST_CALLS_SEEN = 48,  /* before a function is given up */
+    MOST_DEBT_MS = 1,
+    FEWEST_CALLS_SEEN = 48, /* before a function is given up */
     PAUSED_FRAMES = 4
 };
 
@@ -178,59 +176,75 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
     return has_found;
 }
 
+/* Whether the thread has been preempted, and has not slept, since this was last asked. */
+INTERNAL bool thread_was_only_preempted(struct thread *thread)
+{
+    struct governor_thread *own = &thread->governor;
+    struct rusage usage;
+    bool was;
+    if (!may_call(SYS_getrusage) || sandbox_has_unseen_filter() ||
+        getrusage(RUSAGE_THREAD, &usage) != 0)
+        return false;
+    was = usage.ru_nivcsw != own->preemptions && usage.ru_nvcsw == own->sleeps;
+    own->preemptions = usage.ru_nivcsw;
+    own->sleeps = usage.ru_nvcsw;
+    return was;
+}
+
 /* Before an exit under a guard, which is where each exit after a long wait comes. */
-INTERNAL void governor_note_pause(const struct thread *thread, const struct event *event)
+INTERNAL void governor_note_pause(struct thread *thread, const struct event *event)
 {
     const struct frame *frame = thread->top;
     if (!SETTINGS->governor.is_on || !event->is_exit || !thread_is_open(thread) ||
-        event->time < record_last_time(thread) + PROCESS->ticks_per_ms)
+        event->time < record_last_time(thread) + PROCESS->ticks_per_ms ||
+        thread_was_only_preempted(thread))
         return;
     for (; thread->top - frame < PAUSED_FRAMES && !frame_is_base(frame); frame--)
         if (frame->site->governed)
             frame->site->governed->has_paused = true;
 }
 
-/* Pays for the events since the last review. False if the credit is not enough. Needs the lock. */
-INTERNAL bool thread_pay_for_hooks(struct thread *thread, uint64_t now)
+/* Pays for the events since the last review, and adds to the debt what the credit does not cover.
+ * Needs the lock. */
+INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
 {
     struct governor_thread *own = &thread->governor;
     uint64_t events = (thread->totals ? 2 * thread->totals->open->calls : 0) +
                       (thread->written + thread->used) / EVENT_SIZE;
-    uint64_t elapsed = now - own->review_time, most = MOST_CREDIT_MS * PROCESS->ticks_per_ms;
+    uint64_t thrift = GOVERNOR->counted_count ? THRIFT : 1, elapsed = now - own->review_time;
+    uint64_t most = MOST_CREDIT_MS * PROCESS->ticks_per_ms / thrift;
     uint64_t cost = events > own->reviewed_events ? hooks_ticks(events - own->reviewed_events) : 0;
-    bool is_enough;
     cost = cost < elapsed ? cost : elapsed;
     own->reviewed_events = events;
     own->review_time = now;
     if (IMAGE->governor.hook_ticks < FREE_HOOK_MS * PROCESS->ticks_per_ms) {
         IMAGE->governor.hook_ticks += cost;
         if (IMAGE->governor.hook_ticks < FREE_HOOK_MS * PROCESS->ticks_per_ms)
-            return true;
+            return;
     }
-    own->credit += budget_of(elapsed) / (GOVERNOR->counted_count ? THRIFT : 1);
-    is_enough = own->credit >= REAL_COST * cost;
-    own->credit = is_enough ? own->credit - REAL_COST * cost : 0;
+    cost *= REAL_COST;
+    own->credit += budget_of(elapsed) / thrift;
+    own->debt += cost > own->credit ? cost - own->credit : 0;
+    own->credit = cost > own->credit ? 0 : own->credit - cost;
     own->credit = own->credit < most ? own->credit : most;
-    return is_enough;
 }
 
-/* Needs the lock. */
+/* A watch that finds nothing doubles the debt that it takes to begin another. Needs the lock. */
 INTERNAL void thread_review(struct thread *thread, uint64_t now)
 {
     struct governor_thread *own = &thread->governor;
-    bool is_over = !thread_pay_for_hooks(thread, now) && now >= own->next_watch_time;
+    thread_pay_for_hooks(thread, now);
     if (thread_is_watched(thread)) {
         __atomic_fetch_and(&thread->detour, ~(uintptr_t)DETOUR_WATCHED, __ATOMIC_RELAXED);
-        if (watch_decide(own->watch, now)) {
-            own->idle_watches = 0;
-        } else {
-            own->next_watch_time = now + (PROCESS->ticks_per_ms / 4 << own->idle_watches);
-            own->idle_watches += own->idle_watches < MOST_REST_DOUBLINGS;
-            is_over = false;
-        }
+        if (watch_decide(own->watch, now))
+            own->debt_allowed = 0;
+        else if (own->debt_allowed < MOST_DEBT_MS * PROCESS->ticks_per_ms)
+            own->debt_allowed = 2 * own->debt_allowed + PROCESS->ticks_per_ms / 16;
     }
-    if (is_over)
+    if (own->debt > own->debt_allowed) {
+        own->debt = 0;
         watch_begin(thread);
+    }
     hook_calls_settle();
 }
 
@@ -277,7 +291,7 @@ INTERNAL void governor_begin_thread(struct thread *thread)
     own->counts = NULL;
     own->changes_seen = GOVERNOR->counted_count;
     own->review_time = clock_now();
-    own->reviewed_events = own->credit = own->next_watch_time = 0;
+    own->reviewed_events = own->credit = own->debt = own->debt_allowed = 0;
 }
 
 INTERNAL void governor_free_thread(struct thread *thread)

@@ -101,8 +101,8 @@ struct governor_thread {
     uint64_t *aim; /* what the cell holds outside a guard, unless it was cleared */
     struct trace_counts *counts;
     uint32_t changes_seen; /* it has been outside a hook since this many functions were counted */
-    uint64_t review_time, reviewed_events, credit, next_watch_time;
-    uint32_t idle_watches;
+    uint64_t review_time, reviewed_events, credit, debt, debt_allowed;
+    long preemptions, sleeps;
     uint64_t random;
     struct watch *watch;
 };
