@@ -8,7 +8,8 @@ $(BUILD)/runtime/library.o: runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h
 	@echo "  compile $< for the library"
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CPPFLAGS) $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -O2 -fPIC -fno-plt \
-	    -fno-lto -fno-stack-protector $(JUMP_ALIGNMENT) -DCALLSIGHT_LIBRARY -c -o $@ $<
+	    -fno-lto -fno-stack-protector $(JUMP_ALIGNMENT) -DCALLSIGHT_LIBRARY -DCALLSIGHT_STATIC_TLS \
+	    -c -o $@ $<
 
 $(BUILD)/libcallsight.so: $(BUILD)/runtime/library.o
 	@echo "  link    $@"

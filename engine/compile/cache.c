@@ -118,14 +118,16 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
     char *draft = string_format("%s.%d.o", object, (int)getpid());
     StringList command = string_list_copy(&compiler->command);
     Text input = {0};
-    if (kind != RUNTIME_INERT)
+    if (!kind.is_inert)
         add_jump_alignment(&command, draft);
     string_list_split(&command, runtime_flags, " ");
-    if (kind == RUNTIME_FOR_CLANG_BINARY_HOOKS)
+    if (kind.has_clang_binary_hooks)
         string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
+    if (kind.is_in_program)
+        string_list_add(&command, "-DCALLSIGHT_STATIC_TLS");
     string_list_split(&command, "-x c -o", " ");
     string_list_add(&command, draft);
-    if (kind == RUNTIME_INERT) {
+    if (kind.is_inert) {
         text_add(&input, inert_hooks);
         string_list_add(&command, "-");
     } else {
@@ -162,12 +164,13 @@ static bool compile_once(const Compiler *compiler, RuntimeKind kind, const char 
 
 char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error)
 {
-    static const char *const names[] = {"runtime", "runtime-binary", "inert"};
     char *folder = unpack("runtime", is_runtime_file, error);
     if (!folder)
         return NULL;
-    char *object = string_format("%s/callsight-%s-%016" PRIx64 ".o", folder, names[kind],
-                                 hash_string(compiler->identity, runtime_flags));
+    char *object = string_format(
+        "%s/callsight-%s%s%s-%016" PRIx64 ".o", folder, kind.is_inert ? "inert" : "runtime",
+        kind.has_clang_binary_hooks ? "-binary" : "", kind.is_in_program ? "" : "-shared",
+        hash_string(compiler->identity, runtime_flags));
     if (!path_exists(object) && !compile_once(compiler, kind, folder, object, error)) {
         free(object);
         object = NULL;

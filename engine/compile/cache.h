@@ -13,10 +13,10 @@
     "--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp,--wrap=execvpe,"         \
     "--wrap=posix_spawn,--wrap=posix_spawnp,--wrap=clone,--wrap=__cxa_begin_catch"
 
-typedef enum {
-    RUNTIME_USUAL,
-    RUNTIME_FOR_CLANG_BINARY_HOOKS, /* they have the names of source hooks, so it must be told */
-    RUNTIME_INERT,                  /* hooks that do nothing, for a program that has no C library */
+typedef struct {
+    bool has_clang_binary_hooks; /* they have the names of source hooks, so it must be told */
+    bool is_in_program;          /* and so can use static thread-local storage */
+    bool is_inert;               /* hooks that do nothing, for a program that has no C library */
 } RuntimeKind;
 
 /* $CALLSIGHT_HOME/cache, created if need be. */

@@ -2,6 +2,7 @@
 #include "engine/compile/launch.h"
 
 #include "engine/base/files.h"
+#include "engine/compile/assembler/assembler.h"
 #include "engine/compile/cache.h"
 #include "engine/compile/unhook.h"
 #include "engine/symbols/hookless.h"
@@ -81,13 +82,10 @@ static void add_system_header_list(const Compiler *compiler, StringList *command
         string_list_take(command, text_take(&flag));
 }
 
-/* GCC calls the exit hook before a tail call, which would charge the callee to the wrong caller.
- * A program that needs its tail calls to bound its stack can ask for them by name. */
-static void add_gcc_binary_hooks(const Launch *launch, StringList *command)
+static bool add_tail_call_flags(const Launch *launch, StringList *command, Error *error)
 {
-    string_list_split(command, gcc_binary_hooks, " ");
-    if (!invocation_has(&launch->invocation, "-foptimize-sibling-calls"))
-        string_list_add(command, "-fno-optimize-sibling-calls");
+    return assembler_add_flags(&launch->compiler, &launch->invocation, launch->has_binary_hooks,
+                               command, error);
 }
 
 static void add_hook_flags(const Launch *launch, StringList *command)
@@ -99,7 +97,7 @@ static void add_hook_flags(const Launch *launch, StringList *command)
         string_list_add(command, launch->has_binary_hooks ? "-finstrument-functions-after-inlining"
                                                           : "-finstrument-functions");
     } else if (launch->has_binary_hooks) {
-        add_gcc_binary_hooks(launch, command);
+        string_list_split(command, gcc_binary_hooks, " ");
     } else {
         string_list_add(command, "-finstrument-functions");
         add_system_header_list(&launch->compiler, command);
@@ -165,6 +163,8 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
         keep_generated_sources_in_copy(launch, command);
     }
     add_hook_flags(launch, command);
+    if (launch_making(launch) != MADE_WITHOUT_HOOKS && !add_tail_call_flags(launch, command, error))
+        return false;
     if (selection_is_everything(launch->selection) || launch->state_folder)
         return true;
     if (launch->compiler.family == COMPILER_GCC)
@@ -179,10 +179,11 @@ static bool links_without_libc(const Invocation *invocation)
 }
 
 /* Under -flto the code is generated now, and GCC forgets these flags unless they are repeated. */
-static void add_link_flags(const Launch *launch, StringList *command)
+static bool add_link_flags(const Launch *launch, StringList *command, Error *error)
 {
-    if (launch->compiler.family == COMPILER_GCC && launch->has_binary_hooks)
-        add_gcc_binary_hooks(launch, command);
+    bool repeats_hooks = launch->compiler.family == COMPILER_GCC && launch->has_binary_hooks;
+    if (repeats_hooks)
+        string_list_split(command, gcc_binary_hooks, " ");
     if (launch->compiler.family == COMPILER_GCC && !launch->invocation.has_debug_info)
         string_list_add(command, "-g");
     if (launch->invocation.has_default_libraries && !launch->invocation.is_relocatable)
@@ -191,6 +192,7 @@ static void add_link_flags(const Launch *launch, StringList *command)
         string_list_add(command, "-lc");
     if (!launch->invocation.is_relocatable && !links_without_libc(&launch->invocation))
         string_list_add(command, RUNTIME_LINK_FLAG);
+    return !repeats_hooks || add_tail_call_flags(launch, command, error);
 }
 
 static void add_linker_options(const char *word, StringList *command)
@@ -236,10 +238,9 @@ static char *runtime_for(const Launch *launch, Error *error)
 {
     const Invocation *invocation = &launch->invocation;
     bool is_clang = launch->compiler.family == COMPILER_CLANG;
-    RuntimeKind kind =
-        is_clang && launch->has_binary_hooks ? RUNTIME_FOR_CLANG_BINARY_HOOKS : RUNTIME_USUAL;
-    if (links_without_libc(invocation))
-        kind = RUNTIME_INERT;
+    RuntimeKind kind = {.has_clang_binary_hooks = is_clang && launch->has_binary_hooks,
+                        .is_in_program = !invocation->is_shared,
+                        .is_inert = links_without_libc(invocation)};
     return cache_runtime_object(&launch->compiler, kind, error);
 }
 
@@ -299,7 +300,7 @@ bool launch_command_line(const Launch *launch, const StringList *replacements, S
     if (replacements)
         string_list_add(command,
                         launch->compiler.family == COMPILER_CLANG ? "-Qunused-arguments" : "-w");
-    if (invocation->stage == STAGE_LINK)
-        add_link_flags(launch, command);
+    if (invocation->stage == STAGE_LINK && !add_link_flags(launch, command, error))
+        return false;
     return compiler_fit_arguments(command, program_words, error);
 }

@@ -13,6 +13,11 @@ static const char question[] =
     "#if __clang_major__ >= 10 || __GNUC__ >= 8\n"
     "file-prefix-map\n"
     "#endif\n"
+    "#if defined __x86_64__ && defined __LP64__ && !defined __code_model_large__\n"
+    "#if !defined __clang__ || __clang_major__ >= 11\n"
+    "our-assembler\n"
+    "#endif\n"
+    "#endif\n"
     "#if defined __clang__\n"
     "family-clang\n"
     "#if __clang_major__ >= 6\n"
@@ -87,6 +92,7 @@ static void parse_answer(Compiler *compiler, const char *answer)
     string_list_split(&lines, answer, "\n");
     compiler->family = string_list_has(&lines, "family-clang") ? COMPILER_CLANG : COMPILER_GCC;
     compiler->maps_file_macro = string_list_has(&lines, "file-prefix-map");
+    compiler->takes_our_assembler = string_list_has(&lines, "our-assembler");
     compiler->has_binary_hooks = string_list_has(&lines, "binary-hooks");
     ARRAY_EACH(line, &lines)
         if (**line == '/')

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t identity;  /* of the compiler's file and of those flags */
     CompilerFamily family;
     bool has_binary_hooks;
+    bool takes_our_assembler;  /* see assembler/assembler.h */
     bool maps_file_macro;      /* it has -ffile-prefix-map */
     StringList system_folders; /* where it looks for <headers> */
 } Compiler;

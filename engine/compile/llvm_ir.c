@@ -95,13 +95,20 @@ static bool add_definition(const Module *module, const char *line, HookFilter fi
     return is_hooked;
 }
 
+/* Tail calls are turned off only for the sake of the hooks. LLVM sorts the attributes by name. */
+static char *next_mark(char *attributes)
+{
+    char *mark = strstr(attributes, "\"disable-tail-calls\"");
+    return mark ? mark : strstr(attributes, HOOK_MARK);
+}
+
 /* The added attribute means nothing to LLVM, which refuses an empty group. */
 static void add_twin(const Module *module, const char *line, Text *result)
 {
     char *rest;
     unsigned long number = strtoul(after(line, "#"), &rest, 10);
     text_addf(result, "\nattributes #%lu", number + module->group_count);
-    for (char *mark; (mark = strstr(rest, HOOK_MARK)); rest = mark + strcspn(mark, " ")) {
+    for (char *mark; (mark = next_mark(rest)); rest = mark + strcspn(mark, " ")) {
         text_add_bytes(result, rest, (size_t)(mark - rest));
         text_add(result, "\"unhooked\"");
     }

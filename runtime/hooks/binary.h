@@ -23,6 +23,20 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
     slow_binary_hook(returns, HOOK_EXIT);
 }
 
+/* Where BINARY_HOOK has pushed r11, counted from `returns`. */
+#define SAVED_R11 (-9)
+
+/* A tail call made as a jump, whose target is in r11. Unlike __return__, it leaves the call open.
+ */
+SEEN_BY_ASSEMBLY UNTRACED ALIGNS_STACK void callsight_slow_tail(const uintptr_t *returns)
+{
+    struct event event;
+    event_fill(&event, returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), 0,
+               HOOK_EXIT | HOOK_BINARY);
+    event.tail_target = returns[SAVED_R11];
+    dispatch(&event);
+}
+
 #if defined(__clang__)
 
 /* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path. */
@@ -38,7 +52,7 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
 #define POP(name) "pop %" #name "\n.cfi_adjust_cfa_offset -8\n"
 
 /* clang-format off */
-#define BINARY_HOOK(name, body_offset, slow)                                                       \
+#define BINARY_HOOK(name, fast, slow)                                                       \
     __asm__(PUSH_CODE_SECTION                                                                 \
             ".weak " #name "\n"                                                                    \
             ".protected " #name "\n"                                                               \
@@ -50,7 +64,7 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
             "jne 1f\n"                                                                             \
             "ret\n"                                                                                \
             "1:\n"                                                                                 \
-            IF_ON_JUMP_TO_BODY(body_offset)                                                        \
+            fast                                                                                   \
             PUSH(rax) PUSH(rcx) PUSH(rdx) PUSH(rsi) PUSH(rdi)                                      \
             PUSH(r8) PUSH(r9) PUSH(r10) PUSH(r11)                                                  \
             "lea 72(%rsp), %rdi\n"                                                                 \
@@ -66,8 +80,9 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
 _Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 4120 &&
                    offsetof(struct copy, hooks.binary_exit) == 4128,
                "the numbers in the assembly");
-BINARY_HOOK(__fentry__, 4120, callsight_slow_enter);
-BINARY_HOOK(__return__, 4128, callsight_slow_exit);
+BINARY_HOOK(__fentry__, IF_ON_JUMP_TO_BODY(4120), callsight_slow_enter);
+BINARY_HOOK(__return__, IF_ON_JUMP_TO_BODY(4128), callsight_slow_exit);
+BINARY_HOOK(__tail__, "", callsight_slow_tail);
 
 #endif
 

@@ -70,3 +70,44 @@ static void test_unfollowable(const Toolchain *toolchain, const char *file)
 
 TEST_EACH_TOOLCHAIN(control_flow, doubtful_coroutines_are_announced, test_unfollowable,
                     "unfollowable.c")
+
+#if defined(__x86_64__)
+
+static void test_tail_chains(const Toolchain *toolchain, const char *flags)
+{
+    build(toolchain, flags, "tail_chains.c");
+    cr_assert_str_eq(must("./program"), "ok\n");
+    const Profile *profile = trace_ok("", "./program");
+    cr_assert_eq(calls_of(profile, "even") + calls_of(profile, "odd"), 20001);
+    cr_assert_eq(calls_of(profile, "count_down"), 20001);
+    cr_assert_eq(calls_of(profile, "add"), 20001);
+    cr_assert_eq(profile->unfinished, 0);
+    cr_assert_eq(calls_on_path(profile, "run;wrapper;nap"), 1);
+    cr_assert_geq(stats_of(profile, "nap")->incl_ns, 19 * MS);
+}
+
+TEST_EACH_TOOLCHAIN(control_flow, tail_calls_need_no_stack, test_tail_chains, "")
+
+Test(control_flow, tail_calls_need_no_stack_under_other_flags)
+{
+    test_tail_chains(&gcc_binary, "-pipe -fPIC -fno-plt -fno-omit-frame-pointer -fcf-protection");
+    test_tail_chains(&clang_binary, "-O3 -fno-pie -no-pie -fno-omit-frame-pointer");
+}
+
+Test(control_flow, a_tail_jump_stays_inside_its_caller)
+{
+    const Profile *profile = check_paths(&gcc_binary, "tail_jumps.c");
+    cr_assert_geq(stats_of(profile, "sleeper")->incl_ns, 19 * MS);
+    cr_assert_eq(profile->unfinished, 0);
+}
+
+static void test_symmetric_transfer(const Toolchain *toolchain, const char *file)
+{
+    build(toolchain, "-std=c++20", file);
+    cr_assert_eq(calls_of(trace_ok("", "ulimit -s 256; ./program"), "leaf"), 20000);
+}
+
+TEST_EACH_TOOLCHAIN(control_flow, coroutines_hand_over, test_symmetric_transfer,
+                    "symmetric_transfer.cpp")
+
+#endif

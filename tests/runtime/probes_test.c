@@ -1,5 +1,6 @@
-/* The probes, under both compilers, both kinds of hook and all three modes: each behaves as it does
- * untraced, has the counts of its .expect file, and shows what its row in the README says. */
+/* The probes, built by `callsight cc` under both compilers, both kinds of hook and all three modes:
+ * each behaves as it does untraced, has the counts of its .expect file, and shows what its row in
+ * the README says. */
 #include "tests/runtime/tracing_support.h"
 
 #include <signal.h>
@@ -77,6 +78,8 @@ static void check_many_threads(const Profile *profile)
 
 static void check_threads_at_exit(const Profile *profile)
 {
+    cr_assert_gt(calls_of(profile, "spin"), 0);
+    cr_assert_eq(stats_of(profile, "worker")->child_calls, 4000 + calls_of(profile, "spin"));
     cr_assert_eq(stats_of(profile, "worker")->unfinished, 4);
     cr_assert_eq(stats_of(profile, "main")->unfinished, 1);
 }
@@ -106,12 +109,14 @@ static void check_death(const Profile *profile)
 static void check_overflow(const Profile *profile)
 {
     cr_assert_geq(stats_of(profile, "runaway")->unfinished, 2000);
+    cr_assert_eq(calls_of(profile, "runaway"), stats_of(profile, "runaway")->unfinished);
     cr_assert(string_starts_with(deepest_open_stack(profile), "main;outer;runaway;runaway;"));
 }
 
 static void check_endless(const Profile *profile)
 {
     cr_assert(string_starts_with(deepest_open_stack(profile), "main;outer;serve"));
+    cr_assert_gt(calls_of(profile, "tick"), 0);
     cr_assert_geq(stats_of(profile, "serve")->incl_ns, (calls_of(profile, "tick") - 1) * MS);
 }
 
@@ -206,7 +211,8 @@ static const Probe probes[] = {
 
 static void build_library(const Toolchain *toolchain, const char *folder, const char *name)
 {
-    build_traced(toolchain, formatted("-fPIC -shared %s/lib%s.c -o lib%s.so", folder, name, name));
+    build_by_launcher(toolchain,
+                      formatted("-fPIC -shared %s/lib%s.c -o lib%s.so", folder, name, name));
 }
 
 static void build_probe(const Toolchain *toolchain, const char *name)
@@ -219,12 +225,15 @@ static void build_probe(const Toolchain *toolchain, const char *name)
         build_library(toolchain, path, "alpha");
         build_library(toolchain, path, "beta");
         sources = formatted("%s/main.c", path);
+    } else if (string_equal(name, "own_malloc") && string_equal(toolchain->cc, "clang")) {
+        /* Without this, the probe crashes in a plain build too. */
+        sources = formatted("-fno-builtin %s", sources);
     } else if (string_equal(name, "same_name")) {
         sources = formatted("%s/*.c", path);
     } else if (string_equal(name, "exception") || string_equal(name, "cpp_names")) {
         sources = formatted("%s.cpp", path);
     }
-    build_traced(toolchain, formatted("-fno-builtin %s -o probe", sources));
+    build_by_launcher(toolchain, formatted("%s -o probe", sources));
 }
 
 /* The endless probes get their signals once a live analysis shows that they are serving. */
@@ -237,23 +246,24 @@ static const char *command_for(const Probe *probe)
                      probe->status == 128 + SIGKILL ? "kill -0 $! && kill -9 $!;" : "");
 }
 
-/* What no hook can see after inlining: functions that were inlined, and calls that are dropped
- * because they do nothing. Clang also names lambdas in its own way. */
-static const char *functions_that_differ(const Toolchain *toolchain, const char *name)
-{
-    if (string_equal(name, "inline_tail") && toolchain->is_binary)
-        return "small_inline forced_inline";
-    if (string_equal(name, "own_malloc") && toolchain->is_binary)
-        return "free";
-    return "spin tick runaway";
-}
+/* These run until they are stopped, so each probe's check says what their counts must be. */
+#define FUNCTIONS_WITHOUT_END "spin tick runaway"
 
+/* No hook that is added after inlining can see an inlined function, or a call that is dropped
+ * because it does nothing. Those must have no calls. Clang also names lambdas in its own way. */
 static const char *expected_counts(const Toolchain *toolchain, const char *name)
 {
     const char *path = probe_path(formatted("%s.expect", name));
-    if (!string_equal(toolchain->cc, "clang") || !string_equal(name, "cpp_names"))
-        return read_file(path);
-    return must("sed 's/{lambda(int)#1}/$_0/; s/{lambda(int)#2}/$_1/' %s", path);
+    if (toolchain->is_binary && string_equal(name, "inline_tail"))
+        return must("grep -v '_inline ' %s", path);
+    if (toolchain->is_binary && string_equal(name, "own_malloc"))
+        return must("grep -v '^free ' %s", path);
+    /* GCC moves the call of a pure function out of its loop, as it does in a plain build. */
+    if (toolchain == &gcc_binary && string_equal(name, "cpp_names"))
+        return must("sed 's/get() const 110/get() const 1/' %s", path);
+    if (string_equal(toolchain->cc, "clang") && string_equal(name, "cpp_names"))
+        return must("sed 's/{lambda(int)#1}/$_0/; s/{lambda(int)#2}/$_1/' %s", path);
+    return read_file(path);
 }
 
 static void check_probe(const Toolchain *toolchain, const Probe *probe, const char *mode)
@@ -265,8 +275,7 @@ static void check_probe(const Toolchain *toolchain, const Probe *probe, const ch
     const Profile *profile = load_profile();
     cr_assert_str_eq(hook_kinds_name(profile->info.hooks),
                      toolchain->is_binary ? "binary" : "source");
-    assert_counts(profile, expected_counts(toolchain, probe->name),
-                  functions_that_differ(toolchain, probe->name));
+    assert_counts(profile, expected_counts(toolchain, probe->name), FUNCTIONS_WITHOUT_END);
     if (probe->paths && !string_equal(mode, "summary"))
         assert_paths(profile, probe->paths);
     if (probe->check)
