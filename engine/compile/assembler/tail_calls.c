@@ -138,13 +138,14 @@ static void add_exit_hook(ExitHook hook, size_t id, Text *result)
                   id, id);
 }
 
+/* The target waits in %r10, since the stub that replaces a counted hook uses %r11. */
 static void add_jump(const TailCall *tail, size_t id, Text *result)
 {
     const FrameLayout *frame = &tail->frame;
     const char *callee = tail->call->last;
     text_add(result, "\t.cfi_remember_state\n");
     if (*callee == '*')
-        text_addf(result, "\tmovq %s, %%r11\n", callee + 1);
+        text_addf(result, "\tmovq %s, %%r10\n", callee + 1);
     for (int i = 0; i < REGISTER_XMM0; i++)
         if (frame->saved >> i & 1 && i != frame->base)
             text_addf(result, "\tmovq %ld(%s), %s\n\t.cfi_restore %d\n",
@@ -156,7 +157,7 @@ static void add_jump(const TailCall *tail, size_t id, Text *result)
         text_addf(result, "\taddq $%ld, %%rsp\n", frame->size - 8);
     text_add(result, "\t.cfi_def_cfa %rsp, 8\n");
     add_exit_hook(tail->hook, id, result);
-    text_addf(result, "\tjmp %s\n\t.cfi_restore_state\n", *callee == '*' ? "*%r11" : callee);
+    text_addf(result, "\tjmp %s\n\t.cfi_restore_state\n", *callee == '*' ? "*%r10" : callee);
 }
 
 /* Leaves in %r11 how many more calls the chain may make. */
