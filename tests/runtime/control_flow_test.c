@@ -104,7 +104,9 @@ Test(control_flow, a_tail_jump_stays_inside_its_caller)
 static void test_symmetric_transfer(const Toolchain *toolchain, const char *file)
 {
     build(toolchain, "-std=c++20", file);
-    cr_assert_eq(calls_of(trace_ok("", "ulimit -s 256; ./program"), "leaf"), 20000);
+    cr_assert_eq(calls_of(trace_ok("TRACE_MODE=summary", "ulimit -s 256; ./program"), "leaf"),
+                 200000);
+    assert_contains(must("callsight run -- ./program"), "ok\n"); /* with counted functions */
 }
 
 TEST_EACH_TOOLCHAIN(control_flow, coroutines_hand_over, test_symmetric_transfer,

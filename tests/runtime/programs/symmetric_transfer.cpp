@@ -67,12 +67,12 @@ Job step()
 
 Job loop()
 {
-    for (int i = 0; i < 20000; i++)
+    for (int i = 0; i < 200000; i++)
         co_await step();
 }
 
 int main()
 {
     loop().handle.resume();
-    return verdict(total == 20000);
+    return verdict(total == 200000);
 }
