@@ -227,6 +227,19 @@ bool binary_mentions_symbol(Binary *binary, const char *symbol)
     return false;
 }
 
+const char *binary_find_variable(Binary *binary, uint64_t address, uint64_t *start)
+{
+    SymbolSection symbols = best_symbols(binary);
+    GElf_Sym entry;
+    for (size_t i = 1; i < symbols.count; i++) {
+        const char *name = symbol_section_get(&symbols, i, &entry);
+        *start = entry.st_value;
+        if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && address - *start < entry.st_size && *name)
+            return name;
+    }
+    return NULL;
+}
+
 static const SymbolTable *functions_of(Binary *binary)
 {
     if (!binary->loaded_functions) {

@@ -42,6 +42,8 @@ void binary_needed_libraries(const Binary *binary, StringList *names);
 void binary_library_folders(const Binary *binary, StringList *folders);
 /* Whether it defines or imports this symbol. */
 bool binary_mentions_symbol(Binary *binary, const char *symbol);
+/* The symbol of the variable that covers the address, or NULL. It reads all symbols. */
+const char *binary_find_variable(Binary *binary, uint64_t address, uint64_t *start);
 /* False if only exported names are left. */
 bool binary_has_symbol_table(Binary *binary);
 

@@ -348,25 +348,69 @@ SiteId catalog_sampled_site(Catalog *catalog, const SampledCode *code)
                              code->return_address);
 }
 
-/* A name may lead into several libraries, as `operator delete` ends in libc. It is one function. */
-SiteId catalog_library_site(Catalog *catalog, const SampledCode *code)
+/* A name may lead into several libraries, as `operator delete` ends in libc. It is one function.
+ * Takes over `name`. */
+static SiteId library_site(Catalog *catalog, char *name, const SampledCode *code)
 {
-    Module *module = module_set_get(&catalog->modules, code->module);
-    const char *library = path_base_name(module->path), *none = intern(catalog, "");
-    Answer symbol;
-    bool has_name = module_ask(module_set_get(&catalog->modules, code->call_module), ASK_IMPORT,
-                               code->return_address, &symbol) ||
-                    (code->address && module_ask(module, ASK_SYMBOL, code->address, &symbol));
-    char *name = has_name ? symbol_display_name(symbol.name)
-                          : string_format(*library == '[' ? "%s" : "[%s]", library);
+    const Module *module = module_set_get(&catalog->modules, code->module);
+    const char *path = module ? module->path : "", *none = intern(catalog, "");
     FunctionEntry entry = {{.name = intern_and_free(catalog, name),
-                            .location = intern(catalog, library),
+                            .location = intern(catalog, path_base_name(path)),
                             .file = none,
-                            .module = intern(catalog, module->path),
+                            .module = intern(catalog, path),
                             .kind = FUNCTION_LIBRARY},
                            .origin = none};
     return site_id(catalog, (Site){function_id(catalog, entry), code->module, code->call_module, 0,
                                    code->return_address});
+}
+
+SiteId catalog_library_site(Catalog *catalog, const SampledCode *code)
+{
+    Module *module = module_set_get(&catalog->modules, code->module);
+    const char *library = path_base_name(module->path);
+    Answer symbol;
+    bool has_name = module_ask(module_set_get(&catalog->modules, code->call_module), ASK_IMPORT,
+                               code->return_address, &symbol) ||
+                    (code->address && module_ask(module, ASK_SYMBOL, code->address, &symbol));
+    return library_site(catalog,
+                        has_name ? symbol_display_name(symbol.name)
+                                 : string_format(*library == '[' ? "%s" : "[%s]", library),
+                        code);
+}
+
+SiteId catalog_wait_site(Catalog *catalog, const char *name, const SampledCode *code)
+{
+    return library_site(catalog, string_copy(name), code);
+}
+
+bool catalog_calls_import(Catalog *catalog, ModuleId module, uint64_t return_address)
+{
+    return module_ask(module_set_get(&catalog->modules, module), ASK_IMPORT, return_address,
+                      &(Answer){0});
+}
+
+const char *catalog_variable_name(Catalog *catalog, ModuleId module, uint64_t address)
+{
+    Answer variable;
+    if (!module_ask(module_set_get(&catalog->modules, module), ASK_VARIABLE, address, &variable))
+        return intern(catalog, "");
+    Text name = {0};
+    char *shown = symbol_display_name(variable.name);
+    text_add(&name, shown);
+    free(shown);
+    if (address != variable.start)
+        text_addf(&name, "+%" PRIu64, address - variable.start);
+    return intern_and_free(catalog, text_take(&name));
+}
+
+FunctionId catalog_function_returned_to(Catalog *catalog, ModuleId module, uint64_t address)
+{
+    Answer symbol;
+    return !catalog_is_system_library(catalog, module) &&
+                   module_ask(module_set_get(&catalog->modules, module), ASK_SYMBOL, address - 1,
+                              &symbol)
+               ? function_at(catalog, module, symbol.start)
+               : NO_ID;
 }
 
 const Function *catalog_function(const Catalog *catalog, FunctionId function)

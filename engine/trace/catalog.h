@@ -17,7 +17,7 @@ typedef enum {
     FUNCTION_CODE,
     FUNCTION_ZONE,      /* marked by hand */
     FUNCTION_SYNTHETIC, /* stands for something else, such as "[untraced]" */
-    FUNCTION_LIBRARY,   /* of the system, and seen only by samples */
+    FUNCTION_LIBRARY,   /* of the system: samples see it, and its calls that waited are timed */
 } FunctionKind;
 
 /* Code with one name and one location is one function, whatever its clones and copies.
@@ -97,6 +97,14 @@ bool catalog_is_system_library(const Catalog *catalog, ModuleId module);
 SiteId catalog_sampled_site(Catalog *catalog, const SampledCode *code);
 /* Named as its caller names it, else by its symbol, else "[libc.so.6]". */
 SiteId catalog_library_site(Catalog *catalog, const SampledCode *code);
+/* The same function, for a call that the runtime has seen wait. */
+SiteId catalog_wait_site(Catalog *catalog, const char *name, const SampledCode *code);
+/* Whether the call that returns there names a function of another binary. */
+bool catalog_calls_import(Catalog *catalog, ModuleId module, uint64_t return_address);
+/* "cache", "cache+24", or "". */
+const char *catalog_variable_name(Catalog *catalog, ModuleId module, uint64_t address);
+/* The function of the program that holds a return address, or NO_ID. */
+FunctionId catalog_function_returned_to(Catalog *catalog, ModuleId module, uint64_t address);
 
 /* A printable copy that lives as long as the catalog. */
 const char *catalog_intern(Catalog *catalog, const char *bytes, size_t length);

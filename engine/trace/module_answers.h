@@ -11,6 +11,7 @@ typedef enum {
     ASK_FUNCTION_START,  /* start; for code without symbols */
     ASK_IS_RUNTIME,      /* whether the code is ours */
     ASK_FUNCTION_SOURCE, /* place */
+    ASK_VARIABLE,        /* name, start */
     /* These are about a return address. */
     ASK_CALL_SOURCE,         /* place */
     ASK_INLINED_CALL_SOURCE, /* place */

@@ -48,7 +48,9 @@ static AnchorId anchor_for(Join *join, NodeId measured, AnchorId parent, IdMap *
                                    .function = function,
                                    .called_from = from,
                                    .path = id_map_get(path_by_call, path_key),
-                                   .has_frame = has_frame});
+                                   .has_frame = has_frame,
+                                   .is_wait = catalog_function(join->catalog, function)->kind ==
+                                              FUNCTION_LIBRARY});
     id_map_put(&join->anchor_by_call, call_key(parent, function, from), id);
     return id;
 }
@@ -140,6 +142,11 @@ static bool stack_fits(const Join *join, AnchorId id)
     return anchor->function == NO_ID;
 }
 
+static bool stack_ends_in(const Join *join, FunctionId function)
+{
+    return join->stack.count && frame_function(join, *ARRAY_LAST(&join->stack)) == function;
+}
+
 static AnchorId top_of_thread(const Join *join, uint32_t thread)
 {
     NodeId node = join->has_paths ? join->profile->threads.items[thread].node : NO_ID;
@@ -155,6 +162,9 @@ static void match_group(Join *join, SampleGroup *group)
     AnchorId open = group->open_node == NO_ID || !join->has_paths
                         ? NO_ID
                         : join->anchor_of_measured.items[group->open_node];
+    if (open != NO_ID && join->anchors.items[open].is_wait &&
+        !stack_ends_in(join, join->anchors.items[open].function))
+        open = join->anchors.items[open].parent;
     FunctionId innermost = NO_ID;
     bool begins_at_top = is_whole, is_all_found = true;
     ARRAY_EACH(frame, &join->stack) {

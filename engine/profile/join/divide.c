@@ -88,10 +88,11 @@ static uint64_t unsampled_ns(const Join *join, const Anchor *anchor)
     return subtract_or_zero(anchor->own_ns, with_lost_samples(join, anchor->weight_ns));
 }
 
-/* NULL for what a summary holds without a frame and without a host. */
+/* NULL for a wait, which is known to have slept, and for what a summary holds without a frame and
+ * without a host. */
 static Sleeper *sleeper_of(const Join *join, Sleeper *sleepers, const Anchor *anchor)
 {
-    if (!anchor->has_frame && !join->has_paths)
+    if (anchor->is_wait || (!anchor->has_frame && !join->has_paths))
         return NULL;
     while (!anchor->has_frame)
         anchor = &join->anchors.items[anchor->parent];
@@ -155,7 +156,7 @@ static void estimate_sleep(Join *join, size_t pool_count)
     ARRAY_EACH(anchor, &join->anchors) {
         Sleeper *sleeper = sleeper_of(join, sleepers, anchor);
         uint64_t ns = sleeper ? portions_take(&sleeper->sleep, unsampled_ns(join, anchor)) : 0;
-        anchor->asleep_ns = MIN(ns, anchor->own_ns);
+        anchor->asleep_ns = anchor->is_wait ? unsampled_ns(join, anchor) : MIN(ns, anchor->own_ns);
     }
     free(sleepers);
 }

@@ -83,7 +83,7 @@ static void update_inclusive(const Join *join, FunctionId id, const Subtree *inc
                              MarkedSums *marked)
 {
     FunctionStats *stats = &join->profile->functions.items[id];
-    if (stats->timing != TIMING_EXACT) {
+    if (stats->timing != TIMING_EXACT || stats->identity->kind == FUNCTION_LIBRARY) {
         stats->incl_ns = MAX(incl->ns, stats->self_ns);
         for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
             marked->incl.of[measure] = incl->recorded.of[measure];

@@ -133,7 +133,9 @@ void join_choose_roles(Join *join)
         JoinedFunction *function = &join->functions.items[id];
         const FunctionStats *stats = profile_function(profile, id);
         function->heaviest = NO_ID;
-        if (stats)
+        if (stats && stats->identity->kind == FUNCTION_LIBRARY)
+            function->role = ROLE_SAMPLED; /* only its calls that waited were timed */
+        else if (stats)
             function->role = stats->timing == TIMING_COUNTED ? ROLE_COUNTED : ROLE_TIMED;
         else if (is_worth_showing(join, function->weight_ns, function->samples))
             function->role = ROLE_SAMPLED;

@@ -53,6 +53,8 @@ typedef struct {
     FunctionId called_from; /* the function that holds the call, or NO_ID */
     uint32_t path;          /* the same in every thread */
     bool has_frame;         /* a zone or an inlined call has none */
+    bool is_wait; /* it counts as having none, since the same frame may be of a call that is not
+                     timed */
     uint64_t calls;
     uint64_t own_ns; /* outside timed callees, less the waiting that was recorded */
 

@@ -101,7 +101,8 @@ static void add_whole_path(Join *join, SampleGroup *group, AnchorList *chain)
     while (chain->count) {
         AnchorId id = chain->items[--chain->count];
         const Anchor *anchor = &join->anchors.items[id];
-        size_t at = anchor->has_frame ? find_frame(join, done, anchor->function) : SIZE_MAX;
+        size_t at = anchor->has_frame || anchor->is_wait ? find_frame(join, done, anchor->function)
+                                                         : SIZE_MAX;
         if (at < join->stack.count) {
             add_frames(join, group, above, done, at);
             group->leaf_frame = join->stack.items[at];

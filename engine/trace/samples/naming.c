@@ -122,11 +122,25 @@ static void name_unknown_frame(Samples *samples, SampleFrame *frame, uint32_t in
              catalog_named_site(samples->catalog, &unknown));
 }
 
+/* Whether `caller` is one of the runtime's wrappers, passing on a call of the program. Only those
+ * reach a library from our outermost frame, and through a pointer. */
+static bool passes_call_on(Samples *samples, const SampleFrame *caller)
+{
+    return caller && caller->meaning.is_in_hooks && caller->caller != NO_ID &&
+           caller->module != MODULE_OUR_STUBS &&
+           !samples->frames.items[caller->caller].meaning.is_in_hooks &&
+           !catalog_calls_import(samples->catalog, samples_module(samples, caller->module),
+                                 caller->address);
+}
+
 static void name_frame(Samples *samples, uint32_t index)
 {
     SampleFrame *frame = &samples->frames.items[index];
     const SampleFrame *caller =
         frame->caller == NO_ID ? NULL : &samples->frames.items[frame->caller];
+    if (catalog_is_system_library(samples->catalog, samples_module(samples, frame->module)) &&
+        passes_call_on(samples, caller))
+        caller = &samples->frames.items[caller->caller];
     frame->meaning = caller ? caller->meaning : (FrameMeaning){.shown = NO_ID, .is_named = true};
     SampledCode code = {samples_module(samples, frame->module), frame->address - 1,
                         caller ? samples_module(samples, caller->module) : NO_ID,
