@@ -21,8 +21,10 @@ TUI_OBJECTS := $(call objects_of,$(call sources_in,tui))
 CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
 EMBEDDED := $(sort $(shell find runtime themes keymaps cmake cli/web engine/export/page \
               Makefile.callsight engine/compile/jump_alignment.sh \
-              -type f ! -name '*.mk' ! -name '.*' ! -path 'cli/web/*.[ch]' \
+              -type f ! -name '*.mk' ! -name 'preload.*' ! -name '.*' ! -path 'cli/web/*.[ch]' \
               2>/dev/null))
+
+PRELOAD := $(BUILD)/runtime/libcallsight-preload.so
 
 .PHONY: all clean force
 all: $(BUILD)/callsight
@@ -57,8 +59,8 @@ $(BUILD)/generated/optional_libraries.h: force
 	@$(call write_if_changed,echo "#define HAVE_MICROHTTPD $$($(call has_header,microhttpd.h))")
 $(BUILD)/generated/embedded.list: force
 	@$(call write_if_changed,echo $(EMBEDDED))
-$(BUILD)/generated/embedded.o: $(BUILD)/generated/embedded.list $(EMBEDDED) engine/base/embed.sh
-	@engine/base/embed.sh $(EMBEDDED) >$(@:.o=.c)
+$(BUILD)/generated/embedded.o: $(BUILD)/generated/embedded.list $(EMBEDDED) $(PRELOAD) engine/base/embed.sh
+	@engine/base/embed.sh $(EMBEDDED) $(notdir $(PRELOAD))=$(PRELOAD) >$(@:.o=.c)
 	@$(CC) $(LANGUAGE) $(CFLAGS) -fno-lto -c -o $@ $(@:.o=.c)
 
 clean:

@@ -54,6 +54,7 @@
 #include "core/modules.h"
 #include "features/counters/map.h"
 #include "features/recorder/trigger_settings.h"
+#include "features/patch/patches.h"
 #include "core/sites.h"
 
 #include "core/doubts.h"
@@ -75,6 +76,7 @@
 #include "features/governor/change.h"
 #include "features/governor/code.h"
 #include "features/governor/stubs.h"
+#include "features/patch/counting.h"
 #include "features/governor/rewrite.h"
 #include "features/governor/calls.h"
 #include "features/governor/policy.h"
@@ -112,6 +114,15 @@
 #include "features/marks/zones.h"
 #include "features/marks/marks.h"
 #include "features/marks/tracy_zones.h"
+
+#ifdef CALLSIGHT_PRELOAD
+#include "features/patch/hooks.h"
+#include "features/patch/apply.h"
+#include "features/patch/interposing.h"
+#include "features/patch/children.h"
+#include "features/patch/loading.h"
+#include "features/patch/unwinding.h"
+#endif
 /* clang-format on */
 
 #if defined(__x86_64__) && defined(__clang__)

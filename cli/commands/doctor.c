@@ -29,7 +29,8 @@ static int run_doctor(const Arguments *arguments)
 static const Option options[] = {
     {"config", OPTION_PATH, "FILE", "The config; by default PROJECT/trace.config"},
     {"dir", OPTION_PATH, "DIR", "The trace folder; by default PROJECT/traces"},
-    {"exe", OPTION_PATH, "BIN", "A program that should have hooks"},
+    {"exe", OPTION_PATH, "BIN",
+     "A program or library to check: its hooks, or how much of it can be patched"},
     {0},
 };
 

@@ -35,6 +35,7 @@ static const Option capture_options[] = {
     {"clock", OPTION_CHOICE, "auto|tsc|mono|raw", "What times the calls"},
     {"only", OPTION_TEXT, "FUNC", "Record only this function and what it calls; may be repeated"},
     {"skip", OPTION_TEXT, "FUNC", "Leave out this function and what it calls; may be repeated"},
+    {"lib", OPTION_TEXT, "GLOB", "Patch these shared libraries too; may be repeated"},
     {"no-samples", OPTION_FLAG, NULL, "Take no samples: untimed code counts as its caller's time"},
     {"no-waits", OPTION_FLAG, NULL, "Do not record when threads were blocked or preempted"},
     {0},

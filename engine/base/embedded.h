@@ -10,7 +10,7 @@ typedef struct {
     size_t size;
 } EmbeddedFile;
 
-/* Sorted by path; the last entry has a NULL path. */
+/* The last entry has a NULL path. */
 extern const EmbeddedFile embedded_files[];
 
 /* NULL if there is none. */

@@ -26,7 +26,7 @@ typedef struct {
     const char *project;
     const char *config;       /* NULL: the project's trace.config, if it has one */
     const char *trace_folder; /* NULL: the project's traces/ */
-    const char *exe;          /* a program that must have hooks, or NULL */
+    const char *exe;          /* a binary to look at closely, or NULL */
 } DoctorOptions;
 
 /* Fails only if there is no such project, or on being cancelled. Free the report either way. */

@@ -46,8 +46,10 @@ const char *capture_mode_name(CaptureMode mode)
 
 const char *hook_kinds_name(unsigned hooks)
 {
-    static const char *const names[] = {"", "source", "binary", "source+binary"};
-    return names[hooks & (HOOKS_SOURCE | HOOKS_BINARY)];
+    static const char *const names[] = {
+        "",        "source",         "binary",         "source+binary",
+        "patched", "source+patched", "binary+patched", "source+binary+patched"};
+    return names[hooks & ALL_HOOK_KINDS];
 }
 
 static const char *describe_capture(CaptureMode mode)

@@ -26,7 +26,9 @@ typedef enum {
 /* Bits, since one program can mix them. */
 typedef enum {
     HOOKS_SOURCE = 1,
-    HOOKS_BINARY = 2
+    HOOKS_BINARY = 2,
+    HOOKS_PATCHED = 4,
+    ALL_HOOK_KINDS = 7
 } HookKinds;
 
 typedef struct {
@@ -105,7 +107,7 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info);
 void trace_info_free(TraceInfo *info);
 
 const char *capture_mode_name(CaptureMode mode);
-/* "source", "binary", "source+binary", or "". */
+/* "source", "binary", "patched", several of them as in "source+binary", or "". */
 const char *hook_kinds_name(unsigned hooks);
 
 /* False if a capability is missing, with the one explanation of why and of what to do. */

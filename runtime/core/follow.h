@@ -192,6 +192,8 @@ INTERNAL bool follow_enter(struct thread *thread, struct event *event, bool guar
     bool is_counted;
     if (!event_identify(thread, event, guarded))
         return false;
+    if (!governor_admits_site(event->site, guarded))
+        return false;
     is_counted = enter_is_untimed(thread, event, event->site->governed);
     if (is_counted && !recording_is_narrowed())
         return governor_count(thread, event, guarded);
@@ -275,7 +277,7 @@ INTERNAL bool follow_exit(struct thread *thread, struct event *event, bool guard
         follow_to(thread, place, event);
     }
     if (event->tail_target && tail_calls_have_room(thread->top)) {
-        thread->top->value = event->tail_target;
+        thread->top->tail_target = event->tail_target;
         thread->top->flags |= FRAME_TAIL_CALLING;
         return true;
     }

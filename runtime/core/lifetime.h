@@ -189,8 +189,10 @@ INTERNAL void copy_destruct(void)
 }
 
 /* Before every constructor and after every destructor that a program may declare. */
+#ifndef CALLSIGHT_PRELOAD
 static void (*const copy_constructor)(void)
     __attribute__((used, section(".init_array.00000"))) = copy_construct;
+#endif
 static void (*const copy_destructor)(void)
     __attribute__((used, section(".fini_array.00000"))) = copy_destruct;
 

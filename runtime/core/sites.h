@@ -3,6 +3,7 @@
 #define CALLSIGHT_CORE_SITES_H
 
 #include "../features/counters/map.h"
+#include "../features/patch/patches.h"
 #include "../features/recorder/trigger_settings.h"
 #include "filter.h"
 #include "modules.h"
@@ -87,12 +88,14 @@ INTERNAL void site_store(const struct site *site)
     fact.call_module = module_id(site->call_module);
     fact.call_address = link_address(site->call_module, site->host ? site->hook : site->call);
     fact_add(TRACE_FACT_SITE, &fact, sizeof fact, NULL, 0);
-    IMAGE->fact->hooks |= site->flags & SITE_BINARY ? TRACE_HOOKS_BINARY : PROFILE_HOOKS_KIND;
+    IMAGE->fact->hooks |= site->flags & SITE_PATCHED  ? TRACE_HOOKS_PATCHED
+                          : site->flags & SITE_BINARY ? TRACE_HOOKS_BINARY
+                                                      : PROFILE_HOOKS_KIND;
 }
 
 INTERNAL uint32_t site_word(const struct site *site)
 {
-    const uint32_t slow = SITE_SKIPPED | SITE_STARTS_STACK | SITE_OBSERVED;
+    const uint32_t slow = SITE_SKIPPED | SITE_HAS_NO_EXITS | SITE_STARTS_STACK | SITE_OBSERVED;
     return site->id < TRACE_SHORT_SITES && !(site->flags & slow) ? site->id << TRACE_DELTA_BITS : 0;
 }
 
@@ -145,7 +148,8 @@ INTERNAL bool site_starts_stack(const struct site *site)
         return false;
     if (site->call == PROCESS->context_return || site->call < 4096)
         return true;
-    return site->call_module && machine_return_is_made_up(site->call);
+    return site->call_module && machine_return_is_made_up(site->call) &&
+           !patch_has_moved_call(site->call);
 }
 
 INTERNAL uint32_t site_flags(const struct site *site)
@@ -155,7 +159,7 @@ INTERNAL uint32_t site_flags(const struct site *site)
     if (site_starts_stack(site))
         flags |= SITE_STARTS_STACK;
     if ((site->flags & SITE_BINARY) && site->call_module &&
-        machine_calls_directly(site->call, site->entry))
+        machine_calls_directly(site->call, patch_call_target(site)))
         flags |= SITE_DIRECT;
     if (function_is_listed(SETTINGS->skip, site->module, address))
         flags |= SITE_SKIPPED;
@@ -189,10 +193,12 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
         like.host = enclosing->site->function;
         like.entry_hook = enclosing->site->entry_hook;
     }
-    like.module = module_at(like.function, true);
     like.call_module = module_at(like.host ? like.hook : like.call, false);
-    like.entry = event->binary ? machine_entry_before(like.hook, like.call_module ? like.call : 0)
-                               : event->function;
+    if (!patch_describe_site(&like))
+        like.entry = event->binary
+                         ? machine_entry_before(like.hook, like.call_module ? like.call : 0)
+                         : event->function;
+    like.module = module_at(like.entry, true);
     like.counted = counted_function_at(like.module, link_address(like.module, like.entry));
     like.flags |= site_flags(&like);
     like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));

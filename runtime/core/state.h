@@ -42,6 +42,8 @@ enum site_flag {
     SITE_COUNTED = 1 << 14,  /* named by the counter map */
     SITE_GOVERNED = 1 << 16, /* it has `governed` */
     SITE_ALWAYS_TIMED = 1 << 17,
+    SITE_PATCHED = 1 << 28,
+    SITE_HAS_NO_EXITS = 1 << 29, /* its exits could not be patched, so it can only be counted */
     SITE_SKIPPED = 64,
     SITE_WANTED = 128, /* named by TRACE_ONLY */
     /* The flags that observers ask for. Each keeps the site's enters off the fast path. */
@@ -78,7 +80,7 @@ enum frame_flag {
     FRAME_WANTED = 8, /* in or under a function of TRACE_ONLY */
     FRAME_ON_SIGNAL_STACK = 16,
     FRAME_INHERITED = 32,
-    FRAME_TAIL_CALLING = 1 << 8, /* it has jumped to the function at `value`, and ends with that */
+    FRAME_TAIL_CALLING = 1 << 8, /* it has jumped to `tail_target`, and ends with that */
     FRAME_TAIL_CALLED = 1 << 9,  /* that function: it has the key of the frame under it */
     FRAME_ZONE = 1 << 20,
     FRAME_ZONE_ENDED = 1 << 21, /* it waits for the calls above it to return */
@@ -92,6 +94,9 @@ enum frame_flag {
     FRAME_UNUSUAL = 128    /* totals modes: it was resumed, or the tree had no room for it */
 };
 
+/* As a tail_target, any function: no later call from the same place can pass for it. */
+#define TAIL_CALL_TO_ANY ((uintptr_t)1)
+
 struct frame {
     uintptr_t key; /* see machine_frame_key; an inlined frame has its host's */
     uintptr_t sp;
@@ -100,6 +105,7 @@ struct frame {
     uint32_t flags;
     uint64_t earlier; /* its time so far while it is suspended; else, among events, its start */
     uint64_t value;   /* of a zone, with FRAME_HAS_VALUE */
+    uintptr_t tail_target;
 };
 
 /* The shadow of a thread's own stack or of a coroutine's. */

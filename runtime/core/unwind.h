@@ -220,7 +220,8 @@ INTERNAL struct frame *parent_of_inlined(struct frame *enclosing, struct event *
 HOT bool enter_is_tail_call_of(const struct frame *top, const struct event *event)
 {
     return (top->flags & FRAME_TAIL_CALLING) && top->key == event->key &&
-           top->value == event->site->entry && top->site->call == event->call;
+           (top->tail_target == event->site->entry || top->tail_target == TAIL_CALL_TO_ANY) &&
+           top->site->call == event->call;
 }
 
 /* The stack is NULL if the enter is the first on a new one. */

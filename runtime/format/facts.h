@@ -39,7 +39,8 @@ enum trace_mode {
 
 enum trace_hooks {
     TRACE_HOOKS_SOURCE = 1,
-    TRACE_HOOKS_BINARY = 2
+    TRACE_HOOKS_BINARY = 2,
+    TRACE_HOOKS_PATCHED = 4
 };
 
 enum trace_clock {
@@ -181,7 +182,9 @@ enum trace_notice_code {
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */
     TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: 1 if it had TRACE_ENABLE */
     TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */
-    TRACE_NOTICE_TREE_FULL = 16        /* value: the bound on paths */
+    TRACE_NOTICE_NOT_PATCHED = 40,     /* text: a binary; value: errno */
+    TRACE_NOTICE_LEFT_ALONE = 41, /* text: a binary; value: its functions that were not patched */
+    TRACE_NOTICE_TREE_FULL = 16   /* value: the bound on paths */
 };
 
 /* Then text, which may be empty unless the code says otherwise. */

@@ -11,6 +11,16 @@
 #define PLAN_MAGIC "CSPLAN1"
 #define PLAN_SUFFIX ".plan"
 
+/* Names an abstract socket of `callsight run`. The runtime sends the loader's name for a binary,
+ * which is empty for the program, and gets one of these bytes and then a path. Both end in NUL. */
+#define PLAN_SERVER_VARIABLE "TRACE_PLANS"
+
+enum plan_reply {
+    PLAN_REPLY_PLAN = 'P',
+    PLAN_REPLY_NONE = 'N',
+    PLAN_REPLY_WRAPPER = 'W' /* this program only starts the one that is wanted */
+};
+
 /* What becomes of a function, from best to worst. */
 enum plan_verdict {
     PLAN_TIMED,
@@ -31,7 +41,8 @@ enum plan_hook {
     PLAN_HOOK_ENTER,
     PLAN_HOOK_EXIT,
     PLAN_HOOK_TAIL_CALL,
-    PLAN_HOOK_LANDING,
+    PLAN_HOOK_LANDING, /* a call has returned, perhaps from a tail call to code without hooks */
+    PLAN_HOOK_CATCH,   /* an exception has arrived */
     PLAN_HOOKS
 };
 
@@ -39,7 +50,8 @@ enum {
     PLAN_PAGE = 4096,
     PLAN_NEAR_JUMP = 5,
     PLAN_SHORT_JUMP = 2,
-    PLAN_SLOT_SIZE = 30 /* the room for counting at the start of an entry's stub */
+    PLAN_SLOT_SIZE = 34, /* the room for counting at the start of an entry's stub */
+    PLAN_MISS_SIZE = 10  /* before the slot: takes %r11 back from -8(%rsp), and goes to the hook */
 };
 
 struct plan_table {
@@ -55,7 +67,7 @@ struct plan_header {
     struct plan_table origins;       /* plan_origin, by offset */
     struct plan_table displacements; /* uint32_t: the offset of each that leads into the binary */
     struct plan_table addresses;     /* uint32_t: the offset of each 64-bit address in the binary */
-    struct plan_table build_id;      /* of the binary, as text with its NUL */
+    struct plan_table binary;        /* its build id as text, or else its path; with a NUL */
     uint32_t hook_addresses;         /* the offset of PLAN_HOOKS 64-bit words */
     uint32_t verdict_counts[PLAN_VERDICTS];
 };
@@ -63,15 +75,16 @@ struct plan_header {
 struct plan_function {
     uint32_t address;
     uint32_t verdict;
-    uint32_t slot; /* jumps to the call of the entry hook, until a count is written over it */
+    uint32_t slot;       /* jumps to the call of the entry hook, until a count is written over it */
+    uint32_t entry_hook; /* the offset to which that call returns */
 };
 
-/* A jump that replaces the bytes at an address. A near one leads to an offset in the plan, and a
- * short one to the address of a near one. */
+/* A jump or a call that replaces the bytes at an address. A near one leads to an offset in the
+ * plan, and a short one to the address of a near one. */
 struct plan_write {
     uint32_t address, target;
-    uint8_t size;
-    uint8_t original[7];
+    uint8_t opcode, size;
+    uint8_t original[6];
 };
 
 #define PLAN_NO_WRITE UINT32_MAX
@@ -79,13 +92,15 @@ struct plan_write {
 struct plan_hook_call {
     uint32_t offset; /* to which the hook returns */
     uint32_t hook;
-    uint32_t function; /* an index of the table; of a landing, the function that holds it */
+    uint32_t function; /* an index of the table */
     uint32_t write;    /* that leads here, if the code works without it; else PLAN_NO_WRITE */
 };
 
 /* From this offset until the next, the registers mean what they would at `address`. */
 struct plan_origin {
-    uint32_t offset, address;
+    uint32_t offset;
+    uint32_t address : 31;
+    uint32_t is_slot : 1;
 };
 
 /* Searches a table whose records begin with the number that they are sorted by. */

@@ -58,26 +58,34 @@ INTERNAL bool program_has_runtime(const struct start *start, char *bytes, size_t
     return memmem(bytes, size, note, sizeof note) != NULL;
 }
 
+INTERNAL bool escape_can_be_noted(void)
+{
+    return LOAD(callsight_copy.state) == COPY_ON && PROCESS->escape_notice &&
+           !PROCESS->escape_notice->record.type && !SETTINGS->on_demand && !SETTINGS->shm_name;
+}
+
 /* This may be a fork child that has no trace of its own, or a vfork child, so it takes no lock. */
+INTERNAL void escape_fill_notice(const char *program, bool has_switch)
+{
+    struct trace_notice *notice = PROCESS->escape_notice;
+    struct text name = text_in((char *)(notice + 1), NOTICE_ROOM_FOR_TEXT);
+    text_add(&name, program);
+    notice_fill(notice, TRACE_NOTICE_ESCAPED, has_switch);
+}
+
 INTERNAL void escape_check(void *argument)
 {
     const struct start *start = argument;
-    struct trace_notice *notice = PROCESS->escape_notice;
     bool has_switch = environment_has_switch(start->environment);
     char bytes[4 * KILOBYTE];
-    struct text name;
-    if ((has_switch && folder_is_in_reach()) || !program_has_runtime(start, bytes, sizeof bytes))
-        return;
-    name = text_in((char *)(notice + 1), NOTICE_ROOM_FOR_TEXT);
-    text_add(&name, start->program);
-    notice_fill(notice, TRACE_NOTICE_ESCAPED, has_switch);
+    if (!(has_switch && folder_is_in_reach()) && program_has_runtime(start, bytes, sizeof bytes))
+        escape_fill_notice(start->program, has_switch);
 }
 
 INTERNAL void escape_note(const char *program, char *const *environment, bool searches_path)
 {
     struct start start;
-    if (LOAD(callsight_copy.state) != COPY_ON || !program || !PROCESS->escape_notice ||
-        PROCESS->escape_notice->record.type || SETTINGS->on_demand || SETTINGS->shm_name)
+    if (!program || !escape_can_be_noted())
         return;
     start.program = program;
     start.environment = environment;

@@ -153,8 +153,6 @@ static void assert_refused(const char *command, int status, const char *words)
 Test(backend, says_what_rules_a_run_out_before_it_starts)
 {
     build_busy();
-    assert_refused("callsight run -- ./busy 1 0", 1, "`callsight build`");
-    assert_refused("callsight run -- ./busy 1 0", 1, "`--backend sample` or `--backend pt`");
     assert_refused("callsight run --backend sample --mode tree -- ./busy 1 0", 2,
                    "--mode does not apply");
     assert_refused("callsight run --frequency 9 -- ./busy 1 0", 2, "needs --backend sample");

@@ -90,11 +90,7 @@ Test(run, a_run_that_records_nothing_says_why_and_keeps_the_earlier_trace)
 {
     build_subject();
     must("callsight run ./app && ls -A traces >before");
-    must("gcc %s -o plain && gcc -finstrument-functions %s -o unlinked", subject(), subject());
-    write_file("script", "#!/bin/sh\n./plain\n");
-    must("chmod +x script");
-    assert_refused("./plain", "./plain has no hooks; make an instrumented copy with `callsight b");
-    assert_refused("./script", "`callsight build`");
+    must("gcc -finstrument-functions %s -o unlinked", subject());
     assert_refused("./unlinked", "not callsight's runtime");
     assert_refused("env -i ./app", "clears the TRACE_ variables");
     assert_refused("app", "write ./app");

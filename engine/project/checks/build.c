@@ -2,10 +2,11 @@
 #include "engine/base/files.h"
 #include "engine/project/doctor.h"
 #include "engine/project/init.h"
-#include "engine/symbols/binary.h"
+#include "engine/record/patching/targets.h"
 
 enum {
-    MOST_PLAIN_PROGRAMS_NAMED = 3
+    MOST_PLAIN_PROGRAMS_NAMED = 3,
+    MOST_FUNCTIONS_NAMED = 50 /* for each reason */
 };
 
 static bool project_has(const Doctor *doctor, const char *name)
@@ -36,6 +37,51 @@ static void check_is_wired(Doctor *doctor)
             "the fragment cannot apply a selective config under Clang; `callsight build` can");
 }
 
+static void name_functions(Doctor *doctor, Binary *binary, const PlanFile *plan,
+                           enum plan_verdict verdict)
+{
+    const struct plan_function *functions = plan_file_functions(plan);
+    uint32_t count = plan_file_header(plan)->verdict_counts[verdict], named = 0;
+    for (uint32_t i = 0; named < MIN(count, MOST_FUNCTIONS_NAMED); i++) {
+        BinaryFunction function;
+        if (functions[i].verdict != verdict)
+            continue;
+        named++;
+        if (!binary_find_function(binary, functions[i].address, &function))
+            continue;
+        char *name = symbol_display_name(function.symbol);
+        doctor_say(doctor, CHECK_NOTE, "%s %s, so it is %s", name, patch_verdict_reason(verdict),
+                   verdict < PLAN_NOT_SELECTED ? "counted but not timed" : "only sampled");
+        free(name);
+    }
+    if (count > named)
+        doctor_say(doctor, CHECK_NOTE, "the same holds for %u more", count - named);
+}
+
+static void describe_patching(Doctor *doctor, Binary *binary)
+{
+    Error error;
+    PlanFile *plan = plan_for_selection(binary, doctor->survey.selection, &error);
+    if (!plan) {
+        char *note = patch_refusal_note(binary_path(binary), &error);
+        doctor_say(doctor, CHECK_NOTE, "%s", note);
+        free(note);
+        return;
+    }
+    const uint32_t *counts = plan_file_header(plan)->verdict_counts;
+    doctor_say(doctor, CHECK_OK,
+               "%s has no hooks, and `run` patches them into %u of its %u functions",
+               binary_path(binary),
+               counts[PLAN_TIMED] + counts[PLAN_EXIT_TOO_SHORT] + counts[PLAN_EXIT_UNCLEAR],
+               plan_file_header(plan)->functions.count - counts[PLAN_START_UP]);
+    for (enum plan_verdict verdict = PLAN_EXIT_TOO_SHORT; verdict < PLAN_START_UP; verdict++)
+        if (verdict != PLAN_NOT_SELECTED)
+            name_functions(doctor, binary, plan, verdict);
+    if (counts[PLAN_NOT_SELECTED])
+        doctor_say(doctor, CHECK_OK, "the config leaves out %u", counts[PLAN_NOT_SELECTED]);
+    plan_file_close(plan);
+}
+
 /* `must_have_hooks`: it was named, or has the name of an instrumented program. */
 static void examine(Doctor *doctor, Binary *binary, bool must_have_hooks, size_t *plain_count)
 {
@@ -47,11 +93,14 @@ static void examine(Doctor *doctor, Binary *binary, bool must_have_hooks, size_t
         doctor_say(doctor, must_have_hooks ? CHECK_FAILED : CHECK_NOTE,
                    "%s has hooks but not the runtime; link it with $(TRACE_OBJ) or `callsight cc`",
                    path);
-    else if (must_have_hooks)
+    else if (string_ends_with(path, ".instr"))
         doctor_say(doctor, CHECK_FAILED,
                    "%s has no hooks; remove its objects and build it again with them", path);
+    else if (must_have_hooks)
+        describe_patching(doctor, binary);
     else if ((*plain_count)++ < MOST_PLAIN_PROGRAMS_NAMED)
-        doctor_say(doctor, CHECK_NOTE, "%s has no hooks; `callsight build` makes a copy that has",
+        doctor_say(doctor, CHECK_NOTE,
+                   "%s has no hooks; `callsight doctor --exe` says how much of it `run` can patch",
                    path);
 }
 

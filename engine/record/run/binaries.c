@@ -16,9 +16,6 @@ enum {
 static const char *const inert_libraries[] = {"libc.so",      "libm.so",      "libpthread.so",
                                               "libdl.so",     "librt.so",     "libgcc_s.so",
                                               "libstdc++.so", "libatomic.so", "ld-linux"};
-static const char *const ways_to_other_code[] = {
-    "dlopen", "dlmopen", "execl",   "execle",   "execlp",      "execv",        "execve", "syscall",
-    "execvp", "execvpe", "fexecve", "execveat", "posix_spawn", "posix_spawnp", "system", "popen"};
 
 static Binary *add_binary(RunBinaries *binaries, const char *path)
 {
@@ -48,7 +45,6 @@ static bool is_inert(const char *library)
 
 static void add_library(RunBinaries *binaries, const char *name, const StringList *folders)
 {
-    binaries->has_unseen_parts = true;
     if (strchr(name, '/') && add_binary(binaries, name))
         return;
     ARRAY_EACH(folder, folders) {
@@ -187,27 +183,18 @@ bool run_binaries_have_hooks(const RunBinaries *binaries)
     return false;
 }
 
-static bool may_run_other_code(Binary *program)
+static bool are_planned(const RunBinaries *binaries)
 {
-    StringList libraries = {0};
-    binary_needed_libraries(program, &libraries);
-    bool may = !libraries.count && !binary_has_symbol_table(program);
-    string_list_free(&libraries);
-    for (size_t i = 0; !may && i < COUNT_OF(ways_to_other_code); i++)
-        may = binary_mentions_symbol(program, ways_to_other_code[i]);
-    return may;
-}
-
-bool run_binaries_check(const RunBinaries *binaries, const char *name, Error *error)
-{
-    return !binaries->program || binaries->has_unseen_parts || have_runtime(binaries) ||
-           may_run_other_code(binaries->program) || run_binaries_explain(binaries, name, error);
+    ARRAY_EACH(binary, &binaries->all)
+        if (binary_hook_calls(*binary) == HOOK_CALLS_PLANNED)
+            return true;
+    return false;
 }
 
 bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error)
 {
     bool has_hooks = run_binaries_have_hooks(binaries), has_runtime = have_runtime(binaries);
-    if (has_hooks && has_runtime) {
+    if (has_hooks && (has_runtime || are_planned(binaries))) {
         error_set(error, ERROR_BAD_INPUT, "%s has hooks, but recorded nothing", name);
         return error_hint(error, "check that it reaches instrumented code, and that no wrapper "
                                  "clears the TRACE_ variables");
@@ -221,10 +208,8 @@ bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *
         return error_hint(error, "see what trace.config selects with `callsight scan .`, then "
                                  "`callsight build` again");
     }
-    error_set(error, ERROR_BAD_INPUT,
-              binaries->program ? "%s has no hooks" : "%s started no program that has hooks", name);
-    return error_hint(error, "make an instrumented copy with `callsight build` and run that, or "
-                             "profile this one with `--backend sample` or `--backend pt`");
+    error_set(error, ERROR_BAD_INPUT, "%s left no trace, and could not be sampled", name);
+    return error_hint(error, "make an instrumented copy with `callsight build`, and run that");
 }
 
 static bool is_meant(const char *typed, const char *symbol, const char *shown, const char *plain)
@@ -256,18 +241,21 @@ static bool search(Binary *binary, const char *name, RunFunctions *found, String
     return lacks_hooks;
 }
 
-static bool refuse_name(const char *name, bool lacks_hooks, const StringList *others, Error *error)
+static bool refuse_name(const char *name, bool lacks_hooks, bool is_patched,
+                        const StringList *others, Error *error)
 {
     if (!others->count && !lacks_hooks) {
         error_set(error, ERROR_USAGE,
                   "cannot look up '%s': the command names no program with "
                   "hooks and symbols",
                   name);
-        return error_hint(error, "name the instrumented program with --exe");
+        return error_hint(error, "name the program with --exe");
     }
     if (lacks_hooks) {
         error_set(error, ERROR_USAGE, "the function '%s' has no hooks", name);
-        return error_hint(error, "select it in trace.config, and build again");
+        return error_hint(error, "%s",
+                          is_patched ? "`callsight doctor --exe` says why it cannot be patched"
+                                     : "select it in trace.config, and build again");
     }
     Nearest nearest = {.word = name};
     ARRAY_EACH(other, others)
@@ -287,7 +275,8 @@ bool run_binaries_find_function(const RunBinaries *binaries, const char *name, R
     bool lacks_hooks = false;
     ARRAY_EACH(binary, &binaries->all)
         lacks_hooks |= search(*binary, name, found, &others);
-    bool ok = found->count > before || refuse_name(name, lacks_hooks, &others, error);
+    bool ok = found->count > before ||
+              refuse_name(name, lacks_hooks, are_planned(binaries), &others, error);
     string_list_free(&others);
     return ok;
 }

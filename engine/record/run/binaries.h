@@ -7,9 +7,8 @@
 
 typedef struct {
     ARRAY(Binary *) all;
-    Binary *program;       /* the command's first word, unless that is a script or missing */
-    Binary *exe;           /* the one that the user named, or NULL */
-    bool has_unseen_parts; /* some library was not looked at */
+    Binary *program; /* the command's first word, unless that is a script or missing */
+    Binary *exe;     /* the one that the user named, or NULL */
 } RunBinaries;
 
 /* `exe` may be NULL. */
@@ -18,9 +17,6 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
 void run_binaries_add_libraries(RunBinaries *binaries, const StringList *globs);
 void run_binaries_free(RunBinaries *binaries);
 
-/* Refuses a program that can make no trace, whatever it does. Wrappers and hosts of plugins pass.
- */
-bool run_binaries_check(const RunBinaries *binaries, const char *name, Error *error);
 /* Fills in the likeliest reason why the run left no trace, and returns false. */
 bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error);
 bool run_binaries_have_hooks(const RunBinaries *binaries);

@@ -27,6 +27,8 @@ static void explain_empty_trace(const Run *run)
         run_note(run, "no function given to --only was called");
     else if (capture_has(capture, CAPTURE_SKIP))
         run_note(run, "--skip left out every call, as it covers all that a function calls");
+    else if (!run_binaries_have_hooks(&run->binaries))
+        run_note(run, "%s used too little CPU time for one sample", run_program_name(run));
     else
         run_note(run, "no calls were recorded; `callsight scan .` shows what trace.config selects");
 }
@@ -42,7 +44,9 @@ bool run_judge_trace(const Run *run, RunOutcome *outcome, Error *error)
         return true;
     if (obstacle.kind)
         return error_set(error, obstacle.kind, "nothing was recorded: %s", obstacle.message);
-    if (binaries->program && !run_binaries_have_hooks(binaries))
+    if (run->samples_are_trace && run_binaries_have_hooks(binaries) && outcome->job.status != 0)
+        return explain_missing_trace(run, &outcome->job, error);
+    if (!run->samples_are_trace && binaries->program && !run_binaries_have_hooks(binaries))
         return run_binaries_explain(binaries, run_program_name(run), error);
     explain_empty_trace(run);
     if (trace_claim_has_earlier_trace(&outcome->folder.claim))

@@ -7,18 +7,16 @@
 
 /* A child that outlives its parent by a moment is part of the run. */
 #define LINGER_NS (3 * NS_PER_S)
-#define SILENCE_NOTED_AFTER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {&run_step_perf,     &run_step_narrow, &run_step_timing,
-                                       &run_step_counters, &run_step_annex,  &run_step_ring,
-                                       &run_step_stopped,  &run_step_waits,  &run_step_samples};
+static const RunStep *const steps[] = {
+    &run_step_perf,  &run_step_patch, &run_step_narrow,  &run_step_timing, &run_step_counters,
+    &run_step_annex, &run_step_ring,  &run_step_stopped, &run_step_waits,  &run_step_samples};
 
 typedef struct {
     Run run;
     RunFolder *folder;
     void *states[COUNT_OF(steps)];
     const Progress *progress;
-    bool noted_silence;
 } Recording;
 
 void run_note(const Run *run, const char *format, ...)
@@ -93,20 +91,10 @@ static bool wants_daemons(void *context)
     return trace_is_being_recorded(((Recording *)context)->run.folder);
 }
 
-/* A server without hooks should not run for an hour before anyone says so. */
 static bool on_tick(void *context, uint64_t passed_ns, uint64_t timeout_ns)
 {
     Recording *recording = context;
     run_folder_tick(recording->folder);
-    if (passed_ns > SILENCE_NOTED_AFTER_NS && !recording->noted_silence) {
-        recording->noted_silence = true;
-        if (!recording->run.options->perf && !run_folder_has_new_trace(recording->folder) &&
-            !run_binaries_have_hooks(&recording->run.binaries))
-            run_note(&recording->run,
-                     "nothing is recorded yet: %s has no hooks, so only instrumented programs and "
-                     "libraries that it starts will show",
-                     run_program_name(&recording->run));
-    }
     return progress_report(recording->progress, passed_ns, timeout_ns, NULL);
 }
 
@@ -162,11 +150,9 @@ bool run_record(const RunOptions *options, const Progress *progress, RunOutcome 
     Run *run = &recording.run;
     run->capture = capture_with_environment(&options->plan->capture);
     run_binaries_find(&run->binaries, &options->plan->command, options->exe);
-    bool ok = claim_folder(&recording, error) &&
-              (options->perf || run_binaries_check(&run->binaries, run_program_name(run), error)) &&
-              run_folder_make_room(recording.folder, error) && prepare(&recording, error) &&
-              run_program(&recording, result, error) && collect(&recording, result, error) &&
-              run_judge_trace(run, outcome, error);
+    bool ok = claim_folder(&recording, error) && run_folder_make_room(recording.folder, error) &&
+              prepare(&recording, error) && run_program(&recording, result, error) &&
+              collect(&recording, result, error) && run_judge_trace(run, outcome, error);
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (step_at(run, i)->finish)
             steps[i]->finish(run, recording.states[i], ok ? result : NULL);

@@ -24,6 +24,7 @@ void spaces_free(Spaces *spaces)
 {
     ARRAY_EACH(file, &spaces->files) {
         unwind_table_close((*file)->table);
+        plan_file_close((*file)->plan);
         free((*file)->path);
         free(*file);
     }
@@ -113,6 +114,7 @@ static MappedFile *file_named(Spaces *spaces, const char *path, uint64_t inode)
         return spaces->files.items[index];
     MappedFile *file = NEW(MappedFile);
     file->path = string_copy(path);
+    file->plan = string_ends_with(path, PLAN_SUFFIX) ? plan_file_open(path) : NULL;
     file->number = NO_ID;
     id_map_put(&spaces->file_by_hash, key, (uint32_t)spaces->files.count);
     ARRAY_PUSH(&spaces->files, file);
@@ -198,13 +200,21 @@ void spaces_add_running(Spaces *spaces, uint32_t pid)
     spaces_look_again(spaces, spaces_process(spaces, pid), pid);
 }
 
+static UnwindTable *table_of(MappedFile *file)
+{
+    if (!file->was_opened)
+        file->table = strcmp(file->path, VDSO) == 0 ? unwind_table_open_vdso()
+                                                    : unwind_table_open(file->path, NULL);
+    file->was_opened = true;
+    return file->table;
+}
+
 static uint32_t write_file(Spaces *spaces, MappedFile *file)
 {
     if (!file)
         return MODULE_UNKNOWN_CODE;
     if (file->number == NO_ID) {
-        file->table = strcmp(file->path, VDSO) == 0 ? unwind_table_open_vdso()
-                                                    : unwind_table_open(file->path, NULL);
+        table_of(file);
         file->number = sample_write_module(spaces->writer, file->path,
                                            file->table ? unwind_table_build_id(file->table) : "");
     }
@@ -229,11 +239,37 @@ static uint32_t module_of_memory(const Space *space, Mapping *mapping, uint64_t 
     return mapping->holds_stubs ? MODULE_OUR_STUBS : MODULE_UNKNOWN_CODE;
 }
 
+static bool is_planned(MappedFile *file, const PlanFile *plan)
+{
+    const char *name = plan_file_binary(plan);
+    return string_equal(name, file->path) ||
+           (!file->plan && table_of(file) &&
+            string_equal(name, unwind_table_build_id(file->table)));
+}
+
+/* A stub stands for an instruction of the binary that was patched, unless it is counting. */
+static CodePlace locate_in_plan(Spaces *spaces, const Space *space, const PlanFile *plan,
+                                uint64_t offset)
+{
+    const struct plan_origin *origin = plan_file_origin(plan, offset);
+    ARRAY_EACH(mapping, &space->mappings) {
+        MappedFile *file = mapping->file;
+        if (origin && !origin->is_slot && file && is_planned(file, plan))
+            return (CodePlace){write_file(spaces, file), origin->address, file->table};
+    }
+    return (CodePlace){.module = MODULE_OUR_STUBS};
+}
+
 bool spaces_locate(Spaces *spaces, const Space *space, uint64_t address, CodePlace *place)
 {
     Mapping *mapping = (Mapping *)LAST_UP_TO(&space->mappings, address);
     if (!mapping || address >= mapping->end)
         return false;
+    if (mapping->file && mapping->file->plan) {
+        *place = locate_in_plan(spaces, space, mapping->file->plan,
+                                address - mapping->start + mapping->file_offset);
+        return true;
+    }
     *place = (CodePlace){.module = mapping->file ? write_file(spaces, mapping->file)
                                                  : module_of_memory(space, mapping, address)};
     if (mapping->file && mapping->file->table) {

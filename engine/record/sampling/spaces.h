@@ -5,6 +5,7 @@
 
 #include "engine/base/array.h"
 #include "engine/base/id_map.h"
+#include "engine/symbols/patch/plan_file.h"
 #include "engine/symbols/unwind_table.h"
 #include "engine/trace/samples/writer.h"
 
@@ -15,7 +16,9 @@ enum {
 typedef struct {
     char *path;
     UnwindTable *table; /* NULL until it is needed, or if it cannot be read */
+    PlanFile *plan;     /* if it holds the stubs of a patched binary */
     uint32_t number;    /* in the file, or NO_ID */
+    bool was_opened;
 } MappedFile;
 
 typedef struct {

@@ -250,7 +250,7 @@ static void follow_metadata(Code *code, const Metadata *metadata)
     ARRAY_EACH(pad, &pads) {
         Instruction *first = instruction_at(code, *pad);
         if (first)
-            first->marks |= INSN_PINNED;
+            first->marks |= INSN_PINNED | INSN_CATCHES;
         else
             judge_at(code, *pad, PLAN_UNKNOWN_JUMPS);
     }

@@ -32,10 +32,11 @@ typedef enum {
     INSN_PINNED = 1 << 5,      /* reached in a way that cannot be redirected */
     INSN_LABEL = 1 << 6,       /* pinned, because a table or a pointer leads here */
     INSN_CALLED = 1 << 7,
+    INSN_CATCHES = 1 << 8, /* pinned, because exceptions arrive here */
 
-    INSN_EXIT = 1 << 8,              /* a return or a tail call */
-    INSN_PADDING = 1 << 9,           /* filler that never runs */
-    INSN_MAY_CALL_PATCHED = 1 << 10, /* a call through a pointer, or to a library of the user's */
+    INSN_EXIT = 1 << 9,              /* a return or a tail call */
+    INSN_PADDING = 1 << 10,          /* filler that never runs */
+    INSN_MAY_CALL_PATCHED = 1 << 11, /* a call through a pointer, or to a library of the user's */
 } InstructionMark;
 
 typedef struct {

@@ -35,8 +35,8 @@ static bool is_whole(const PlanFile *plan)
            table_fits(plan, header->functions, sizeof(struct plan_function)) &&
            table_fits(plan, header->origins, sizeof(struct plan_origin)) &&
            (header->functions.offset | header->origins.offset) % 4 == 0 &&
-           (size_t)header->build_id.offset + header->build_id.count == plan->size &&
-           header->build_id.count && !((const char *)header)[plan->size - 1];
+           (size_t)header->binary.offset + header->binary.count == plan->size &&
+           header->binary.count && !((const char *)header)[plan->size - 1];
 }
 
 PlanFile *plan_file_open(const char *path)
@@ -84,7 +84,7 @@ static char *cache_name(Binary *binary, const bool *is_wanted)
     stat("/proc/self/exe", &planner);
     uint64_t hash = hash_file_identity(HASH_SEED, &planner);
     hash = *file->build_id ? hash_number(hash ^ (uint64_t)file->opened_as.st_size)
-                           : hash_file_identity(hash, &file->opened_as);
+                           : hash_file_identity(hash_string(hash, file->path), &file->opened_as);
     if (is_wanted)
         hash = hash_bytes(hash, is_wanted, binary_function_count(binary));
     return string_format("%.64s-%016" PRIx64 PLAN_SUFFIX, *file->build_id ? file->build_id : "none",
@@ -157,9 +157,9 @@ const struct plan_header *plan_file_header(const PlanFile *plan)
     return plan->header;
 }
 
-const char *plan_file_build_id(const PlanFile *plan)
+const char *plan_file_binary(const PlanFile *plan)
 {
-    return table_items(plan, plan->header->build_id);
+    return table_items(plan, plan->header->binary);
 }
 
 const struct plan_function *plan_file_functions(const PlanFile *plan)
@@ -167,9 +167,7 @@ const struct plan_function *plan_file_functions(const PlanFile *plan)
     return table_items(plan, plan->header->functions);
 }
 
-uint64_t plan_file_origin(const PlanFile *plan, uint64_t offset)
+const struct plan_origin *plan_file_origin(const PlanFile *plan, uint64_t offset)
 {
-    const struct plan_origin *origin =
-        plan_last_up_to(plan->header, plan->header->origins, sizeof *origin, offset);
-    return origin ? origin->address : 0;
+    return plan_last_up_to(plan->header, plan->header->origins, sizeof(struct plan_origin), offset);
 }

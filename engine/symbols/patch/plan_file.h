@@ -15,10 +15,11 @@ void plan_file_close(PlanFile *plan);
 
 const char *plan_file_path(const PlanFile *plan);
 const struct plan_header *plan_file_header(const PlanFile *plan);
-const char *plan_file_build_id(const PlanFile *plan);
+/* The build id of the binary that it is for, or else its path. */
+const char *plan_file_binary(const PlanFile *plan);
 /* As many as the header says. */
 const struct plan_function *plan_file_functions(const PlanFile *plan);
-/* The address in the binary for which an offset in the stubs stands, or 0. */
-uint64_t plan_file_origin(const PlanFile *plan, uint64_t offset);
+/* What an offset in the stubs stands for, or NULL. */
+const struct plan_origin *plan_file_origin(const PlanFile *plan, uint64_t offset);
 
 #endif

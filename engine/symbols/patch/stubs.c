@@ -1,15 +1,23 @@
 /* A stub is a copy of a window, with a call of a hook before each exit, and a jump back. The stubs
  * of entries come first and lie close together, because they are all that is left to run once a
  * function is only counted. Each begins with a slot that jumps aside to call the entry hook, and
- * that the runtime may overwrite with a count. */
+ * that the runtime may overwrite with a count.
+ *
+ * What a counted call costs is mostly its two jumps, so both are avoided where they can be. Direct
+ * calls are aimed at the stub itself, and the stub goes on copying for as long as it may meet a
+ * branch of the function's own, which then takes the place of the jump back. */
 #include "engine/symbols/patch/stubs.h"
+
+#include "engine/symbols/patch/flow.h"
 
 enum {
     OPCODE_CALL = 0xE8,
     OPCODE_JUMP = 0xE9,
+    OPCODE_SHORT_JUMP = 0xEB,
     OPCODE_INDIRECT = 0xFF,
     OPCODE_TRAP = 0xCC,
-    SLOT_ALIGNMENT = 16,
+    MOST_BYTES_COPIED = 96,
+    CACHE_LINE = 64,
 };
 
 typedef ARRAY(uint32_t) Offsets;
@@ -69,7 +77,8 @@ static void put_branch_within(Writer *writer, unsigned opcode, uint32_t target)
 
 static void stand_for(Writer *writer, uint32_t address)
 {
-    if (!writer->origins.count || ARRAY_LAST(&writer->origins)->address != address)
+    const struct plan_origin *last = writer->origins.count ? ARRAY_LAST(&writer->origins) : NULL;
+    if (!last || last->address != address || last->is_slot)
         ARRAY_PUSH(&writer->origins, (struct plan_origin){here(writer), address});
 }
 
@@ -86,7 +95,7 @@ static void put_destination(Writer *writer, uint32_t address)
 {
     uint32_t index = code_instruction_at(writer->code, address);
     const Window *window = index == NO_ID ? NULL : window_of(writer->windows, index);
-    if (window && !window->jump_size)
+    if (window && window->first == index && (!window->jump_size || window->role == WINDOW_ENTRY))
         ARRAY_PUSH(&writer->links, (Link){here(writer), index});
     else
         ARRAY_PUSH(&writer->displacements, here(writer));
@@ -162,10 +171,37 @@ static bool hooks_exits(const Writer *writer, const Window *window)
            writer->code->pieces.items[window->function].verdict == PLAN_TIMED;
 }
 
+/* Whether a stub can go on at this instruction, which is not so in the middle of a window. */
+static bool can_be_entered(const Writer *writer, uint32_t index)
+{
+    const Window *window = window_of(writer->windows, index);
+    return !window || window->first == index;
+}
+
+/* The last instruction that the stub of an entry copies. Those beyond its window stay in place. */
+static uint32_t last_of_entry_stub(const Writer *writer, const Window *window)
+{
+    const Instruction *all = writer->code->instructions.items;
+    const Piece *function = &writer->code->pieces.items[window->function];
+    uint32_t last = window->last;
+    for (uint32_t i = last + 1; i < function->end && all[i - 1].flow <= FLOW_JUMP_IF; i++) {
+        if (instruction_is_call(&all[i]) || (all[i].marks & INSN_STAYS) ||
+            instruction_end(&all[i]) - function->address > MOST_BYTES_COPIED)
+            break;
+        if (all[i].flow >= FLOW_JUMP ||
+            (all[i].flow == FLOW_JUMP_IF && i + 1 < function->end && can_be_entered(writer, i + 1)))
+            last = i;
+    }
+    return last;
+}
+
 static void put_instructions(Writer *writer, const Window *window)
 {
     const Instruction *first = &writer->code->instructions.items[window->first];
-    const Instruction *last = &writer->code->instructions.items[window->last];
+    const Instruction *last =
+        &writer->code->instructions
+             .items[window->role == WINDOW_ENTRY ? last_of_entry_stub(writer, window)
+                                                 : window->last];
     const Piece *piece = code_piece_at(writer->code, first->address);
     for (const Instruction *instruction = first; instruction <= last; instruction++) {
         bool is_hooked = (instruction->marks & INSN_EXIT) && hooks_exits(writer, window);
@@ -188,9 +224,10 @@ static void put_instructions(Writer *writer, const Window *window)
     }
 }
 
-static void add_write(Writer *writer, uint32_t address, uint32_t target, uint8_t size)
+static void add_write(Writer *writer, uint32_t address, uint32_t target, uint8_t opcode)
 {
-    struct plan_write write = {address, target, size};
+    uint8_t size = opcode == OPCODE_SHORT_JUMP ? PLAN_SHORT_JUMP : PLAN_NEAR_JUMP;
+    struct plan_write write = {address, target, opcode, size};
     for (uint8_t i = 0; i < size; i++) {
         const Piece *piece = code_piece_at(writer->code, address + i);
         write.original[i] = piece->bytes[address + i - piece->address];
@@ -203,38 +240,51 @@ static uint32_t *stub_of(const Writer *writer, const Window *window)
     return &writer->stub_of_window[window - writer->windows->all.items];
 }
 
+/* Returns its offset. The jumps in it are aimed later. */
+static uint32_t put_slot(Writer *writer, uint32_t address)
+{
+    align(writer, CACHE_LINE);
+    ARRAY_PUSH(&writer->origins, (struct plan_origin){here(writer), address, true});
+    text_add(writer->plan, "\x4c\x8b\x5c\x24\xf8"); /* mov -8(%rsp), %r11 */
+    put_branch_within(writer, OPCODE_JUMP, 0);
+    uint32_t slot = here(writer);
+    put_branch_within(writer, OPCODE_JUMP, 0);
+    while (here(writer) < slot + PLAN_SLOT_SIZE)
+        put_byte(writer, OPCODE_TRAP);
+    return slot;
+}
+
 static void put_window(Writer *writer, const Window *window)
 {
-    uint32_t address = writer->code->instructions.items[window->first].address;
-    align(writer, window->role == WINDOW_ENTRY ? SLOT_ALIGNMENT : 1);
-    uint32_t stub = *stub_of(writer, window) = here(writer);
+    const Instruction *first = &writer->code->instructions.items[window->first];
+    uint32_t function = writer->function_of_piece[window->function], stub = here(writer);
+    if (window->role == WINDOW_ENTRY)
+        stub = writer->functions.items[function].slot = put_slot(writer, first->address);
+    *stub_of(writer, window) = stub;
     if (window->island)
-        add_write(writer, window->island, stub, PLAN_NEAR_JUMP);
+        add_write(writer, window->island, stub, OPCODE_JUMP);
     bool is_removable =
         window->role >= WINDOW_EXIT && window->jump_size && !window->is_needed_by_others;
     writer->next_call.write = is_removable ? (uint32_t)writer->writes.count : PLAN_NO_WRITE;
-    writer->next_call.function = writer->function_of_piece[window->function];
+    writer->next_call.function = function;
     if (window->jump_size)
-        add_write(writer, address, window->island ? window->island : stub, window->jump_size);
-    stand_for(writer, address);
-    if (window->role == WINDOW_LANDING)
-        put_hook_call(writer, PLAN_HOOK_LANDING);
-    if (window->role == WINDOW_ENTRY) {
-        writer->functions.items[writer->next_call.function].slot = stub;
-        put_byte(writer, OPCODE_JUMP);
-        while (here(writer) < stub + PLAN_SLOT_SIZE)
-            put_byte(writer, OPCODE_TRAP);
-    }
+        add_write(writer, first->address, window->island ? window->island : stub,
+                  window->island ? OPCODE_SHORT_JUMP : OPCODE_JUMP);
+    stand_for(writer, first->address);
+    if (window->has_landing)
+        put_hook_call(writer, first->marks & INSN_CATCHES ? PLAN_HOOK_CATCH : PLAN_HOOK_LANDING);
     put_instructions(writer, window);
 }
 
-static void put_entry_hook(Writer *writer, const struct plan_function *function)
+static void put_entry_hook(Writer *writer, struct plan_function *function)
 {
+    aim(writer, function->slot - 4, here(writer));
     aim(writer, function->slot + 1, here(writer));
     stand_for(writer, function->address);
     writer->next_call.write = PLAN_NO_WRITE;
     writer->next_call.function = (uint32_t)(function - writer->functions.items);
     put_hook_call(writer, PLAN_HOOK_ENTER);
+    function->entry_hook = here(writer);
     put_branch_within(writer, OPCODE_JUMP, function->slot + PLAN_SLOT_SIZE);
 }
 
@@ -248,6 +298,23 @@ static void put_hook_jumps(Writer *writer, struct plan_header *header)
         writer->hook_jumps[hook] = here(writer);
         put_byte(writer, OPCODE_INDIRECT);
         put_branch_within(writer, 0x25, header->hook_addresses + 8 * hook);
+    }
+}
+
+static void aim_direct_calls(Writer *writer)
+{
+    const Code *code = writer->code;
+    ARRAY_EACH(piece, &code->pieces) {
+        for (uint32_t i = piece->first; flow_is_known(code, piece) && i < piece->end; i++) {
+            const Instruction *call = &code->instructions.items[i];
+            uint8_t opcode = *instruction_bytes(piece, call);
+            if ((opcode != OPCODE_CALL && opcode != OPCODE_JUMP) || window_of(writer->windows, i))
+                continue;
+            uint32_t callee = code_instruction_at(code, call->target);
+            const Window *entry = callee == NO_ID ? NULL : window_of(writer->windows, callee);
+            if (entry && entry->role == WINDOW_ENTRY && entry->first == callee)
+                add_write(writer, call->address, *stub_of(writer, entry), opcode);
+        }
     }
 }
 
@@ -303,6 +370,7 @@ void stubs_write_plan(const Code *code, const Windows *windows, Text *plan)
     list_functions(&writer, &header);
     put_hook_jumps(&writer, &header);
     put_stubs(&writer);
+    aim_direct_calls(&writer);
     align(&writer, PLAN_PAGE);
     header.stubs.count = here(&writer) - header.stubs.offset;
     PUT_AND_FREE(&writer, &header, functions);
@@ -311,7 +379,8 @@ void stubs_write_plan(const Code *code, const Windows *windows, Text *plan)
     PUT_AND_FREE(&writer, &header, origins);
     PUT_AND_FREE(&writer, &header, displacements);
     PUT_AND_FREE(&writer, &header, addresses);
-    header.build_id = put_table(&writer, code->file->build_id, strlen(code->file->build_id) + 1, 1);
+    const char *name = *code->file->build_id ? code->file->build_id : code->file->path;
+    header.binary = put_table(&writer, name, strlen(name) + 1, 1);
     memcpy(plan->data, &header, sizeof header);
     ARRAY_FREE(&writer.links);
     free(writer.stub_of_window);

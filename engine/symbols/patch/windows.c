@@ -5,7 +5,8 @@
  * - A jump of 2 bytes leads to an island: 5 bytes of padding nearby, which hold the long jump.
  * - An exit gets no jump at all, because all that leads to it is moved too.
  * - Ten bytes of other code nearby are moved, to leave room for an island.
- * - A call at the very start of a function is moved. Its stub pushes the same return address.
+ * - A call at the very start of a function, or just after another, is moved. Its stub pushes the
+ * same return address.
  *
  * Every window serves one function, so that each can be planned or given up by itself. */
 #include "engine/symbols/patch/windows.h"
@@ -336,8 +337,36 @@ static bool may_lose_flags(const Placer *placer, const Piece *piece, uint32_t in
                                                               (INSN_BRANCHED_TO | INSN_LABEL)));
 }
 
+/* Where an exit follows too soon to leave room, its window is begun earlier. */
+static bool stretch_window_back(Placer *placer, const Piece *piece, uint32_t index)
+{
+    uint32_t next = index;
+    while (next - index < PLAN_NEAR_JUMP && next + 1 < piece->end && is_movable(placer, next) &&
+           goes_on(instruction(placer, next)) &&
+           !instruction_is_reached_from_afar(instruction(placer, next + 1)))
+        next++;
+    Window *window = window_of(placer->windows, next);
+    if (!window || window->role != WINDOW_EXIT || window->jump_size != PLAN_NEAR_JUMP)
+        return false;
+    uint32_t number = placer->windows->of_instruction[next];
+    mark_window(placer, window, 0);
+    window->first = index;
+    mark_window(placer, window, number);
+    return true;
+}
+
+static void place_landing(Placer *placer, const Piece *piece, uint32_t index)
+{
+    Window landing = window_at(index, piece, WINDOW_LANDING);
+    if (window_of(placer->windows, index) || place_near(placer, landing, GROW_FORWARD) ||
+        stretch_window_back(placer, piece, index) ||
+        place_short(placer, landing, GROW_FORWARD, false) ||
+        place_near(placer, landing, GROW_OVER_A_CALL))
+        window_of(placer->windows, index)->has_landing = true;
+}
+
 /* A tail call to code without hooks comes back unseen to the caller's caller. A hook there says
- * when. It is only placed where it costs no more than one jump to a stub and one back. */
+ * when, as one at a landing pad does for an exception. */
 static void place_landings(Placer *placer)
 {
     const Code *code = placer->code;
@@ -346,13 +375,15 @@ static void place_landings(Placer *placer)
         if (is_to_be_timed(piece))
             is_tail_caller[piece->function] = makes_tail_call(code, piece);
     ARRAY_EACH(piece, &code->pieces) {
-        for (uint32_t i = piece->first + 1; flow_is_known(code, piece) && i < piece->end; i++) {
-            if (!may_call_tail_caller(placer, instruction(placer, i - 1), is_tail_caller) ||
+        for (uint32_t i = piece->first + !piece->is_cold;
+             flow_is_known(code, piece) && i < piece->end; i++) {
+            bool catches = instruction(placer, i)->marks & INSN_CATCHES;
+            if (!(catches ||
+                  (i > piece->first &&
+                   may_call_tail_caller(placer, instruction(placer, i - 1), is_tail_caller))) ||
                 !may_lose_flags(placer, piece, i))
                 continue;
-            Window landing = window_at(i, piece, WINDOW_LANDING);
-            if (!place_near(placer, landing, GROW_FORWARD))
-                place_short(placer, landing, GROW_FORWARD, false);
+            place_landing(placer, piece, i);
         }
     }
     free(is_tail_caller);

@@ -9,7 +9,7 @@ typedef enum {
     WINDOW_ENTRY,
     WINDOW_ENTRY_ISLAND, /* moved only to make room for the entry's island */
     WINDOW_EXIT,         /* holds an exit, or was moved for the sake of one */
-    WINDOW_LANDING,
+    WINDOW_LANDING,      /* moved only for its landing hook */
 } WindowRole;
 
 /* Instructions that follow each other, and are replaced by a jump to their copy. */
@@ -20,6 +20,7 @@ typedef struct {
     uint8_t jump_size; /* 0 if only other stubs lead to it */
     uint8_t role;
     bool is_needed_by_others;
+    bool has_landing; /* a hook comes first, since a call returns or an exception arrives there */
 } Window;
 
 typedef struct {

@@ -79,7 +79,7 @@ static void take_process(Facts *facts)
     process->parent_pid = fact.parent_pid;
     process->is_forked = fact.forked_from != 0;
     process->mode = mode_of(&fact);
-    process->hooks = fact.hooks & (HOOKS_SOURCE | HOOKS_BINARY);
+    process->hooks = fact.hooks & ALL_HOOK_KINDS;
     process->hook_ns = fact.hook_ps / 1000.0;
     process->ending = fact.ending;
     process->status = fact.status;

@@ -218,6 +218,18 @@ static char *describe_loss(const Notice *notice)
     case NOTICE_SLOW_CALL_CUT:
         return string_copy("a slow call made more events than the ring holds, so the figures lack "
                            "its beginning; raise --ring");
+    case TRACE_NOTICE_NOT_PATCHED:
+        return string_format("%s could not be patched (%s), so it is only sampled; a copy from "
+                             "`callsight build` would give exact counts",
+                             notice->text ? notice->text : "a binary",
+                             notice->value == ESTALE ? "its code in memory is not that of its file"
+                                                     : errno_text(notice->value));
+    case TRACE_NOTICE_LEFT_ALONE:
+        return string_format(
+            "%" PRIu64 " function%s of %s could not be patched safely, and %s only "
+            "sampled; `callsight doctor --exe` says why",
+            notice->value, notice->value == 1 ? "" : "s", notice->text ? notice->text : "a binary",
+            notice->value == 1 ? "is" : "are");
     case NOTICE_GAP:
         return string_copy("some stretches of events are missing, and the calls across them are "
                            "cut; if the folder was copied, check that all of its files came along");

@@ -15,7 +15,7 @@ struct SampleWriter {
     uint64_t flushed, last_time_ns;
     uint32_t modules, processes, threads;
     IdMap frame_by_hash;
-    bool is_trace, is_worth_keeping, has_failed;
+    bool is_worth_keeping, has_failed;
 };
 
 static void add_number(Text *text, uint64_t number)
@@ -57,7 +57,6 @@ SampleWriter *sample_writer_create(const char *folder, uint32_t pid, bool is_tra
     free(name);
     if (ok)
         flock(writer->output.descriptor, LOCK_EX); /* tells readers that more may come */
-    writer->is_trace = is_trace;
     if (ok && sample_writer_flush(writer, error))
         return writer;
     sample_writer_close(writer);
@@ -152,7 +151,7 @@ void sample_write(SampleWriter *writer, uint32_t thread, uint64_t time_ns, uint3
 void sample_write_period(SampleWriter *writer, uint64_t time_ns, uint64_t period_ns)
 {
     ADD_RECORD(writer, SAMPLES_PERIOD, "", time_ns, period_ns);
-    writer->is_worth_keeping |= !writer->is_trace;
+    writer->is_worth_keeping = true;
 }
 
 void sample_write_loss(SampleWriter *writer, uint64_t ns)

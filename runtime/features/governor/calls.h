@@ -156,6 +156,20 @@ HOT bool governor_takes(const struct event *event)
     return true;
 }
 
+/* A function that has no exit hooks is counted from its first call. False if that needs a guard. */
+HOT bool governor_admits_site(const struct site *site, bool guarded)
+{
+    if (LIKELY(!(site->flags & SITE_HAS_NO_EXITS)) || !site->governed ||
+        governed_is_counted(site->governed))
+        return true;
+    if (guarded) {
+        lock();
+        governed_count_from_now(site->governed);
+        unlock();
+    }
+    return guarded;
+}
+
 /* Counts an enter that has come all the way. False if that needs a guard. */
 INTERNAL bool governor_count(struct thread *thread, struct event *event, bool guarded)
 {

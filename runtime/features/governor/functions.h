@@ -36,7 +36,7 @@ INTERNAL void governed_add_site(struct site *site)
 {
     struct governed **bucket = &GOVERNOR->functions[governed_hash(site->function)];
     struct governed *governed = *bucket;
-    if (!SETTINGS->governor.is_on && !GOVERNOR->counted_count)
+    if (!SETTINGS->governor.is_on && !GOVERNOR->counted_count && !(site->flags & SITE_HAS_NO_EXITS))
         return;
     while (governed && (governed->function != site->function || governed->module != site->module))
         governed = governed->next;

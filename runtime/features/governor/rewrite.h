@@ -4,6 +4,7 @@
 #ifndef CALLSIGHT_FEATURES_GOVERNOR_REWRITE_H
 #define CALLSIGHT_FEATURES_GOVERNOR_REWRITE_H
 
+#include "../patch/counting.h"
 #include "change.h"
 #include "stubs.h"
 
@@ -45,6 +46,8 @@ INTERNAL struct governed *function_of_exit(const struct loaded *loaded, uintptr_
 {
     struct range range = code_function_at(loaded, hook - 1);
     struct governed *governed = GOVERNOR->newest_counted;
+    if (hook_is_in_stub(hook))
+        return patched_function_of_exit(hook);
     while (governed && (!range_holds(range, governed->function) ||
                         (governed->module && governed->module->closed)))
         governed = governed->older_counted;
@@ -132,6 +135,8 @@ INTERNAL bool hook_call_rewrite_in(struct hook_call *call, const struct loaded *
         return false;
     if (hook_call_is_rewritten(call) || !code_may_be_written())
         return true;
+    if (hook_is_in_stub(call->hook))
+        return patched_hook_call_rewrite(call);
     if (!call->hook && has_one_function)
         hook_call_rewrite_jump(call, loaded);
     if (!call->hook || !branch_before(loaded, call->hook, false, &branch) ||

@@ -95,7 +95,7 @@ static void list_lost_facts(const TraceInfo *info, StringList *losses)
         has_thread_names |= *thread->name != 0;
     if (has_binaries)
         string_list_add(losses, "the paths and build ids of the binaries, and the command line");
-    if (info->hooks & HOOKS_BINARY)
+    if (info->hooks & (HOOKS_BINARY | HOOKS_PATCHED))
         string_list_add(losses, "that the hooks were placed after inlining");
     if (has_thread_names)
         string_list_add(losses, "thread names");
