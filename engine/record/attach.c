@@ -7,6 +7,7 @@
 #include "engine/record/run/folder.h"
 #include "engine/record/sampling/sampler.h"
 #include "engine/record/timing.h"
+#include "engine/trace/keep_names.h"
 #include "engine/trace/probe.h"
 #include "runtime/format.h"
 
@@ -221,11 +222,13 @@ static bool check_trace(const Link *link, RunFolder *folder, Error *error)
     return error_hint(error, "give it some work, or stay attached for longer");
 }
 
-/* NULL where the kernel refuses: the calls are recorded all the same. */
+/* NULL where nothing can take samples: the calls are recorded all the same. */
 static Sampler *start_sampling(pid_t pid, const char *folder)
 {
-    SamplerOptions options = {
-        .folder = folder, .byte_limit = sampler_share_of_budget(0), .is_running = true};
+    SamplerOptions options = {.folder = folder,
+                              .byte_limit = sampler_share_of_budget(0),
+                              .is_running = true,
+                              .has_runtime = true};
     Sampler *sampler = sampler_create(&options, NULL);
     if (sampler)
         sampler_start(sampler, pid);
@@ -241,12 +244,15 @@ static bool record(Link *link, const AttachOptions *options, const Request *requ
               run_folder_make_room(&folder, error);
     if (ok) {
         Sampler *sampler = start_sampling(options->pid, request->folder);
+        STORE(link->control->sample_box, (uint32_t)(sampler_segment(sampler) + 1));
         ask(link, request);
         watch(link, options->timeout_ns, &folder, progress);
         leave(link);
         sampler_finish(sampler, NULL);
         ok = check_trace(link, &folder, error);
     }
+    if (ok)
+        trace_keep_names(request->folder, (uint32_t)options->pid, NULL);
     run_folder_close(&folder);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "engine/record/perf_recorder.h"
 #include "engine/record/run/folder.h"
 #include "engine/record/sampling/sampler.h"
+#include "engine/trace/keep_names.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -89,7 +90,10 @@ static bool take_samples(const PerfAttachment *attachment, const char *folder,
             progress_report(recording, passed, timeout_ns, NULL) && is_running(attachment->pid);
         nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
     }
-    return sampler_finish(sampler, error);
+    if (!sampler_finish(sampler, error))
+        return false;
+    trace_keep_names(folder, (uint32_t)attachment->pid, NULL);
+    return true;
 }
 
 bool perf_attach(const PerfAttachment *attachment, const Progress *recording,

@@ -364,10 +364,10 @@ const char *binary_source_problem(const Binary *binary)
                                                  : addr2line_problem(binary->addr2line);
 }
 
-const char *binary_inlined_function(Binary *binary, uint64_t return_address)
+const char *binary_inlined_functions(Binary *binary, uint64_t return_address)
 {
     Lines *lines = binary->addr2line ? NULL : lines_of(binary);
-    return lines ? lines_inlined_name(lines, inside_call(binary, return_address)) : NULL;
+    return lines ? lines_inlined_names(lines, inside_call(binary, return_address)) : NULL;
 }
 
 const char *binary_imported_callee(Binary *binary, uint64_t return_address)

@@ -80,8 +80,9 @@ void binary_expect_call(Binary *binary, uint64_t return_address);
 /* Why lines are missing although the binary may have them, or NULL. */
 const char *binary_source_problem(const Binary *binary);
 
-/* The function, as linked, that was inlined innermost where a call returns to; or NULL. */
-const char *binary_inlined_function(Binary *binary, uint64_t return_address);
+/* The functions that were inlined around a call: one a line, as linked, and the outermost first.
+ * NULL without debug info. */
+const char *binary_inlined_functions(Binary *binary, uint64_t return_address);
 /* The symbol of another library that the call with this return address names; or NULL. */
 const char *binary_imported_callee(Binary *binary, uint64_t return_address);
 /* Where the function around the address starts, by its unwind tables, which `strip` leaves. */

@@ -337,37 +337,48 @@ static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-static bool find_inlined_body(Lines *lines, Unit *unit, uint64_t address, Dwarf_Die *inlined)
+typedef struct {
+    size_t count;
+    Dwarf_Die bodies[MAX_SCOPE_DEPTH]; /* outermost first */
+} InlinedBodies;
+
+static void find_inlined_bodies(Lines *lines, Unit *unit, uint64_t address, InlinedBodies *inlined)
 {
     const FunctionRange *function = unit ? function_around(lines, unit, address) : NULL;
     Dwarf_Die scope;
+    inlined->count = 0;
     if (!function || !dwarf_offdie(lines->dwarf, function->die, &scope))
-        return false;
-    bool found = false;
+        return;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && enter_scope_around(&scope, address); depth++)
-        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
-            *inlined = scope;
-            found = true;
-        }
-    return found;
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            inlined->bodies[inlined->count++] = scope;
 }
 
 bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place)
 {
     Unit *unit = unit_around(lines, address);
-    Dwarf_Die inlined;
-    return find_inlined_body(lines, unit, address, &inlined) &&
-           set_place(lines, unit, file_attribute(lines, &inlined, DW_AT_call_file),
-                     line_attribute(&inlined, DW_AT_call_line), place);
+    InlinedBodies inlined;
+    find_inlined_bodies(lines, unit, address, &inlined);
+    if (!inlined.count)
+        return false;
+    Dwarf_Die *body = &inlined.bodies[inlined.count - 1];
+    return set_place(lines, unit, file_attribute(lines, body, DW_AT_call_file),
+                     line_attribute(body, DW_AT_call_line), place);
 }
 
-const char *lines_inlined_name(Lines *lines, uint64_t address)
+const char *lines_inlined_names(Lines *lines, uint64_t address)
 {
-    Dwarf_Die inlined;
-    Dwarf_Attribute attribute;
-    if (!find_inlined_body(lines, unit_around(lines, address), address, &inlined))
-        return NULL;
-    const char *name =
-        dwarf_formstring(dwarf_attr_integrate(&inlined, DW_AT_linkage_name, &attribute));
-    return string_pool_add(&lines->strings, name ? name : dwarf_diename(&inlined));
+    InlinedBodies inlined;
+    find_inlined_bodies(lines, unit_around(lines, address), address, &inlined);
+    Text names = {0};
+    for (Dwarf_Die *body = inlined.bodies; body < inlined.bodies + inlined.count; body++) {
+        Dwarf_Attribute attribute;
+        const char *name =
+            dwarf_formstring(dwarf_attr_integrate(body, DW_AT_linkage_name, &attribute));
+        if (name || (name = dwarf_diename(body)))
+            text_addf(&names, "%s\n", name);
+    }
+    const char *kept = string_pool_add(&lines->strings, text_string(&names));
+    text_free(&names);
+    return kept;
 }

@@ -15,7 +15,7 @@ bool lines_of_function(Lines *lines, uint64_t address, SourcePlace *place);
 bool lines_of_instruction(Lines *lines, uint64_t address, SourcePlace *place);
 /* Where the innermost inlined body around the address was called. */
 bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place);
-/* The function of that body, as linked if that is known; or NULL. */
-const char *lines_inlined_name(Lines *lines, uint64_t address);
+/* See binary_inlined_functions. */
+const char *lines_inlined_names(Lines *lines, uint64_t address);
 
 #endif

@@ -89,6 +89,11 @@ void catalog_free(Catalog *catalog)
     free(catalog);
 }
 
+ModuleSet *catalog_modules(Catalog *catalog)
+{
+    return &catalog->modules;
+}
+
 static bool is_plain_ascii(const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
@@ -203,14 +208,12 @@ static FunctionId function_id(Catalog *catalog, FunctionEntry entry)
 
 static bool find_symbol(Catalog *catalog, Module *module, uint64_t address, Answer *symbol)
 {
-    if (!module->binary) {
-        add_notice(catalog, "%s", module->problem);
-        return false;
-    }
     if (module_ask(module, ASK_SYMBOL, address, symbol) &&
         (module->recorded_path || address - symbol->start <= MAX_ENTRY_OFFSET))
         return true;
-    if (binary_source_problem(module->binary))
+    if (!module->binary)
+        add_notice(catalog, "%s", module->problem);
+    if (!module->binary || binary_source_problem(module->binary))
         return false;
     if (!binary_has_symbol_table(module->binary))
         add_notice(catalog,
@@ -428,6 +431,11 @@ size_t catalog_function_count(const Catalog *catalog)
     return catalog->functions.count;
 }
 
+size_t catalog_site_count(const Catalog *catalog)
+{
+    return catalog->sites.count;
+}
+
 static void announce_calls(Catalog *catalog)
 {
     for (; catalog->announced_sites < catalog->sites.count; catalog->announced_sites++) {
@@ -464,17 +472,30 @@ FunctionId catalog_calling_function(Catalog *catalog, SiteId site)
     return call->caller_start ? function_at(catalog, call->call_module, call->caller_start) : NO_ID;
 }
 
+NameList catalog_inlined_names(Catalog *catalog, ModuleId id, uint64_t address)
+{
+    NameList names = {0};
+    StringList symbols = {0};
+    Answer bodies;
+    if (module_ask(module_set_get(&catalog->modules, id), ASK_INLINED_NAMES, address, &bodies))
+        string_list_split(&symbols, bodies.name, "\n");
+    ARRAY_EACH(symbol, &symbols)
+        ARRAY_PUSH(&names, intern_and_free(catalog, symbol_display_name(*symbol)));
+    string_list_free(&symbols);
+    return names;
+}
+
 bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, SourceLine *line,
                          const char **inlined)
 {
     Module *module = module_set_get(&catalog->modules, id);
-    Answer source, body;
+    Answer source;
     if (!module || !module->is_traced || !module_ask(module, ASK_CALL_SOURCE, address, &source))
         return false;
     *line = source_line(catalog, module, &source.place);
-    *inlined = module_ask(module, ASK_INLINED_NAME, address, &body)
-                   ? intern_and_free(catalog, symbol_display_name(body.name))
-                   : intern(catalog, "");
+    NameList names = catalog_inlined_names(catalog, id, address);
+    *inlined = names.count ? *ARRAY_LAST(&names) : intern(catalog, "");
+    ARRAY_FREE(&names);
     return true;
 }
 
@@ -488,13 +509,10 @@ bool catalog_config_rules(Catalog *catalog, StringList *rules)
     StringPool distinct = {0};
     bool is_known = false;
     ARRAY_EACH(module, &catalog->modules.modules) {
-        if (module->binary && module->is_traced && !module->sought_rules) {
-            module->has_rules = binary_selection(module->binary, &module->rules);
-            module->sought_rules = true;
-        }
-        is_known |= module->has_rules;
-        ARRAY_EACH(rule, &module->rules)
-            string_pool_add(&distinct, *rule);
+        const StringList *own = module->is_traced ? module_config_rules(module) : NULL;
+        is_known |= own != NULL;
+        for (size_t i = 0; own && i < own->count; i++)
+            string_pool_add(&distinct, own->items[i]);
     }
     ARRAY_EACH(rule, &distinct.strings)
         string_list_add(rules, *rule);

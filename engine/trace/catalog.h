@@ -69,8 +69,9 @@ typedef struct Catalog Catalog;
 Catalog *catalog_create(const SymbolOptions *options);
 void catalog_free(Catalog *catalog);
 
-/* Fails if the main program was rebuilt since the run, or cannot be chosen. Any other binary that
- * is missing or differs gives a notice, and names of the form module+offset. */
+/* Without stored names, fails if the main program was rebuilt since the run, or cannot be chosen.
+ * Any other binary that is missing or differs then gives a notice, and names such as module+offset.
+ */
 bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
                         Error *error);
 /* `address` is anywhere inside the function. In module NO_ID it is a run-time address. */
@@ -114,10 +115,15 @@ const Site *catalog_site(const Catalog *catalog, SiteId site);
 
 /* These are for the thread that adds. */
 size_t catalog_function_count(const Catalog *catalog);
+size_t catalog_site_count(const Catalog *catalog);
 /* The line of the call, resolved on first use. */
 SourceLine catalog_call_line(Catalog *catalog, SiteId site);
 /* The function of the program that holds the call, or NO_ID. */
 FunctionId catalog_calling_function(Catalog *catalog, SiteId site);
+/* The functions that were inlined around the instruction before `address`, outermost first. The
+ * caller frees the list, and not its strings. */
+typedef ARRAY(const char *) NameList;
+NameList catalog_inlined_names(Catalog *catalog, ModuleId module, uint64_t address);
 /* The line of the instruction before `address`. `inlined` is the function that was inlined there,
  * or "". False if it has none. */
 bool catalog_line_before(Catalog *catalog, ModuleId module, uint64_t address, SourceLine *line,

@@ -37,6 +37,7 @@ void module_set_free(ModuleSet *set)
     ARRAY_EACH(module, &set->modules)
         module_free(module);
     ARRAY_FREE(&set->modules);
+    stored_names_free(&set->names);
     free(set->exe);
     free(set->sysroot);
     free(set->addr2line);
@@ -126,7 +127,7 @@ static bool open_recorded(ModuleSet *set, Module *module, const ModuleIdentity *
     if (differs)
         error_set(&why, ERROR_BAD_INPUT, "%s was rebuilt since the run: the build ids differ",
                   identity->path);
-    if (differs && identity->is_main_program) {
+    if (differs && identity->is_main_program && !module->stored) {
         error_set(error, why.kind, "%s", why.message);
         return error_hint(error, "run it again, or give the build that was traced with --exe");
     }
@@ -177,10 +178,17 @@ bool module_set_add(ModuleSet *set, const ModuleIdentity *identity, ModuleId *id
             return true;
         }
     }
+    module.stored = stored_names_find(&set->names, identity->path, module.build_id);
     if (!find_binary(set, &module, identity, error)) {
         module_free(&module);
         *id = NO_ID;
         return false;
+    }
+    if (set->addr2line && module.binary) {
+        module.stored = NULL; /* the user wants other lines */
+    } else if (set->keeps_answers && module.binary && identity->path) {
+        module.keeper = &set->names;
+        module.stored = stored_names_add(&set->names, identity->path, module.build_id);
     }
     module.path = string_copy(module.binary ? binary_path(module.binary) : identity->path);
     ARRAY_PUSH(&set->modules, module);

@@ -1,16 +1,18 @@
-/* Finds the binary behind each module of a trace. Private to the catalog. */
+/* Finds the binary behind each module of a trace. Private to engine/trace. */
 #ifndef ENGINE_TRACE_CATALOG_MODULES_H
 #define ENGINE_TRACE_CATALOG_MODULES_H
 
-#include "engine/symbols/binary.h"
 #include "engine/trace/catalog.h"
+#include "engine/trace/stored_names.h"
 
 typedef struct {
-    char *recorded_path; /* NULL if the trace names no binary */
-    char *build_id;      /* hex, or "" */
-    char *path;          /* of the binary that was found, else as recorded */
-    Binary *binary;      /* NULL if none fits */
-    char *problem;       /* why none does */
+    char *recorded_path;  /* NULL if the trace names no binary */
+    char *build_id;       /* hex, or "" */
+    char *path;           /* of the binary that was found, else as recorded */
+    Binary *binary;       /* NULL if none fits */
+    char *problem;        /* why none does */
+    StoredModule *stored; /* or NULL */
+    StoredNames *keeper;  /* that takes what the binary answers, or NULL */
     bool is_in_system_folder;
     bool is_traced; /* the main program, or a library with traced functions */
     bool sought_rules, has_rules;
@@ -20,8 +22,11 @@ typedef struct {
 typedef struct {
     char *exe, *sysroot, *addr2line;
     ARRAY(Module) modules;
-    bool exe_was_used;
+    StoredNames names;
+    bool exe_was_used, keeps_answers;
 } ModuleSet;
+
+ModuleSet *catalog_modules(Catalog *catalog);
 
 void module_set_init(ModuleSet *set, const SymbolOptions *options);
 void module_set_free(ModuleSet *set);

@@ -80,6 +80,7 @@ bool trace_name_parse(const char *name, TraceName *parsed)
                is_last_part(at, "bin", TRACE_NAME_ANNEX, parsed);
     if (!is_stream && !take_number(&at, &parsed->tid))
         return is_last_part(at, "ending", TRACE_NAME_ENDING, parsed) ||
+               is_last_part(at, "names", TRACE_NAME_NAMES, parsed) ||
                is_last_part(at, "samples", TRACE_NAME_SAMPLES, parsed) ||
                is_last_part(at, "switches", TRACE_NAME_SWITCHES, parsed);
     take_number(&at, &parsed->sequence);
@@ -100,7 +101,8 @@ int trace_name_compare(const TraceName *a, const TraceName *b)
 bool trace_name_is_side_file(const TraceName *name)
 {
     return name->is_open_annex || name->kind == TRACE_NAME_ENDING ||
-           name->kind == TRACE_NAME_SWITCHES || name->kind == TRACE_NAME_SAMPLES;
+           name->kind == TRACE_NAME_SWITCHES || name->kind == TRACE_NAME_SAMPLES ||
+           name->kind == TRACE_NAME_NAMES;
 }
 
 bool trace_folder_list(const char *folder, StringList *names, Error *error)

@@ -14,6 +14,7 @@ typedef enum {
     TRACE_NAME_SNAPSHOT, /* trace.snapshot.PID.N.bin */
     TRACE_NAME_ENDING,   /* trace.PID.ending */
     TRACE_NAME_SWITCHES, /* trace.PID.switches */
+    TRACE_NAME_NAMES,    /* trace.PID.names */
     TRACE_NAME_SAMPLES,  /* trace.PID.samples */
     TRACE_NAME_SAMPLED,  /* trace.sampled.PID.bin: the same, as a trace by itself */
 } TraceNameKind;

@@ -23,8 +23,8 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
     case ASK_INLINED_CALL_SOURCE:
         return binary_call_source(binary, address, question == ASK_INLINED_CALL_SOURCE,
                                   &answer->place);
-    case ASK_INLINED_NAME:
-        return (answer->name = binary_inlined_function(binary, address)) != NULL;
+    case ASK_INLINED_NAMES:
+        return (answer->name = binary_inlined_functions(binary, address)) != NULL;
     case ASK_IMPORT:
         return (answer->name = binary_imported_callee(binary, address)) != NULL;
     case QUESTION_COUNT:
@@ -36,5 +36,27 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
 bool module_ask(Module *module, Question question, uint64_t address, Answer *answer)
 {
     *answer = (Answer){0};
-    return module && module->binary && ask_binary(module->binary, question, address, answer);
+    const Answer *stored = module ? stored_answer(module->stored, question, address) : NULL;
+    if (stored)
+        *answer = *stored;
+    else if (!module || !module->binary || !ask_binary(module->binary, question, address, answer))
+        return false;
+    else if (module->keeper)
+        stored_names_put(module->keeper, module->stored,
+                         (StoredAnswer){question, address, *answer});
+    return true;
+}
+
+const StringList *module_config_rules(Module *module)
+{
+    if (!module->sought_rules && module->binary)
+        module->has_rules = binary_selection(module->binary, &module->rules);
+    module->sought_rules = true;
+    if (module->keeper && module->has_rules && !module->stored->has_rules) {
+        module->stored->has_rules = true;
+        module->stored->rules = string_list_copy(&module->rules);
+    }
+    if (module->stored && module->stored->has_rules)
+        return &module->stored->rules;
+    return module->has_rules ? &module->rules : NULL;
 }

@@ -1,33 +1,14 @@
-/* All that the catalog asks of a module's binary. Private to the catalog. */
+/* All that the catalog asks of a module: of its stored names first, and then of its binary.
+ * Private to the catalog. */
 #ifndef ENGINE_TRACE_MODULE_ANSWERS_H
 #define ENGINE_TRACE_MODULE_ANSWERS_H
 
 #include "engine/trace/catalog_modules.h"
 
-/* Each is about a link address, and names the fields of its answer. */
-typedef enum {
-    ASK_HAS_SYMBOLS,     /* of any address */
-    ASK_SYMBOL,          /* name, start */
-    ASK_FUNCTION_START,  /* start; for code without symbols */
-    ASK_IS_RUNTIME,      /* whether the code is ours */
-    ASK_FUNCTION_SOURCE, /* place */
-    ASK_VARIABLE,        /* name, start */
-    /* These are about a return address. */
-    ASK_CALL_SOURCE,         /* place */
-    ASK_INLINED_CALL_SOURCE, /* place */
-    ASK_INLINED_NAME,        /* name, as linked */
-    ASK_IMPORT,              /* name, as linked, of the library function called */
-    QUESTION_COUNT
-} Question;
-
-/* Its strings live as long as the module. */
-typedef struct {
-    const char *name;
-    uint64_t start;
-    SourcePlace place;
-} Answer;
-
-/* False for no, and where it is not known. `module` may be NULL. */
+/* False for no, and where it is not known. `module` may be NULL. The strings live as long
+ * as the module. */
 bool module_ask(Module *module, Question question, uint64_t address, Answer *answer);
+/* The rules of the config that it was built with, or NULL if that is not known. */
+const StringList *module_config_rules(Module *module);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/trace/catalog_modules.h"
 #include "engine/trace/chunked/chunked.h"
 #include "engine/trace/decode/overview.h"
 #include "engine/trace/decode/processes.h"
@@ -50,6 +51,10 @@ static void examine(TraceReader *reader, TraceFile *file)
     case FORMAT_SAMPLES:
         sample_reader_examine(reader, file);
         break;
+    case FORMAT_NAMES:
+        if (file->size > file->examined_size && !reader->is_a_glance)
+            stored_names_read(&catalog_modules(reader->catalog)->names, &reader->folder, file);
+        break;
     case FORMAT_UNKNOWN:
         return;
     }
@@ -64,6 +69,9 @@ static bool scan(TraceReader *reader, Error *error)
     InputFolder *folder = &reader->folder;
     if (!input_discover(folder, error))
         return false;
+    ARRAY_EACH(file, &folder->files)
+        if ((*file)->parsed.kind == TRACE_NAME_NAMES)
+            examine(reader, *file); /* before any binary is looked for */
     ARRAY_EACH(file, &folder->files)
         if (may_change_in_place(*file) && !(*file)->process && is_still_there(reader, *file) &&
             (*file)->format == FORMAT_CHUNKED)
@@ -90,6 +98,7 @@ static bool scan(TraceReader *reader, Error *error)
     chunked_update_info(reader);
     sample_reader_find_threads(reader);
     overview_update(reader);
+    samples_note_counted(&reader->sampled->samples, &reader->info);
     return listed;
 }
 

@@ -31,7 +31,8 @@ struct trace_control {
     uint32_t is_tracing;
     uint32_t overhead;       /* 1 + hundredths of a percent, or OFF; 0 leaves it to the program */
     uint32_t has_timed_list; /* a list like that of TRACE_TIME follows the NUL of `directory` */
-    uint32_t spare[5];
+    uint32_t sample_box;     /* 1 + the id of the segment of sample_box.h; 0 for none */
+    uint32_t spare[4];
 
     /* The viewer's robust mutex. The kernel clears the holder in its first word at death. */
     union {

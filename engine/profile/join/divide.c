@@ -68,6 +68,7 @@ static Pools make_pools(Join *join)
     ARRAY_EACH(anchor, &join->anchors)
         path_ns[anchor->path] += anchor->own_ns;
     Pools pools = {0};
+    ARRAY_EXTEND(&pools, 1); /* that of the top */
     IdMap known = {0};
     ARRAY_EACH(anchor, &join->anchors) {
         bool is_short = join->has_counted && anchor->function != NO_ID &&

@@ -8,9 +8,10 @@
 /* A child that outlives its parent by a moment is part of the run. */
 #define LINGER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {
-    &run_step_perf,  &run_step_patch, &run_step_narrow,  &run_step_timing, &run_step_counters,
-    &run_step_annex, &run_step_ring,  &run_step_stopped, &run_step_waits,  &run_step_samples};
+static const RunStep *const steps[] = {&run_step_perf,    &run_step_patch,    &run_step_narrow,
+                                       &run_step_timing,  &run_step_counters, &run_step_annex,
+                                       &run_step_ring,    &run_step_stopped,  &run_step_waits,
+                                       &run_step_samples, &run_step_names};
 
 typedef struct {
     Run run;
@@ -45,7 +46,9 @@ static const RunStep *step_at(const Run *run, size_t index)
     if (!perf)
         return steps[index] == &run_step_perf ? &idle : steps[index];
     const RunStep *only = perf->backend == BACKEND_PT ? &run_step_perf : &run_step_samples;
-    return steps[index] == only ? only : &idle;
+    bool is_used = steps[index] == only ||
+                   (steps[index] == &run_step_names && perf->backend == BACKEND_SAMPLE);
+    return is_used ? steps[index] : &idle;
 }
 
 static bool prepare(Recording *recording, Error *error)

@@ -259,3 +259,10 @@ bool chunked_read(TraceReader *reader, Error *error)
     }
     return true;
 }
+
+void chunked_resolve_sites(TraceReader *reader)
+{
+    ARRAY_EACH(image, &reader->chunked->images.all)
+        ARRAY_EACH(site, &(*image)->sites.all)
+            image_resolve_site(reader, *image, site->fact.id);
+}

@@ -21,6 +21,8 @@ void chunked_check_writers(TraceReader *reader);
 void chunked_examine(TraceReader *reader, TraceFile *file);
 /* Brings the threads and snapshots of the admitted processes up to date. */
 void chunked_update_info(TraceReader *reader);
+/* Gives the catalog every site that the facts name, without reading an event. */
+void chunked_resolve_sites(TraceReader *reader);
 uint64_t chunked_bytes_due(const TraceReader *reader);
 bool chunked_read(TraceReader *reader, Error *error);
 

@@ -5,6 +5,7 @@
 #include "engine/trace/legacy/format.h"
 #include "engine/trace/samples/format.h"
 #include "engine/trace/side_files.h"
+#include "engine/trace/stored_names.h"
 
 enum {
     SHORT_HEADER_SIZE = offsetof(FileOpening, header_size),
@@ -27,6 +28,7 @@ static const KnownFormat known_formats[] = {
     {TRACE_MAGIC_EVENTS, 3, FORMAT_CHUNKED, sizeof(uint32_t), sizeof(struct trace_file_header)},
     {TRACE_MAGIC_SUMMARY, 3, FORMAT_CHUNKED, sizeof(uint32_t), sizeof(struct trace_file_header)},
     {SIDE_MAGIC_SAMPLES, SIDE_FILE_VERSION, FORMAT_SAMPLES, 1, SHORT_HEADER_SIZE},
+    {SIDE_MAGIC_NAMES, SIDE_FILE_VERSION, FORMAT_NAMES, 1, SHORT_HEADER_SIZE},
     {SIDE_MAGIC_ENDING, SIDE_FILE_VERSION, FORMAT_ENDING, sizeof(EndingRecord), SHORT_HEADER_SIZE},
     {SIDE_MAGIC_SWITCHES, SIDE_FILE_VERSION, FORMAT_SWITCHES, sizeof(WaitRecord),
      SHORT_HEADER_SIZE},

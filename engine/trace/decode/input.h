@@ -14,6 +14,7 @@ typedef enum {
     FORMAT_ENDING,
     FORMAT_SWITCHES,
     FORMAT_SAMPLES,
+    FORMAT_NAMES,
 } FileFormat;
 
 typedef struct {

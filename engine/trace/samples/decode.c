@@ -2,6 +2,7 @@
 #include "engine/trace/samples/sample_reader.h"
 
 #include "engine/base/files.h"
+#include "engine/trace/decode/records.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,19 +13,8 @@
 #define MAX_WEIGHT_NS (UINT64_C(1) << 40)
 
 enum {
-    BYTES_PER_READ = 1 << 18,
-    MAX_NUMBERS = 4,
     MAX_FRAMES = 1 << 26
 };
-
-typedef struct {
-    const uint8_t *at, *end;
-} Bytes;
-
-typedef struct {
-    uint64_t numbers[MAX_NUMBERS];
-    Bytes text;
-} Record;
 
 SampleReader *sample_reader_create(Catalog *catalog, bool is_a_glance)
 {
@@ -56,44 +46,37 @@ void sample_reader_free(SampleReader *reader)
     ARRAY_FREE(&samples->series);
     ARRAY_FREE(&samples->periods);
     id_map_free(&samples->series_of_thread);
+    id_map_free(&samples->counted_by_name);
     free(reader);
 }
 
-static bool take_number(Bytes *bytes, uint64_t *number)
+static const char *text_of(const SampleFile *file, const Record *record)
 {
-    *number = 0;
-    for (unsigned shift = 0; bytes->at < bytes->end && shift < 64; shift += 7) {
-        *number |= (uint64_t)(*bytes->at & 0x7f) << shift;
-        if (*bytes->at++ < 0x80)
-            return true;
-    }
-    return false;
+    return catalog_intern(file->reader->samples.catalog, record->text, record->text_length);
 }
 
-static const char *text_of(const SampleReader *reader, Bytes text)
+static bool add_module(void *context, const Record *record)
 {
-    return catalog_intern(reader->samples.catalog, (const char *)text.at,
-                          (size_t)(text.end - text.at));
-}
-
-static bool add_module(SampleReader *reader, SampleFile *file, const Record *record)
-{
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     SampleModule module = {.id = NO_ID};
-    Bytes text = record->text;
-    for (; text.end - text.at > 2 && isxdigit(text.at[0]) && isxdigit(text.at[1]); text.at += 2)
+    const char *at = text_of(file, record);
+    for (; isxdigit((unsigned char)at[0]) && isxdigit((unsigned char)at[1]); at += 2)
         if (module.build_id_size < sizeof module.build_id)
             module.build_id[module.build_id_size++] =
-                (uint8_t)strtoul((char[]){(char)text.at[0], (char)text.at[1], 0}, NULL, 16);
-    if (text.at == text.end || *text.at++ != ' ')
+                (uint8_t)strtoul((char[]){at[0], at[1], 0}, NULL, 16);
+    if (*at != ' ')
         return false;
-    module.path = text_of(reader, text);
+    module.path = at + 1;
     ARRAY_PUSH(&file->modules, (uint32_t)reader->samples.modules.count);
     ARRAY_PUSH(&reader->samples.modules, module);
     return true;
 }
 
-static bool add_process(SampleReader *reader, SampleFile *file, const Record *record)
+static bool add_process(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     const uint64_t *numbers = record->numbers;
     if (numbers[3] >= file->modules.count)
         return false;
@@ -102,15 +85,17 @@ static bool add_process(SampleReader *reader, SampleFile *file, const Record *re
                               .parent_pid = (uint32_t)numbers[1],
                               .start_ns = MAX(numbers[2], file->start_ns),
                               .module = file->modules.items[numbers[3]],
-                              .command = text_of(reader, record->text)};
+                              .command = text_of(file, record)};
     reader->samples.modules.items[process.module].is_program = true;
     ARRAY_PUSH(&file->processes, (uint32_t)reader->processes.count);
     ARRAY_PUSH(&reader->processes, process);
     return true;
 }
 
-static bool add_thread(SampleReader *reader, SampleFile *file, const Record *record)
+static bool add_thread(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     if (record->numbers[0] >= file->processes.count)
         return false;
     ARRAY_PUSH(&file->series, (uint32_t)reader->samples.series.count);
@@ -122,17 +107,21 @@ static bool add_thread(SampleReader *reader, SampleFile *file, const Record *rec
     return true;
 }
 
-static bool name_thread(SampleReader *reader, SampleFile *file, const Record *record)
+static bool name_thread(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     if (record->numbers[0] >= file->series.count)
         return false;
     reader->samples.series.items[file->series.items[record->numbers[0]]].name =
-        text_of(reader, record->text);
+        text_of(file, record);
     return true;
 }
 
-static bool add_frame(SampleReader *reader, SampleFile *file, const Record *record)
+static bool add_frame(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     uint64_t ago = record->numbers[0], module = record->numbers[1];
     if (ago > file->frames.count || module >= file->modules.count ||
         reader->samples.frames.count == MAX_FRAMES)
@@ -146,8 +135,10 @@ static bool add_frame(SampleReader *reader, SampleFile *file, const Record *reco
 }
 
 /* Two sources may serve one thread, and each is a little late in its own way. */
-static bool add_sample(SampleReader *reader, SampleFile *file, const Record *record)
+static bool add_sample(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     const uint64_t *numbers = record->numbers;
     if (numbers[0] >= file->series.count || numbers[2] >= file->frames.count ||
         numbers[3] > MAX_WEIGHT_NS || reader->samples.total_ns > MAX_DURATION_NS)
@@ -171,80 +162,53 @@ static bool add_sample(SampleReader *reader, SampleFile *file, const Record *rec
     return true;
 }
 
-static bool note_start(SampleReader *reader, SampleFile *file, const Record *record)
+static bool note_start(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     file->start_ns = file->last_time_ns = record->numbers[0];
     reader->samples.flags |= (unsigned)record->numbers[1];
     return true;
 }
 
-static bool note_period(SampleReader *reader, SampleFile *file, const Record *record)
+static bool note_period(void *context, const Record *record)
 {
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     ARRAY_PUSH(&reader->samples.periods, (SamplePeriod){MAX(record->numbers[0], file->start_ns),
                                                         MIN(record->numbers[1], MAX_WEIGHT_NS)});
     return true;
 }
 
-static bool note_loss(SampleReader *reader, SampleFile *file, const Record *record)
+static bool note_loss(void *context, const Record *record)
 {
-    (void)file;
+    SampleFile *file = context;
+    SampleReader *reader = file->reader;
     reader->samples.lost_ns =
         MIN(reader->samples.lost_ns + MIN(record->numbers[0], MAX_WEIGHT_NS), MAX_DURATION_NS);
     return true;
 }
 
-static bool note_end(SampleReader *reader, SampleFile *file, const Record *record)
+static bool note_end(void *context, const Record *record)
 {
-    (void)reader;
+    SampleFile *file = context;
     file->end_ns = record->numbers[0];
     return true;
 }
 
-static bool take_record(SampleReader *reader, SampleFile *file, uint64_t kind, Bytes bytes)
-{
-    static const struct {
-        size_t numbers;
-        bool (*take)(SampleReader *reader, SampleFile *file, const Record *record);
-    } kinds[] = {[SAMPLES_START] = {2, note_start},    [SAMPLES_MODULE] = {0, add_module},
-                 [SAMPLES_PROCESS] = {4, add_process}, [SAMPLES_THREAD] = {2, add_thread},
-                 [SAMPLES_NAME] = {1, name_thread},    [SAMPLES_FRAME] = {3, add_frame},
-                 [SAMPLES_SAMPLE] = {4, add_sample},   [SAMPLES_PERIOD] = {2, note_period},
-                 [SAMPLES_LOST] = {1, note_loss},      [SAMPLES_END] = {1, note_end}};
-    if (kind >= COUNT_OF(kinds) || !kinds[kind].take)
-        return true;
-    Record record = {.text = bytes};
-    for (size_t i = 0; i < kinds[kind].numbers; i++)
-        if (!take_number(&record.text, &record.numbers[i]))
-            return false;
-    return kinds[kind].take(reader, file, &record);
-}
-
-/* Returns how many bytes of whole records it took. */
-static size_t take_records(SampleReader *reader, SampleFile *file, const uint8_t *start,
-                           size_t size)
-{
-    const uint8_t *done = start;
-    Bytes bytes = {start, start + size};
-    uint64_t kind, length;
-    while (take_number(&bytes, &kind) && take_number(&bytes, &length)) {
-        if (length <= MAX_SAMPLES_RECORD && length > (size_t)(bytes.end - bytes.at))
-            break;
-        if (length > MAX_SAMPLES_RECORD ||
-            !take_record(reader, file, kind, (Bytes){bytes.at, bytes.at + length})) {
-            file_problem(file->file, "is damaged, so its later samples are left out");
-            break;
-        }
-        done = bytes.at += length;
-    }
-    return (size_t)(done - start);
-}
+static const RecordKind kinds[] = {
+    [SAMPLES_START] = {2, note_start},    [SAMPLES_MODULE] = {0, add_module},
+    [SAMPLES_PROCESS] = {4, add_process}, [SAMPLES_THREAD] = {2, add_thread},
+    [SAMPLES_NAME] = {1, name_thread},    [SAMPLES_FRAME] = {3, add_frame},
+    [SAMPLES_SAMPLE] = {4, add_sample},   [SAMPLES_PERIOD] = {2, note_period},
+    [SAMPLES_LOST] = {1, note_loss},      [SAMPLES_END] = {1, note_end}};
 
 static SampleFile *file_for(SampleReader *reader, TraceFile *file)
 {
     ARRAY_EACH(known, &reader->files)
         if (known->file == file)
             return known;
-    ARRAY_PUSH(&reader->files, (SampleFile){.file = file});
+    ARRAY_PUSH(&reader->files, (SampleFile){.reader = reader, .file = file});
     for (uint32_t module = 0; module < FIRST_RECORDED_MODULE; module++)
         ARRAY_PUSH(&ARRAY_LAST(&reader->files)->modules, module);
     return ARRAY_LAST(&reader->files);
@@ -273,13 +237,7 @@ void sample_reader_examine(TraceReader *reader, TraceFile *file)
         reader_note_change(reader, TRACE_GREW);
     if (was_being_written && !own->is_being_written)
         input_update(&reader->folder, file);
-    while (!file->problem) {
-        size_t size = BYTES_PER_READ;
-        const uint8_t *bytes = input_load(&reader->folder, file, file->position, &size);
-        size_t taken = take_records(reader->sampled, own, bytes, size);
-        if (!taken)
-            break;
-        file->position += taken;
+    if (records_read(&reader->folder, file, kinds, COUNT_OF(kinds), own)) {
         reader->has_late_waits |= reader->has_read && !reader->sampled->samples.are_trace;
         reader_note_change(reader, TRACE_GREW);
     }

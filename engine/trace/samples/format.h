@@ -1,9 +1,7 @@
 /* A samples file: stacks that were seen at intervals of CPU time.
  *
- * After a SideFileHeader come records. Each is its kind, the size of the rest, some numbers, and
- * perhaps a text that fills the record. All are unsigned LEB128, so there is no byte order.
- * Modules, processes, threads and frames are numbered as they come, and come before they are used.
- * Times are CLOCK_MONOTONIC. A reader skips the kinds that it does not know. */
+ * After a SideFileHeader come the records of decode/records.h. Modules, processes, threads and
+ * frames are numbered as they come, and come before they are used. Times are CLOCK_MONOTONIC. */
 #ifndef ENGINE_TRACE_SAMPLES_FORMAT_H
 #define ENGINE_TRACE_SAMPLES_FORMAT_H
 
@@ -37,10 +35,6 @@ enum {
     MODULE_OUR_STUBS,
     MODULE_LOST_CALLERS, /* stands for the outer frames of a stack that could not be followed */
     FIRST_RECORDED_MODULE
-};
-
-enum {
-    MAX_SAMPLES_RECORD = 16 << 10
 };
 
 #endif

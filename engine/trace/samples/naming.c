@@ -133,6 +133,34 @@ static bool passes_call_on(Samples *samples, const SampleFrame *caller)
                                  caller->address);
 }
 
+/* Names are interned, so they compare as pointers. */
+void samples_note_counted(Samples *samples, const TraceInfo *info)
+{
+    for (size_t i = 0; (info->hooks & HOOKS_SOURCE) && i < info->counted.count; i++) {
+        SiteId site = info->counted.items[i].site;
+        id_map_put(&samples->counted_by_name, (uintptr_t)function_of(samples, site)->name, site);
+    }
+}
+
+/* A counted function that was inlined has a row, so it gets a frame, which no sample names. */
+static void add_inlined_frames(Samples *samples, uint32_t index)
+{
+    SampleFrame frame = samples->frames.items[index];
+    NameList names = catalog_inlined_names(samples->catalog, samples_module(samples, frame.module),
+                                           frame.address);
+    ARRAY_EACH(name, &names) {
+        SiteId counted = id_map_get(&samples->counted_by_name, (uintptr_t)*name);
+        if (counted == NO_ID)
+            continue;
+        const Site *site = catalog_site(samples->catalog, counted);
+        show(&frame, (uint32_t)samples->frames.count, frame.meaning.shown,
+             catalog_code_site(samples->catalog, site->module, site->address, NO_ID, 0));
+        ARRAY_PUSH(&samples->frames, frame);
+    }
+    samples->frames.items[index].meaning.shown = frame.meaning.shown;
+    ARRAY_FREE(&names);
+}
+
 static void name_frame(Samples *samples, uint32_t index)
 {
     SampleFrame *frame = &samples->frames.items[index];
@@ -156,6 +184,9 @@ static void name_frame(Samples *samples, uint32_t index)
         name_program_frame(samples, frame, index, &code);
     else if (!frame->meaning.is_in_hooks)
         name_library_frame(samples, frame, index, &code);
+    if (samples->counted_by_name.count && frame->meaning.shown == index &&
+        function_of(samples, frame->meaning.site)->kind == FUNCTION_CODE)
+        add_inlined_frames(samples, index);
 }
 
 const FrameMeaning *samples_meaning(Samples *samples, uint32_t frame)

@@ -34,8 +34,8 @@ static void hooked_free(Hooked *hooked)
 /* A pid may serve several programs in turn. */
 static Process *hooked_process(const Hooked *hooked, const SampledProcess *sampled)
 {
-    for (uint32_t at = id_map_get(&hooked->first_by_pid, sampled->pid); at != NO_ID;
-         at = hooked->next.items[at]) {
+    for (uint32_t at = id_map_get(&hooked->first_by_pid, sampled->pid);
+         at < hooked->processes.count; at = hooked->next.items[at]) {
         Process *process = hooked->processes.items[at];
         if (process->clock.start_ns >= sampled->start_ns &&
             process->clock.start_ns <= sampled->last_ns)

@@ -7,6 +7,7 @@
 
 /* Its records number things from the start of the file, and `Samples` across all files. */
 typedef struct {
+    struct SampleReader *reader;
     TraceFile *file;
     ARRAY(uint32_t) modules, processes, series, frames;
     uint64_t start_ns, end_ns, last_time_ns;

@@ -3,7 +3,7 @@
 #ifndef ENGINE_TRACE_SAMPLES_SAMPLES_H
 #define ENGINE_TRACE_SAMPLES_SAMPLES_H
 
-#include "engine/trace/event.h"
+#include "engine/trace/info.h"
 #include "engine/trace/samples/format.h"
 
 #define LOST_CALLERS_NAME "[unknown callers]"
@@ -62,6 +62,7 @@ typedef struct {
     ARRAY(SampleFrame) frames;
     ARRAY(SampleSeries) series;
     IdMap series_of_thread;
+    IdMap counted_by_name; /* sites, where a counted function may have been inlined */
     ARRAY(SamplePeriod) periods;
     uint64_t origin_ns; /* as in TraceInfo */
     uint64_t total_ns, lost_ns;
@@ -71,10 +72,12 @@ typedef struct {
     bool waits_are_cut, opens_no_binary;
 } Samples;
 
+/* Source hooks are placed before inlining, so a counted function may have no frame of its own. */
+void samples_note_counted(Samples *samples, const TraceInfo *info);
 /* It adds to the catalog, so it is for that thread. */
 const FrameMeaning *samples_meaning(Samples *samples, uint32_t frame);
 /* NO_ID for code of no file. */
-ModuleId samples_module(Samples *samples, uint32_t module);
+ModuleId samples_module(Samples *samples, uint32_t index);
 /* NULL if the thread has none. */
 const SampleSeries *samples_of_thread(const Samples *samples, ThreadId thread);
 /* The longest time between samples in a range of the machine's clock; 0 if none was taken. */

@@ -4,6 +4,7 @@
 #include "engine/base/id_map.h"
 #include "engine/base/text.h"
 #include "engine/base/units.h"
+#include "engine/trace/decode/records.h"
 #include "engine/trace/side_files.h"
 #include "engine/trace/write/output.h"
 
@@ -11,36 +12,12 @@
 
 struct SampleWriter {
     TraceOutput output;
-    Text pending, record;
+    Text pending;
     uint64_t flushed, last_time_ns;
     uint32_t modules, processes, threads;
     IdMap frame_by_hash;
     bool is_worth_keeping, has_failed;
 };
-
-static void add_number(Text *text, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        text_add_char(text, (char)(number | 0x80));
-    text_add_char(text, (char)number);
-}
-
-static void add_record(SampleWriter *writer, SamplesRecordKind kind, const uint64_t *numbers,
-                       size_t count, const char *text)
-{
-    Text *record = &writer->record;
-    text_truncate(record, 0);
-    for (size_t i = 0; i < count; i++)
-        add_number(record, numbers[i]);
-    text_add_bytes(record, text, strnlen(text, MAX_SAMPLES_RECORD - record->length));
-    add_number(&writer->pending, kind);
-    add_number(&writer->pending, record->length);
-    text_add_bytes(&writer->pending, record->data, record->length);
-}
-
-#define ADD_RECORD(writer, kind, text, ...)                                                        \
-    add_record(writer, kind, (const uint64_t[]){__VA_ARGS__},                                      \
-               COUNT_OF(((const uint64_t[]){__VA_ARGS__})), text)
 
 SampleWriter *sample_writer_create(const char *folder, uint32_t pid, bool is_trace, unsigned flags,
                                    Error *error)
@@ -50,7 +27,7 @@ SampleWriter *sample_writer_create(const char *folder, uint32_t pid, bool is_tra
     writer->modules = FIRST_RECORDED_MODULE;
     writer->last_time_ns = clock_now_ns();
     text_add_bytes(&writer->pending, &header, sizeof header);
-    ADD_RECORD(writer, SAMPLES_START, "", writer->last_time_ns, flags);
+    RECORD_ADD(&writer->pending, SAMPLES_START, "", writer->last_time_ns, flags);
     char *name = is_trace ? string_format("trace.sampled.%u.bin", pid)
                           : string_format("trace.%u.samples", pid);
     bool ok = trace_output_create(&writer->output, folder, name, error);
@@ -68,14 +45,13 @@ void sample_writer_close(SampleWriter *writer)
     if (!writer)
         return;
     if (writer->is_worth_keeping) {
-        ADD_RECORD(writer, SAMPLES_END, "", clock_now_ns());
+        RECORD_ADD(&writer->pending, SAMPLES_END, "", clock_now_ns());
         sample_writer_flush(writer, NULL);
         trace_output_close(&writer->output);
     } else {
         trace_output_remove(&writer->output);
     }
     text_free(&writer->pending);
-    text_free(&writer->record);
     id_map_free(&writer->frame_by_hash);
     free(writer);
 }
@@ -99,7 +75,7 @@ uint64_t sample_writer_size(const SampleWriter *writer)
 uint32_t sample_write_module(SampleWriter *writer, const char *path, const char *build_id)
 {
     char *text = string_format("%s %s", build_id, path);
-    add_record(writer, SAMPLES_MODULE, NULL, 0, text);
+    record_add(&writer->pending, SAMPLES_MODULE, NULL, 0, text);
     free(text);
     return writer->modules++;
 }
@@ -107,13 +83,13 @@ uint32_t sample_write_module(SampleWriter *writer, const char *path, const char 
 uint32_t sample_write_process(SampleWriter *writer, uint32_t pid, uint32_t parent_pid,
                               uint64_t start_ns, uint32_t module, const char *command)
 {
-    ADD_RECORD(writer, SAMPLES_PROCESS, command, pid, parent_pid, start_ns, module);
+    RECORD_ADD(&writer->pending, SAMPLES_PROCESS, command, pid, parent_pid, start_ns, module);
     return writer->processes++;
 }
 
 uint32_t sample_write_thread(SampleWriter *writer, uint32_t process, uint32_t tid)
 {
-    ADD_RECORD(writer, SAMPLES_THREAD, "", process, tid);
+    RECORD_ADD(&writer->pending, SAMPLES_THREAD, "", process, tid);
     return writer->threads++;
 }
 
@@ -126,15 +102,15 @@ uint32_t sample_write_frame(SampleWriter *writer, uint32_t caller, uint32_t modu
     if (frame == NO_ID) {
         frame = (uint32_t)writer->frame_by_hash.count;
         id_map_put(&writer->frame_by_hash, key, frame);
-        ADD_RECORD(writer, SAMPLES_FRAME, "", caller == NO_ID ? 0 : frame - caller, module,
-                   address);
+        RECORD_ADD(&writer->pending, SAMPLES_FRAME, "", caller == NO_ID ? 0 : frame - caller,
+                   module, address);
     }
     return frame;
 }
 
 void sample_write_name(SampleWriter *writer, uint32_t thread, const char *name)
 {
-    ADD_RECORD(writer, SAMPLES_NAME, name, thread);
+    RECORD_ADD(&writer->pending, SAMPLES_NAME, name, thread);
 }
 
 void sample_write(SampleWriter *writer, uint32_t thread, uint64_t time_ns, uint32_t frame,
@@ -142,19 +118,19 @@ void sample_write(SampleWriter *writer, uint32_t thread, uint64_t time_ns, uint3
 {
     uint64_t last_ns = writer->last_time_ns;
     uint64_t step = time_ns >= last_ns ? 2 * (time_ns - last_ns) : 2 * (last_ns - time_ns) - 1;
-    ADD_RECORD(writer, SAMPLES_SAMPLE, "", thread, step, writer->frame_by_hash.count - 1 - frame,
-               weight_ns);
+    RECORD_ADD(&writer->pending, SAMPLES_SAMPLE, "", thread, step,
+               writer->frame_by_hash.count - 1 - frame, weight_ns);
     writer->last_time_ns = time_ns;
     writer->is_worth_keeping = true;
 }
 
 void sample_write_period(SampleWriter *writer, uint64_t time_ns, uint64_t period_ns)
 {
-    ADD_RECORD(writer, SAMPLES_PERIOD, "", time_ns, period_ns);
+    RECORD_ADD(&writer->pending, SAMPLES_PERIOD, "", time_ns, period_ns);
     writer->is_worth_keeping = true;
 }
 
 void sample_write_loss(SampleWriter *writer, uint64_t ns)
 {
-    ADD_RECORD(writer, SAMPLES_LOST, "", ns);
+    RECORD_ADD(&writer->pending, SAMPLES_LOST, "", ns);
 }

@@ -119,6 +119,7 @@ INTERNAL bool demand_end(void)
         PUBLISH(IMAGE->fact->ending, TRACE_ENDING_DETACHED);
     }
     governor_start_over();
+    sampling_end();
     demand_set_threads_aside();
     PROCESS->demand.old_extents = IMAGE->store.extents;
     /* A hook also reads its totals, so those stay until the next viewer. */
@@ -152,6 +153,8 @@ INTERNAL void demand_begin(uint32_t request)
                    "they call is at the top of the tree");
     if (IMAGE->fact && !PROCESS->ticks_per_ms)
         calibrate();
+    if (control->sample_box && copy_is_in_program())
+        sampling_begin(control->sample_box - 1);
     control->is_tracing = true;
     PUBLISH(control->answer, request);
 }

@@ -311,7 +311,7 @@ INTERNAL void sampling_begin_process(void)
 }
 
 /* When a viewer leaves. Needs the lock. */
-INTERNAL __attribute__((unused)) void sampling_end(void)
+INTERNAL void sampling_end(void)
 {
     struct trace_sample_box *box = SAMPLING->box;
     sampling_stop_threads();

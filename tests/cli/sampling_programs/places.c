@@ -1,0 +1,183 @@
+/* Spends known CPU time in places that no hook sees. Its argument picks the scene. */
+#define _GNU_SOURCE
+#include "callsight.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TIMED __attribute__((noipa))
+#define EXCLUDED __attribute__((noipa, no_instrument_function))
+#define FOR_MS(ms) for (double end = cpu_ms() + (ms); cpu_ms() < end;)
+
+static volatile unsigned long sink;
+static char block[1 << 20];
+
+EXCLUDED static double cpu_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static inline __attribute__((always_inline, no_instrument_function)) void spin(int turns)
+{
+    while (sink++ % (unsigned long)turns) /* the hot line */
+        continue;
+}
+
+#define BURNER(kind, name)                                                                         \
+    kind void name(double ms)                                                                      \
+    {                                                                                              \
+        FOR_MS(ms)                                                                                 \
+        spin(100000);                                                                              \
+    }
+BURNER(EXCLUDED static, big)
+BURNER(EXCLUDED static, small)
+BURNER(TIMED static, inner)
+
+TIMED static void brief(void)
+{
+    sink++;
+}
+
+EXCLUDED static void left(void)
+{
+    inner(30);
+    inner(30);
+    inner(30);
+    brief();
+    sink++;
+}
+
+EXCLUDED static void right(void)
+{
+    inner(30);
+    sink++;
+}
+
+TIMED static void paths(void)
+{
+    big(90);
+    small(30);
+    left();
+    right();
+    usleep(100000);
+    sink++;
+}
+
+TIMED static void zones(void)
+{
+    {
+        CALLSIGHT_ZONE("first");
+        big(40);
+    }
+    {
+        CALLSIGHT_ZONE("second");
+        small(40);
+    }
+}
+
+EXCLUDED static void descend(int levels)
+{
+    volatile char room[1000];
+    room[0] = (char)levels;
+    if (levels)
+        descend(levels - 1);
+    else
+        big(60);
+    sink += (unsigned long)room[0];
+}
+
+TIMED static void deep(void)
+{
+    descend(300);
+    sink++;
+}
+
+TIMED static void kernel(void)
+{
+    struct timespec now;
+    int zeros = open("/dev/zero", O_RDONLY);
+    FOR_MS(100)
+    for (int i = 0; i < 10; i++)
+        sink += (unsigned long)read(zeros, block, sizeof block);
+    FOR_MS(100)
+    for (int i = 0; i < 10000; i++)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+TIMED static void plugin(void)
+{
+    void *library = dlopen("./plugin.so", RTLD_NOW);
+    void (*work)(void) = (void (*)(void))dlsym(library, "plugin_work");
+    FOR_MS(80)
+    work();
+    dlclose(library);
+}
+
+EXCLUDED static void *hookless_thread(void *unused)
+{
+    pthread_setname_np(pthread_self(), "helper");
+    small(80);
+    return unused;
+}
+
+TIMED static void others(void)
+{
+    pthread_t thread;
+    if (fork() == 0) {
+        inner(60);
+        _exit(0);
+    }
+    wait(NULL);
+    pthread_create(&thread, NULL, hookless_thread, NULL);
+    big(60);
+    pthread_join(thread, NULL);
+}
+
+TIMED static void one_after_another(void)
+{
+    big(60);
+    brief();
+    small(60);
+    sink++;
+}
+
+TIMED static void quick(void)
+{
+    for (int i = 0; i < 20; i++)
+        sink += strlen(getenv("PATH")) + (unsigned long)atoi("12");
+    small(1);
+    sink++;
+}
+
+TIMED static void forever(void)
+{
+    close(creat("started", 0600));
+    for (;;)
+        one_after_another();
+}
+
+int main(int argc, char **argv)
+{
+#define SCENE(name)                                                                                \
+    {                                                                                              \
+#name, name                                                                                \
+    }
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {SCENE(paths),  SCENE(zones),   SCENE(deep),
+                  SCENE(kernel), SCENE(plugin),  SCENE(others),
+                  SCENE(quick),  SCENE(forever), SCENE(one_after_another)};
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
+        if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
+            scenes[i].play();
+    return 0;
+}
