@@ -53,6 +53,12 @@ static void write_counters(JsonWriter *json, const TraceInfo *info, const Functi
     json_end_object(json);
 }
 
+static void write_error(JsonWriter *json, const char *key, uint64_t ns)
+{
+    if (ns)
+        json_milliseconds(json, key, ns);
+}
+
 static void write_row(JsonWriter *json, const Profile *profile, const FunctionStats *stats,
                       SamplingError error)
 {
@@ -63,10 +69,12 @@ static void write_row(JsonWriter *json, const Profile *profile, const FunctionSt
     json_string(json, "kind", function_kind_name(stats->identity->kind));
     json_string(json, "timing", timing_name(function_timing(profile, stats)));
     write_measures(json, profile, stats);
-    if (error.self_ns)
-        json_milliseconds(json, "self_error_ms", error.self_ns);
-    if (error.incl_ns)
-        json_milliseconds(json, "incl_error_ms", error.incl_ns);
+    write_error(json, "self_error_ms", error.self_ns);
+    write_error(json, "incl_error_ms", error.incl_ns);
+    if (profile_has_measure(profile, MEASURE_CPU)) {
+        write_error(json, "cpu_error_ms", error.cpu_ns);
+        write_error(json, "incl_cpu_error_ms", error.incl_cpu_ns);
+    }
     if (function_has_calls(profile, stats))
         json_integer(json, "calls", stats->calls);
     else

@@ -140,13 +140,25 @@ static uint64_t error_of(uint64_t samples, double sample_ns)
     return (uint64_t)(sqrt((double)samples + 1) * sample_ns);
 }
 
+/* Samples also say how much of a time was spent in hooks, and without context switches, asleep. */
+static uint64_t cpu_error_of(const Profile *profile, const Amounts *amounts, uint64_t wall_ns,
+                             uint64_t wall_error_ns, double sample_ns)
+{
+    uint64_t taken_ns = amounts->of[MEASURE_HOOKS] +
+                        (profile->waiting_is_estimated ? amounts->of[MEASURE_BLOCKED] : 0);
+    if (!taken_ns)
+        return wall_error_ns;
+    uint64_t smaller_ns = MIN(taken_ns, amount_of(amounts, wall_ns, MEASURE_CPU));
+    return MAX(wall_error_ns, error_of((uint64_t)((double)smaller_ns / sample_ns), sample_ns));
+}
+
 SamplingError *query_sampling_errors(const Profile *profile)
 {
     SamplingError *errors = memory_alloc(profile->functions.count + 1, sizeof *errors);
-    if (!profile->samples)
+    if (!was_sampled(profile))
         return errors;
     double sample_ns = profile->sample_ns ? (double)profile->sample_ns
-                                          : share_of(profile->traced_ns, profile->samples);
+                                          : fmax(1, share_of(profile->traced_ns, profile->samples));
     bool has_paths = profile->info.capabilities & CAN_SHOW_PATHS;
     bool may_be_divided = !has_paths && profile_has_estimates(profile);
     uint64_t *taken = samples_taken_from(profile);
@@ -161,6 +173,10 @@ SamplingError *query_sampling_errors(const Profile *profile)
                                 error_of(function_incl(stats, MEASURE_SAMPLES), sample_ns)};
         else if (taken[id] || may_be_divided)
             errors[id].self_ns = error_of(has_paths ? MIN(own, taken[id]) : own, sample_ns);
+        errors[id].cpu_ns = cpu_error_of(profile, &stats->marked->self, stats->self_ns,
+                                         errors[id].self_ns, sample_ns);
+        errors[id].incl_cpu_ns = cpu_error_of(profile, &stats->marked->incl, stats->incl_ns,
+                                              errors[id].incl_ns, sample_ns);
     }
     free(taken);
     return errors;

@@ -35,6 +35,7 @@ char *profile_estimate_legend(const Profile *profile);
 /* One standard deviation of what the chance of sampling adds to a function's times. */
 typedef struct {
     uint64_t self_ns, incl_ns;
+    uint64_t cpu_ns, incl_cpu_ns;
 } SamplingError;
 
 /* By FunctionId. The caller frees it. */

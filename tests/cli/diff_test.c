@@ -404,6 +404,16 @@ Test(diff, a_change_within_the_sampling_error_is_none)
     cr_assert_str_eq(cause_in(diff_json(), "free"), "within sampling error");
 }
 
+Test(diff, cpu_time_has_an_error_of_its_own)
+{
+    static const char shape[] =
+        "{\"function\": \"f\", \"calls\": 9, \"self_ms\": %g, \"cpu_ms\": %g, "
+        "\"cpu_error_ms\": 0.25}";
+    const char *base = formatted(shape, 0.2, 0.001), *current = formatted(shape, 0.3, 0.2);
+    cr_assert_eq(gate_status(base, current, "--key cpu_ms"), 0);
+    cr_assert_eq(gate_status(base, current, "--key self_ms"), 1);
+}
+
 Test(diff, timed_in_one_run_and_counted_in_the_other_is_no_change)
 {
     const char *counted = estimated_row("tiny", "counted", 20000, 2, 0.7);

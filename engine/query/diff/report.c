@@ -104,13 +104,16 @@ static void add_figures(const DiffReport *report, RunFigures *sum, RunFigures fi
     sum->measuring.child_calls += figures.measuring.child_calls;
 }
 
-/* The sampling error of the key, given that of the function's self and inclusive time. */
-static double key_error(const DiffReport *report, double value, double self_ms, double incl_ms)
+/* The sampling error of the key. A count of samples tells its own. */
+static double key_error(const DiffReport *report, double value, SamplingError error)
 {
-    double error_ms = report->key_is_self ? self_ms : incl_ms;
     if (report->key_measure == MEASURE_SAMPLES)
         return sqrt(fmax(value, 0) + 1);
-    return report->key_measure == MEASURE_WALL || report->key_measure == MEASURE_CPU ? error_ms : 0;
+    if (report->key_measure == MEASURE_WALL)
+        return ns_to_ms(report->key_is_self ? error.self_ns : error.incl_ns);
+    if (report->key_measure == MEASURE_CPU)
+        return ns_to_ms(report->key_is_self ? error.cpu_ns : error.incl_cpu_ns);
+    return 0;
 }
 
 /* A percentile of no calls is stored as 0, and is no figure. */
@@ -219,14 +222,20 @@ static double figure_or_zero(const cJSON *row, const char *name)
     return is_figure(number(row, name)) ? number(row, name) : 0;
 }
 
+static uint64_t error_ns(const cJSON *row, const char *name)
+{
+    return (uint64_t)fmin(figure_or_zero(row, name) * (double)NS_PER_MS, 1e18);
+}
+
 static Measuring read_measuring(const DiffReport *report, const cJSON *row, double value)
 {
     double calls = figure_or_zero(row, "calls");
     bool is_counted = string_equal(cJSON_GetStringValue(member(row, "timing")), "counted");
     double timed = is_counted ? fmin(figure_or_zero(row, "timed_calls"), calls) : calls;
-    return (Measuring){key_error(report, value, figure_or_zero(row, "self_error_ms"),
-                                 figure_or_zero(row, "incl_error_ms")),
-                       timed, calls - timed, figure_or_zero(row, "child_calls")};
+    SamplingError error = {error_ns(row, "self_error_ms"), error_ns(row, "incl_error_ms"),
+                           error_ns(row, "cpu_error_ms"), error_ns(row, "incl_cpu_error_ms")};
+    return (Measuring){key_error(report, value, error), timed, calls - timed,
+                       figure_or_zero(row, "child_calls")};
 }
 
 static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *json, Error *error)
@@ -373,9 +382,8 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
             report_row(report, &index, stats->identity->name, stats->identity->location);
         row->id = (FunctionId)(stats - profile->functions.items);
         uint64_t timed = function_hooked_calls(stats);
-        Measuring measuring = {key_error(report, value, ns_to_ms(errors[row->id].self_ns),
-                                         ns_to_ms(errors[row->id].incl_ns)),
-                               (double)timed, (double)subtract_or_zero(stats->calls, timed),
+        Measuring measuring = {key_error(report, value, errors[row->id]), (double)timed,
+                               (double)subtract_or_zero(stats->calls, timed),
                                (double)stats->child_calls};
         add_figures(report, row->runs,
                     (RunFigures){known_value(report, value, (double)stats->timed_calls),
