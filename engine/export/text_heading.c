@@ -110,7 +110,7 @@ void write_text_findings(const ExportRequest *request, FILE *out)
     FindingList findings = query_findings(request->profile, request->filter);
     const char *heading = "\n== findings ==\n";
     ARRAY_EACH(finding, &findings) {
-        if (!finding->follows_name)
+        if (finding_is_notice(finding) || finding->kind == FINDING_TRIGGER) /* in the heading */
             continue;
         char *sentence = finding_full_sentence(request->profile, finding);
         fputs(heading, out);

@@ -1,10 +1,13 @@
-/* Adds what marks told of a call to the sums of its function, its path and its thread. */
+/* Adds what marks told of a call to the sums of its function, its call site, its path and its
+ * thread. */
 #include "engine/profile/sums.h"
 
 void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const CallNotes *notes,
                        int sign)
 {
     MarkedSums *function = &model_rare(model, target.ids.function)->marked;
+    if (target.is_outer_link)
+        model->links.items[target.ids.link].off_cpu_ns += (uint64_t)sign * off_cpu_ns(&notes->incl);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         uint64_t self = (uint64_t)sign * notes->self.of[measure];
         /* Only the functions that the user chose to count have counters. */

@@ -86,6 +86,7 @@ typedef struct {
     FunctionId callee;
     SourceLine line; /* empty strings unless ModelOptions asks for it */
     uint64_t calls, incl_ns;
+    uint64_t off_cpu_ns; /* what context switches showed of its timed calls: see call_site_cpu_ns */
 } CallSiteStats;
 
 typedef struct {

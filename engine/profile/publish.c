@@ -68,7 +68,8 @@ static void copy_sums(Profile *profile, const Model *model)
         SourceLine line =
             with_lines ? catalog_call_line(model->catalog, link->site) : (SourceLine){"", "", 0};
         ARRAY_PUSH(&profile->call_sites,
-                   (CallSiteStats){link->caller, link->callee, line, link->calls, link->incl_ns});
+                   (CallSiteStats){link->caller, link->callee, line, link->calls, link->incl_ns,
+                                   link->off_cpu_ns});
     }
 }
 

@@ -9,7 +9,9 @@ typedef ARRAY(const CallSiteStats *) CallSiteList;
 
 CallSiteList query_callers(const Profile *profile, FunctionId callee);
 CallSiteList query_callees(const Profile *profile, FunctionId caller);
-/* Those whose callee matches. `limit` 0 is all. */
+/* Those whose callee matches, by CPU time. `limit` 0 is all. */
 CallSiteList query_call_sites(const Profile *profile, Regex *filter, size_t limit);
+/* Its wall time, where no waiting is known. */
+uint64_t call_site_cpu_ns(const Profile *profile, const CallSiteStats *site);
 
 #endif

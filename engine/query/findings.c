@@ -16,6 +16,7 @@ enum {
     FEWEST_CALLS_TO_TUNE = 1000
 };
 #define HOOK_SHARE_WORTH_TUNING 0.15
+#define PREEMPTED_SHARE_WORTH_TELLING 0.25
 
 static Finding *add_finding(FindingList *findings, FindingKind kind, FunctionId function,
                             char *text)
@@ -178,8 +179,9 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
         *slowest_finished_call(stats);
 }
 
-/* Preempted calls tell of the machine and not of the program, so only one is listed, last. */
-static void find_slow_calls(const Profile *profile, FindingList *findings)
+/* Preempted calls tell of the machine and not of the program. They are left out, and the function
+ * of the slowest is returned if there is room for it; else NO_ID. */
+static FunctionId find_slow_calls(const Profile *profile, FindingList *findings)
 {
     FunctionList by_max = query_functions(profile, &(FunctionQuery){.order = BY_MAX});
     FunctionId preempted = NO_ID;
@@ -199,9 +201,8 @@ static void find_slow_calls(const Profile *profile, FindingList *findings)
                       waiting.of[MEASURE_BLOCKED] > stats->max_ns / 2 ? "blocked" : NULL);
         found++;
     }
-    if (preempted != NO_ID && found < MOST_SLOW_CALLS)
-        add_slow_call(profile, findings, preempted, "preempted");
     ARRAY_FREE(&by_max);
+    return found < MOST_SLOW_CALLS ? preempted : NO_ID;
 }
 
 /* NO_ID if no function has any. `share` is of the sum over all functions. */
@@ -252,6 +253,18 @@ static void find_hot_spots(const Profile *profile, FindingList *findings)
                     string_format("waits the most: blocked for %s", format_duration(ns).text));
 }
 
+static void find_busy_cpus(const Profile *profile, FindingList *findings)
+{
+    uint64_t ns = profile_total(profile, MEASURE_PREEMPTED);
+    double share =
+        share_of(ns, subtract_or_zero(profile->traced_ns, profile_total(profile, MEASURE_BLOCKED)));
+    if (share >= PREEMPTED_SHARE_WORTH_TELLING && ns >= 10 * NS_PER_MS)
+        add_finding(findings, FINDING_BUSY_CPUS, NO_ID,
+                    string_format("threads waited for a CPU for %.0f%% of the time that they could "
+                                  "have run, which lengthens all but CPU times",
+                                  100 * share));
+}
+
 static void find_hook_cost(const Profile *profile, FindingList *findings)
 {
     double share = profile_hook_share(profile);
@@ -259,10 +272,13 @@ static void find_hook_cost(const Profile *profile, FindingList *findings)
         return;
     uint64_t calls;
     double share_of_calls;
+    bool is_measured = profile_has_measure(profile, MEASURE_HOOKS);
     add_finding(findings, FINDING_HOOK_COST, find_top(profile, BY_CALLS, &calls, &share_of_calls),
-                string_format("hooks take about %.0f%% of the time; `callsight tune` picks "
-                              "functions to exclude",
-                              100 * share));
+                string_format("hooks take about %.0f%% of the time%s; %s", 100 * share,
+                              is_measured ? ", which CPU times leave out" : "",
+                              profile->counted_calls
+                                  ? "a lower --overhead times fewer calls"
+                                  : "`callsight tune` picks functions to exclude"));
 }
 
 static void apply_filter(const Profile *profile, Regex *filter, FindingList *findings)
@@ -283,8 +299,11 @@ FindingList query_findings(const Profile *profile, Regex *filter)
     FindingList findings = {0};
     find_endings(profile, &findings);
     find_triggers(profile, &findings);
-    find_slow_calls(profile, &findings);
+    FunctionId preempted = find_slow_calls(profile, &findings);
     find_hot_spots(profile, &findings);
+    find_busy_cpus(profile, &findings);
+    if (preempted != NO_ID)
+        add_slow_call(profile, &findings, preempted, "preempted");
     find_hook_cost(profile, &findings);
     ARRAY_EACH(notice, &profile->info.notices)
         add_finding(&findings, FINDING_NOTICE, NO_ID, string_copy(*notice));
@@ -311,7 +330,8 @@ char *finding_full_sentence(const Profile *profile, const Finding *finding)
 
 bool finding_is_notice(const Finding *finding)
 {
-    return !finding->follows_name && finding->kind != FINDING_TRIGGER;
+    return !finding->follows_name && finding->kind != FINDING_TRIGGER &&
+           finding->kind != FINDING_BUSY_CPUS;
 }
 
 const char *finding_kind_name(FindingKind kind)
@@ -320,7 +340,7 @@ const char *finding_kind_name(FindingKind kind)
         [FINDING_ENDING] = "ending",       [FINDING_TRIGGER] = "trigger",
         [FINDING_SLOW_CALL] = "slow_call", [FINDING_HOT_SPOT] = "hot_spot",
         [FINDING_WAITING] = "waiting",     [FINDING_HOOK_COST] = "hook_cost",
-        [FINDING_NOTICE] = "notice"};
+        [FINDING_BUSY_CPUS] = "busy_cpus", [FINDING_NOTICE] = "notice"};
     return names[kind];
 }
 

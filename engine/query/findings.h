@@ -11,6 +11,7 @@ typedef enum {
     FINDING_SLOW_CALL, /* function, call: far slower than its peers */
     FINDING_HOT_SPOT,  /* function: the most self time, on the CPU where that is known */
     FINDING_WAITING,   /* function: the most blocked time */
+    FINDING_BUSY_CPUS, /* threads often had to wait for a CPU */
     FINDING_HOOK_COST, /* function: the row with the most hook cost */
     FINDING_NOTICE,    /* a bound that was reached, a file that was skipped */
 } FindingKind;
@@ -27,8 +28,9 @@ typedef struct {
 
 typedef ARRAY(Finding) FindingList;
 
-/* In the order of FindingKind. They follow from the profile alone, so every front end has the same.
- * With a filter, those that follow a function's name are kept only if it matches. */
+/* In the order of FindingKind, but a call that was slow only for want of a CPU comes late. They
+ * follow from the profile alone, so every front end has the same. With a filter, those that follow
+ * a function's name are kept only if it matches. */
 FindingList query_findings(const Profile *profile, Regex *filter);
 /* The whole sentence, with the function called `name`. The caller frees it. */
 char *finding_sentence(const Finding *finding, const char *name);

@@ -10,4 +10,8 @@
 uint32_t hot_path_end(const Profile *profile, const CallTree *tree, Measure measure, uint32_t node,
                       bool goes_on);
 
+/* Whether a path, outermost first, still shows this step when there is room for only `room`. It
+ * keeps its two ends, and the steps where most of the time goes another way. */
+bool hot_path_keeps_step(const TreeNode *path, size_t length, size_t step, size_t room);
+
 #endif

@@ -52,6 +52,10 @@ Test(measure, a_sleeping_thread_heads_no_report_by_default)
     cr_assert_str_eq(first_row("--format tree"), " 80.0% 32.000 32.000 2 request\n");
     assert_contains(must("callsight analyze"), "* request has 80.0% of the CPU time");
     assert_contains(must("callsight analyze --format svg"), "request (32.0 ms, 80.00%");
+    const char *sites = must("callsight analyze --format callers | grep -F '<- (' | tr -s ' '");
+    cr_assert_str_eq(sites, " 2 82.000 request <- (thread start) [32.0 ms on the CPU]\n"
+                            " 1 7.000 parse <- (thread start)\n"
+                            " 1 901.000 idle <- (thread start) [1.00 ms on the CPU]\n");
     assert_contains(first_row("--sort self"), "idle");
     assert_contains(first_row("--measure blocked"), "900.000 1 901.000");
 }

@@ -23,8 +23,11 @@ static void write_word(TraceWriter *writer, WriterThread **thread, uint64_t *now
         trace_write_switch(*thread, *now, (uint32_t)number);
         break;
     case '~':
+    case '%':
         *now += number;
-        trace_write_mark(*thread, *now, &(Mark){.kind = MARK_BLOCKED, .amount = number});
+        trace_write_mark(
+            *thread, *now,
+            &(Mark){.kind = word[0] == '~' ? MARK_BLOCKED : MARK_PREEMPTED, .amount = number});
         break;
     case '=':
         trace_write_mark(*thread, *now, &(Mark){.kind = MARK_ZONE_VALUE, .amount = number});

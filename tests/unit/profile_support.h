@@ -9,6 +9,7 @@
 /* Words, apart by spaces:
  *   +f enters f      - exits          ^f inherits f    !N abandons N calls
  *   N waits N ns     ~N waits N ns, blocked            @N switches to stack N
+ *   %N waits N ns, preempted
  *   =N gives the zone a value         #N ends a counted call's counter at N
  *   tN goes on in thread N, named worker-N, from time 0 */
 void write_script(const char *script, double hook_ns);

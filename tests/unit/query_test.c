@@ -1,4 +1,5 @@
 #include "engine/query/findings.h"
+#include "engine/query/hot_path.h"
 #include "engine/query/names.h"
 #include "engine/query/tree.h"
 #include "tests/unit/profile_support.h"
@@ -138,6 +139,30 @@ Test(query, a_finding_counts_the_calls_that_were_as_slow_and_every_report_has_it
     assert_contains(must("callsight analyze"), words);
     assert_contains(must("callsight analyze --format json"), words);
     assert_contains(must("callsight analyze --format html"), words);
+}
+
+Test(query, a_long_hot_path_keeps_the_steps_where_it_branches)
+{
+    const TreeNode path[] = {{.total = 100}, {.total = 99}, {.total = 98}, {.total = 47},
+                             {.total = 46},  {.total = 30}, {.total = 29}};
+    const bool kept[] = {true, false, false, true, false, true, true};
+    for (size_t i = 0; i < COUNT_OF(path); i++) {
+        cr_expect_eq(hot_path_keeps_step(path, COUNT_OF(path), i, 4), kept[i], "step %zu", i);
+        cr_expect(hot_path_keeps_step(path, COUNT_OF(path), i, COUNT_OF(path)));
+    }
+}
+
+Test(query, a_busy_machine_is_named_after_what_the_program_did)
+{
+    Text script = {0};
+    for (int i = 0; i < 300; i++)
+        text_addf(&script, "+request 100000 %s - ", i == 77 ? "%30000000" : "");
+    FindingList findings = query_findings(profile_of(script.data), NULL);
+    text_free(&script);
+    cr_assert(findings.count == 3 && findings.items[0].kind == FINDING_HOT_SPOT);
+    assert_contains(findings.items[1].text, "waited for a CPU for 50% of the time");
+    assert_contains(findings.items[2].text, "took 30.1 ms once, preempted");
+    findings_free(&findings);
 }
 
 Test(query, one_slow_call_is_found_once_and_a_recursion_is_not)

@@ -15,7 +15,7 @@ enum {
 
 typedef enum {
     LINE_TITLE,
-    LINE_PLAIN,
+    LINE_BLANK,
     LINE_FINDING,
     LINE_MORE_OF_FINDING,
     LINE_STEP, /* of the hot path */
@@ -35,6 +35,7 @@ typedef struct {
     ARRAY(TreeNode) path;
     FunctionList hottest;
     Measure measure;
+    bool has_estimates; /* whose mark takes a column */
     ShareBasis basis;
     ARRAY(Line) lines; /* made for the latest size */
     List list;
@@ -84,6 +85,7 @@ static void update(void *state, unsigned changes)
         return;
     clear_figures(pane);
     pane->measure = leading_measure(profile);
+    pane->has_estimates = profile_has_estimates(profile);
     pane->findings = query_findings(profile, pane->shared->filter);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
         find_hot_path(pane);
@@ -103,7 +105,7 @@ static void add_line(OverviewPane *pane, LineKind kind, size_t index, FunctionId
 static void add_title(OverviewPane *pane, const char *title, bool is_airy)
 {
     if (is_airy && pane->lines.count)
-        add_line(pane, LINE_PLAIN, 0, NO_ID, string_copy(""));
+        add_line(pane, LINE_BLANK, 0, NO_ID, NULL);
     add_line(pane, LINE_TITLE, 0, NO_ID, string_copy(title));
 }
 
@@ -121,17 +123,17 @@ static void add_findings(OverviewPane *pane, int width)
     }
 }
 
-/* A long path keeps its first step and its end. */
-static void add_path(OverviewPane *pane, size_t rows)
+static void add_path(OverviewPane *pane, size_t rows, bool is_airy)
 {
-    size_t left_out = pane->path.count > rows ? pane->path.count - rows + 1 : 0;
-    for (size_t i = 0; i < pane->path.count; i++) {
-        if (i == 1 && left_out) {
-            add_line(pane, LINE_PLAIN, 0, NO_ID, string_format("⋮ %zu more calls", left_out));
-            i += left_out;
-        }
-        add_line(pane, LINE_STEP, i, pane->path.items[i].function, NULL);
-    }
+    Text title = {0};
+    text_add(&title, pane->measure == MEASURE_CPU ? "Hot path by CPU time" : "Hot path");
+    if (pane->path.count > rows)
+        text_addf(&title, ", %zu of its %zu calls", rows, pane->path.count);
+    add_title(pane, title.data, is_airy);
+    text_free(&title);
+    for (size_t i = 0; i < pane->path.count; i++)
+        if (hot_path_keeps_step(pane->path.items, pane->path.count, i, rows))
+            add_line(pane, LINE_STEP, i, pane->path.items[i].function, NULL);
 }
 
 static void place_cursor(OverviewPane *pane)
@@ -156,11 +158,8 @@ static void make_lines(OverviewPane *pane, Canvas canvas)
     int room = canvas.height - (int)pane->lines.count - 2;
     bool is_airy = room >= MIN_PATH_ROWS + MIN_FUNCTION_ROWS + 4;
     room -= 2 * is_airy;
-    if (pane->path.count) {
-        add_title(pane, pane->measure == MEASURE_CPU ? "Hot path by CPU time" : "Hot path",
-                  is_airy);
-        add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)));
-    }
+    if (pane->path.count)
+        add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)), is_airy);
     bool is_sampled = pane->shared->profile->info.mode == MODE_SAMPLED;
     add_title(pane,
               is_sampled                     ? "Most samples"
@@ -179,7 +178,8 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
     canvas_text(row, 3, 0, ROLE_TEXT, line->text);
     if (line->kind != LINE_FINDING)
         return;
-    if (finding->kind == FINDING_HOT_SPOT || finding->kind == FINDING_WAITING)
+    if (finding->kind == FINDING_HOT_SPOT || finding->kind == FINDING_WAITING ||
+        finding->kind == FINDING_BUSY_CPUS)
         canvas_text(row, 1, 0, ROLE_KEY, "•");
     else
         canvas_text(row, 1, 0, finding->kind == FINDING_ENDING ? ROLE_BAD : ROLE_WARNING, "!");
@@ -192,7 +192,7 @@ static void draw_figures(const OverviewPane *pane, Canvas row, Figure weight, Fi
 {
     canvas_text_right(row, 23, 0, ROLE_TEXT, weight.text);
     if (counts_calls(pane->shared->profile) && !string_equal(calls.text, "-"))
-        canvas_textf(row, 23, 0, ROLE_DIM, " %5s×", calls.text);
+        canvas_textf(row, 23, 0, ROLE_DIM, "%*s×", 6 + pane->has_estimates, calls.text);
 }
 
 static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
@@ -200,22 +200,21 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
     const Profile *profile = pane->shared->profile;
     Canvas share_cell = canvas_part(row, 1, 0, 14, 1);
     const FunctionStats *stats = profile_function(profile, line->function);
-    int x = NAME_COLUMN;
+    int x = NAME_COLUMN + pane->has_estimates;
     if (line->kind == LINE_TITLE) {
         draw_rule(row, line->text);
-    } else if (line->kind == LINE_PLAIN) {
-        canvas_text(row, x, 0, ROLE_DIM, line->text);
-    } else if (line->text) {
+    } else if (line->kind == LINE_FINDING || line->kind == LINE_MORE_OF_FINDING) {
         draw_finding(pane, row, line);
     } else if (line->kind == LINE_STEP) {
         const TreeNode *node = &pane->path.items[line->index];
+        const char *arrow = line->index && line[-1].index + 1 < line->index ? "⋮ " : "↳ ";
         draw_share(share_cell, share_of(node->total, profile_total(profile, pane->measure)));
         draw_figures(pane, row, marked_figure(stats, format_measure(pane->measure, node->total)),
                      marked_path_calls(stats, format_count(node->calls)));
         draw_name_and_note(pane->browser, row,
-                           line->index ? canvas_text(row, x, 0, ROLE_DIM, "↳ ") : x, line->function,
-                           "");
-    } else {
+                           line->index ? canvas_text(row, x, 0, ROLE_DIM, arrow) : x,
+                           line->function, "");
+    } else if (line->kind == LINE_FUNCTION) {
         draw_share_beside(share_cell, function_share(stats, pane->basis), pane->basis.largest);
         draw_figures(pane, row, format_self(stats, pane->measure),
                      marked_calls(stats, format_count(stats->calls)));
@@ -276,7 +275,7 @@ static void open_link(OverviewPane *pane, const Line *line)
     bool has_timeline = pane->shared->profile->info.capabilities & CAN_SHOW_TIMELINE;
     if (finding && finding->call.thread != NO_ID && has_timeline) {
         browser_open_call(pane->browser, line->function, finding->call);
-    } else if (line->function == NO_ID) {
+    } else if (line->function == NO_ID && finding && finding_is_notice(finding)) {
         browser_do(pane->browser, ACTION_NOTICES);
     } else {
         browser_remember(pane->browser);

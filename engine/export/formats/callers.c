@@ -23,6 +23,8 @@ static void write_site(const Profile *profile, const CallSiteStats *site, FILE *
         fprintf(out, " (%s)", site->line.location);
     if (function_is_estimated(callee))
         fprintf(out, " [%s]", timing_name(callee->timing));
+    if (call_site_cpu_ns(profile, site) < site->incl_ns / 2)
+        fprintf(out, " [%s on the CPU]", format_duration(call_site_cpu_ns(profile, site)).text);
     fputc('\n', out);
 }
 
