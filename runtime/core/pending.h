@@ -34,7 +34,7 @@ INTERNAL struct trace_pending_event *pending_events(const struct thread *thread)
 /* The innermost waiting enter that has no exit, as far as a frame needs it to create a site. */
 INTERNAL struct frame pending_top(const struct thread *thread)
 {
-    struct frame top = {0, 0, NULL, NULL, FRAME_BASE, 0, 0};
+    struct frame top = {0, 0, NULL, NULL, FRAME_BASE, 0, 0, 0};
     size_t i = pending_count(thread), exits = 0;
     top.site = &PROCESS->no_site;
     while (i-- > 0) {

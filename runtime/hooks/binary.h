@@ -23,20 +23,6 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
     slow_binary_hook(returns, HOOK_EXIT);
 }
 
-/* Where BINARY_HOOK has pushed r11, counted from `returns`. */
-#define SAVED_R11 (-9)
-
-/* A tail call made as a jump, whose target is in r11. Unlike __return__, it leaves the call open.
- */
-SEEN_BY_ASSEMBLY UNTRACED ALIGNS_STACK void callsight_slow_tail(const uintptr_t *returns)
-{
-    struct event event;
-    event_fill(&event, returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), 0,
-               HOOK_EXIT | HOOK_BINARY);
-    event.tail_target = returns[SAVED_R11];
-    dispatch(&event);
-}
-
 #if defined(__clang__)
 
 /* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path. */
@@ -82,7 +68,6 @@ _Static_assert(COPY_OFF == 2 && offsetof(struct copy, hooks.binary_enter) == 412
                "the numbers in the assembly");
 BINARY_HOOK(__fentry__, IF_ON_JUMP_TO_BODY(4120), callsight_slow_enter);
 BINARY_HOOK(__return__, IF_ON_JUMP_TO_BODY(4128), callsight_slow_exit);
-BINARY_HOOK(__tail__, "", callsight_slow_tail);
 
 #endif
 

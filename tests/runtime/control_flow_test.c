@@ -94,13 +94,6 @@ Test(control_flow, tail_calls_need_no_stack_under_other_flags)
     test_tail_chains(&clang_binary, "-O3 -fno-pie -no-pie -fno-omit-frame-pointer");
 }
 
-Test(control_flow, a_tail_jump_stays_inside_its_caller)
-{
-    const Profile *profile = check_paths(&gcc_binary, "tail_jumps.c");
-    cr_assert_geq(stats_of(profile, "sleeper")->incl_ns, 19 * MS);
-    cr_assert_eq(profile->unfinished, 0);
-}
-
 static void test_symmetric_transfer(const Toolchain *toolchain, const char *file)
 {
     build(toolchain, "-std=c++20", file);

@@ -140,7 +140,7 @@ static void follow_pointer(Code *code, uint64_t address)
 {
     Piece *function = mark_label(code, address);
     if (function)
-        function->has_label_pointers = true;
+        function->label_pointers++;
 }
 
 /* A function that takes the address of its own label can add any offset to it. */

@@ -58,7 +58,8 @@ typedef struct {
     uint32_t function;   /* the piece that it is a cold part of, else itself */
     uint32_t next_part;  /* the function's next cold part, or NO_ID */
     bool is_cold, is_linkage_table;
-    bool has_offset_table, has_label_pointers;
+    bool has_offset_table;
+    uint32_t label_pointers;
     enum plan_verdict verdict; /* kept in the function's own piece */
 } Piece;
 

@@ -75,11 +75,11 @@ static enum plan_verdict read_indirect_jump(const ExitSearch *search, const Piec
     if (source == JUMP_BY_TABLE && table_leads_inside(search, table))
         return PLAN_TIMED;
     if (!has_stack_as_called(search, jump))
-        return function->has_offset_table || function->has_label_pointers ? PLAN_TIMED
-                                                                          : PLAN_UNKNOWN_JUMPS;
+        return function->has_offset_table || function->label_pointers ? PLAN_TIMED
+                                                                      : PLAN_UNKNOWN_JUMPS;
     bool is_loaded = source == JUMP_BY_POINTER || source == JUMP_BY_TABLE;
     if ((jump->marks & INSN_STAYS) ||
-        (!(is_loaded && !function->has_label_pointers) && has_label_without_frame(search)))
+        (!(is_loaded && !function->label_pointers) && has_label_without_frame(search)))
         return PLAN_EXIT_UNCLEAR;
     jump->marks |= INSN_EXIT;
     return PLAN_TIMED;
@@ -144,8 +144,10 @@ static void read_function(Code *code, Metadata *metadata, Piece *function)
     for (const Piece *part = function; part; part = code_next_part(code, part))
         if (search.has_indirect_jump && has_unreached_block(code, part))
             code_judge(code, function, PLAN_UNKNOWN_JUMPS);
-    /* Pointers to labels that no jump can use are for a signal handler or the kernel. */
-    if (function->has_label_pointers && !search.has_indirect_jump)
+    /* Pointers to labels that no jump can use are for a signal handler or the kernel. Where
+     * addresses are fixed, a single one is more likely a number. */
+    if (function->label_pointers > (code->file->header.e_type == ET_EXEC) &&
+        !search.has_indirect_jump)
         code_judge(code, function, PLAN_HAND_WRITTEN);
     if (runs_off_its_end(code, function))
         code_judge(code, function, PLAN_EXIT_UNCLEAR);

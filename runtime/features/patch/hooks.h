@@ -15,16 +15,10 @@ enum {
 };
 
 /* Defines a hook that keeps all general registers. `returns` points to its return address. */
-/* clang-format off */
 #define KEEPING_REGISTERS(name)                                                                    \
     extern void name(void) __attribute__((visibility("hidden")));                                  \
-    __asm__(PUSH_CODE_SECTION ".type " #name ", @function\n" #name ":\n.cfi_startproc\n"           \
-            PUSH(rax) PUSH(rcx) PUSH(rdx) PUSH(rsi) PUSH(rdi) PUSH(r8) PUSH(r9) PUSH(r10) PUSH(r11) \
-            "lea 72(%rsp), %rdi\ncall " #name "_body\n"                                            \
-            POP(r11) POP(r10) POP(r9) POP(r8) POP(rdi) POP(rsi) POP(rdx) POP(rcx) POP(rax)         \
-            "ret\n.cfi_endproc\n.size " #name ", . - " #name "\n.popsection");                     \
+    BINARY_HOOK(name, "", name##_body);                                                            \
     SEEN_BY_ASSEMBLY UNTRACED ALIGNS_STACK void name##_body(const uintptr_t *returns)
-/* clang-format on */
 
 INTERNAL bool return_is_seen(uintptr_t returns_to)
 {
