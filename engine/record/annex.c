@@ -108,6 +108,7 @@ static bool write_head(Annex *annex)
                                         .claimed = annex->head_units,
                                         .ready = annex->ready,
                                         .is_run_filtered = prctl(PR_GET_SECCOMP) > 0,
+                                        .run_pid = (uint32_t)getpid(),
                                         .folder_inode = folder.st_ino};
     return true;
 }

@@ -85,8 +85,9 @@ typedef struct {
     size_t counter_count;
     const char *counter_names[MAX_COUNTERS];
     uint64_t counter_read_ns;
-    uint64_t dropped_events; /* made but not stored, where they were counted */
-    bool is_cut;             /* a bound or damage left calls out */
+    uint64_t dropped_events;  /* made but not stored, where they were counted */
+    uint64_t timeline_end_ns; /* from here on some calls are only in totals; else 0 */
+    bool is_cut;              /* a bound or damage left calls out */
     ARRAY(TraceProcess) processes;
     ARRAY(TraceThread) threads;
     ARRAY(TraceSnapshot) snapshots; /* all of the folder */

@@ -59,6 +59,8 @@ INTERNAL void image_begin(uint64_t forked_from)
     image->timeline_notice = notice_set_aside(false);
     PROCESS->lost_child_notice = notice_set_aside(false);
     PROCESS->escape_notice = notice_set_aside(true);
+    if (annex_is_in_other_namespace())
+        notice_add(TRACE_NOTICE_OTHER_PIDS, 0, "");
     image_store_command();
     labels_store_app_info();
     module_id(PROCESS->modules);

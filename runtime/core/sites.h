@@ -66,6 +66,7 @@ INTERNAL uint32_t site_function_id(const struct site *site)
         return function->id;
     function = memory_need(NULL, 0, sizeof *function);
     if (function) {
+        IMAGE->function_count++;
         *function = like;
         site_insert(function);
     }

@@ -319,6 +319,7 @@ struct image {
     struct thread *threads, *ended_threads;
     struct site *newest_site;
     uint32_t site_count, module_count, thread_count, series_count;
+    uint32_t function_count, live_thread_count;
     uintptr_t event_count;
     uint64_t path_count;
     bool tree_is_full, totals_are_shared;

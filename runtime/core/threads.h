@@ -71,6 +71,7 @@ INTERNAL void thread_link(struct thread *thread)
     if (thread->next)
         thread->next->previous = thread;
     IMAGE->threads = thread;
+    IMAGE->live_thread_count++;
 }
 
 INTERNAL void thread_unlink(struct thread *thread, struct thread **list)
@@ -91,6 +92,7 @@ INTERNAL void thread_free(struct thread *thread)
     observers_free_thread(thread);
     stacks_free(thread);
     thread_unlink(thread, &IMAGE->threads);
+    IMAGE->live_thread_count--;
     memory_give(thread, sizeof *thread);
 }
 

@@ -24,7 +24,7 @@ struct trace_annex {
     uint32_t stuck_at;        /* while `ready` is this, waiting is in vain */
     uint32_t claimers;        /* writers that may be touching what is not yet claimed */
     uint32_t is_run_filtered; /* the run itself is under a seccomp filter, as in a container */
-    uint32_t spare;
+    uint32_t run_pid;
     uint64_t folder_inode;
 };
 TRACE_ASSERT_SIZE(trace_annex, 104);

@@ -178,13 +178,14 @@ enum trace_notice_code {
     TRACE_NOTICE_COUNTER_STUCK = 13,   /* subject: the slot of an event that never moved */
     TRACE_NOTICE_COUNTER_MAP = 14,     /* the map is from another build */
     TRACE_NOTICE_BAD_SETTING = 15,     /* the text names the variable */
+    TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
     TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */
     TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: 1 if it had TRACE_ENABLE */
     TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */
+    TRACE_NOTICE_OTHER_PIDS = 28,      /* its ids are not those that the run sees */
     TRACE_NOTICE_NOT_PATCHED = 40,     /* text: a binary; value: errno */
-    TRACE_NOTICE_LEFT_ALONE = 41, /* text: a binary; value: its functions that were not patched */
-    TRACE_NOTICE_TREE_FULL = 16   /* value: the bound on paths */
+    TRACE_NOTICE_LEFT_ALONE = 41 /* text: a binary; value: its functions that were not patched */
 };
 
 /* Then text, which may be empty unless the code says otherwise. */

@@ -35,12 +35,12 @@ HOT bool fast_write(struct thread *thread, uint32_t word, struct frame *top)
 {
     uint64_t now = machine_cycles();
     uint64_t delta = now - thread->time;
+    if (word) /* an enter; after the test below, this store would cost 3% */
+        top->earlier = now;
     if (UNLIKELY(delta > TRACE_DELTA_MASK || thread->used >= thread->limit))
         return false;
     *events_next(thread) = word | (uint32_t)delta;
     thread->time = now;
-    if (word)
-        top->earlier = now;
     events_commit(thread, 1, top);
     return true;
 }

@@ -53,6 +53,16 @@ INTERNAL void annex_open(const char *setting)
     }
 }
 
+/* Whether this process is in a pid namespace below that of the run. */
+INTERNAL bool annex_is_in_other_namespace(void)
+{
+    const struct trace_annex *head = PROCESS->annex.head;
+    if (!head || !LOAD(head->ready))
+        return false;
+    return IMAGE->pid == 1 ||
+           (syscall(SYS_tgkill, head->run_pid, head->run_pid, 0) != 0 && errno == ESRCH);
+}
+
 /* A new mapping of `size` bytes, from where the one at `start` begins. */
 INTERNAL char *annex_remap(char *start, size_t size)
 {

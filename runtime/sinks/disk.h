@@ -136,12 +136,24 @@ INTERNAL void timeline_end(uint64_t budget)
     PUBLISH(IMAGE->timeline_has_ended, true);
 }
 
-/* The part of the budget that events leave to totals. */
+/* The least part of the budget that events leave to totals. */
 INTERNAL uint64_t disk_share_of_totals(void)
 {
     uint64_t budget = SETTINGS->budget;
     uint64_t least = budget / 2 < 16 * MEGABYTE ? budget / 2 : 16 * MEGABYTE;
     return budget / 8 > least ? budget / 8 : least;
+}
+
+/* More, if each thread that lives may come to need figures for every function so far. */
+INTERNAL uint64_t disk_need_of_totals(void)
+{
+    uint64_t each =
+        5 * KILOBYTE + IMAGE->function_count * (uint64_t)sizeof(struct trace_function_totals);
+    uint64_t need = disk_share_of_totals() / 2 + IMAGE->live_thread_count * each;
+    uint64_t most = SETTINGS->budget / 8 * 7;
+    if (need < disk_share_of_totals())
+        return disk_share_of_totals();
+    return need < most ? need : most;
 }
 
 /* Accounts for `size` more bytes, wrapping if that is allowed. False stops the capture. */
@@ -156,7 +168,7 @@ INTERNAL bool disk_claim(uint64_t size)
         }
     }
     IMAGE->disk_used += size;
-    if (!disk_fits(disk_share_of_totals()))
+    if (!disk_fits(disk_need_of_totals()))
         timeline_end(SETTINGS->budget);
     return true;
 }

@@ -45,6 +45,7 @@ static void check_repeated_attach(const char *hooks, const char *scene)
         start_viewer(pid, "leaf");
         end_viewer("TERM");
         assert_contains(read_file("report"), "leaf");
+        assert_contains(read_file("report"), "calls that were open at the attach");
         assert_true_tails();
     }
     recorder_finish();

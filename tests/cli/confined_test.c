@@ -51,6 +51,17 @@ Test(confined, servers_are_recorded_whole)
     assert_whole("--mode summary", "closed", 3);
 }
 
+Test(confined, other_pid_namespace_claims_no_cpu_time)
+{
+    build("gcc", "");
+    const cJSON *report = record("", "namespaces");
+    if (!report)
+        cr_skip_test("namespaces need root");
+    cr_assert(has_notice(report, "pid namespace"));
+    cr_assert_null(cJSON_GetObjectItem(find_row(report, "serve"), "blocked_ms"));
+    cr_assert_not(has_notice(record("", "none"), "pid namespace"));
+}
+
 Test(confined, seccomp_filters_change_nothing)
 {
     const char *ways[] = {"kill", "errno", "unseen", "harmless"};
@@ -94,6 +105,9 @@ Test(confined, ring_keeps_the_slowest_calls)
     cr_assert_eq(slow_calls, 2);
     cr_assert_geq(row_number(report, "slow", "calls"), 2);
     cr_assert_geq(row_number(report, "handle", "calls"), CALLS);
+    cr_assert_not(has_notice(report, "more events than the ring holds"));
+    cr_assert(has_notice(record("--ring 1 --slower-than serve=1us", "none"),
+                         "more events than the ring holds"));
 }
 
 Test(confined, snapshots_of_parent_and_child_have_their_own_numbers)

@@ -55,6 +55,7 @@ Test(whole_run, gcc)
 {
     check_threads_and_child("gcc");
     must("callsight analyze --format json >a.json && callsight diff a.json a.json --fail-over 50");
+    assert_contains(must("callsight browse --pane timeline --screenshot"), "timeline ends");
     const cJSON *early = analyze_json("--to 10ms");
     cr_assert_null(find_row(early, "last"));
 }
@@ -85,6 +86,32 @@ Test(whole_run, coroutines_zones_and_no_files)
     assert_whole(report, 0);
     cr_assert_eq(row_number(report, "step", "calls"), 5 * REQUESTS);
     assert_whole(record("", "closed"), 0);
+}
+
+/* Their totals need more than the usual share of the budget. */
+Test(whole_run, many_threads_in_many_functions)
+{
+    write_file(
+        "wide.c",
+        "#include <pthread.h>\n#include <stdio.h>\n"
+        "#define F(n) __attribute__((noinline)) void f##n(void) { sink += n; }\n"
+        "#define C(n) f##n();\n"
+        "#define TEN(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) "
+        "X(n##7) X(n##8) X(n##9)\n"
+        "#define ALL(X) TEN(X, 1) TEN(X, 2) TEN(X, 3) TEN(X, 4) TEN(X, 5)\n"
+        "volatile int sink; pthread_barrier_t gate; ALL(F)\n"
+        "void *work(void *unused) { pthread_barrier_wait(&gate);\n"
+        "  for (int i = 0; i < 600; i++) { ALL(C) }\n"
+        "  pthread_barrier_wait(&gate); ALL(C) pthread_barrier_wait(&gate); return unused; }\n"
+        "int main(void) { pthread_t all[64]; pthread_barrier_init(&gate, 0, 64);\n"
+        "  for (int i = 0; i < 64; i++) pthread_create(&all[i], 0, work, 0);\n"
+        "  for (int i = 0; i < 64; i++) pthread_join(all[i], 0); }\n");
+    must("callsight cc gcc -O2 -pthread wide.c -o app && callsight run --overhead off --max-mb 10 "
+         "./app");
+    const cJSON *report = analyze_json("");
+    cr_assert(has_notice(report, "the timeline and its single calls end at"));
+    cr_assert_not(has_notice(report, "missing"));
+    cr_assert_eq(row_number(report, "f59", "calls"), 64 * 601);
 }
 
 Test(whole_run, stop_still_cuts)

@@ -4,13 +4,13 @@
 set -euo pipefail
 
 mkdir "$1"
-cp "$(dirname "$0")/sample.c" "$1"
+cp "$(dirname "$0")"/{sample,crowd}.c "$1"
 cd "$1"
 export CALLSIGHT_HOME=$PWD/home
 run() { callsight run "$@" -- ./sample >/dev/null; }
 
 printf '%s\n' 'exclude-func unused' 'counter page-faults' 'counter-func nap' 'counter-min 0' >trace.config
-callsight cc cc -g -pthread -o sample sample.c
+callsight cc cc -g -pthread -o sample sample.c crowd crowd.c
 objcopy --only-keep-debug sample sample.debug
 
 run --dir events
@@ -18,6 +18,10 @@ run --dir summary --mode summary
 run --dir tree --mode tree
 run --dir snapshot --ring 1 --slower-than nap=1ms
 run --dir repeated --repeat 3 --format json --top 0 --out report.json
+
+callsight cc cc -g -pthread -o crowd crowd.c
+objcopy --only-keep-debug crowd crowd.debug
+callsight run --dir annex --max-mb 1 --overhead off --no-samples --no-waits -- ./crowd >/dev/null
 
 callsight serve --host 127.0.0.1 --port 0 --out stream >address &
 trap 'kill $! && wait' EXIT
@@ -31,5 +35,5 @@ callsight browse --pane project --screenshot --keys 'b t r u e enter' >/dev/null
 mkdir history
 mv .callsight/{run.json,runs,build-command.json} history
 
-chmod -x sample.debug
+chmod -x sample.debug crowd.debug
 rm -r .callsight address home kept repeated sample sample.c

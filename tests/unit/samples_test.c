@@ -81,6 +81,18 @@ Test(samples, stream)
     assert_has_paths("stream");
 }
 
+Test(samples, annex_with_handover)
+{
+    const cJSON *report = analyze_json(
+        formatted("%1$s/annex --exe %1$s/crowd.debug", repository_path("tests/samples/1.1")));
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    cr_assert(has_notice(report, "the timeline and its single calls end"));
+    cr_assert_eq(row_number(report, "member", "calls"), 80);
+    cr_assert_eq(row_number(report, "member", "timed_calls"), 80);
+    cr_assert_eq(row_number(report, "leaf", "calls"), 2);
+    cr_assert_eq(row_number(report, "main", "unfinished"), 0);
+}
+
 static void assert_report(const char *path, size_t runs, size_t rows)
 {
     DiffReport *report = diff_report_load(path, "calls", NULL);

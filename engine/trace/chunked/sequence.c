@@ -87,7 +87,9 @@ static bool should_await_earlier_chunks(const Image *image, ImageThread *thread,
 {
     const Cursor *cursor = &thread->cursor;
     uint32_t next = cursor->has_begun ? cursor->sequence + cursor->reached_end : 0;
-    if (!image->base.is_running || !(place->file->flags & TRACE_FILE_IN_PLACE) || place->snapshot ||
+    /* A writer in another pid namespace is not seen to run. */
+    bool may_run = image->base.is_running || place->file->parsed.is_open_annex;
+    if (!may_run || !(place->file->flags & TRACE_FILE_IN_PLACE) || place->snapshot ||
         place->sequence <= next || thread->awaited > place->sequence)
         return false;
     thread->awaited = place->sequence + 1;

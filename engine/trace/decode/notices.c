@@ -115,7 +115,7 @@ static char *describe_bound(const Notice *notice)
                              of_size(value).text);
     case TRACE_NOTICE_TIMELINE_ENDED: /* the reader has made its value the time */
         return string_format("the timeline and its single calls end at %s, %s; totals and paths "
-                             "cover the whole run",
+                             "go on from there",
                              format_duration(value).text,
                              notice->subject ? "at the disk budget (--max-mb)"
                                              : "where the program's room for events ran out");
@@ -215,6 +215,10 @@ static char *describe_loss(const Notice *notice)
                                            : "with an environment that lacks TRACE_ENABLE",
                              notice->value ? "leave open the descriptor that TRACE_ANNEX names"
                                            : "pass the TRACE_ variables on to it");
+    case TRACE_NOTICE_OTHER_PIDS:
+        return string_copy("a process ran in a pid namespace of its own, where waits and samples "
+                           "cannot be matched with it, so times include waiting; for CPU time, "
+                           "start callsight inside the namespace");
     case NOTICE_SLOW_CALL_CUT:
         return string_copy("a slow call made more events than the ring holds, so the figures lack "
                            "its beginning; raise --ring");

@@ -34,6 +34,7 @@ static void update_capture(TraceReader *reader)
     CaptureMode earlier_mode = info->mode;
     unsigned least = ~0U;
     double hook_ns = 0, measured = 0;
+    bool has_other_pids = false;
     info->dropped_events = 0;
     ARRAY_EACH(each, &reader->processes) {
         const Process *process = *each;
@@ -43,6 +44,7 @@ static void update_capture(TraceReader *reader)
             least = capabilities_of(process->mode);
             info->mode = process->mode;
         }
+        has_other_pids |= process_has_other_pids(process);
         info->hooks |= process->hooks;
         info->dropped_events += process->dropped_events;
         hook_ns += process->hook_ns;
@@ -52,7 +54,7 @@ static void update_capture(TraceReader *reader)
     info->capabilities = capabilities_of(info->mode);
     if (info->counter_count)
         info->capabilities |= CAN_SHOW_COUNTERS;
-    if (reader->waits.were_recorded && (info->capabilities & CAN_SHOW_TIMELINE))
+    if (reader->waits.were_recorded && !has_other_pids && (info->capabilities & CAN_SHOW_TIMELINE))
         info->capabilities |= CAN_SHOW_WAITING;
     if (reader->has_read && info->mode != earlier_mode)
         reader_note_change(reader, TRACE_REPLACED);
@@ -89,8 +91,11 @@ static void add_process_notices(TraceInfo *info, const Process *process)
         info->is_cut |= notice_cuts_trace(notice);
         if (notice->code >= TRACE_NOTICE_BUDGET && notice->code <= TRACE_NOTICE_WRAPPED)
             ARRAY_PUSH(&info->bounds, (TraceBound){process->index, notice->code, notice->value});
-        if (notice->code == TRACE_NOTICE_TIMELINE_ENDED)
+        if (notice->code == TRACE_NOTICE_TIMELINE_ENDED) {
             ARRAY_PUSH(&info->bounds, (TraceBound){process->index, TRACE_NOTICE_BUDGET, 0});
+            if (notice->value != info->timeline_end_ns)
+                continue;
+        }
         char *sentence = info->notices.count < MAX_NOTICES ? notice_describe(notice) : NULL;
         if (!sentence)
             continue;
@@ -151,12 +156,24 @@ static void add_clock_notice(TraceReader *reader)
                         "so spans and the timeline mix them; give each machine its own folder");
 }
 
+static uint64_t find_timeline_end(const TraceReader *reader)
+{
+    uint64_t earliest = 0;
+    ARRAY_EACH(each, &reader->processes) {
+        const Notice *end = notice_list_find(&(*each)->notices, TRACE_NOTICE_TIMELINE_ENDED);
+        if (end && process_is_admitted(*each) && (!earliest || end->value < earliest))
+            earliest = end->value;
+    }
+    return earliest;
+}
+
 static void update_notices(TraceReader *reader)
 {
     TraceInfo *info = &reader->info;
     string_list_free(&info->notices);
     string_list_free(&info->narrowing);
     info->bounds.count = 0;
+    info->timeline_end_ns = find_timeline_end(reader);
     ARRAY_EACH(each, &reader->processes)
         if (process_is_admitted(*each))
             add_process_notices(info, *each);

@@ -128,7 +128,7 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
         describe_ending(reader, shown, &(EndingRecord){.signal = (uint32_t)process->status});
     else if (process->ending == TRACE_ENDING_DETACHED)
         shown->ending = "ran on after the recording";
-    else if (!is_last_image && *process->program)
+    else if (!is_last_image && *process->program && !process_has_other_pids(process))
         shown->ending = "called exec";
     else if (process->ending == TRACE_ENDING_GONE)
         shown->ending = "was killed, crashed or called _exit";
@@ -172,7 +172,8 @@ size_t processes_count_runs(const TraceReader *reader, const char **program)
         const Process *process = *each;
         if (!process_is_admitted(process))
             continue;
-        bool descends = process->is_forked || id_map_get(&pids, process->parent_pid) != NO_ID ||
+        bool descends = process->is_forked || process_has_other_pids(process) ||
+                        id_map_get(&pids, process->parent_pid) != NO_ID ||
                         id_map_get(&pids, process->pid) != NO_ID;
         if (!descends && process->clock.start_time >= busy_until) {
             uint64_t key = hash_string(HASH_SEED, process->program);

@@ -71,6 +71,12 @@ void reader_note_change(TraceReader *reader, TraceChange change);
 /* Counts bytes as done. False if the reading should stop. */
 bool reader_advance(TraceReader *reader, uint64_t bytes, Error *error);
 
+/* Whether its ids are those of another namespace than the ones in the side files. */
+static inline bool process_has_other_pids(const Process *process)
+{
+    return notice_list_find(&process->notices, TRACE_NOTICE_OTHER_PIDS);
+}
+
 static inline bool process_is_admitted(const Process *process)
 {
     return process->index != NO_ID;

@@ -109,7 +109,7 @@ static bool were_all_sampled(const SampleReader *own, const Hooked *hooked)
         ARRAY_EACH(file, &own->files)
             was_sampled |= began_during(file, *process) && !file->file->problem &&
                            (file->end_ns || file->is_being_written);
-        if (!was_sampled)
+        if (!was_sampled || process_has_other_pids(*process))
             return false;
     }
     return own->samples.periods.count > 0;

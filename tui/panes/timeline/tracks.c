@@ -52,6 +52,20 @@ static bool is_on_screen(Viewport view, int column)
     return column >= 0 && column < view.columns;
 }
 
+static void draw_early_end(const TimelinePane *pane, Canvas row)
+{
+    uint64_t end_ns = pane->shared->view->whole->info.timeline_end_ns;
+    if (!end_ns || end_ns > viewport_span(pane->view).to_ns)
+        return;
+    const char *label = "▏timeline ends; totals go on ";
+    int x = MAX(viewport_column(pane->view, end_ns), 0);
+    if (x + text_width(label) > row.width) {
+        label = " timeline ends; totals go on▕";
+        x = MIN(x + 1, row.width) - text_width(label);
+    }
+    canvas_text(row, x, 0, ROLE_WARM, label);
+}
+
 void timeline_draw_axis(const TimelinePane *pane, Canvas row)
 {
     Viewport view = pane->view;
@@ -68,6 +82,7 @@ void timeline_draw_axis(const TimelinePane *pane, Canvas row)
         if (x + 1 + text_width(label.text) <= row.width)
             canvas_text(row, x + 1, 0, ROLE_DIM, label.text);
     }
+    draw_early_end(pane, row);
     if (!pane->range.from_ns && pane->range.to_ns == UINT64_MAX)
         return;
     int first = viewport_column(view, pane->range.from_ns);
@@ -104,9 +119,8 @@ static void draw_snapshots(const TimelinePane *pane, Canvas row)
             continue;
         /* A trigger ends its snapshot, so the room is on its left. */
         char *text = string_format("%" PRIu32 ": %s ", snapshot->number, snapshot->reason);
-        canvas_text(row, x, 0, ROLE_WARNING, "◆");
-        canvas_text(row, x >= text_width(text) ? x - text_width(text) : x + 2, 0, ROLE_WARNING,
-                    text);
+        canvas_text(row, x, 0, ROLE_WARM, "◆");
+        canvas_text(row, x >= text_width(text) ? x - text_width(text) : x + 2, 0, ROLE_WARM, text);
         free(text);
     }
 }
