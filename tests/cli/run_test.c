@@ -197,7 +197,7 @@ Test(run, the_last_twenty_runs_are_kept_in_a_project)
     assert_contains(read_file(".callsight/run.json"), "\"22\"");
 }
 
-#define FIRST_TABLE "callsight analyze --sort %s | awk '/^==/ { n++ } n == 1'"
+#define FIRST_TABLE "callsight analyze --sort %s | awk '/^== [^f]/ { n++ } n == 1'"
 
 Test(run, the_first_table_shows_the_figure_that_ranks_it)
 {
