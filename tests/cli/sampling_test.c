@@ -108,6 +108,16 @@ Test(sampling, a_small_timed_program_keeps_its_rows_and_figures)
     cr_assert_eq(row_number(report, "main", "self_ms"), row_number(unsampled, "main", "self_ms"));
 }
 
+Test(sampling, a_callback_is_under_the_library_that_calls_it)
+{
+    build_places();
+    record(BY_KERNEL, "./app callback");
+    const char *paths = must("callsight analyze --format callers");
+    assert_contains(paths, "compare <- qsort");
+    assert_lacks(paths, "compare <- callback");
+    must("test $(callsight analyze --format tree | grep -c ' compare$') = 1");
+}
+
 Test(sampling, tells_zones_apart)
 {
     build_places();

@@ -88,6 +88,7 @@ static void join_free(Join *join)
     ARRAY_FREE(&join->placements);
     ARRAY_FREE(&join->stack);
     id_map_free(&join->anchor_by_call);
+    id_map_free(&join->library_caller_by_place);
     id_map_free(&join->node_of_call);
     id_map_free(&join->placement_of_node);
     id_map_free(&join->node_under_anchor);
@@ -120,6 +121,7 @@ void model_join_samples(Model *model, Profile *profile)
         list_measured(&join);
         join_make_anchors(&join);
         join_match_groups(&join);
+        join_find_library_callers(&join);
         join_build_tree(&join);
         join_divide_time(&join);
         join_update_profile(&join);

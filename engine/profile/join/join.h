@@ -102,6 +102,7 @@ typedef struct {
     ARRAY(NodeId) node_of_measured;
     ARRAY(Placement) placements;
     IdMap node_of_call, placement_of_node, node_under_anchor;
+    IdMap library_caller_by_place;
     FrameList stack;
 } Join;
 
@@ -166,6 +167,10 @@ void join_steady_by_counts(Join *join);
 void join_update_profile(Join *join);
 
 /* sites.c */
+/* Notes, for each call from a library, by which entry that library was reached. */
+void join_find_library_callers(Join *join);
+/* The function that holds the call, or that entry; NO_ID if it is not known. */
+FunctionId join_calling_function(Join *join, SiteId site);
 void join_update_call_sites(Join *join);
 void join_add_lines(Join *join);
 

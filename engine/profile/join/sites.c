@@ -28,21 +28,23 @@ static bool is_shown(const Join *join, FunctionId function)
     return role_of(join, function) != ROLE_HIDDEN && profile_function(join->profile, function);
 }
 
-/* Notes, for each call from a library, by which entry that library was reached. */
-static IdMap find_library_callers(Join *join)
+void join_find_library_callers(Join *join)
 {
-    IdMap callers = {0};
     ARRAY_EACH(group, &join->groups) {
         join_list_frames(join, group->frame);
         for (size_t i = 1; i < join->stack.count; i++) {
             FunctionId caller = frame_function(join, join->stack.items[i - 1]);
+            SiteId site = frame_meaning(join, join->stack.items[i])->site;
             if (catalog_function(join->catalog, caller)->kind == FUNCTION_LIBRARY)
-                id_map_put(&callers,
-                           place_key(join, frame_meaning(join, join->stack.items[i])->site),
-                           caller);
+                id_map_put(&join->library_caller_by_place, place_key(join, site), caller);
         }
     }
-    return callers;
+}
+
+FunctionId join_calling_function(Join *join, SiteId site)
+{
+    FunctionId from = catalog_calling_function(join->catalog, site);
+    return from != NO_ID ? from : id_map_get(&join->library_caller_by_place, place_key(join, site));
 }
 
 /* Totals keep one site for all of a path's calls, which speaks for them only if they share it. */
@@ -68,15 +70,12 @@ static void give_true_callers(SiteIndex *index)
 {
     Join *join = index->join;
     Profile *profile = join->profile;
-    IdMap library_callers = find_library_callers(join);
     bool *has_several_callers = find_functions_of_several_callers(join);
     size_t kept = 0;
     for (size_t i = 0; i < join->model->links.count; i++) {
         CallSiteStats site = profile->call_sites.items[i];
         SiteId id = join->model->links.items[i].site;
-        FunctionId from = catalog_calling_function(join->catalog, id);
-        if (from == NO_ID)
-            from = id_map_get(&library_callers, place_key(join, id));
+        FunctionId from = join_calling_function(join, id);
         if (is_shown(join, from) && role_of(join, from) != ROLE_TIMED &&
             !(join->model->has_totals && has_several_callers[site.callee]))
             site.caller = from;
@@ -94,7 +93,6 @@ static void give_true_callers(SiteIndex *index)
         }
     }
     profile->call_sites.count = kept;
-    id_map_free(&library_callers);
     free(has_several_callers);
 }
 

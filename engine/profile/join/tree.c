@@ -161,7 +161,7 @@ static NodeId true_caller(Join *join, NodeId measured)
     NodeId parent = join->measured.items[measured].parent;
     NodeId node = join->node_of_measured.items[parent];
     SiteId site = join->has_paths ? join->model->shapes.items[measured].site : NO_ID;
-    FunctionId from = site == NO_ID ? NO_ID : catalog_calling_function(join->catalog, site);
+    FunctionId from = site == NO_ID ? NO_ID : join_calling_function(join, site);
     if (!is_estimated(join, from) || from == join->nodes.items[node].function)
         return node;
     NodeId known =

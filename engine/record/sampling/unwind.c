@@ -111,7 +111,7 @@ static bool follow_stack(Walk *walk)
     if (!locate_or_look_again(walk, &cursor) && walk->sample->stack &&
         guess(walk, &cursor, &frameless, &caller))
         cursor.place.module = MODULE_OUR_STUBS;
-    for (; walk->count < MAX_FRAMES; cursor = caller) {
+    for (size_t steps = 0; steps < MAX_FRAMES; steps++, cursor = caller) {
         const CodePlace *place = &cursor.place;
         walk->frames[walk->count++] =
             (FoundFrame){cursor.registers[REGISTER_SP], cursor.registers[REGISTER_PC],
@@ -122,6 +122,9 @@ static bool follow_stack(Walk *walk)
             place->table ? unwind_table_rule(place->table, place->address) : NULL;
         if (rule && rule->is_outermost)
             return true;
+        /* A handler belongs directly under the code that it interrupted, as hooks see it. */
+        if (rule && rule->is_signal_return && walk->count > 1)
+            walk->count--;
         if (rule ? apply_rule(walk, &cursor, rule, &caller) && locate_or_look_again(walk, &caller)
                  : (cursor.was_interrupted && guess(walk, &cursor, &frameless, &caller)) ||
                        guess(walk, &cursor, &by_frame_pointer, &caller))

@@ -99,8 +99,9 @@ static void name_library_frame(Samples *samples, SampleFrame *frame, uint32_t in
     const SampleModule *module = &samples->modules.items[frame->module];
     const SampleModule *module_above = above ? &samples->modules.items[above->module] : NULL;
     bool is_inside = above && function_of(samples, above->meaning.site)->kind == FUNCTION_LIBRARY;
-    bool is_first = !meaning->is_in_program && (!is_inside || is_c_library(module_above));
-    if (is_first && is_c_library(module)) {
+    bool is_first = !meaning->is_in_program &&
+                    (!is_inside || (is_c_library(module_above) && !meaning->has_lost_callers));
+    if (is_first && is_c_library(module) && !meaning->has_lost_callers) {
         show(frame, index, NO_ID,
              catalog_library_site(samples->catalog, &(SampledCode){code->module, 0, NO_ID}));
     } else if (is_first || !is_inside) {

@@ -149,6 +149,20 @@ TIMED static void one_after_another(void)
     sink++;
 }
 
+TIMED static int compare(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+TIMED static void callback(void)
+{
+    static int numbers[200000];
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        numbers[i] = (int)(i * 7919 % 100003);
+    qsort(numbers, sizeof numbers / sizeof *numbers, sizeof *numbers, compare);
+    sink++;
+}
+
 TIMED static void quick(void)
 {
     for (int i = 0; i < 20; i++)
@@ -173,9 +187,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(paths),  SCENE(zones),   SCENE(deep),
-                  SCENE(kernel), SCENE(plugin),  SCENE(others),
-                  SCENE(quick),  SCENE(forever), SCENE(one_after_another)};
+    } scenes[] = {
+        SCENE(paths),  SCENE(zones), SCENE(deep),     SCENE(kernel),  SCENE(plugin),
+        SCENE(others), SCENE(quick), SCENE(callback), SCENE(forever), SCENE(one_after_another)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();
