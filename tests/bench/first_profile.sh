@@ -1,0 +1,106 @@
+#!/bin/bash
+# Real programs under `callsight run` with no options: their time, how far the profile agrees with
+# perf's, and whether the counts are those of a run that times every call.
+# shellcheck source=tests/bench/common.sh
+. "$(dirname "$0")/common.sh"
+need_shared
+
+PAIRS=7
+SOURCES=$ROOT/tests/bench/first_profile
+KEPT=$CACHE/first-profile
+mkdir -p "$KEPT"
+
+# build NAME COMPILER ARGUMENT...: the builds are kept, since Duktape's take half a minute each.
+build() {
+    local name=$KEPT/$1
+    shift
+    [ -x "$name-plain" ] || "$@" -O2 -g -pthread -o "$name-plain" -lm &
+    [ "$name" -nt "$BUILD/callsight" ] || callsight cc "$@" -O2 -pthread -o "$name" -lm
+    wait
+}
+
+# Each tool runs the program through this, so that its own report is not counted.
+cat >timed <<'END'
+#!/bin/bash
+start=$EPOCHREALTIME
+"${@:2}" >/dev/null
+echo "$start $EPOCHREALTIME" >>"$1"
+END
+chmod +x timed
+
+# The median, over the turns, of a tool's time over the plain one.
+ratio() {
+    paste plain.times "$1.times" | awk '{ print ($4 - $3) / ($2 - $1) }' | sort -g |
+        awk '{ ratios[NR] = $1 } END { printf "%.2f", ratios[int((NR + 1) / 2)] }'
+}
+
+# The counts that two wholly timed runs agree on, and how many of them the default run has too.
+compare_counts() {
+    python3 - "$@" <<'END'
+import collections, json, sys
+def counts(path):
+    sums = collections.Counter()
+    for row in json.load(open(path))["rows"]:
+        if row["calls"]:
+            sums[row["function"]] += row["calls"]
+    return sums
+ours, first, second = map(counts, sys.argv[1:])
+steady = [name for name in first if first[name] == second[name]]
+print(sum(ours[name] == first[name] for name in steady), "of", len(steady))
+END
+}
+
+# time_turns NAME ARGUMENT...: in turns, so that a busy spell of the machine meets all alike.
+time_turns() {
+    local program=$KEPT/$1
+    shift
+    rm -f ./*.times
+    for _ in $(seq "$PAIRS"); do
+        ./timed plain.times "$program-plain" "$@"
+        callsight run --format json --top 0 --out default.json -- ./timed ours.times "$program" "$@"
+        perf record -q -N -e cpu-clock:u -F 4000 -o perf.data -- \
+            ./timed perf.times "$program-plain" "$@"
+    done
+}
+
+measure() {
+    local name=$1 program=$KEPT/$1 copy
+    time_turns "$@"
+    shift
+    figure "$name: callsight run / plain" "$(ratio ours)" "goal at most 1.25"
+    figure "  perf record / plain" "$(ratio perf)"
+    figure "  trace" "$(du -sm traces | cut -f1) MB" \
+        "$(grep -o '"timing": *"counted"' default.json | wc -l) functions counted"
+    figure "  shares" "" "$("$SHARED/truth.py" shares default.json "$program-plain" "$@")"
+    for copy in first second; do
+        callsight run --mode summary --overhead off --no-samples --format json --top 0 \
+            --out "$copy.json" -- "$program" "$@" >/dev/null 2>&1
+    done
+    figure "  counts equal to those of --overhead off" \
+        "$(compare_counts default.json first.json second.json)"
+}
+
+# It writes gigabytes for a whole run, so it gets a short one.
+measure_uftrace() {
+    local plain traced
+    [ -x "$KEPT/duktape-pg" ] || gcc -O2 -pg "${DUKTAPE[@]}" -o "$KEPT/duktape-pg" -lm
+    plain=$(best_seconds 3 "$KEPT/duktape-plain" "$WORK" 2)
+    traced=$(best_seconds 1 uftrace record --no-libcall -d uftrace.data "$KEPT/duktape-pg" "$WORK" 2)
+    figure "  uftrace record / plain, work.js 2" "$(calculate "$traced / $plain")" \
+        "$(du -sm uftrace.data | cut -f1) MB"
+}
+
+WORK=$SHARED/workloads/duktape/work.js
+DUKTAPE=(-I/usr/share/duktape "$SHARED/workloads/duktape/jsrun.c" /usr/share/duktape/duktape.c)
+build duktape gcc "${DUKTAPE[@]}"
+build images gcc "$SOURCES/images.c"
+build documents g++ "$SOURCES/documents.cpp"
+
+measure duktape "$WORK" 25
+measure_uftrace
+measure images 1
+measure documents 1
+for name in images documents; do
+    time_turns "$name" 4
+    figure "$name, four threads: callsight run / plain" "$(ratio ours)" "goal at most 1.4"
+done
