@@ -55,6 +55,7 @@
 #include "features/counters/map.h"
 #include "features/recorder/trigger_settings.h"
 #include "features/patch/patches.h"
+#include "features/governor/room.h"
 #include "core/sites.h"
 
 #include "core/doubts.h"

@@ -53,16 +53,32 @@ static const Selection *recall(Recalled *recalled, const char *producer)
     return recalled->selection;
 }
 
+/* Long no-ops cost less than the jump over a function's room. The call may have a prefix. */
+static bool undo_room(int fd, const HookSite *call)
+{
+    static const char no_ops[] =
+        "\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0"
+        "\x66\x2e\x0f\x1f\x84\0\0\0\0\0";
+    _Static_assert(sizeof no_ops == sizeof TRACE_ROOM, "they fill the room");
+    char before[TRACE_ROOM_SIZE + 1];
+    off_t start = (off_t)(call->file_offset - sizeof before);
+    const char *room = pread(fd, before, sizeof before, start) == sizeof before
+                           ? memmem(before, sizeof before, TRACE_ROOM, TRACE_ROOM_SIZE)
+                           : NULL;
+    return !room || pwrite(fd, no_ops, TRACE_ROOM_SIZE, start + (room - before)) == TRACE_ROOM_SIZE;
+}
+
 static bool undo_calls(const char *path, const HookSites *found, const bool *is_selected,
                        Error *error)
 {
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
     bool ok = fd >= 0;
     for (size_t i = 0; ok && i < found->calls.count; i++) {
         const HookSite *call = &found->calls.items[i];
         if (call->owner != NO_ID && !is_selected[call->owner])
             ok = pwrite(fd, call->branch.undone, call->branch.size, (off_t)call->file_offset) ==
-                 call->branch.size;
+                     call->branch.size &&
+                 undo_room(fd, call);
     }
     if (fd >= 0 && close(fd) != 0)
         ok = false;

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/base/string_pool.h"
 #include "engine/symbols/branches.h"
+#include "runtime/format/marker.h"
 
 typedef struct {
     const char *name;        /* its symbol, where it has one */

@@ -3,6 +3,7 @@
 #define CALLSIGHT_CORE_SITES_H
 
 #include "../features/counters/map.h"
+#include "../features/governor/room.h"
 #include "../features/patch/patches.h"
 #include "../features/recorder/trigger_settings.h"
 #include "filter.h"
@@ -197,7 +198,7 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
     like.call_module = module_at(like.host ? like.hook : like.call, false);
     if (!patch_describe_site(&like))
         like.entry = event->binary
-                         ? machine_entry_before(like.hook, like.call_module ? like.call : 0)
+                         ? function_entry_before(like.hook, like.call_module ? like.call : 0)
                          : event->function;
     like.module = module_at(like.entry, true);
     like.counted = counted_function_at(like.module, link_address(like.module, like.entry));

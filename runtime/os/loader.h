@@ -51,6 +51,20 @@ HOT bool range_holds(struct range range, uintptr_t address)
     return address - range.start < range.size;
 }
 
+/* Whether the bytes are in a readable segment of the binary. */
+INTERNAL __attribute__((unused)) bool loaded_holds(const struct loaded *loaded, uintptr_t address,
+                                                   size_t size)
+{
+    size_t i;
+    for (i = 0; i < loaded->header_count; i++) {
+        const ElfW(Phdr) *header = &loaded->headers[i];
+        uintptr_t offset = address - loaded->bias - header->p_vaddr;
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_R) && offset < header->p_memsz)
+            return size <= header->p_memsz - offset;
+    }
+    return false;
+}
+
 INTERNAL bool loaded_is_program(const struct loaded *loaded)
 {
     return (uintptr_t)loaded->headers == getauxval(AT_PHDR);

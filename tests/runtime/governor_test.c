@@ -23,6 +23,11 @@ static const FunctionStats *assert_counted(const Profile *profile, const char *n
     return stats;
 }
 
+static const char *address_of(const char *function)
+{
+    return must("nm program | sed -n 's/ t %s$//p' | tr -d '\\n'", function);
+}
+
 static void check_modes(void)
 {
     static const char *const modes[] = {"events", "summary", "tree"};
@@ -90,7 +95,7 @@ static void check_signals(void)
 
 static void test_change_over(const Toolchain *toolchain, const char *flags)
 {
-    build_traced(toolchain, formatted("%s %s -o program", flags, program_path("governed.c")));
+    build_by_launcher(toolchain, formatted("%s %s -o program", flags, program_path("governed.c")));
     check_modes();
     check_threads();
     check_open_calls();
@@ -100,6 +105,20 @@ static void test_change_over(const Toolchain *toolchain, const char *flags)
 }
 
 TEST_EACH_TOOLCHAIN(governor, counts_stay_exact, test_change_over, "")
+
+/* Calls of other shapes, and no room for the count. */
+Test(governor, other_ways_to_build)
+{
+    static const char *const flags[] = {"-static -Os", "-no-pie -fno-pie -fcf-protection", "-O1"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        build_by_launcher(&gcc_binary,
+                          formatted("%s %s -o program", flags[i], program_path("governed.c")));
+        assert_counted(run_governed("", "code"), "tiny", HOT);
+        cr_assert_eq(
+            run_governed(formatted("TRACE_TIME=:%s", address_of("tiny")), "hot")->counted_calls, 0);
+        check_children_and_deaths();
+    }
+}
 
 static void test_plugins(const Toolchain *toolchain, const char *flags)
 {
@@ -113,11 +132,6 @@ static void test_plugins(const Toolchain *toolchain, const char *flags)
 }
 
 TEST_EACH_TOOLCHAIN(governor, plugins_and_confinement, test_plugins, "-DPLUGIN -fPIC -shared")
-
-static const char *address_of(const char *function)
-{
-    return must("nm program | sed -n 's/ t %s$//p' | tr -d '\\n'", function);
-}
 
 Test(governor, leaves_alone_what_it_must)
 {

@@ -266,7 +266,8 @@ static const char *expected_counts(const Toolchain *toolchain, const char *name)
     return read_file(path);
 }
 
-static void check_probe(const Toolchain *toolchain, const Probe *probe, const char *mode)
+/* `mode` may be followed by more settings. */
+static const Profile *check_counts(const Toolchain *toolchain, const Probe *probe, const char *mode)
 {
     Outcome outcome = run_traced(formatted("TRACE_MODE=%s", mode), command_for(probe));
     cr_assert_str_eq(outcome.out, "ok\n", "%s: %s", mode, outcome.err);
@@ -276,6 +277,12 @@ static void check_probe(const Toolchain *toolchain, const Probe *probe, const ch
     cr_assert_str_eq(hook_kinds_name(profile->info.hooks),
                      toolchain->is_binary ? "binary" : "source");
     assert_counts(profile, expected_counts(toolchain, probe->name), FUNCTIONS_WITHOUT_END);
+    return profile;
+}
+
+static void check_probe(const Toolchain *toolchain, const Probe *probe, const char *mode)
+{
+    const Profile *profile = check_counts(toolchain, probe, mode);
     if (probe->paths && !string_equal(mode, "summary"))
         assert_paths(profile, probe->paths);
     if (probe->check)
@@ -294,6 +301,11 @@ static void test_probe(const Toolchain *toolchain, const char *name)
         check_probe(toolchain, probe, "tree");
     if (toolchain == &gcc_binary)
         check_probe(toolchain, probe, "summary");
+    /* CALLSIGHT_TEST_SEEDS asks for a longer search. */
+    const char *seeds = getenv("CALLSIGHT_TEST_SEEDS");
+    for (int seed = 1; seed <= (seeds ? atoi(seeds) : 1); seed++)
+        check_counts(toolchain, probe,
+                     formatted("%s %s", seed % 2 ? "events" : "tree", random_change_overs(seed)));
 }
 
 #define PROBE(name) TEST_EACH_TOOLCHAIN(probes, name, test_probe, #name)

@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
+#include "engine/compile/assembler/entry_room.h"
 #include "engine/compile/assembler/tail_calls.h"
 #include "engine/compile/cache.h"
 #include "engine/process/tool.h"
@@ -140,6 +141,16 @@ static void add_clang_arguments(char *const *words, size_t count, StringList *co
     }
 }
 
+static bool apply_pass(bool (*pass)(const char *text, Text *result), Text *text)
+{
+    Text changed = {0};
+    bool is_changed = pass(text_string(text), &changed);
+    text_free(is_changed ? text : &changed);
+    if (is_changed)
+        *text = changed;
+    return is_changed;
+}
+
 bool assembler_prepare(const StringList *words, StringList *command, Error *error)
 {
     size_t first = 0, end = words->count;
@@ -158,13 +169,13 @@ bool assembler_prepare(const StringList *words, StringList *command, Error *erro
         for (size_t i = first; i < end; i++)
             string_list_add(command, words->items[i]);
 
-    Text text = {0}, changed = {0};
+    Text text = {0};
     bool is_piped = string_equal(input, "-");
     bool ok = file_read(is_piped ? "/dev/stdin" : input, SIZE_MAX / 2, &text, error);
-    bool is_changed = ok && tail_calls_restore(text_string(&text), &changed);
-    ok = ok && (!(is_changed || is_piped) || put_on_stdin(is_changed ? &changed : &text, error));
+    bool is_changed = ok && apply_pass(tail_calls_restore, &text);
+    is_changed |= ok && apply_pass(entry_rooms_add, &text);
+    ok = ok && (!(is_changed || is_piped) || put_on_stdin(&text, error));
     string_list_add(command, is_changed ? "-" : input);
     text_free(&text);
-    text_free(&changed);
     return ok;
 }

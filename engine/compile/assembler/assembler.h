@@ -1,5 +1,6 @@
-/* A stand-in for the assembler, which passes the compiler's output through tail_calls.h. It is a
- * script named `as` in a folder that -B names, and so works under ccache and at an LTO link. */
+/* A stand-in for the assembler, which passes the compiler's output through tail_calls.h and
+ * entry_room.h. It is a script named `as` in a folder that -B names, and so works under ccache and
+ * at an LTO link. */
 #ifndef ENGINE_COMPILE_ASSEMBLER_ASSEMBLER_H
 #define ENGINE_COMPILE_ASSEMBLER_ASSEMBLER_H
 

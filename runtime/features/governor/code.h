@@ -38,19 +38,6 @@ INTERNAL int32_t code_read_int(uintptr_t address)
     return value;
 }
 
-/* Whether the bytes are in a readable segment of the binary. */
-INTERNAL bool loaded_holds(const struct loaded *loaded, uintptr_t address, size_t size)
-{
-    size_t i;
-    for (i = 0; i < loaded->header_count; i++) {
-        const ElfW(Phdr) *header = &loaded->headers[i];
-        uintptr_t offset = address - loaded->bias - header->p_vaddr;
-        if (header->p_type == PT_LOAD && (header->p_flags & PF_R) && offset < header->p_memsz)
-            return size <= header->p_memsz - offset;
-    }
-    return false;
-}
-
 /* The function around an address, from the index of the unwind tables; empty if they do not say.
  * Only the encodings that linkers use are read: 32-bit offsets from the index, and from the entry.
  */
@@ -181,13 +168,17 @@ INTERNAL struct stub_area *stub_area_add(uintptr_t near, const struct module *mo
     return NULL;
 }
 
+/* For bytes that no thread can be running. */
 INTERNAL bool code_fill_room(uintptr_t room, const void *bytes, size_t size)
 {
-    if (!code_set_writable(room, size, true))
+    bool was_writable = code_is_writable(room);
+    if (was_writable != code_is_writable(room + size - 1) ||
+        (!was_writable && !code_set_writable(room, size, true)))
         return false;
     memcpy((void *)room, bytes, size);
     code_flush(room, size);
-    code_set_writable(room, size, false);
+    if (!was_writable)
+        code_set_writable(room, size, false);
     return true;
 }
 

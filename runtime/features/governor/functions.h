@@ -54,6 +54,7 @@ INTERNAL void governed_add_site(struct site *site)
         governed->is_always_timed = true;
     if (site->host)
         GOVERNOR->has_seen_inlining = true;
+    site->entry = governed->site->entry; /* the code that tells it may have been rewritten */
     site->governed = governed;
     site->flags |= SITE_GOVERNED;
 }

@@ -86,6 +86,29 @@ INTERNAL void hook_call_lead_to_stub(struct hook_call *call, const struct branch
         hook_call_replace(call, branch_redirected(branch->code, stub.address, is_jump));
 }
 
+/* Threads jump over a function's room until its first two bytes change. A program that waits for
+ * viewers needs its code back later, so there the room only leads to a stub. */
+INTERNAL void hook_call_use_room(struct hook_call *call, struct branch branch, uintptr_t room)
+{
+    const size_t jump_size = 2;
+    struct stub stub;
+    memset(&stub, 0, sizeof stub);
+    branch.code.address = room;
+    branch.code.size = SETTINGS->on_demand ? 5 : jump_size;
+    memcpy(branch.code.bytes, (const void *)room, branch.code.size);
+    if (memcmp(branch.code.bytes, TRACE_ROOM, jump_size) != 0)
+        return;
+    call->original = branch.code;
+    if (SETTINGS->on_demand) {
+        hook_call_lead_to_stub(call, &branch);
+        return;
+    }
+    stub_write_room(&stub, call->governed, call->hook - room - TRACE_ROOM_SIZE);
+    memcpy(branch.code.bytes, stub.bytes, jump_size);
+    if (code_fill_room(room + jump_size, stub.bytes + jump_size, stub.size - jump_size))
+        hook_call_replace(call, branch.code);
+}
+
 /* Makes the exits of functions that have settled cheaper still. */
 INTERNAL void hook_calls_settle(void)
 {
@@ -126,6 +149,7 @@ INTERNAL bool hook_call_rewrite_in(struct hook_call *call, const struct loaded *
 {
     bool has_one_function = hook_call_has_one_function(call), is_settled;
     struct branch branch;
+    uintptr_t room;
     if (!call->governed && (call->governed = function_of_exit(loaded, call->hook)) == NULL)
         return false;
     if (!governed_is_settled(call->governed))
@@ -146,6 +170,8 @@ INTERNAL bool hook_call_rewrite_in(struct hook_call *call, const struct loaded *
     call->is_removed = call->is_exit && has_one_function && is_settled;
     if (call->is_removed)
         hook_call_replace(call, branch_removed(branch.code));
+    else if (call->binary && !call->is_exit && (room = entry_room_before(loaded, call->hook)) != 0)
+        hook_call_use_room(call, branch, room);
     else
         hook_call_lead_to_stub(call, &branch);
     return true;

@@ -4,6 +4,7 @@
 #define CALLSIGHT_FEATURES_GOVERNOR_STUBS_H
 
 #include "code.h"
+#include "room.h"
 
 #ifdef CODE_CAN_BE_REWRITTEN
 
@@ -70,8 +71,8 @@ INTERNAL uintptr_t branch_follow_table(const struct loaded *loaded, uintptr_t ta
     const uint8_t *code = (const uint8_t *)target;
     if (!loaded_holds(loaded, target, 16))
         return target;
-    code += memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
-    code += *code == 0xf2;                                    /* bnd */
+    code += memcmp(code, X86_ENDBR64, 4) == 0 ? 4 : 0;
+    code += *code == 0xf2; /* bnd */
     if (code[0] != 0xff || code[1] != 0x25)
         return target;
     return branch_read_slot(loaded,
@@ -204,6 +205,24 @@ INTERNAL void stub_write_binary_entry(struct stub *stub, const struct hook_call 
     stub_add_32(stub, call->hook - (stub->address + stub->size + 4));
     STUB_ADD(stub, "\x41\x53"); /* push %r11 */
     stub_add_far_jump(stub, hook);
+}
+
+/* Fills a function's room, up to its call of `size` bytes. A miss goes on to that call. A count
+ * passes over it: as the constant of a move if there is room for one, which saves a jump. */
+INTERNAL void stub_write_room(struct stub *stub, const struct governed *governed, size_t size)
+{
+    const size_t move_start = TRACE_ROOM_SIZE + size - 10;
+    stub_add_count(stub, governed);
+    if (stub->size <= move_start) {
+        memset(stub->bytes + stub->size, 0x3e, move_start - stub->size); /* idle prefixes */
+        stub->size = move_start;
+        STUB_ADD(stub, "\x49\xbb"); /* movabs $the_call, %r11 */
+    } else {
+        stub->bytes[stub->size] = 0xeb; /* jmp */
+        stub->bytes[stub->size + 1] = (uint8_t)(TRACE_ROOM_SIZE + size - stub->size - 2);
+    }
+    stub->size = TRACE_ROOM_SIZE;
+    stub_place_miss(stub);
 }
 
 /* For as long as a timed call is open: only an exit from below the top frame skips the hook. */
@@ -371,6 +390,8 @@ INTERNAL void stub_add_far_jump(struct stub *stub, uintptr_t target)
 /* There are no binary hooks of GCC's kind here. */
 #define machine_checks_returns() false
 #define stub_write_binary_entry(stub, call, hook) ((void)0)
+#define stub_write_room(stub, governed, size) ((void)0)
+#define entry_room_before(loaded, hook) 0
 #define stub_write_binary_exit(stub, hook) ((void)0)
 
 #endif

@@ -9,6 +9,12 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+/* The test looks functions up by their symbols, so there must be no clones. */
+#ifndef __clang__
+#undef KEPT
+#define KEPT static __attribute__((noipa))
+#endif
+
 /* Enough for the hooks to use up what they may cost for free, on any machine. */
 #ifndef HOT
 #define HOT 3000000
