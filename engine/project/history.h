@@ -17,6 +17,10 @@ bool history_remember_plan(const char *project, const RunPlan *plan, Error *erro
 /* Fills an empty plan. ERROR_NOT_FOUND if none was remembered. */
 bool history_recall_plan(const char *project, RunPlan *plan, Error *error);
 
+/* What was typed at the browser's prompts. They are only stored where a history is kept. */
+void history_remember_answers(const char *project, const StringList *answers);
+void history_recall_answers(const char *project, StringList *answers);
+
 typedef struct {
     uint32_t number; /* from 1; never used twice */
     int64_t time;    /* when it was added, in seconds since 1970 */

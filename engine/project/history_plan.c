@@ -1,8 +1,9 @@
-/* .callsight/run.json: the last command and its options. */
+/* What the user typed: the command and its options, and the answers at prompts. */
 #include "engine/project/history.h"
 #include "engine/project/history_files.h"
 
 #define PLAN_FILE "run.json"
+#define ANSWERS_FILE "prompts.json"
 
 static void write_capture(JsonWriter *json, const Capture *capture)
 {
@@ -77,4 +78,23 @@ bool history_recall_plan(const char *project, RunPlan *plan, Error *error)
     plan->needs_terminal = cJSON_IsTrue(cJSON_GetObjectItem(object, "needs_terminal"));
     cJSON_Delete(object);
     return true;
+}
+
+void history_remember_answers(const char *project, const StringList *answers)
+{
+    OutputFile file;
+    JsonWriter json;
+    if (!history_is_kept(project) || !history_file_begin(&file, &json, project, ANSWERS_FILE, NULL))
+        return;
+    json_strings(&json, "answers", answers);
+    history_file_commit(&file, &json, NULL);
+}
+
+void history_recall_answers(const char *project, StringList *answers)
+{
+    char *path = history_path(project, ANSWERS_FILE);
+    cJSON *object = history_file_read(path, NULL);
+    *answers = strings_in(object, "answers");
+    cJSON_Delete(object);
+    free(path);
 }

@@ -136,10 +136,10 @@ Test(terminal, gets_colours_that_it_has)
     }
 }
 
-Test(terminal, of_an_unknown_type_is_refused)
+Test(terminal, without_a_full_screen_is_refused)
 {
-    tmux_type("TERM=unheard-of callsight; echo status $?.");
-    assert_contains(tmux_wait_for("status 1."), "'unheard-of' is unknown");
+    tmux_type("TERM=dumb callsight; echo status $?.");
+    assert_contains(tmux_wait_for("status 1."), "'dumb' has no full screen");
     assert_contains(shell("callsight browse").err, "needs a terminal");
 }
 
@@ -220,4 +220,64 @@ Test(terminal, follows_a_program_that_is_running)
     must("printf q >input");
     tmux_wait_until_gone("live");
     tmux_wait_for(" 7  tick");
+}
+
+Test(terminal, an_unknown_type_is_taken_for_a_common_one)
+{
+    start_browser("TERM=xterm-unheard-of");
+    tmux_keys("3 q");
+    assert_restored(0);
+}
+
+static void paste(const char *text)
+{
+    write_file("pasted", text);
+    tmux("load-buffer pasted \\; paste-buffer -p");
+}
+
+Test(terminal, a_paste_is_text_and_never_keys)
+{
+    start_browser("");
+    paste("xbq\nq\n");
+    tmux_wait_for("no prompt is open");
+    tmux_keys("/");
+    paste("päth \\\nxq\nq\033[A\n");
+    tmux_wait_for("Filter: päth xq q [A\n");
+    tmux_keys("Escape");
+    tmux_wait_until_gone("Filter:");
+    tmux_keys("q");
+    assert_restored(0);
+    must("test ! -e trace.config");
+}
+
+Test(terminal, prompts_move_by_words_and_bring_back_earlier_answers)
+{
+    start_browser("");
+    tmux_keys("/ one::two Space three C-Left M-b X C-Right M-f Y");
+    tmux_wait_for("Filter: one::Xtwo threeY");
+    tmux_keys("Enter / C-u new Enter / C-u draft Up");
+    tmux_wait_for("Filter: one::Xtwo threeY");
+    tmux_keys("Down");
+    tmux_wait_for("Filter: draft");
+}
+
+/* It alone has that colour behind the top line. */
+static void wait_for_light_theme(void)
+{
+    wait_until("tmux -S tmux.socket capture-pane -pe | head -n 1 | grep -q '48;5;253'");
+}
+
+Test(terminal, the_theme_suits_the_background_until_one_is_chosen)
+{
+    tmux("set -p window-style bg=#fdf6e3");
+    start_browser("");
+    wait_for_light_theme();
+    tmux_keys(": t h e m e Enter d a r k Enter q");
+    assert_restored(0);
+    start_browser("");
+    tmux_keys("2");
+    tmux_wait_until_gone("Hot path");
+    assert_lacks(tmux("capture-pane -pe"), "48;5;253");
+    tmux_keys(": t h e m e Enter a u t o Enter");
+    wait_for_light_theme();
 }

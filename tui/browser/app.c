@@ -6,6 +6,8 @@
 #include "tui/browser/parts.h"
 #include "tui/browser/shared.h"
 #include "tui/dialogs/dialog.h"
+#include "tui/term/backdrop.h"
+#include "tui/term/settings.h"
 #include "tui/term/signals.h"
 
 #include <signal.h>
@@ -26,8 +28,9 @@ static void add_warning(Browser *browser, const Error *error)
 static void load_settings(Browser *browser)
 {
     Error error;
-    if (!theme_load(&browser->console.theme, browser->options.theme, browser->options.colors,
-                    &error))
+    const char *theme = browser->options.theme;
+    browser->console.theme_name = theme ? string_copy(theme) : settings_recall_choice("theme");
+    if (!console_load_theme(browser, &error))
         add_warning(browser, &error);
     if (!keymap_load(&browser->console.keymap, browser->options.keymap, &error))
         add_warning(browser, &error);
@@ -72,6 +75,7 @@ void browser_destroy(Browser *browser)
     signals_restore(); /* only now, since stopping a job can take its grace period */
     background_close(browser);
     string_list_free(&browser->console.warnings);
+    free(browser->console.theme_name);
     grid_free(&browser->console.grid);
     grid_free(&browser->console.second_pane_picture);
     free(browser);
@@ -128,13 +132,6 @@ void browser_play(Browser *browser, const InputList *script)
     }
 }
 
-static void use_terminal_colors(Browser *browser)
-{
-    Error reported_already;
-    int colors = MIN(browser->options.colors, terminal_colors(browser->console.terminal));
-    theme_load(&browser->console.theme, browser->options.theme, colors, &reported_already);
-}
-
 /* Panes learn their size by drawing, so each input is drawn, though only the last is sent. */
 static bool answer_input(Browser *browser)
 {
@@ -176,7 +173,8 @@ bool browser_run(Browser *browser, const InputList *script, bool is_utf8, int *e
     browser->console.terminal = terminal_open(background_wake_descriptor(browser), is_utf8, error);
     if (!browser->console.terminal)
         return false;
-    use_terminal_colors(browser);
+    browser->console.is_on_light = backdrop_seems_light();
+    console_load_theme(browser, &(Error){0}); /* what is wrong with it has been said */
     run_loop(browser, script);
     *ending_signal = browser->console.was_interrupted ? SIGINT : signals_ending();
     terminal_close(browser->console.terminal);

@@ -209,21 +209,29 @@ static void open_palette(Browser *browser)
     browser_pick(browser, &picker);
 }
 
+/* The first choice is the automatic one. */
 static void use_offered_theme(void *context, const Choice *choice)
 {
     Browser *browser = context;
     Error error;
-    if (!theme_load(&browser->console.theme, choice->label, browser->console.theme.colors, &error))
+    free(browser->console.theme_name);
+    browser->console.theme_name = choice->value ? string_copy(choice->label) : NULL;
+    if (!console_load_theme(browser, &error) ||
+        !settings_keep_choice("theme", browser->console.theme_name, &error))
         browser_say_error(browser, &error);
 }
 
 static void choose_theme(Browser *browser)
 {
     Picker picker = {"Theme", browser, use_offered_theme};
+    picker_add(&picker, "automatic", "to suit the terminal");
     StringList names = {0};
     settings_names("theme", &names);
-    ARRAY_EACH(name, &names)
+    ARRAY_EACH(name, &names) {
+        if (string_equal(*name, browser->console.theme_name))
+            picker.initial = picker.choices.count;
         picker_add(&picker, *name, NULL);
+    }
     browser_pick(browser, &picker);
     string_list_free(&names);
 }

@@ -31,3 +31,12 @@ const char *browser_key(const Browser *browser, Action action)
 {
     return browser->console.key_labels[action].text;
 }
+
+bool console_load_theme(Browser *browser, Error *error)
+{
+    Console *console = &browser->console;
+    int colors = browser->options.colors;
+    if (console->terminal)
+        colors = MIN(colors, terminal_colors(console->terminal));
+    return theme_load(&console->theme, console->theme_name, colors, console->is_on_light, error);
+}

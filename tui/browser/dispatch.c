@@ -76,10 +76,24 @@ static void take_mouse(Browser *browser, Mouse mouse)
     }
 }
 
+static void take_paste(Browser *browser, const char *text)
+{
+    Dialog *dialog = overlay_dialog(browser);
+    if (dialog && dialog->paste)
+        dialog->paste(dialog, text);
+    else if (!dialog)
+        browser_say(browser, "a paste is text, and no prompt is open for it");
+}
+
 void dispatch_input(Browser *browser, Input input)
 {
     if (input.kind == INPUT_IS_RESIZE) {
         grid_reset(&browser->console.grid, input.width, input.height);
+        return;
+    }
+    if (input.kind == INPUT_IS_BACKGROUND) {
+        browser->console.is_on_light = input.is_light;
+        console_load_theme(browser, &(Error){0});
         return;
     }
     overlay_clear_message(browser);
@@ -88,6 +102,8 @@ void dispatch_input(Browser *browser, Input input)
     browser->console.last_input_ns = clock_now_ns();
     if (input.kind == INPUT_IS_KEY)
         take_key(browser, input.key);
+    else if (input.kind == INPUT_IS_PASTE)
+        take_paste(browser, input.pasted);
     else
         take_mouse(browser, input.mouse);
 }

@@ -149,8 +149,7 @@ void header_draw(Browser *browser, Canvas row)
 
 typedef struct {
     size_t pane;
-    char number[16];
-    const char *title;
+    char number[16], title[24];
     bool is_empty;
 } Tab;
 
@@ -170,17 +169,16 @@ static int tabs_width(const Tab *tabs, size_t count, int gap)
     return width;
 }
 
-static TabList list_tabs(Browser *browser, size_t *front)
+static TabList list_tabs(Browser *browser)
 {
     TabList tabs = {0};
     for (size_t i = 0; i < pane_count(); i++) {
         PaneSlot *slot = pane_slot(browser, i);
         slot->tab_from = slot->tab_to = 0;
-        if (i == pane_in_front(browser))
-            *front = tabs.count;
-        else if (!pane_is_offered(browser, i))
+        if (i != pane_in_front(browser) && !pane_is_offered(browser, i))
             continue;
-        Tab tab = {.pane = i, .title = slot->kind->title};
+        Tab tab = {.pane = i};
+        snprintf(tab.title, sizeof tab.title, "%s", slot->kind->title);
         tab.is_empty = browser_shared(browser)->profile && !pane_can_show(browser, i, NULL);
         if (i <= ACTION_PANE_9 - ACTION_PANE_1 &&
             browser->console.keymap.bindings[ACTION_PANE_1 + i].count)
@@ -190,16 +188,28 @@ static TabList list_tabs(Browser *browser, size_t *front)
     return tabs;
 }
 
-/* A pane that this capture cannot fill is the first to give up its title. */
-static void shrink_empty_tabs(TabList *tabs, size_t front, int width)
+static bool tabs_fit(const TabList *tabs, int width)
 {
-    for (size_t i = tabs->count; i-- > 0 && tabs_width(tabs->items, tabs->count, 1) > width;) {
-        Tab *tab = &tabs->items[i];
-        if (tab->is_empty && i != front && *tab->number) {
-            tab->number[strlen(tab->number) - 1] = '\0';
-            tab->title = "…";
-        }
-    }
+    return tabs_width(tabs->items, tabs->count, 1) <= width;
+}
+
+/* Nothing here depends on the pane in front, so the tabs stay where they are. */
+static void shorten_tabs(TabList *tabs, int width)
+{
+    static const char *const short_titles[][2] = {
+        {"Messages", "Msgs"}, {"Functions", "Funcs"}, {"Counters", "Count"}, {"Project", "Proj"},
+        {"Timeline", "Time"}, {"Overview", "Over"},   {"Memory", "Mem"},     {"Source", "Src"}};
+    if (tabs_fit(tabs, width))
+        return;
+    ARRAY_EACH(tab, tabs)
+        tab->number[strcspn(tab->number, " ")] = '\0';
+    for (size_t i = 0; i < COUNT_OF(short_titles) && !tabs_fit(tabs, width); i++)
+        ARRAY_EACH(tab, tabs)
+            if (string_equal(tab->title, short_titles[i][0]))
+                snprintf(tab->title, sizeof tab->title, "%s", short_titles[i][1]);
+    for (size_t length = strlen("Frames"); length && !tabs_fit(tabs, width); length--)
+        ARRAY_EACH(tab, tabs)
+            tab->title[length] = '\0';
 }
 
 static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
@@ -221,25 +231,14 @@ static void draw_tab(Browser *browser, Canvas row, int x, const Tab *tab)
 
 void header_draw_tabs(Browser *browser, Canvas row)
 {
-    size_t front = 0, first = 0;
-    TabList tabs = list_tabs(browser, &front);
-    int gap = 3;
+    TabList tabs = list_tabs(browser);
+    int gap = 3, x = 1;
     while (gap > 1 && tabs_width(tabs.items, tabs.count, gap) > row.width)
         gap--;
-    shrink_empty_tabs(&tabs, front, row.width);
-    bool scrolls = tabs_width(tabs.items, tabs.count, gap) > row.width;
-    size_t must_show = MIN(front + 2, tabs.count);
-    while (scrolls && first < front &&
-           tabs_width(&tabs.items[first], must_show - first, gap) + 2 > row.width)
-        first++;
-    int x = 1 + (first ? canvas_text(row, 0, 0, ROLE_KEY, "‹") : 0);
-    for (size_t i = first; i < tabs.count; i++) {
-        if (x + tab_width(&tabs.items[i]) + 1 + scrolls > row.width) {
-            canvas_text(row, row.width - 1, 0, ROLE_KEY, "›");
-            break;
-        }
-        draw_tab(browser, row, x, &tabs.items[i]);
-        x += tab_width(&tabs.items[i]) + gap;
+    shorten_tabs(&tabs, row.width);
+    ARRAY_EACH(tab, &tabs) {
+        draw_tab(browser, row, x, tab);
+        x += tab_width(tab) + gap;
     }
     ARRAY_FREE(&tabs);
 }

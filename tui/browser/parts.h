@@ -26,6 +26,8 @@ enum {
 typedef struct {
     Terminal *terminal; /* NULL without one */
     Theme theme;
+    char *theme_name; /* NULL: the user's own, or the one that suits the background */
+    bool is_on_light;
     Keymap keymap;
     StringList warnings; /* about those two */
     Figure key_labels[ACTION_COUNT];
@@ -37,6 +39,9 @@ typedef struct {
     Action last_action;
     bool is_quitting, was_interrupted;
 } Console;
+
+/* Loads it afresh, for the name, the background and the terminal as they are now. */
+bool console_load_theme(Browser *browser, Error *error);
 
 struct Browser {
     BrowserOptions options;

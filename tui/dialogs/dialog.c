@@ -1,6 +1,7 @@
 /* What all dialogs share, messages, and the yes-or-no question. */
 #include "tui/dialogs/dialog.h"
 
+#include "engine/project/history.h"
 #include "tui/browser/parts.h"
 #include "tui/widgets/draw.h"
 
@@ -13,6 +14,7 @@ struct Overlay {
     Dialog *dialog;
     Text message;
     bool message_is_error;
+    StringList answers;
 };
 
 void overlay_open(Browser *browser)
@@ -24,6 +26,7 @@ void overlay_close(Browser *browser)
 {
     dialog_close(browser);
     text_free(&browser->overlay->message);
+    string_list_free(&browser->overlay->answers);
     free(browser->overlay);
 }
 
@@ -54,6 +57,13 @@ void overlay_clear_message(Browser *browser)
 Dialog *overlay_dialog(const Browser *browser)
 {
     return browser->overlay->dialog;
+}
+
+StringList *overlay_answers(Browser *browser)
+{
+    if (!browser->overlay->answers.count)
+        history_recall_answers(".", &browser->overlay->answers);
+    return &browser->overlay->answers;
 }
 
 void browser_say(Browser *browser, const char *format, ...)

@@ -12,6 +12,7 @@ struct Dialog {
     void (*key)(Dialog *dialog, Key key);
     void (*mouse)(Dialog *dialog, Mouse mouse); /* may be NULL */
     void (*destroy)(Dialog *dialog);
+    void (*paste)(Dialog *dialog, const char *text); /* may be NULL */
     Browser *browser;
 };
 
@@ -22,6 +23,8 @@ void overlay_draw(Browser *browser, Canvas screen);
 void overlay_clear_message(Browser *browser);
 /* NULL if none is open. */
 Dialog *overlay_dialog(const Browser *browser);
+/* What was typed at prompts, oldest first, each as "LABEL\tTEXT". */
+StringList *overlay_answers(Browser *browser);
 
 void dialog_open(Browser *browser, Dialog *dialog);
 void dialog_close(Browser *browser);

@@ -10,7 +10,16 @@
 void browser_say(Browser *browser, const char *format, ...) PRINTF_LIKE(2);
 void browser_say_error(Browser *browser, const Error *error);
 
-/* A line editor on the bottom line. */
+typedef enum {
+    COMPLETES_NOTHING,
+    COMPLETES_PATH,  /* the whole line is one */
+    COMPLETES_WORDS, /* each word may be a path, quoted as in a shell */
+} Completion;
+
+/* The path that a user means by it, who may write ~/ for the home folder. The caller frees it. */
+char *typed_path(const char *text);
+
+/* A line editor on the bottom line. Up and Down bring back earlier answers to the same label. */
 typedef struct {
     const char *label;
     const char *text;    /* to start with, or NULL */
@@ -21,6 +30,7 @@ typedef struct {
     /* May be NULL. After each edit, and with the first text again on Esc. */
     void (*preview)(void *context, const char *text);
     void (*cancel)(void *context); /* may be NULL; on Esc */
+    Completion completes;          /* on Tab */
 } Prompt;
 
 void browser_prompt(Browser *browser, const Prompt *prompt);

@@ -168,6 +168,12 @@ static void take_key(Dialog *dialog, Key key)
         find_matches(open);
 }
 
+static void take_paste(Dialog *dialog, const char *text)
+{
+    line_editor_paste(&((OpenPicker *)dialog)->query, text);
+    find_matches((OpenPicker *)dialog);
+}
+
 static void take_mouse(Dialog *dialog, Mouse mouse)
 {
     OpenPicker *open = (OpenPicker *)dialog;
@@ -190,7 +196,7 @@ Choice *picker_add(Picker *picker, const char *label, const char *note)
 void browser_pick(Browser *browser, const Picker *picker)
 {
     OpenPicker *open = NEW(OpenPicker);
-    open->dialog = (Dialog){draw, take_key, take_mouse, destroy};
+    open->dialog = (Dialog){draw, take_key, take_mouse, destroy, take_paste};
     open->picker = *picker;
     open->picker.title = string_copy(picker->title);
     ARRAY_EACH(choice, &picker->choices) {

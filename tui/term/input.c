@@ -30,6 +30,8 @@ static const struct {
     {"backspace", INPUT_BACKSPACE},
     {"delete", INPUT_DELETE},
     {"insert", INPUT_INSERT},
+    {"ctrl-left", INPUT_WORD_LEFT},
+    {"ctrl-right", INPUT_WORD_RIGHT},
     {"space", ' '},
     {"hash", '#'},
 };

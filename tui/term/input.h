@@ -26,6 +26,8 @@ enum {
     INPUT_SHIFT_TAB,
     INPUT_DELETE,
     INPUT_INSERT,
+    INPUT_WORD_LEFT,
+    INPUT_WORD_RIGHT,
     INPUT_F1,
     INPUT_F12 = INPUT_F1 + 11,
     INPUT_ALT = 1 << 24, /* added to another key */
@@ -39,11 +41,15 @@ typedef struct {
     enum {
         INPUT_IS_KEY,
         INPUT_IS_MOUSE,
-        INPUT_IS_RESIZE
+        INPUT_IS_RESIZE,
+        INPUT_IS_PASTE,
+        INPUT_IS_BACKGROUND, /* the terminal has said what colour that is */
     } kind;
     Key key;
     Mouse mouse; /* on the whole screen */
     int width, height;
+    const char *pasted; /* holds until the next input is read */
+    bool is_light;
 } Input;
 
 typedef ARRAY(Input) InputList;

@@ -63,6 +63,41 @@ void settings_names(const char *kind, StringList *names)
     free(folder);
 }
 
+static char *choice_path(const char *kind)
+{
+    char *relative = string_format("chosen-%s", kind), *path = user_path(relative);
+    free(relative);
+    return path;
+}
+
+char *settings_recall_choice(const char *kind)
+{
+    char *path = choice_path(kind), *name = NULL;
+    Text text = {0};
+    if (path && text_file_read(path, MAX_FILE_BYTES, &text, NULL)) {
+        TextLine line = text_lines(text_string(&text));
+        if (text_next_line(&line) && line.length)
+            name = string_copy_bytes(line.start, line.length);
+    }
+    text_free(&text);
+    free(path);
+    return name;
+}
+
+bool settings_keep_choice(const char *kind, const char *name, Error *error)
+{
+    char *path = choice_path(kind);
+    if (!path)
+        return error_set(error, ERROR_NOT_FOUND, "the %s is not kept, since HOME is not set", kind);
+    char *folder = path_folder(path), *line = string_format("%s\n", name ? name : "");
+    bool ok = name ? folder_create(folder, error) && file_write(path, line, strlen(line), error)
+                   : path_remove_tree(path, error);
+    free(line);
+    free(folder);
+    free(path);
+    return ok;
+}
+
 bool settings_refuse_word(const char *what, const char *word, const char *nearest,
                           const char *fallback_hint, Error *error)
 {

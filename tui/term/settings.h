@@ -21,6 +21,11 @@ void settings_read_built_in(const SettingsReader *reader, const char *name);
 /* The built-in names, and the user's. */
 void settings_names(const char *kind, StringList *names);
 
+/* The name that was last chosen in the browser, or NULL; the caller frees it. */
+char *settings_recall_choice(const char *kind);
+/* NULL forgets it. */
+bool settings_keep_choice(const char *kind, const char *name, Error *error);
+
 /* Fails with "unknown WHAT 'word'", and the nearest word or else `fallback_hint`. */
 bool settings_refuse_word(const char *what, const char *word, const char *nearest,
                           const char *fallback_hint, Error *error);

@@ -1,6 +1,7 @@
 #include "tui/term/terminal.h"
 
 #include "engine/base/text.h"
+#include "tui/term/backdrop.h"
 #include "tui/term/glyphs.h"
 #include "tui/term/signals.h"
 
@@ -14,12 +15,29 @@
 
 enum {
     ESCAPE_DELAY_MS = 25,
-    DOUBLE_CLICK_MS = 400
+    DOUBLE_CLICK_MS = 400,
+    MAX_PAUSE_IN_STRING_MS = 2000,
+    MAX_STRING_BYTES = 64 << 10,
+    /* Our own key codes, far above those that terminfo gives out. */
+    CODE_PASTE = 0x7000,
+    CODE_BACKGROUND,
 };
+
+#define PASTES_ON "\033[?2004h"
+#define PASTES_OFF "\033[?2004l"
+
+/* A paste or an answer: text between two markers, which may come in any number of pieces. */
+typedef struct {
+    int code; /* of its opening marker; 0 if none is open */
+    Text text;
+    uint64_t last_piece_ns;
+} OpenString;
 
 struct Terminal {
     SCREEN *screen;
     bool is_utf8, needs_size;
+    bool marks_pastes;
+    OpenString string;
     Text screen_reset;
     Mouse last_click;
     uint64_t last_click_ns;
@@ -43,6 +61,12 @@ static void add_capability(Text *text, const char *name)
     }
 }
 
+static void send_sequence(const char *sequence)
+{
+    fputs(sequence, stdout);
+    fflush(stdout);
+}
+
 static void enter_screen(Terminal *terminal)
 {
     signals_set_screen_reset(text_string(&terminal->screen_reset));
@@ -52,19 +76,25 @@ static void enter_screen(Terminal *terminal)
     curs_set(0);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     clearok(curscr, TRUE);
+    send_sequence(terminal->marks_pastes ? PASTES_ON : "");
     terminal->needs_size = true;
 }
 
-static void leave_screen(void)
+static void leave_screen(const Terminal *terminal)
 {
+    send_sequence(terminal->marks_pastes ? PASTES_OFF : "");
     endwin();
     signals_set_screen_reset("");
 }
 
+/* A type that this host does not know is a new terminal, and those all understand xterm's codes. */
 static bool start_curses(Terminal *terminal, Error *error)
 {
+    static const char *const common_types[] = {"xterm-256color", "xterm", "vt100"};
     const char *type = getenv("TERM");
     terminal->screen = newterm(NULL, stdout, stdin);
+    for (size_t i = 0; !terminal->screen && i < COUNT_OF(common_types); i++)
+        terminal->screen = newterm(common_types[i], stdout, stdin);
     if (terminal->screen && *capability("cup"))
         return true;
     if (terminal->screen) {
@@ -93,6 +123,10 @@ Terminal *terminal_open(int wake, bool is_utf8, Error *error)
     }
     if (*capability("kmous"))
         text_add(&terminal->screen_reset, "\033[?1006l\033[?1000l");
+    terminal->marks_pastes = !string_starts_with(termname(), "vt");
+    text_add(&terminal->screen_reset, terminal->marks_pastes ? PASTES_OFF : "");
+    define_key("\033[200~", CODE_PASTE);
+    define_key("\033]11;", CODE_BACKGROUND);
     static const char *const resets[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
     for (size_t i = 0; i < COUNT_OF(resets); i++)
         add_capability(&terminal->screen_reset, resets[i]);
@@ -107,14 +141,16 @@ Terminal *terminal_open(int wake, bool is_utf8, Error *error)
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     enter_screen(terminal);
+    send_sequence(has_colors() ? backdrop_question(termname()) : "");
     return terminal;
 }
 
 void terminal_close(Terminal *terminal)
 {
-    leave_screen();
+    leave_screen(terminal);
     delscreen(terminal->screen);
     text_free(&terminal->screen_reset);
+    text_free(&terminal->string.text);
     free(terminal);
 }
 
@@ -147,6 +183,10 @@ static Key special_key(wint_t code)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i].code == code)
             return keys[i].key;
+    /* Arrows with Alt or Ctrl have no fixed codes, only names such as kLFT5. */
+    const char *name = code > KEY_MAX ? keyname((int)code) : NULL;
+    if (name && (string_starts_with(name, "kLFT") || string_starts_with(name, "kRIT")))
+        return name[1] == 'L' ? INPUT_WORD_LEFT : INPUT_WORD_RIGHT;
     return code >= KEY_F(1) && code <= KEY_F(12) ? INPUT_F1 + code - KEY_F(1) : 0;
 }
 
@@ -160,9 +200,11 @@ static Key ordinary_key(wint_t code)
 static Key read_unknown_sequence(void)
 {
     static const char letters[] = "ABDCHF";
-    wint_t code = 0;
+    wint_t code = 0, modifier = 0;
     while (get_wch(&code) == OK && code >= ' ' && code < '@')
-        continue;
+        modifier = code;
+    if ((modifier == '3' || modifier == '5') && (code == 'C' || code == 'D'))
+        return code == 'D' ? INPUT_WORD_LEFT : INPUT_WORD_RIGHT;
     const char *letter = code > '@' && code < 0x7f ? strchr(letters, (int)code) : NULL;
     return letter ? INPUT_UP + (Key)(letter - letters) : 0;
 }
@@ -210,6 +252,62 @@ static Input read_size(Terminal *terminal)
     return (Input){INPUT_IS_RESIZE, .width = COLS, .height = LINES};
 }
 
+static void open_string(OpenString *string, int code)
+{
+    string->code = code;
+    string->last_piece_ns = clock_now_ns();
+    text_truncate(&string->text, 0);
+    keypad(stdscr, FALSE);
+}
+
+static void close_string(OpenString *string)
+{
+    string->code = 0;
+    keypad(stdscr, TRUE);
+}
+
+static bool cut_ending(Text *text, const char *ending)
+{
+    bool has_it = string_ends_with(text_string(text), ending);
+    if (has_it)
+        text_truncate(text, text->length - strlen(ending));
+    return has_it;
+}
+
+/* True once it is whole. One whose end never comes is given up, so that the keys work again. */
+static bool read_string(OpenString *string)
+{
+    Text *text = &string->text;
+    for (int byte; (byte = getch()) != ERR;) {
+        if (clock_now_ns() - string->last_piece_ns > MAX_PAUSE_IN_STRING_MS * NS_PER_MS &&
+            (byte == CONTROL('c') || string->code != CODE_PASTE)) {
+            ungetch(byte);
+            return true;
+        }
+        string->last_piece_ns = clock_now_ns();
+        if (byte == INPUT_ESCAPE && text->length > MAX_STRING_BYTES)
+            text_truncate(text, MAX_STRING_BYTES);
+        text_add_char(text, (char)(byte ? byte : ' '));
+        if (string->code == CODE_PASTE ? cut_ending(text, "\033[201~")
+                                       : cut_ending(text, "\a") || cut_ending(text, "\033\\"))
+            return true;
+    }
+    return false;
+}
+
+static bool take_string(Terminal *terminal, Input *input)
+{
+    OpenString *string = &terminal->string;
+    if (!read_string(string))
+        return false;
+    *input = (Input){string->code == CODE_PASTE ? INPUT_IS_PASTE : INPUT_IS_BACKGROUND,
+                     .pasted = text_string(&string->text)};
+    close_string(string);
+    return input->kind == INPUT_IS_PASTE ||
+           backdrop_parse(text_string(&string->text), &input->is_light) ||
+           terminal_read(terminal, input);
+}
+
 bool terminal_read(Terminal *terminal, Input *input)
 {
     if (signals_take(SIGTSTP))
@@ -220,8 +318,14 @@ bool terminal_read(Terminal *terminal, Input *input)
         *input = read_size(terminal);
         return true;
     }
+    if (terminal->string.code)
+        return take_string(terminal, input);
     wint_t code;
     for (int kind; (kind = get_wch(&code)) != ERR;) {
+        if (kind == KEY_CODE_YES && (code == CODE_PASTE || code == CODE_BACKGROUND)) {
+            open_string(&terminal->string, (int)code);
+            return take_string(terminal, input);
+        }
         *input = (Input){INPUT_IS_KEY};
         if (kind == KEY_CODE_YES && code == KEY_MOUSE && read_mouse(terminal, input))
             return true;
@@ -305,8 +409,7 @@ void terminal_copy(Terminal *terminal, const char *text)
         for (size_t i = 0; i < 4; i++)
             putchar(i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
-    fputs("\a", stdout);
-    fflush(stdout);
+    send_sequence("\a");
 }
 
 static void wait_for_key(void)
@@ -328,7 +431,7 @@ static void wait_for_key(void)
 
 void terminal_lend(Terminal *terminal, void (*use)(void *context), void *context, bool pause)
 {
-    leave_screen();
+    leave_screen(terminal);
     /* Ctrl-Z in the borrower stops us too, so that the shell gets its prompt back. */
     struct sigaction ours;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
@@ -344,7 +447,7 @@ void terminal_lend(Terminal *terminal, void (*use)(void *context), void *context
 
 void terminal_suspend(Terminal *terminal)
 {
-    leave_screen();
+    leave_screen(terminal);
     signals_stop_self();
     refresh();
     enter_screen(terminal);

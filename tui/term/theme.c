@@ -137,9 +137,9 @@ static bool apply_line(void *context, int file, const char *name, const StringLi
     return true;
 }
 
-bool theme_load(Theme *theme, const char *choice, int colors, Error *error)
+bool theme_load(Theme *theme, const char *choice, int colors, bool is_on_light, Error *error)
 {
-    SettingsReader reader = {"theme", "dark", theme, apply_line};
+    SettingsReader reader = {"theme", is_on_light ? "light" : "dark", theme, apply_line};
     theme->colors = colors;
     settings_read_built_in(&reader, "mono");
     Theme mono = *theme;

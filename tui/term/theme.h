@@ -25,8 +25,9 @@ typedef struct {
     Look looks[ROLE_COUNT];
 } Theme;
 
-/* `choice` is as for settings_read. On failure the theme is the default one. */
-bool theme_load(Theme *theme, const char *choice, int colors, Error *error);
+/* `choice` is as for settings_read. The default theme, which is also what a failure leaves, is the
+ * one for a dark or for a light background. */
+bool theme_load(Theme *theme, const char *choice, int colors, bool is_on_light, Error *error);
 Look theme_look(const Theme *theme, Style style);
 
 /* 0xRRGGBB, as xterm has it. */

@@ -12,6 +12,9 @@ typedef struct {
 } LineEditor;
 
 void line_editor_set(LineEditor *editor, const char *text);
+void line_editor_insert(LineEditor *editor, const char *text);
+/* Inserts it as one line: line ends and other control characters become spaces. */
+void line_editor_paste(LineEditor *editor, const char *text);
 /* True if the text changed. */
 bool line_editor_key(LineEditor *editor, Key key);
 /* `example` shows while the line is empty, and may be NULL. */

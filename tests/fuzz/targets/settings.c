@@ -12,7 +12,7 @@ bool fuzz_theme(const char *data, size_t size)
     fuzz_save(SETTINGS_PATH, data, size);
     Theme theme;
     Error error = {0};
-    bool accepted = theme_load(&theme, SETTINGS_PATH, colors, &error);
+    bool accepted = theme_load(&theme, SETTINGS_PATH, colors, false, &error);
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         const Look *look = &theme.looks[role];
         PROMISE(look->foreground >= DEFAULT_COLOR && look->foreground < 256);
