@@ -135,6 +135,8 @@ static void add_clang_arguments(char *const *words, size_t count, StringList *co
         if (word_is_among(words[i], "-o -I") && i + 1 < count) {
             string_list_add(command, words[i]);
             string_list_add(command, words[++i]);
+        } else if (string_equal(words[i], "--debug-prefix-map") && i + 1 < count) {
+            string_list_addf(command, "-fdebug-prefix-map=%s", words[++i]);
         } else if (!word_is_among(words[i], "--64 -g* --gdwarf*")) {
             string_list_addf(command, "-Wa,%s", words[i]);
         }
