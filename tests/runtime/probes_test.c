@@ -1,6 +1,6 @@
 /* The probes, built by `callsight cc` under both compilers, both kinds of hook and all three modes:
  * each behaves as it does untraced, has the counts of its .expect file, and shows what its row in
- * the README says. */
+ * the README says. So does each when it is compiled plainly, and patched by `run`. */
 #include "tests/runtime/tracing_support.h"
 
 #include <signal.h>
@@ -209,10 +209,32 @@ static const Probe probes[] = {
      check_rare_slow},
 };
 
+/* At -O2, GCC would merge the probes' many identical functions into one. */
+static const Toolchain gcc_plain = {"gcc plain", "gcc -O1", "g++ -O1", .is_binary = true};
+static const Toolchain clang_plain = {"clang plain", "clang -O2", "clang++ -O2", .is_binary = true};
+
+static bool is_plain(const Toolchain *toolchain)
+{
+    return toolchain == &gcc_plain || toolchain == &clang_plain;
+}
+
+static void build(const Toolchain *toolchain, const char *arguments)
+{
+    if (is_plain(toolchain))
+        must("%s -pthread %s", strstr(arguments, ".cpp") ? toolchain->cxx : toolchain->cc,
+             arguments);
+    else
+        build_by_launcher(toolchain, arguments);
+}
+
+static bool is_clang(const Toolchain *toolchain)
+{
+    return string_starts_with(toolchain->cc, "clang");
+}
+
 static void build_library(const Toolchain *toolchain, const char *folder, const char *name)
 {
-    build_by_launcher(toolchain,
-                      formatted("-fPIC -shared %s/lib%s.c -o lib%s.so", folder, name, name));
+    build(toolchain, formatted("-fPIC -shared %s/lib%s.c -o lib%s.so", folder, name, name));
 }
 
 static void build_probe(const Toolchain *toolchain, const char *name)
@@ -225,7 +247,7 @@ static void build_probe(const Toolchain *toolchain, const char *name)
         build_library(toolchain, path, "alpha");
         build_library(toolchain, path, "beta");
         sources = formatted("%s/main.c", path);
-    } else if (string_equal(name, "own_malloc") && string_equal(toolchain->cc, "clang")) {
+    } else if (string_equal(name, "own_malloc") && is_clang(toolchain)) {
         /* Without this, the probe crashes in a plain build too. */
         sources = formatted("-fno-builtin %s", sources);
     } else if (string_equal(name, "same_name")) {
@@ -233,7 +255,7 @@ static void build_probe(const Toolchain *toolchain, const char *name)
     } else if (string_equal(name, "exception") || string_equal(name, "cpp_names")) {
         sources = formatted("%s.cpp", path);
     }
-    build_by_launcher(toolchain, formatted("%s -o probe", sources));
+    build(toolchain, formatted("%s -o probe", sources));
 }
 
 /* The endless probes get their signals once a live analysis shows that they are serving. */
@@ -254,6 +276,14 @@ static const char *command_for(const Probe *probe)
 static const char *expected_counts(const Toolchain *toolchain, const char *name)
 {
     const char *path = probe_path(formatted("%s.expect", name));
+    /* A plain build turns recursion into loops. */
+    if (toolchain == &clang_plain && string_equal(name, "inline_tail"))
+        return must("grep -v '_inline ' %s | sed 's/^tail_loop .*/tail_loop 1/'", path);
+    if (toolchain == &clang_plain && string_equal(name, "recursion"))
+        return must("sed 's/^descend .*/descend 1/; s/^fib .*/fib 10946/' %s", path);
+    /* The linker copies this function out of the C library. */
+    if (is_plain(toolchain) && string_equal(name, "ctor_dtor"))
+        return must("cat %s; echo atexit 1", path);
     if (toolchain->is_binary && string_equal(name, "inline_tail"))
         return must("grep -v '_inline ' %s", path);
     if (toolchain->is_binary && string_equal(name, "own_malloc"))
@@ -261,7 +291,7 @@ static const char *expected_counts(const Toolchain *toolchain, const char *name)
     /* GCC moves the call of a pure function out of its loop, as it does in a plain build. */
     if (toolchain == &gcc_binary && string_equal(name, "cpp_names"))
         return must("sed 's/get() const 110/get() const 1/' %s", path);
-    if (string_equal(toolchain->cc, "clang") && string_equal(name, "cpp_names"))
+    if (is_clang(toolchain) && string_equal(name, "cpp_names"))
         return must("sed 's/{lambda(int)#1}/$_0/; s/{lambda(int)#2}/$_1/' %s", path);
     return read_file(path);
 }
@@ -289,12 +319,52 @@ static void check_probe(const Toolchain *toolchain, const Probe *probe, const ch
         probe->check(profile);
 }
 
-/* The modes share all but the last step, so one kind of hook of each compiler tries them all. */
-static void test_probe(const Toolchain *toolchain, const char *name)
+static const Probe *probe_named(const char *name)
 {
     const Probe *probe = probes;
     while (!string_equal(probe->name, name))
         probe++;
+    return probe;
+}
+
+static const Profile *run_plain(const Toolchain *toolchain, const Probe *probe, const char *options)
+{
+    const char *run = formatted("callsight run --out /dev/null %s -- ./probe", options);
+    bool is_endless = probe->check == check_endless;
+    Outcome outcome =
+        is_endless ? shell("rm -rf traces; %s & until callsight analyze 2>&1 | grep -q tick; do :; "
+                           "done; kill -9 $(pgrep -P $(pgrep -d, -P $!),$! -x probe); wait $!",
+                           run)
+                   : shell("ulimit -c 0; %s", run);
+    cr_assert_str_eq(outcome.out, "ok\n", "%s: %s", options, outcome.err);
+    cr_assert_eq(outcome.status, is_endless ? 128 + SIGKILL : probe->status, "%s", outcome.err);
+    const Profile *profile = load_profile();
+    cr_assert_str_eq(hook_kinds_name(profile->info.hooks), "patched");
+    assert_counts(profile, expected_counts(toolchain, probe->name), FUNCTIONS_WITHOUT_END);
+    return profile;
+}
+
+static void test_plain_probe(const Toolchain *toolchain, const char *name)
+{
+#ifndef __x86_64__
+    cr_skip_test("only x86-64 programs are patched");
+#endif
+    const Probe *probe = probe_named(name);
+    build_probe(toolchain, name);
+    run_plain(toolchain, probe, "");
+    const Profile *profile = run_plain(toolchain, probe, "--overhead off --no-samples --no-waits");
+    /* GCC packs functions so tightly at -O1 that some have room for a counter alone. */
+    ARRAY_EACH(function, &profile->functions)
+        if (function->timing == TIMING_COUNTED && toolchain == &gcc_plain)
+            return;
+    if (probe->paths)
+        assert_paths(profile, probe->paths);
+}
+
+/* The modes share all but the last step, so one kind of hook of each compiler tries them all. */
+static void test_probe(const Toolchain *toolchain, const char *name)
+{
+    const Probe *probe = probe_named(name);
     build_probe(toolchain, name);
     check_probe(toolchain, probe, "events");
     if (toolchain == &gcc_source || toolchain == &clang_binary)
@@ -308,7 +378,17 @@ static void test_probe(const Toolchain *toolchain, const char *name)
                      formatted("%s %s", seed % 2 ? "events" : "tree", random_change_overs(seed)));
 }
 
-#define PROBE(name) TEST_EACH_TOOLCHAIN(probes, name, test_probe, #name)
+#define NAMED_PROBE(test, name)                                                                    \
+    TEST_EACH_TOOLCHAIN(probes, test, test_probe, name)                                            \
+    Test(probes, test##_gcc_plain)                                                                 \
+    {                                                                                              \
+        test_plain_probe(&gcc_plain, name);                                                        \
+    }                                                                                              \
+    Test(probes, test##_clang_plain)                                                               \
+    {                                                                                              \
+        test_plain_probe(&clang_plain, name);                                                      \
+    }
+#define PROBE(name) NAMED_PROBE(name, #name)
 
 PROBE(abort)
 PROBE(basic)
@@ -319,7 +399,7 @@ PROBE(ctor_dtor)
 PROBE(deep_recursion)
 PROBE(dlopen_plugins)
 PROBE(endless)
-TEST_EACH_TOOLCHAIN(probes, keeps_errno, test_probe, "errno")
+NAMED_PROBE(keeps_errno, "errno")
 PROBE(exception)
 PROBE(fork)
 PROBE(fork_exec)

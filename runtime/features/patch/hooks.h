@@ -104,6 +104,26 @@ HOT bool fast_landing(struct thread *thread)
            fast_write(thread, 0, thread->top - 1);
 }
 
+HOT bool frame_awaits_landing(const struct frame *frame, uintptr_t key)
+{
+    return frame->key == key && (frame->flags & FRAME_TAIL_CALLING);
+}
+
+/* The call that ends at a landing, or NULL. A tail call of swapcontext ends on another stack than
+ * the one that had the last event. */
+HOT const struct frame *frame_of_landing(const struct thread *thread, uintptr_t key)
+{
+    if (frame_awaits_landing(thread->top, key))
+        return thread->top;
+    if (!thread->coroutine_count)
+        return NULL;
+    const struct stack *above = coroutine_above(thread, key);
+    if (above && frame_awaits_landing(stack_top(thread, above), key))
+        return stack_top(thread, above);
+    const struct frame *own = stack_top(thread, &thread->own);
+    return frame_awaits_landing(own, key) ? own : NULL;
+}
+
 /* The hook's return address lies where that of the call did. */
 KEEPING_REGISTERS(callsight_landing)
 {
@@ -111,9 +131,10 @@ KEEPING_REGISTERS(callsight_landing)
     uintptr_t key = (uintptr_t)returns;
     if (thread && thread->busy)
         return;
-    if (thread && thread->top->key == key && (thread->top->flags & FRAME_TAIL_CALLING) &&
-        !(fast_begin(key) && fast_end(thread, fast_landing(thread))))
-        slow_hook(returns[0], thread->top->site->call, returns[0], key, 0, HOOK_EXIT | HOOK_BINARY);
+    const struct frame *frame = thread ? frame_of_landing(thread, key) : NULL;
+    if (frame &&
+        !(frame == thread->top && fast_begin(key) && fast_end(thread, fast_landing(thread))))
+        slow_hook(returns[0], frame->site->call, returns[0], key, 0, HOOK_EXIT | HOOK_BINARY);
     landing_note_idle(thread, returns[0], key);
 }
 
