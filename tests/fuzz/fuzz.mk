@@ -1,7 +1,8 @@
 # `make fuzz [ONLY='trace config'] [SECONDS=600]` runs each target under libFuzzer, ASan and UBSan.
 # The unit tests replay the corpus through the same targets.
 FUZZ_TARGET_OBJECTS := $(call objects_of,$(wildcard tests/fuzz/targets/*.c))
-FUZZED_TUI_OBJECTS := $(call objects_of,$(patsubst %,tui/%.c,theme keymap settings action input style glyphs))
+FUZZED_TUI_OBJECTS := $(call objects_of,$(patsubst %,tui/browser/%.c,action keymap) \
+                      $(patsubst %,tui/term/%.c,glyphs input settings style theme))
 FUZZING = BUILD=$(BUILD)/fuzz CC=clang CPPFLAGS=-Wno-unknown-warning-option \
           CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 
