@@ -30,6 +30,24 @@ best_seconds() {
     awk 'NF && (!best || $2 - $1 < best) { best = $2 - $1 } END { printf "%.6f", best }' <<<"$times"
 }
 
+# Writes `./timed FILE COMMAND...`. A tool runs the program through it, so that the tool's own report
+# is not counted.
+write_timer() {
+    cat >timed <<'END'
+#!/bin/bash
+start=$EPOCHREALTIME
+"${@:2}" >/dev/null
+echo "$start $EPOCHREALTIME" >>"$1"
+END
+    chmod +x timed
+}
+
+# median_ratio NAME: over the turns, of the times in NAME.times over those in plain.times.
+median_ratio() {
+    paste plain.times "$1.times" | awk '{ print ($4 - $3) / ($2 - $1) }' | sort -g |
+        awk '{ ratios[NR] = $1 } END { printf "%.2f", ratios[int((NR + 1) / 2)] }'
+}
+
 # peak_mb COMMAND...: its largest resident size.
 peak_mb() {
     /usr/bin/time -f %M -o "$SCRATCH/peak" "$@" >/dev/null

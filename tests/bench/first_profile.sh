@@ -19,21 +19,6 @@ build() {
     wait
 }
 
-# Each tool runs the program through this, so that its own report is not counted.
-cat >timed <<'END'
-#!/bin/bash
-start=$EPOCHREALTIME
-"${@:2}" >/dev/null
-echo "$start $EPOCHREALTIME" >>"$1"
-END
-chmod +x timed
-
-# The median, over the turns, of a tool's time over the plain one.
-ratio() {
-    paste plain.times "$1.times" | awk '{ print ($4 - $3) / ($2 - $1) }' | sort -g |
-        awk '{ ratios[NR] = $1 } END { printf "%.2f", ratios[int((NR + 1) / 2)] }'
-}
-
 # The counts that two wholly timed runs agree on, and how many of them the default run has too.
 compare_counts() {
     python3 - "$@" <<'END'
@@ -67,8 +52,8 @@ measure() {
     local name=$1 program=$KEPT/$1 copy
     time_turns "$@"
     shift
-    figure "$name: callsight run / plain" "$(ratio ours)" "goal at most 1.25"
-    figure "  perf record / plain" "$(ratio perf)"
+    figure "$name: callsight run / plain" "$(median_ratio ours)" "goal at most 1.25"
+    figure "  perf record / plain" "$(median_ratio perf)"
     figure "  trace" "$(du -sm traces | cut -f1) MB" \
         "$(grep -o '"timing": *"counted"' default.json | wc -l) functions counted"
     figure "  shares" "" "$("$SHARED/truth.py" shares default.json "$program-plain" "$@")"
@@ -92,6 +77,7 @@ measure_uftrace() {
 
 WORK=$SHARED/workloads/duktape/work.js
 DUKTAPE=(-I/usr/share/duktape "$SHARED/workloads/duktape/jsrun.c" /usr/share/duktape/duktape.c)
+write_timer
 build duktape gcc "${DUKTAPE[@]}"
 build images gcc "$SOURCES/images.c"
 build documents g++ "$SOURCES/documents.cpp"
@@ -102,5 +88,5 @@ measure images 1
 measure documents 1
 for name in images documents; do
     time_turns "$name" 4
-    figure "$name, four threads: callsight run / plain" "$(ratio ours)" "goal at most 1.4"
+    figure "$name, four threads: callsight run / plain" "$(median_ratio ours)" "goal at most 1.4"
 done
