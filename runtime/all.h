@@ -23,6 +23,7 @@
 #include "features/recorder/state.h"
 #include "features/governor/state.h"
 #include "features/sampling/state.h"
+#include "features/waits/state.h"
 #include "core/state.h"
 
 #include "os/sandbox.h"
@@ -36,6 +37,7 @@
 #include "os/files.h"
 #include "os/maps.h"
 #include "os/loader.h"
+#include "os/imports.h"
 #include "os/perf.h"
 #include "core/gate.h"
 
@@ -115,6 +117,13 @@
 #include "features/marks/zones.h"
 #include "features/marks/marks.h"
 #include "features/marks/tracy_zones.h"
+
+#include "features/waits/holds.h"
+#include "features/waits/tracy_locks.h"
+#include "features/waits/objects.h"
+#include "features/waits/waiting.h"
+#include "features/waits/wrappers.h"
+#include "hooks/library_calls.h"
 
 #ifdef CALLSIGHT_PRELOAD
 #include "features/patch/hooks.h"

@@ -3,6 +3,7 @@
 
 #include "engine/base/json_writer.h"
 #include "engine/base/units.h"
+#include "engine/export/waits_summary.h"
 #include "engine/query/calls.h"
 #include "engine/query/estimates.h"
 
@@ -67,6 +68,23 @@ static void write_text_notes(const Listing *listing, const ListedCall *call)
                 format_duration(call->recorded_ns).text);
 }
 
+/* A wait's own text has named its object already. */
+static void write_text_wait(const Listing *listing, const ListedCall *call)
+{
+    const Profile *profile = listing->request->profile;
+    WaitCause cause = query_wait_cause(profile, call->place);
+    Text words = {0};
+    if (cause.group.count && cause.group.longest.function != call->function) {
+        text_add(&words, "waited ");
+        describe_wait_cause(&words, profile, NULL, &cause);
+    } else if (cause.hold) {
+        describe_hold(&words, profile, NULL, cause.hold);
+    }
+    if (words.length)
+        fprintf(listing->out, "  (%s)", words.data);
+    text_free(&words);
+}
+
 static void write_text_call(void *context, const ListedCall *call)
 {
     Listing *listing = context;
@@ -83,6 +101,7 @@ static void write_text_call(void *context, const ListedCall *call)
     fprintf(listing->out, " %8" PRIu32 "  %-15s  ", thread.tid, *thread.name ? thread.name : "-");
     write_text_stack(listing, call);
     write_text_notes(listing, call);
+    write_text_wait(listing, call);
     fputc('\n', listing->out);
     listing->listed++;
 }
@@ -178,6 +197,8 @@ static void write_json_call(void *context, const ListedCall *call)
         json_integer(json, "preempted_ns", call->notes.incl.of[MEASURE_PREEMPTED]);
     }
     write_json_notes(listing, call);
+    WaitCause cause = query_wait_cause(listing->request->profile, call->place);
+    wait_cause_write_json(json, listing->request->profile, &cause);
     json_integer(json, "depth", call->place.depth);
     json_begin_array(json, "stack");
     for (size_t i = 0; i < call->stack_size; i++)

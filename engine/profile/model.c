@@ -8,6 +8,7 @@ Model *model_create(Replay *replay, Catalog *catalog, ModelOptions options)
     model->options = options;
     model->current = NO_ID;
     model->will_join = replay_samples(replay) && !replay_samples(replay)->are_trace;
+    model->has_sampled_calls = replay_samples(replay) && !model->will_join;
     model->tallies = memory_alloc(TALLY_COUNT, sizeof *model->tallies);
     model->targets = memory_alloc(TALLY_COUNT, sizeof *model->targets);
     for (size_t i = 0; i < TALLY_COUNT; i++)
@@ -46,6 +47,7 @@ void model_free(Model *model)
     id_map_free(&model->link_of_site);
     id_map_free(&model->link_of_pair);
     id_map_free(&model->link_of_holder);
+    wait_sums_free(&model->waits);
     free(model->tallies);
     free(model->targets);
     free(model);

@@ -124,6 +124,8 @@ void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
     CallRef call = {start_ns, stretch_ns, thread->stats.id, (uint32_t)depth - 1};
     uint32_t flags = placed.flags | step->flags;
     bool is_call = !(flags & (STEP_INHERITED | STEP_RESUMED));
+    if (catalog_function(model->catalog, function)->kind == FUNCTION_LIBRARY)
+        waits_end_call(model, step->id, call, flags);
     if (note_stack_has(&thread->notes, depth)) {
         CallNotes notes = note_stack_end(&thread->notes, depth);
         call.duration_ns += notes.ran_before_ns;

@@ -65,6 +65,7 @@ void profile_free(Profile *profile)
     ARRAY_FREE(&profile->lines);
     ARRAY_FREE(&profile->threads);
     marks_free(&profile->marks);
+    profile_waits_free(&profile->waits);
     trace_info_free(&profile->info);
     free(profile);
 }

@@ -5,6 +5,7 @@
 
 #include "engine/calls/measure.h"
 #include "engine/profile/marks.h"
+#include "engine/profile/waits/waits.h"
 #include "engine/trace/totals.h"
 
 typedef uint32_t NodeId;
@@ -122,6 +123,7 @@ typedef struct Profile {
     ARRAY(LineStats) lines;     /* in no order */
     ARRAY(ThreadStats) threads; /* those that did anything, by pid and tid */
     Marks marks;                /* frames, plots and messages; only from profile_load */
+    ProfileWaits waits;
 } Profile;
 
 /* NULL if the id is out of range, or the function has no part in this profile. */

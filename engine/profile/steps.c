@@ -128,6 +128,8 @@ void model_take_steps(void *context, const StepBatch *batch)
             model_begin_call(model, thread, step);
         else if (step->kind == STEP_END)
             model_end_call(model, thread, step);
+        else if (is_of_waits(&batch->marks[step->id]))
+            waits_take_mark(model, batch, at - 1);
         else
             note_stack_add(&thread->notes, thread->open.count - 1, &batch->marks[step->id]);
     }

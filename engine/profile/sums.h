@@ -9,6 +9,7 @@
 #include "engine/calls/notes.h"
 #include "engine/profile/histogram.h"
 #include "engine/profile/model.h"
+#include "engine/profile/waits/sums.h"
 
 /* What few functions need. */
 typedef struct {
@@ -112,6 +113,7 @@ struct Model {
     Catalog *catalog;
     ModelOptions options;
     Marks *marks; /* or NULL */
+    WaitSums waits;
     ARRAY(FunctionSums) functions;
     ARRAY(LinkSums) links;
     ARRAY(NodeSums) nodes;
@@ -127,6 +129,7 @@ struct Model {
     /* Samples will show the functions between timed calls, so nodes are told apart by the function
      * that holds their call. */
     bool will_join;
+    bool has_sampled_calls;   /* so a call of a library function is no wait */
     uint64_t unmatched_exits; /* from totals */
 };
 

@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/query/estimates.h"
 #include "engine/query/functions.h"
+#include "engine/query/waits.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,7 @@ enum {
     MOST_ENDINGS = 3,
     MOST_SLOW_CALLS = 3,
     MOST_TRIGGERS = 3,
+    MOST_LOCKS = 2,
     FEWEST_PEERS = 10,
     RARE_ONE_IN = 25,
     FEWEST_CALLS_TO_TUNE = 1000
@@ -39,6 +41,18 @@ static FunctionId last_function_of(const Profile *profile, uint32_t process)
         }
     }
     return open_threads == 1 ? last : NO_ID;
+}
+
+static void find_deadlocks(const Profile *profile, FindingList *findings)
+{
+    for (size_t i = 0; i < MIN(profile->waits.deadlocks.count, (size_t)MOST_ENDINGS); i++) {
+        const Deadlock *deadlock = &profile->waits.deadlocks.items[i];
+        Text text = {0};
+        text_add(&text, "deadlock: ");
+        describe_deadlock(&text, profile, NULL, deadlock);
+        add_finding(findings, FINDING_DEADLOCK, deadlock->items[0].function, text_take(&text))
+            ->call = wait_reference(&deadlock->items[0]);
+    }
 }
 
 static void find_endings(const Profile *profile, FindingList *findings)
@@ -106,8 +120,8 @@ static bool is_recursive(const FunctionStats *stats)
 
 static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 {
-    return !function_is_estimated(stats) && stats->timed_calls >= FEWEST_PEERS &&
-           stats->max_ns / 10 >= stats->p50_ns &&
+    return !function_is_estimated(stats) && stats->identity->kind != FUNCTION_LIBRARY &&
+           stats->timed_calls >= FEWEST_PEERS && stats->max_ns / 10 >= stats->p50_ns &&
            stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
            !is_recursive(stats);
 }
@@ -174,6 +188,11 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
         text_addf(&text, "took %s once", format_duration(stats->max_ns).text);
     if (state)
         text_addf(&text, ", %s%s", group.count > 1 ? "the slowest " : "", state);
+    WaitCause cause = query_wait_cause(profile, *slowest_finished_call(stats));
+    if (cause.group.ns > stats->max_ns / 2) {
+        text_add(&text, state ? " " : ", waiting ");
+        describe_wait_cause(&text, profile, NULL, &cause);
+    }
     text_addf(&text, "; a typical call takes %s", format_duration(stats->p50_ns).text);
     add_finding(findings, FINDING_SLOW_CALL, function, text_take(&text))->call =
         *slowest_finished_call(stats);
@@ -205,6 +224,29 @@ static FunctionId find_slow_calls(const Profile *profile, FindingList *findings)
     return found < MOST_SLOW_CALLS ? preempted : NO_ID;
 }
 
+/* A lock is worth a word if it has cost a hundredth of the time. */
+static void find_locks(const Profile *profile, FindingList *findings)
+{
+    for (size_t i = 0; i < MIN(profile->waits.locks.count, (size_t)MOST_LOCKS); i++) {
+        const LockStats *lock = &profile->waits.locks.items[i];
+        const WaitGroup *waiter = &lock->waiters.items[0];
+        if (lock->wait_ns < MAX(profile->traced_ns / 100, NS_PER_MS) ||
+            waiter->longest.caller == NO_ID || waiter->longest.never_ended)
+            continue;
+        Text text = {0};
+        text_addf(&text, "waited %s for %s", format_duration(waiter->ns).text, lock->name);
+        if (waiter->count > 1)
+            text_addf(&text, " in %" PRIu64 " waits", waiter->count);
+        if (lock->holders.count) {
+            text_add(&text, lock->holders.count > 1 ? ", mostly " : ", ");
+            describe_hold(&text, profile, NULL, &lock->holders.items[0].longest);
+        }
+        CallRef call = wait_reference(&waiter->longest);
+        call.depth = NO_ID;
+        add_finding(findings, FINDING_LOCK, waiter->longest.caller, text_take(&text))->call = call;
+    }
+}
+
 /* NO_ID if no function has any. `share` is of the sum over all functions. */
 static FunctionId find_top(const Profile *profile, FunctionOrder order, uint64_t *figure,
                            double *share)
@@ -226,10 +268,29 @@ static FunctionId find_top(const Profile *profile, FunctionOrder order, uint64_t
 
 static const char *own_time_words(const Function *function)
 {
+    if (function->kind == FUNCTION_LIBRARY)
+        return "";
     if (function->kind != FUNCTION_SYNTHETIC)
         return " in its own code";
     return string_equal(function->name, "[untraced]") ? ": gaps in the trace, such as system calls"
                                                       : "";
+}
+
+/* A library function waits on behalf of its callers, so the worst of those is named. */
+static void add_most_waiting(const Profile *profile, FindingList *findings, FunctionId top,
+                             uint64_t ns)
+{
+    Text text = {0};
+    ARRAY_EACH(group, &profile->waits.groups) {
+        if (text.length || group->longest.function != top || group->longest.caller == NO_ID)
+            continue;
+        text_addf(&text, "waits the most: blocked for %s in ", format_duration(group->ns).text);
+        describe_wait(&text, profile, NULL, &group->longest);
+        top = group->longest.caller;
+    }
+    if (!text.length)
+        text_addf(&text, "waits the most: blocked for %s", format_duration(ns).text);
+    add_finding(findings, FINDING_WAITING, top, text_take(&text));
 }
 
 static void find_hot_spots(const Profile *profile, FindingList *findings)
@@ -249,8 +310,7 @@ static void find_hot_spots(const Profile *profile, FindingList *findings)
                                   own_time_words(profile_function(profile, top)->identity)));
     top = find_top(profile, BY_BLOCKED, &ns, &share);
     if (top != NO_ID && ns >= profile->traced_ns / 10)
-        add_finding(findings, FINDING_WAITING, top,
-                    string_format("waits the most: blocked for %s", format_duration(ns).text));
+        add_most_waiting(profile, findings, top, ns);
 }
 
 static void find_busy_cpus(const Profile *profile, FindingList *findings)
@@ -297,9 +357,11 @@ static void apply_filter(const Profile *profile, Regex *filter, FindingList *fin
 FindingList query_findings(const Profile *profile, Regex *filter)
 {
     FindingList findings = {0};
+    find_deadlocks(profile, &findings);
     find_endings(profile, &findings);
     find_triggers(profile, &findings);
     FunctionId preempted = find_slow_calls(profile, &findings);
+    find_locks(profile, &findings);
     find_hot_spots(profile, &findings);
     find_busy_cpus(profile, &findings);
     if (preempted != NO_ID)
@@ -331,7 +393,7 @@ char *finding_full_sentence(const Profile *profile, const Finding *finding)
 bool finding_is_notice(const Finding *finding)
 {
     return !finding->follows_name && finding->kind != FINDING_TRIGGER &&
-           finding->kind != FINDING_BUSY_CPUS;
+           finding->kind != FINDING_BUSY_CPUS && finding->kind != FINDING_DEADLOCK;
 }
 
 const char *finding_kind_name(FindingKind kind)
@@ -340,7 +402,8 @@ const char *finding_kind_name(FindingKind kind)
         [FINDING_ENDING] = "ending",       [FINDING_TRIGGER] = "trigger",
         [FINDING_SLOW_CALL] = "slow_call", [FINDING_HOT_SPOT] = "hot_spot",
         [FINDING_WAITING] = "waiting",     [FINDING_HOOK_COST] = "hook_cost",
-        [FINDING_BUSY_CPUS] = "busy_cpus", [FINDING_NOTICE] = "notice"};
+        [FINDING_BUSY_CPUS] = "busy_cpus", [FINDING_NOTICE] = "notice",
+        [FINDING_DEADLOCK] = "deadlock",   [FINDING_LOCK] = "lock"};
     return names[kind];
 }
 

@@ -6,9 +6,11 @@
 #include "engine/profile/profile.h"
 
 typedef enum {
+    FINDING_DEADLOCK,  /* function, call: one of the waits in the circle */
     FINDING_ENDING,    /* a process crashed or failed; function: where it was, if known */
     FINDING_TRIGGER,   /* call: what made a ring save a snapshot; its depth is NO_ID */
     FINDING_SLOW_CALL, /* function, call: far slower than its peers */
+    FINDING_LOCK,      /* function, call: the longest wait for a lock that caused much waiting */
     FINDING_HOT_SPOT,  /* function: the most self time, on the CPU where that is known */
     FINDING_WAITING,   /* function: the most blocked time */
     FINDING_BUSY_CPUS, /* threads often had to wait for a CPU */

@@ -12,6 +12,8 @@ enum {
 
 /* An index into TraceInfo.threads. */
 typedef uint32_t ThreadId;
+/* Tells the locks of a trace apart, and is never 0. */
+typedef uint64_t LockId;
 
 typedef enum {
     EVENT_ENTER = 0, /* id: the site */
@@ -53,6 +55,10 @@ typedef enum {
     MARK_PLOT,       /* name, number */
     MARK_PLOT_STYLE, /* name, style, color */
     MARK_MESSAGE,    /* text, color */
+    /* name, lock or 0: of the innermost call, which is a wait about to end; or with waited_ns, of a
+     * stretch in that call */
+    MARK_AWAITED,
+    MARK_RELEASE, /* lock, taken_in, waited_ns: others have waited that long for it */
 } MarkKind;
 
 typedef enum {
@@ -76,6 +82,11 @@ typedef struct {
     union {
         struct {
             uint64_t amount, weight_ns;
+        };
+        struct {
+            LockId lock;
+            uint64_t waited_ns;
+            FunctionId taken_in;
         };
         double number;
         uint64_t counters[MAX_COUNTERS];

@@ -13,6 +13,7 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     COPY_ARRAY(&copy->bounds, &info->bounds);
     COPY_ARRAY(&copy->counted, &info->counted);
     COPY_ARRAY(&copy->always_timed, &info->always_timed);
+    COPY_ARRAY(&copy->last_locks, &info->last_locks);
     copy->notices = string_list_copy(&info->notices);
     copy->warnings = string_list_copy(&info->warnings);
     copy->app_info = string_list_copy(&info->app_info);
@@ -28,6 +29,7 @@ void trace_info_free(TraceInfo *info)
     ARRAY_FREE(&info->bounds);
     ARRAY_FREE(&info->counted);
     ARRAY_FREE(&info->always_timed);
+    ARRAY_FREE(&info->last_locks);
     string_list_free(&info->notices);
     string_list_free(&info->warnings);
     string_list_free(&info->app_info);

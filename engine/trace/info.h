@@ -73,6 +73,15 @@ typedef struct {
     bool is_shared;   /* it has the calls of later threads too */
 } CountedCalls;
 
+/* A lock that a thread held, or waited for, when its process ended. */
+typedef struct {
+    LockId lock;
+    ThreadId thread;
+    FunctionId taken_in; /* or NO_ID */
+    const char *name;    /* of one that is awaited, or "" */
+    bool is_awaited;
+} LastLock;
+
 /* Strings come from catalog_intern or are constants. Arrays only grow while a folder is followed.
  */
 typedef struct {
@@ -94,6 +103,7 @@ typedef struct {
     uint32_t only_snapshot;         /* the number of the one that is read; 0 if all are */
     ARRAY(TraceBound) bounds;
     ARRAY(CountedCalls) counted;
+    ARRAY(LastLock) last_locks;
     ARRAY(SiteId) always_timed; /* of the functions that the user named for this run */
     StringList notices;         /* bounds reached and events lost: one sentence each */
     StringList warnings;        /* files that were skipped or damaged */

@@ -89,6 +89,13 @@ INTERNAL void site_store(const struct site *site)
     fact.address = link_address(site->module, site->entry);
     fact.call_module = module_id(site->call_module);
     fact.call_address = link_address(site->call_module, site->host ? site->hook : site->call);
+    if (site->library_name) {
+        fact.flags = TRACE_SITE_LIBRARY;
+        fact.address = 0;
+        fact_add(TRACE_FACT_SITE, &fact, sizeof fact, site->library_name,
+                 strlen(site->library_name) + 1);
+        return;
+    }
     fact_add(TRACE_FACT_SITE, &fact, sizeof fact, NULL, 0);
     IMAGE->fact->hooks |= site->flags & SITE_PATCHED  ? TRACE_HOOKS_PATCHED
                           : site->flags & SITE_BINARY ? TRACE_HOOKS_BINARY
@@ -109,7 +116,8 @@ INTERNAL struct site *site_intern(const struct site *like)
         return site;
     *site = *like;
     site->id = ++IMAGE->site_count;
-    governed_add_site(site);
+    if (!site->library_name)
+        governed_add_site(site);
     site->word = governed_is_counted(site->governed) ? 0 : site_word(site);
     site->function_id = keeps_totals() || may_end_timeline() ? site_function_id(site) : 0;
     site->match = site_is_in_open_modules(site) ? site->hook : 0;

@@ -7,6 +7,7 @@
 #include "../features/governor/state.h"
 #include "../features/recorder/state.h"
 #include "../features/sampling/state.h"
+#include "../features/waits/state.h"
 #include "../os/system.h"
 
 enum {
@@ -69,6 +70,7 @@ struct site {
     struct module *module, *call_module;
     struct counted_function *counted;
     struct governed *governed;
+    const char *library_name; /* of a wait; the copy that it lies in is never unloaded */
     struct site *older;
 };
 
@@ -210,6 +212,7 @@ struct thread {
     struct thread_sampling sampling;
     struct meter *meter; /* from its first counted call */
     struct governor_thread governor;
+    struct waits_thread waits;
     uint32_t guard_count; /* how often it has been guarded */
 
     struct trace_thread *fact;
@@ -262,6 +265,7 @@ struct unforked {
     pthread_t lock_owner;
     bool was_copied; /* always set, unless the kernel has wiped it */
     struct site *sites[1 << SITE_BUCKET_BITS];
+    struct lock_queue queues[1 << LOCK_QUEUE_BITS];
 };
 
 /* The process file. */
@@ -328,6 +332,7 @@ struct image {
     uint32_t doubts; /* those that the trace has a notice of */
     struct recorder recorder;
     struct governor_image governor;
+    struct waits_image waits;
     uint32_t shm_number; /* of its process file, when it streams */
 };
 
@@ -370,6 +375,7 @@ struct process {
     uint32_t key_epoch;
     struct local_keys local_keys;
     bool is_paused;
+    bool watches_library_calls; /* or has said why it cannot */
     struct labels *labels;
     struct demand demand;
     struct governor governor;

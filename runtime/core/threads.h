@@ -122,6 +122,7 @@ INTERNAL void thread_begin(struct thread *thread)
     thread->self = pthread_self();
     thread->totals = NULL;
     thread->chunk = thread->pending = NULL;
+    thread->waits.holds = NULL;
     thread->fact = NULL;
     observers_begin_thread(thread);
     thread->sequence = 0;

@@ -17,6 +17,8 @@ enum trace_fact_type {
     TRACE_FACT_SERIES = 9,
     TRACE_FACT_APP_INFO = 10, /* a bare trace_record, then text */
     TRACE_FACT_SNAPSHOT = 11,
+    TRACE_FACT_HOLDS = 16,
+    TRACE_FACT_ADDRESS = 17,
     TRACE_FACT_COUNTED = 12,
     TRACE_FACT_COUNTS = 13,
     TRACE_FACT_HANDOVER = 14
@@ -114,6 +116,7 @@ TRACE_ASSERT_SIZE(trace_module, 80);
 enum trace_site_flag {
     TRACE_SITE_INLINED = 1,     /* call_address follows the hook call inside the inlined body */
     TRACE_SITE_ZONE = 2,        /* a named site that is a zone, not an imported function */
+    TRACE_SITE_LIBRARY = 8,     /* a call that may wait; the function's name follows the record */
     TRACE_SITE_ALWAYS_TIMED = 4 /* the user has named its function */
 };
 
@@ -178,6 +181,7 @@ enum trace_notice_code {
     TRACE_NOTICE_COUNTER_STUCK = 13,   /* subject: the slot of an event that never moved */
     TRACE_NOTICE_COUNTER_MAP = 14,     /* the map is from another build */
     TRACE_NOTICE_BAD_SETTING = 15,     /* the text names the variable */
+    TRACE_NOTICE_WAITS_UNSEEN = 30,    /* text: why library calls could not be watched */
     TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
     TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */

@@ -4,15 +4,16 @@
 #define CALLSIGHT_HOOKS_LIBRARY_CALLS_H
 
 #include "../core/lifetime.h"
-#include "../os/imports.h"
+#include "../features/waits/wrappers.h"
 
 /* Each feature reads its setting, and then redirects its functions or says why it cannot.
  * `obstacle` is NULL, or words such as "the program is static". */
 INTERNAL void library_watchers_begin(const char *obstacle)
 {
-    (void)obstacle;
+    waits_begin(obstacle);
 }
 
+#ifdef MACHINE_HAS_IMPORTS
 INTERNAL int loader_stop_at_own_or_loader(struct dl_phdr_info *info, size_t size, void *is_own)
 {
     struct loaded loaded = loaded_from_info(info);
@@ -28,6 +29,7 @@ INTERNAL bool copy_was_loaded_at_start(void)
     dl_iterate_phdr(loader_stop_at_own_or_loader, &is_own);
     return is_own;
 }
+#endif
 
 INTERNAL const char *library_calls_obstacle(const struct loaded *program)
 {
@@ -60,7 +62,9 @@ INTERNAL void library_calls_begin(void)
     guard_leave(&guard);
 }
 
+#ifndef CALLSIGHT_PRELOAD
 static void (*const library_calls_constructor)(void)
     __attribute__((used, section(".init_array.00001"))) = library_calls_begin;
+#endif
 
 #endif

@@ -1,17 +1,14 @@
 /* Tracy's C++ interface, for code that is already marked for it. callsight records the zones,
- * frames, plots, messages and names; the rest is accepted and not recorded. It compiles to nothing
- * unless CALLSIGHT_ENABLE or TRACY_ENABLE is defined. */
+ * frames, plots, messages, locks and names; the rest is accepted and not recorded. It compiles to
+ * nothing unless CALLSIGHT_ENABLE or TRACY_ENABLE is defined. */
 #ifndef CALLSIGHT_TRACY_HPP
 #define CALLSIGHT_TRACY_HPP
 
 #include "colors.hpp"
-#include "shared.h"
+#include "lockable.hpp"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-/* These leave no calls of their own in a trace. */
-#define CALLSIGHT_TRACY_INLINE_ inline __attribute__((always_inline, no_instrument_function))
 
 namespace tracy
 {
@@ -185,15 +182,7 @@ class CallsightZone
 #define TracyMessageCS(text, size, color, depth) TracyMessageC(text, size, color)
 #define TracyMessageLCS(text, color, depth) TracyMessageLC(text, color)
 
-/* Not recorded. A lockable is the plain lock. */
-#define TracyLockable(type, variable) type variable
-#define TracyLockableN(type, variable, description) type variable
-#define TracySharedLockable(type, variable) type variable
-#define TracySharedLockableN(type, variable, description) type variable
-#define LockableBase(type) type
-#define SharedLockableBase(type) type
-#define LockMark(lock) static_cast<void>(lock)
-#define LockableName(lock, name, size)
+/* Not recorded. */
 #define TracyAlloc(pointer, size)
 #define TracyAllocS(pointer, size, depth)
 #define TracyAllocN(pointer, size, name)

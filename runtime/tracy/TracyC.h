@@ -1,10 +1,10 @@
 /* Tracy's C interface, for code that is already marked for it. callsight records the zones, frames,
- * plots, messages and names; the rest is accepted and not recorded. It compiles to nothing unless
- * CALLSIGHT_ENABLE or TRACY_ENABLE is defined. */
+ * plots, messages, locks and names; the rest is accepted and not recorded. It compiles to nothing
+ * unless CALLSIGHT_ENABLE or TRACY_ENABLE is defined. */
 #ifndef CALLSIGHT_TRACY_C_H
 #define CALLSIGHT_TRACY_C_H
 
-#include "shared.h"
+#include "locks.h"
 
 enum TracyPlotFormatEnum {
     TracyPlotFormatNumber = CALLSIGHT_PLOT_NUMBER,
@@ -13,17 +13,10 @@ enum TracyPlotFormatEnum {
     TracyPlotFormatWatt = CALLSIGHT_PLOT_WATT
 };
 
-struct ___tracy_source_location_data {
-    const char *name, *function, *file;
-    uint32_t line, color;
-};
-
 typedef struct ___tracy_c_zone_context {
     uint32_t id;
     int32_t active;
 } TracyCZoneCtx;
-
-typedef struct callsight_tracy_lock_ *TracyCLockCtx;
 
 #ifdef CALLSIGHT_ENABLE
 
@@ -95,6 +88,16 @@ int32_t ___tracy_profiler_started(void);
 
 #endif
 
+#define TracyCLockAnnounce(lock) CALLSIGHT_TRACY_((lock) = ___tracy_announce_lockable_ctx(0);)
+#define TracyCLockTerminate(lock) CALLSIGHT_TRACY_(___tracy_terminate_lockable_ctx(lock);)
+#define TracyCLockBeforeLock(lock) CALLSIGHT_TRACY_(___tracy_before_lock_lockable_ctx(lock);)
+#define TracyCLockAfterLock(lock) CALLSIGHT_TRACY_(___tracy_after_lock_lockable_ctx(lock);)
+#define TracyCLockAfterUnlock(lock) CALLSIGHT_TRACY_(___tracy_after_unlock_lockable_ctx(lock);)
+#define TracyCLockAfterTryLock(lock, was_taken)                                                    \
+    CALLSIGHT_TRACY_(___tracy_after_try_lock_lockable_ctx(lock, was_taken);)
+#define TracyCLockCustomName(lock, name, size)                                                     \
+    CALLSIGHT_TRACY_(___tracy_custom_name_lockable_ctx(lock, name, size);)
+
 #define TracyCZone(zone, active) TracyCZoneNC(zone, "", 0, active)
 #define TracyCZoneN(zone, name, active) TracyCZoneNC(zone, name, 0, active)
 #define TracyCZoneC(zone, color, active) TracyCZoneNC(zone, "", color, active)
@@ -150,14 +153,7 @@ int32_t ___tracy_profiler_started(void);
 #define TracyCSecureMemoryDiscardS(name, depth)
 #define TracyCFrameImage(image, width, height, offset, flip)
 #define TracyCLockCtx(lock)
-#define TracyCLockAnnounce(lock)
-#define TracyCLockTerminate(lock)
-#define TracyCLockBeforeLock(lock)
-#define TracyCLockAfterLock(lock)
-#define TracyCLockAfterUnlock(lock)
-#define TracyCLockAfterTryLock(lock, acquired)
 #define TracyCLockMark(lock)
-#define TracyCLockCustomName(lock, name, size)
 #define TracyCFiberEnter(name)
 #define TracyCFiberLeave
 #define TracyCBeginSamplingProfiling() 0

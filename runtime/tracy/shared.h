@@ -14,6 +14,9 @@
 #define CALLSIGHT_TRACY_(code)
 #endif
 
+/* Functions of the C++ interface leave no calls of their own in a trace. */
+#define CALLSIGHT_TRACY_INLINE_ inline __attribute__((always_inline, no_instrument_function))
+
 #ifndef TracyFunction
 #define TracyFunction __func__
 #endif

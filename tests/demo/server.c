@@ -1,5 +1,6 @@
 /* A toy search server to explore. Three threads answer batches of requests. It has a hot path
  * (score_document), a recursion (merge_sort), and one slow request, which reloads the index.
+ * Meanwhile it holds a lock, for which the other threads wait.
  * Marks add what names cannot say: the work in a request, a frame a batch, a plot and messages. */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -43,11 +44,14 @@ typedef struct {
 
 typedef struct {
     int number;
+    int index_version;
     pthread_t thread;
     uint32_t checksum;
 } Worker;
 
 static uint16_t words[DOCUMENTS][WORDS_A_DOCUMENT];
+static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
+static int index_version;
 
 static uint32_t checksum(const char *text, int rounds)
 {
@@ -77,7 +81,10 @@ static void read_from_disk(void)
 static void reload_index(void)
 {
     MARK(MESSAGE_COLORED("the index is stale: reloading it", 0xe5a50a));
+    pthread_mutex_lock(&index_lock);
     read_from_disk();
+    index_version++;
+    pthread_mutex_unlock(&index_lock);
     MARK(MESSAGE("index reloaded"));
 }
 
@@ -153,6 +160,14 @@ static uint32_t handle_request(int id)
     return render_page(hits);
 }
 
+static int check_index(void)
+{
+    pthread_mutex_lock(&index_lock);
+    int version = index_version;
+    pthread_mutex_unlock(&index_lock);
+    return version;
+}
+
 static void answer_batch(Worker *worker, int batch)
 {
     int first = (batch * WORKERS + worker->number) * REQUESTS_A_BATCH;
@@ -172,6 +187,7 @@ static void *serve(void *argument)
             MARK(FRAME());
             MARK(PLOT("requests waiting", (BATCHES - batch) * REQUESTS_A_BATCH));
         }
+        worker->index_version = check_index();
         answer_batch(worker, batch);
     }
     return NULL;

@@ -3,6 +3,7 @@
 #define TUI_BROWSER_BROWSER_H
 
 #include "engine/base/regex.h"
+#include "engine/query/waits.h"
 #include "engine/record/capture.h"
 #include "engine/session/session.h"
 #include "tui/panes/pane.h"
@@ -40,6 +41,7 @@ int browser_attach_pid(const Browser *browser);
 const Capture *browser_attach_capture(const Browser *browser);
 /* The name to show in a row or a block. */
 const char *browser_name(const Browser *browser, FunctionId function);
+Namer browser_namer(const Browser *browser);
 /* Draws it from column `x` of the row, cut so that it still differs from every other name.
  * Returns the column after it. */
 int browser_draw_name(const Browser *browser, Canvas row, int x, Style style, FunctionId function);

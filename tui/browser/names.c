@@ -16,6 +16,16 @@ const char *browser_name(const Browser *browser, FunctionId function)
     return *name ? name : catalog_function(shared->catalog, function)->name;
 }
 
+static const char *name_for_namer(const void *browser, FunctionId function)
+{
+    return browser_name(browser, function);
+}
+
+Namer browser_namer(const Browser *browser)
+{
+    return (Namer){browser, name_for_namer};
+}
+
 Style browser_name_style(const Browser *browser, FunctionId function)
 {
     const Shared *shared = browser_shared(browser);

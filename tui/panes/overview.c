@@ -182,7 +182,7 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
         finding->kind == FINDING_BUSY_CPUS)
         canvas_text(row, 1, 0, ROLE_KEY, "•");
     else
-        canvas_text(row, 1, 0, finding->kind == FINDING_ENDING ? ROLE_BAD : ROLE_WARNING, "!");
+        canvas_text(row, 1, 0, finding->kind <= FINDING_ENDING ? ROLE_BAD : ROLE_WARNING, "!");
     const char *name = browser_name(pane->browser, finding->function);
     if (finding->follows_name && string_starts_with(line->text, name))
         canvas_text(row, 3, 0, ROLE_STRONG, name);

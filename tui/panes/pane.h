@@ -5,7 +5,7 @@
 #ifndef TUI_PANES_PANE_H
 #define TUI_PANES_PANE_H
 
-#include "engine/profile/marks.h"
+#include "engine/profile/profile.h"
 #include "tui/browser/action.h"
 #include "tui/term/canvas.h"
 
@@ -87,6 +87,7 @@ typedef struct {
 
     /* If not NULL, it has a tab only while this holds for the marks of the trace. */
     bool (*needs_marks)(const Marks *marks);
+    bool (*needs_figures)(const Profile *whole); /* likewise */
     /* These three are also called while the pane is hidden. The first gets the actions that neither
      * the pane in front nor the browser took, such as RUN. */
     bool (*handle_anywhere)(void *pane, Action action);

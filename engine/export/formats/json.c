@@ -3,6 +3,7 @@
 #include "engine/export/export.h"
 #include "engine/export/json_rows.h"
 #include "engine/export/marks_summary.h"
+#include "engine/export/waits_summary.h"
 #include "engine/query/findings.h"
 
 #include <math.h>
@@ -173,6 +174,7 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
     ARRAY_EACH(thread, &profile->threads)
         write_thread(&json, profile, thread);
     json_end_array(&json);
+    waits_write_json(&json, profile, request->top);
     marks_write_json(&json, &profile->marks, &profile->info, request->top);
     if (request->run_count > 1)
         write_runs(&json, request);

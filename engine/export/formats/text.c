@@ -1,5 +1,6 @@
 #include "engine/export/marks_summary.h"
 #include "engine/export/text_tables.h"
+#include "engine/export/waits_summary.h"
 
 static bool write_text(const ExportRequest *request, FILE *out, Error *error)
 {
@@ -7,6 +8,7 @@ static bool write_text(const ExportRequest *request, FILE *out, Error *error)
     write_text_heading(request->profile, out);
     write_text_findings(request, out);
     write_function_tables(request, out);
+    waits_write_text(out, request->profile, request->top);
     marks_write_text(out, &request->profile->marks, &request->profile->info, request->top);
     write_thread_tables(request, out);
     return true;

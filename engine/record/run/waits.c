@@ -1,6 +1,8 @@
-/* Waiting time: the kernel's context switches, recorded beside the events that they explain. */
+/* Waiting: the runtime names the calls that wait, and the kernel's context switches are recorded
+ * beside the events that they explain. */
 #include "engine/record/run/step.h"
 #include "engine/record/switches.h"
+#include "runtime/format/locks.h"
 
 enum {
     LARGEST_BUDGET_MB = 512,
@@ -23,6 +25,15 @@ typedef struct {
     SwitchRecorder *recorder;
     Error refusal;
 } Waits;
+
+static bool prepare(Run *run, void **state, Error *error)
+{
+    (void)state;
+    (void)error;
+    string_list_addf(&run->environment, TRACE_WAITS_VARIABLE "=%d",
+                     !capture_has(&run->capture, CAPTURE_WITHOUT_WAITS));
+    return true;
+}
 
 static void created(Run *run, void **state, pid_t pid)
 {
@@ -47,4 +58,4 @@ static void finish(Run *run, void *state, const JobResult *result)
     free(waits);
 }
 
-const RunStep run_step_waits = {.created = created, .finish = finish};
+const RunStep run_step_waits = {.prepare = prepare, .created = created, .finish = finish};

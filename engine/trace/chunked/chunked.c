@@ -190,11 +190,13 @@ void chunked_update_info(TraceReader *reader)
                 snapshot->fact.number && snapshot->fact.number < TRACE_SNAPSHOT_UNNAMED)
                 show_snapshot(reader, *image, snapshot);
     reader->info.counted.count = reader->info.always_timed.count = 0;
+    reader->info.last_locks.count = 0;
     ARRAY_EACH(image, &reader->chunked->images.all) {
         if (!process_is_admitted(&(*image)->base))
             continue;
         update_image(reader, *image);
         counts_show(reader, *image);
+        locks_show(reader, *image);
     }
 }
 
@@ -262,7 +264,9 @@ bool chunked_read(TraceReader *reader, Error *error)
 
 void chunked_resolve_sites(TraceReader *reader)
 {
-    ARRAY_EACH(image, &reader->chunked->images.all)
+    ARRAY_EACH(image, &reader->chunked->images.all) {
         ARRAY_EACH(site, &(*image)->sites.all)
             image_resolve_site(reader, *image, site->fact.id);
+        locks_resolve_addresses(reader, *image);
+    }
 }

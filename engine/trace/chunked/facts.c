@@ -128,8 +128,12 @@ static void take_module(Facts *facts)
 static void take_site(Facts *facts)
 {
     struct trace_site fact;
-    if (records_unpack(&facts->records, &fact, sizeof fact, "44 4444 8"))
-        image_site(facts->image, fact.id)->fact = fact;
+    if (!records_unpack(&facts->records, &fact, sizeof fact, "44 4444 8"))
+        return;
+    ImageSite *site = image_site(facts->image, fact.id);
+    site->fact = fact;
+    if (fact.flags & TRACE_SITE_LIBRARY)
+        site->library_name = intern(facts, records_string(&facts->records));
 }
 
 static void take_named_site(Facts *facts)
@@ -264,6 +268,16 @@ static void take_handover(Facts *facts)
         image_thread(facts->image, fact.thread)->handover = fact;
 }
 
+static void take_holds(Facts *facts)
+{
+    locks_take_holds(facts->image, &facts->records);
+}
+
+static void take_address(Facts *facts)
+{
+    locks_take_address(facts->image, &facts->records);
+}
+
 /* Room that the writer has set aside, and may yet turn into a notice. */
 static void take_nothing(Facts *facts)
 {
@@ -289,6 +303,8 @@ static const struct {
     [TRACE_FACT_SNAPSHOT] = {take_snapshot, true},
     [TRACE_FACT_COUNTED] = {take_counted},
     [TRACE_FACT_COUNTS] = {take_counts, true},
+    [TRACE_FACT_HOLDS] = {take_holds, true},
+    [TRACE_FACT_ADDRESS] = {take_address},
 };
 
 /* Takes the records from `from` to `to` of the payload. A range that was read before, and is as it

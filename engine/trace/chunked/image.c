@@ -25,6 +25,7 @@ static void image_free(Image *image)
     ARRAY_EACH(thread, &image->threads.all) {
         ARRAY_FREE(&(*thread)->events);
         ARRAY_FREE(&(*thread)->others);
+        free((*thread)->holds);
         free(*thread);
     }
     ARRAY_EACH(module, &image->modules.all)
@@ -33,6 +34,8 @@ static void image_free(Image *image)
         free(counts->values);
     FREE_TABLE(&image->counts);
     FREE_TABLE(&image->counted);
+    FREE_TABLE(&image->lock_names);
+    ARRAY_FREE(&image->addresses);
     FREE_TABLE(&image->threads);
     FREE_TABLE(&image->sites);
     FREE_TABLE(&image->modules);
@@ -187,8 +190,14 @@ SiteId image_resolve_site(TraceReader *reader, Image *image, uint32_t id)
         const struct trace_site *fact = &site->fact;
         ModuleId module = image_resolve_module(reader, image, fact->module);
         ModuleId call_module = image_resolve_module(reader, image, fact->call_module);
-        site->site = (fact->flags & TRACE_SITE_INLINED ? catalog_inlined_site : catalog_code_site)(
-            reader->catalog, module, fact->address, call_module, fact->call_address);
+        if (site->library_name)
+            site->site =
+                catalog_wait_site(reader->catalog, site->library_name,
+                                  &(SampledCode){module, 0, call_module, fact->call_address});
+        else
+            site->site =
+                (fact->flags & TRACE_SITE_INLINED ? catalog_inlined_site : catalog_code_site)(
+                    reader->catalog, module, fact->address, call_module, fact->call_address);
     }
     return site->site;
 }

@@ -46,9 +46,10 @@ typedef struct {
     ChunkPlaces others; /* totals, open stacks and pending events */
     Cursor cursor;
     Pieces pieces;
-    uint64_t dropped; /* as its events say */
-    uint32_t awaited; /* one more than the sequence at which a gap has been waited for */
-    bool is_storing;  /* its buffer was being appended to a segment when last seen */
+    struct trace_holds *holds; /* NULL if it has no lock, and waits for none */
+    uint64_t dropped;          /* as its events say */
+    uint32_t awaited;          /* one more than the sequence at which a gap has been waited for */
+    bool is_storing;           /* its buffer was being appended to a segment when last seen */
     struct trace_handover handover; /* its `thread` is 0 unless its events ended before it did */
     bool has_delivered_totals, has_delivered_pending, has_delivered_handover;
 } ImageThread;
@@ -56,6 +57,7 @@ typedef struct {
 typedef struct {
     struct trace_site fact;
     SiteId site; /* NO_ID until it is first used */
+    const char *library_name;
 } ImageSite;
 
 typedef struct {
@@ -114,6 +116,8 @@ typedef struct {
     ID_TABLE(ImageSnapshot) snapshots;
     ID_TABLE(struct trace_counted) counted; /* by index */
     ID_TABLE(ImageCounts) counts;
+    ID_TABLE(const char *) lock_names; /* by address */
+    ARRAY(struct trace_address) addresses;
     ARRAY(ShortEvent) short_events; /* by site id */
     uint64_t slow_enters;           /* that this table did not hold */
     const char *counter_names[MAX_COUNTERS];
@@ -169,6 +173,17 @@ void counts_take_function(Image *image, Records *records);
 void counts_take_counters(TraceReader *reader, Image *image, Records *records);
 /* Adds the image's counted calls and always timed sites to the info. */
 void counts_show(TraceReader *reader, Image *image);
+
+/* locks.c. Addresses are the process's own. */
+Mark locks_awaited(TraceReader *reader, Image *image, uint64_t address, bool is_lock);
+Mark locks_release(TraceReader *reader, Image *image, uint64_t address, uint64_t taken_at,
+                   uint64_t ticks);
+void locks_take_holds(Image *image, Records *records);
+void locks_take_address(Image *image, Records *records);
+/* Asks the binaries all that reading the events will ask of addresses. */
+void locks_resolve_addresses(TraceReader *reader, Image *image);
+/* Adds the last locks of the image's threads to the info. */
+void locks_show(TraceReader *reader, Image *image);
 
 /* words.c */
 typedef enum {

@@ -171,18 +171,52 @@ static void take_counters(Decoder *decoder, Operands operands)
 }
 
 /* The text's length is the operand at `index`. */
-static DecodeOutcome take_text(Decoder *decoder, Mark mark, Operands operands, size_t index)
+static bool read_text(const Decoder *decoder, Mark *mark, Operands operands, size_t index)
 {
     uint32_t *text = operands.words + index + 1;
     size_t words = operands.count - index - 1;
     if (operands.words[index] > words * WORD_SIZE)
-        return DECODE_DAMAGED;
+        return false;
     for (size_t i = 0; decoder->file->is_swapped && i < words; i++)
         text[i] = __builtin_bswap32(text[i]);
-    mark.text = (const char *)text;
-    mark.text_length = operands.words[index];
+    mark->text = (const char *)text;
+    mark->text_length = operands.words[index];
+    return true;
+}
+
+static DecodeOutcome take_text(Decoder *decoder, Mark mark, Operands operands, size_t index)
+{
+    if (!read_text(decoder, &mark, operands, index))
+        return DECODE_DAMAGED;
     add_mark(decoder, &mark);
     return DECODE_TAKEN;
+}
+
+/* A wait that is a call has the name of its object as its text too. */
+static DecodeOutcome take_awaited(Decoder *decoder, uint32_t type, Operands operands)
+{
+    bool is_call = type == TRACE_OP_AWAITED;
+    Mark mark = locks_awaited(decoder->reader, decoder->image, operand_64(operands, 0),
+                              !is_call || operands.words[2]);
+    Mark caption = {.kind = MARK_ZONE_TEXT, .text = mark.name, .text_length = strlen(mark.name)};
+    if (operands.words[4]) {
+        if (!read_text(decoder, &caption, operands, 4))
+            return DECODE_DAMAGED;
+        mark.name = catalog_intern(decoder->reader->catalog, caption.text, caption.text_length);
+    }
+    if (!is_call)
+        mark.waited_ns = tick_clock_duration(&decoder->image->base.clock, operand_64(operands, 2));
+    else if (caption.text_length)
+        add_mark(decoder, &caption);
+    add_mark(decoder, &mark);
+    return DECODE_TAKEN;
+}
+
+static void take_release(Decoder *decoder, Operands operands)
+{
+    Mark mark = locks_release(decoder->reader, decoder->image, operand_64(operands, 0),
+                              operand_64(operands, 2), operand_64(operands, 4));
+    add_mark(decoder, &mark);
 }
 
 static DecodeOutcome take_frame(Decoder *decoder, Operands operands)
@@ -246,6 +280,12 @@ static DecodeOutcome take_mark(Decoder *decoder, uint32_t type, Operands operand
         return take_frame(decoder, operands);
     case TRACE_OP_PLOT:
         return take_plot(decoder, operands);
+    case TRACE_OP_AWAITED:
+    case TRACE_OP_MARKED_WAIT:
+        return take_awaited(decoder, type, operands);
+    case TRACE_OP_RELEASE:
+        take_release(decoder, operands);
+        break;
     default:
         break;
     }
@@ -294,11 +334,12 @@ static DecodeOutcome take_operation(Decoder *decoder, uint32_t type, Operands op
 static bool has_enough_operands(uint32_t type, Operands operands)
 {
     static const uint8_t least[] = {
-        [TRACE_OP_TIME] = 2,    [TRACE_OP_ENTER] = 1,  [TRACE_OP_ABANDON] = 1,
-        [TRACE_OP_SWITCH] = 1,  [TRACE_OP_STACK] = 1,  [TRACE_OP_RESUME] = 1,
-        [TRACE_OP_DROPPED] = 2, [TRACE_OP_VALUE] = 2,  [TRACE_OP_TEXT] = 1,
-        [TRACE_OP_COLOR] = 1,   [TRACE_OP_FRAME] = 2,  [TRACE_OP_PLOT] = 3,
-        [TRACE_OP_MESSAGE] = 2, [TRACE_OP_SAMPLE] = 4, [TRACE_OP_NAME] = 1};
+        [TRACE_OP_TIME] = 2,    [TRACE_OP_ENTER] = 1,       [TRACE_OP_ABANDON] = 1,
+        [TRACE_OP_SWITCH] = 1,  [TRACE_OP_STACK] = 1,       [TRACE_OP_RESUME] = 1,
+        [TRACE_OP_DROPPED] = 2, [TRACE_OP_VALUE] = 2,       [TRACE_OP_TEXT] = 1,
+        [TRACE_OP_COLOR] = 1,   [TRACE_OP_FRAME] = 2,       [TRACE_OP_PLOT] = 3,
+        [TRACE_OP_MESSAGE] = 2, [TRACE_OP_SAMPLE] = 4,      [TRACE_OP_NAME] = 1,
+        [TRACE_OP_AWAITED] = 5, [TRACE_OP_MARKED_WAIT] = 5, [TRACE_OP_RELEASE] = 6};
     return type >= COUNT_OF(least) || operands.count >= least[type];
 }
 

@@ -234,6 +234,10 @@ static char *describe_loss(const Notice *notice)
             "sampled; `callsight doctor --exe` says why",
             notice->value, notice->value == 1 ? "" : "s", notice->text ? notice->text : "a binary",
             notice->value == 1 ? "is" : "are");
+    case TRACE_NOTICE_WAITS_UNSEEN:
+        return string_format("waits and the holders of locks are not named, since %s; the time "
+                             "stays with the functions that waited",
+                             notice->text ? notice->text : "library calls could not be watched");
     case NOTICE_GAP:
         return string_copy("some stretches of events are missing, and the calls across them are "
                            "cut; if the folder was copied, check that all of its files came along");

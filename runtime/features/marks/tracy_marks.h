@@ -97,8 +97,8 @@ EXPORTED int32_t ___tracy_profiler_started(void)
     return !LOAD(tracy_is_shut_down);
 }
 
-/* Memory, locks, the GPU, fibers, images and sampling are accepted and not recorded. The caller
- * removes the arguments on every ABI, so one body serves all. */
+/* Memory, places in a lock, the GPU, fibers, images and sampling are accepted and not recorded. The
+ * caller removes the arguments on every ABI, so one body serves all. */
 #define TRACY_ACCEPTED(name)                                                                       \
     EXPORTED void *___tracy_##name(void)                                                           \
     {                                                                                              \
@@ -118,14 +118,7 @@ TRACY_ACCEPTED(emit_memory_free_callstack_named)
 TRACY_ACCEPTED(emit_memory_discard)
 TRACY_ACCEPTED(emit_memory_discard_callstack)
 TRACY_ACCEPTED(emit_frame_image)
-TRACY_ACCEPTED(announce_lockable_ctx)
-TRACY_ACCEPTED(terminate_lockable_ctx)
-TRACY_ACCEPTED(before_lock_lockable_ctx)
-TRACY_ACCEPTED(after_lock_lockable_ctx)
-TRACY_ACCEPTED(after_unlock_lockable_ctx)
-TRACY_ACCEPTED(after_try_lock_lockable_ctx)
 TRACY_ACCEPTED(mark_lockable_ctx)
-TRACY_ACCEPTED(custom_name_lockable_ctx)
 TRACY_ACCEPTED(fiber_enter)
 TRACY_ACCEPTED(fiber_leave)
 TRACY_ACCEPTED(begin_sampling_profiler)

@@ -9,6 +9,8 @@
 #include "apply.h"
 #include "children.h"
 
+#include "../../hooks/library_calls.h"
+
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -71,6 +73,7 @@ INTERNAL struct patch *loading_patch(const struct loaded *loaded)
         copy_start();
     if (!has_plan || LOAD(callsight_copy.state) != COPY_ON)
         return NULL;
+    library_calls_begin();
     callsight_copy.vectors = machine_has_xsave() ? VECTORS_XSAVE : VECTORS_FXSAVE;
     guard_enter(&guard);
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED)

@@ -45,6 +45,6 @@ int main(void)
     }
     TracyCMessageLC("finished", 0x00ff00);
     TracyCLockTerminate(lock);
-    puts(TracyCIsConnected && TracyCIsStarted && !lock ? "ok" : "not connected");
+    puts(TracyCIsConnected && TracyCIsStarted && lock ? "ok" : "not connected");
     return 0;
 }

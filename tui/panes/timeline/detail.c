@@ -21,6 +21,7 @@ const CallStudy *timeline_study(TimelinePane *pane)
         pane->study = timeline_counts_calls(pane)
                           ? query_call_study(pane->timeline, &pane->call, stats)
                           : query_sample_study(pane->timeline, &pane->call);
+        pane->wait_cause = query_wait_cause(pane->shared->view->whole, call_reference(&pane->call));
         pane->has_study = true;
     }
     return &pane->study;
@@ -107,6 +108,28 @@ static void draw_notes(const TimelinePane *pane, const CallNotes *notes, Canvas 
     Text caption = call_caption(notes);
     canvas_text(row, x, 0, ROLE_ZONE, text_string(&caption));
     text_free(&caption);
+}
+
+static void draw_wait_cause(const TimelinePane *pane, Canvas row)
+{
+    const WaitCause *cause = &pane->wait_cause;
+    Namer namer = browser_namer(pane->browser);
+    Text words = {0};
+    if (cause->hold) {
+        char *hint = string_format("  %s holder", browser_key(pane->browser, ACTION_HOLDER));
+        canvas_text(canvas_take_right(&row, text_width(hint)), 0, 0, ROLE_KEY, hint);
+        free(hint);
+    }
+    describe_wait_cause(&words, pane->shared->view->whole, &namer, cause);
+    /* Who held a lock matters more than the call that waited for it. */
+    if (cause->hold && text_width(words.data) > row.width) {
+        text_truncate(&words, 0);
+        text_addf(&words, "%s for %s, ", format_duration(cause->group.ns).text,
+                  cause->group.longest.object);
+        describe_hold(&words, pane->shared->view->whole, &namer, cause->hold);
+    }
+    canvas_text(row, 0, 0, ROLE_BLOCKED, words.data);
+    text_free(&words);
 }
 
 /* As many of the innermost callers as fit on one line. */
@@ -228,7 +251,11 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     draw_title(pane, canvas_take_top(&detail, 1));
     detail = canvas_inset(detail, 1);
     draw_figures(pane, study, canvas_take_top(&detail, 1));
-    if (notes->has_value || notes->has_counters || notes->name.length || notes->text.length)
+    bool is_wait = pane->wait_cause.group.longest.function == pane->call.function;
+    if (pane->wait_cause.group.count)
+        draw_wait_cause(pane, canvas_take_top(&detail, 1));
+    if (!(is_wait && pane->wait_cause.group.count) &&
+        (notes->has_value || notes->has_counters || notes->name.length || notes->text.length))
         draw_notes(pane, notes, canvas_take_top(&detail, 1));
     if (detail.width < WIDE_DETAIL || detail.height < 3) {
         draw_stack_line(pane, study, canvas_take_top(&detail, 1));

@@ -197,6 +197,9 @@ static bool handle_on_call(TimelinePane *pane, Action action)
     case ACTION_DETAILS:
         timeline_show_sheet(pane);
         return true;
+    case ACTION_HOLDER:
+        timeline_go_to_holder(pane);
+        return true;
     case ACTION_ONLY_THREAD:
         limit_to_thread(pane);
         return true;

@@ -40,6 +40,7 @@ typedef struct {
     uint64_t moment_ns;
     bool has_study;
     CallStudy study;
+    WaitCause wait_cause; /* with the study; its hold is of the whole profile */
 
     bool was_hit; /* the latest click was on a call */
     bool hides_detail;
@@ -54,6 +55,8 @@ typedef struct {
 /* From other panes: shows a stretch of a thread, or with no duration a moment. */
 void timeline_pane_open_at(Browser *browser, ThreadId thread, uint64_t start_ns,
                            uint64_t duration_ns);
+/* Shows the call that had a lock. `hold` is of `profile`, or NULL if none was seen. */
+void timeline_pane_open_hold(Browser *browser, const Profile *profile, const Hold *hold);
 /* The time range that the user has set; ALL_TIME if none. */
 TimeSpan timeline_pane_range(const Shared *shared);
 /* Its name, else its id, which is left in `buffer` either way. */
@@ -65,6 +68,9 @@ bool timeline_show_trigger(TimelinePane *pane);
 void timeline_choose_snapshot(TimelinePane *pane);
 /* Selects the slowest call of the selected function. */
 void timeline_follow_function(TimelinePane *pane);
+
+/* holder.c */
+void timeline_go_to_holder(TimelinePane *pane);
 
 /* timeline_moves.c */
 void timeline_set_view(TimelinePane *pane, uint64_t from_ns, uint64_t length_ns);

@@ -1,0 +1,240 @@
+/* The functions of the C library that may wait, and what the program calls in their place. All
+ * their arguments and results fit integer registers, so one signature serves them all. Each wrapper
+ * calls the real function from its own frame, by which a sample's stack is known to be the
+ * program's and not a hook's. */
+#ifndef CALLSIGHT_FEATURES_WAITS_WRAPPERS_H
+#define CALLSIGHT_FEATURES_WAITS_WRAPPERS_H
+
+#include "waiting.h"
+
+#ifdef MACHINE_HAS_IMPORTS
+
+/* clang-format off */
+#define WAITING_FUNCTIONS(SLEEPS, TRANSFERS, READS_STREAM, LOCKS, TRIES, UNLOCKS, AWAITS)          \
+    SLEEPS(sleep, NONE, a) SLEEPS(usleep, NONE, a) SLEEPS(nanosleep, NONE, a)                      \
+    SLEEPS(clock_nanosleep, NONE, a) SLEEPS(thrd_sleep, NONE, a) SLEEPS(pause, NONE, a)            \
+    SLEEPS(sigsuspend, NONE, a) SLEEPS(sigwait, NONE, a) SLEEPS(sigwaitinfo, NONE, a)              \
+    SLEEPS(sigtimedwait, NONE, a)                                                                  \
+    SLEEPS(pthread_join, THREAD, a) SLEEPS(pthread_timedjoin_np, THREAD, a)                        \
+    SLEEPS(thrd_join, THREAD, a) SLEEPS(pthread_barrier_wait, VARIABLE, a)                         \
+    TRANSFERS(sem_wait, VARIABLE, a) TRANSFERS(sem_timedwait, VARIABLE, a)                         \
+    TRANSFERS(sem_clockwait, VARIABLE, a)                                                          \
+    TRANSFERS(wait, PROCESS, a) TRANSFERS(waitpid, PROCESS, a) TRANSFERS(wait4, PROCESS, a)        \
+    TRANSFERS(waitid, NONE, a) TRANSFERS(system, NONE, a) TRANSFERS(pclose, NONE, a)               \
+    TRANSFERS(poll, POLLED, a) TRANSFERS(ppoll, POLLED, a) TRANSFERS(__poll_chk, POLLED, a)        \
+    TRANSFERS(select, NONE, a) TRANSFERS(pselect, NONE, a)                                         \
+    TRANSFERS(epoll_wait, NONE, a) TRANSFERS(epoll_pwait, NONE, a)                                 \
+    TRANSFERS(epoll_pwait2, NONE, a)                                                               \
+    TRANSFERS(open, TEXT, a) TRANSFERS(open64, TEXT, a) TRANSFERS(openat, TEXT, b)                 \
+    TRANSFERS(openat64, TEXT, b) TRANSFERS(getaddrinfo, TEXT, a)                                   \
+    TRANSFERS(read, DESCRIPTOR, a) TRANSFERS(__read_chk, DESCRIPTOR, a)                            \
+    TRANSFERS(readv, DESCRIPTOR, a) TRANSFERS(pread, DESCRIPTOR, a)                                \
+    TRANSFERS(pread64, DESCRIPTOR, a) TRANSFERS(preadv, DESCRIPTOR, a)                             \
+    TRANSFERS(preadv64, DESCRIPTOR, a) TRANSFERS(write, DESCRIPTOR, a)                             \
+    TRANSFERS(writev, DESCRIPTOR, a) TRANSFERS(pwrite, DESCRIPTOR, a)                              \
+    TRANSFERS(pwrite64, DESCRIPTOR, a) TRANSFERS(pwritev, DESCRIPTOR, a)                           \
+    TRANSFERS(pwritev64, DESCRIPTOR, a) TRANSFERS(sendfile, DESCRIPTOR, a)                         \
+    TRANSFERS(sendfile64, DESCRIPTOR, a) TRANSFERS(fsync, DESCRIPTOR, a)                           \
+    TRANSFERS(fdatasync, DESCRIPTOR, a) TRANSFERS(msync, NONE, a) TRANSFERS(sync, NONE, a)         \
+    TRANSFERS(flock, DESCRIPTOR, a) TRANSFERS(lockf, DESCRIPTOR, a)                                \
+    TRANSFERS(lockf64, DESCRIPTOR, a)                                                              \
+    TRANSFERS(accept, DESCRIPTOR, a) TRANSFERS(accept4, DESCRIPTOR, a)                             \
+    TRANSFERS(connect, DESCRIPTOR, a) TRANSFERS(recv, DESCRIPTOR, a)                               \
+    TRANSFERS(__recv_chk, DESCRIPTOR, a) TRANSFERS(recvfrom, DESCRIPTOR, a)                        \
+    TRANSFERS(recvmsg, DESCRIPTOR, a) TRANSFERS(recvmmsg, DESCRIPTOR, a)                           \
+    TRANSFERS(send, DESCRIPTOR, a) TRANSFERS(sendto, DESCRIPTOR, a)                                \
+    TRANSFERS(sendmsg, DESCRIPTOR, a) TRANSFERS(sendmmsg, DESCRIPTOR, a)                           \
+    READS_STREAM(fgets, c, 1) READS_STREAM(__fgets_chk, d, 1) READS_STREAM(getline, c, 1)          \
+    READS_STREAM(getdelim, d, 1) READS_STREAM(__getdelim, d, 1)                                    \
+    READS_STREAM(fread, d, (size_t)b * (size_t)c)                                                  \
+    TRIES(pthread_mutex_trylock) TRIES(pthread_rwlock_tryrdlock) TRIES(pthread_rwlock_trywrlock)   \
+    LOCKS(pthread_mutex_lock, pthread_mutex_trylock, false)                                        \
+    LOCKS(pthread_mutex_timedlock, pthread_mutex_trylock, true)                                    \
+    LOCKS(pthread_mutex_clocklock, pthread_mutex_trylock, true)                                    \
+    LOCKS(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, false)                                  \
+    LOCKS(pthread_rwlock_timedrdlock, pthread_rwlock_tryrdlock, true)                              \
+    LOCKS(pthread_rwlock_clockrdlock, pthread_rwlock_tryrdlock, true)                              \
+    LOCKS(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, false)                                  \
+    LOCKS(pthread_rwlock_timedwrlock, pthread_rwlock_trywrlock, true)                              \
+    LOCKS(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock, true)                              \
+    UNLOCKS(pthread_mutex_unlock) UNLOCKS(pthread_rwlock_unlock)                                   \
+    AWAITS(pthread_cond_wait) AWAITS(pthread_cond_timedwait) AWAITS(pthread_cond_clockwait)
+/* clang-format on */
+
+#define EACH_WAITING_FUNCTION(ROW) WAITING_FUNCTIONS(ROW, ROW, ROW, ROW, ROW, ROW, ROW)
+
+/* Names are pasted or quoted at once, since libc's headers make macros of some. */
+#define WAITING_INDEX(name, ...) WAITING_##name,
+enum {
+    EACH_WAITING_FUNCTION(WAITING_INDEX) WAITING_COUNT
+};
+
+static struct import waiting_imports[WAITING_COUNT];
+
+#define REGISTERS long a, long b, long c, long d, long e, long f
+#define CALL_REAL(index) ((long (*)(long, ...))waiting_imports[index].real)(a, b, c, d, e, f)
+#define CALL_REAL_ON(index, lock) ((int (*)(long))waiting_imports[index].real)(lock)
+
+#define WATCH_WAIT(index, object_kind, argument, busy)                                             \
+    struct wait wait;                                                                              \
+    LIBRARY_CALL(wait.from, &waiting_imports[index]);                                              \
+    if (!wait_begin(&wait))                                                                        \
+        return CALL_REAL(index);                                                                   \
+    wait.result = CALL_REAL(index);                                                                \
+    wait.kind = object_kind;                                                                       \
+    wait.object = (uintptr_t)(argument);                                                           \
+    wait.length = (uintptr_t)b;                                                                    \
+    wait.may_be_busy = busy;                                                                       \
+    wait_end(&wait);                                                                               \
+    return wait.result
+
+#define DEFINE_SLEEP(name, kind, argument)                                                         \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        WATCH_WAIT(WAITING_##name, OBJECT_##kind, argument, false);                                \
+    }
+
+#define DEFINE_TRANSFER(name, kind, argument)                                                      \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        WATCH_WAIT(WAITING_##name, OBJECT_##kind, argument, true);                                 \
+    }
+
+/* Most reads of a stream are served from its buffer, and are too brief to be worth a clock. */
+HOT bool stream_has_bytes(long stream, size_t count)
+{
+#ifdef __GLIBC__
+    const FILE *file = (const FILE *)stream;
+    return file && (size_t)(file->_IO_read_end - file->_IO_read_ptr) >= count;
+#else
+    return stream || count;
+#endif
+}
+
+#define DEFINE_STREAM_READ(name, stream, count)                                                    \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        if (!stream_has_bytes(stream, count)) {                                                    \
+            WATCH_WAIT(WAITING_##name, OBJECT_STREAM, stream, true);                               \
+        }                                                                                          \
+        return CALL_REAL(WAITING_##name);                                                          \
+    }
+
+/* Notes a lock that a call has taken, and passes on its result. */
+HOT long lock_result(long result, long lock, uintptr_t call)
+{
+    if (LIKELY((int)result == 0) || (int)result == EOWNERDEAD)
+        lock_was_taken((uintptr_t)lock, call);
+    return result;
+}
+
+#define DEFINE_TRY(name)                                                                           \
+    INTERNAL long watched_##name(long lock)                                                        \
+    {                                                                                              \
+        return lock_result(CALL_REAL_ON(WAITING_##name, lock), lock,                               \
+                           (uintptr_t)__builtin_return_address(0));                                \
+    }
+
+extern char __libc_single_threaded __attribute__((weak));
+
+/* glibc then takes a mutex without an atomic instruction, but not if it is asked to try. */
+HOT bool mutex_is_free_for_only_thread(long mutex)
+{
+    return &__libc_single_threaded && __libc_single_threaded && !*(const volatile int *)mutex;
+}
+
+/* A call with a time limit may refuse its arguments although the lock is free, so it is never
+ * replaced by a try. */
+#define DEFINE_LOCK(name, attempt, is_bounded)                                                     \
+    INTERNAL long watched_##name(long a, long b, long c)                                           \
+    {                                                                                              \
+        const long d = 0, e = 0, f = 0;                                                            \
+        struct wait wait;                                                                          \
+        int result = EBUSY;                                                                        \
+        if (WAITING_##name == WAITING_pthread_mutex_lock && mutex_is_free_for_only_thread(a))      \
+            result = CALL_REAL_ON(WAITING_##name, a);                                              \
+        else if (!(is_bounded))                                                                    \
+            result = CALL_REAL_ON(WAITING_##attempt, a);                                           \
+        if (UNLIKELY(result != 0 && result != EOWNERDEAD)) {                                       \
+            bool is_watched;                                                                       \
+            LIBRARY_CALL(wait.from, &waiting_imports[WAITING_##name]);                             \
+            is_watched = lock_wait_begin(&wait, (uintptr_t)a, is_bounded);                         \
+            result = (int)CALL_REAL(WAITING_##name);                                               \
+            if (is_watched)                                                                        \
+                lock_wait_end(&wait);                                                              \
+        }                                                                                          \
+        return lock_result(result, a, (uintptr_t)__builtin_return_address(0));                     \
+    }
+
+/* The record is made after the release, so that the waiters do not wait for that too. */
+#define DEFINE_UNLOCK(name)                                                                        \
+    INTERNAL long watched_##name(long lock)                                                        \
+    {                                                                                              \
+        uintptr_t taken_at = lock_is_given_up((uintptr_t)lock);                                    \
+        struct release release;                                                                    \
+        int result;                                                                                \
+        if (!lock_has_waiters((uintptr_t)lock) ||                                                  \
+            !release_begin(&release, (uintptr_t)lock, taken_at))                                   \
+            return CALL_REAL_ON(WAITING_##name, lock);                                             \
+        result = CALL_REAL_ON(WAITING_##name, lock);                                               \
+        guard_run(release_record, &release);                                                       \
+        return result;                                                                             \
+    }
+
+/* A condition releases its mutex, and has it again when it returns. */
+#define DEFINE_AWAIT(name)                                                                         \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        uintptr_t taken_at = lock_released_now((uintptr_t)b);                                      \
+        struct wait wait;                                                                          \
+        bool is_watched;                                                                           \
+        LIBRARY_CALL(wait.from, &waiting_imports[WAITING_##name]);                                 \
+        wait.kind = OBJECT_VARIABLE;                                                               \
+        wait.object = (uintptr_t)a;                                                                \
+        wait.may_be_busy = false;                                                                  \
+        is_watched = wait_begin(&wait);                                                            \
+        wait.result = CALL_REAL(WAITING_##name);                                                   \
+        if (is_watched)                                                                            \
+            wait_end(&wait);                                                                       \
+        if (taken_at)                                                                              \
+            lock_was_taken((uintptr_t)b, taken_at);                                                \
+        return wait.result;                                                                        \
+    }
+
+WAITING_FUNCTIONS(DEFINE_SLEEP, DEFINE_TRANSFER, DEFINE_STREAM_READ, DEFINE_LOCK, DEFINE_TRY,
+                  DEFINE_UNLOCK, DEFINE_AWAIT)
+
+/* Filled only when it is needed, so that a program that is not traced relocates nothing for it. */
+INTERNAL const char *waits_redirect(void)
+{
+#define WAITING_ROW(function, ...)                                                                 \
+    waiting_imports[WAITING_##function].name = #function;                                          \
+    waiting_imports[WAITING_##function].wrapper = (void (*)(void))watched_##function;
+    EACH_WAITING_FUNCTION(WAITING_ROW)
+    imports_redirect(waiting_imports, WAITING_COUNT, IMPORT_FROM_C_LIBRARY);
+    if (!waiting_imports[WAITING_read].real)
+        return "the program's C library is not known";
+    return waiting_imports[WAITING_pthread_mutex_lock].is_shadowed
+               ? "a sanitizer or another library has replaced pthread_mutex_lock"
+               : NULL;
+}
+
+#else
+
+#define waits_redirect() NULL
+
+#endif
+
+/* See hooks/library_calls.h. */
+INTERNAL void waits_begin(const char *obstacle)
+{
+    if (!setting_is(TRACE_WAITS_VARIABLE, "1"))
+        return;
+    obstacle = obstacle ? obstacle : waits_redirect();
+    lock();
+    if (obstacle && gate_has_trace())
+        notice_add(TRACE_NOTICE_WAITS_UNSEEN, 0, obstacle);
+    unlock();
+}
+
+#endif

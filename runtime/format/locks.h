@@ -1,0 +1,36 @@
+/* What a thread holds and waits for. Addresses are run-time addresses. */
+#ifndef CALLSIGHT_FORMAT_LOCKS_H
+#define CALLSIGHT_FORMAT_LOCKS_H
+
+#include "chunks.h"
+
+#define TRACE_WAITS_VARIABLE "TRACE_WAITS"
+
+enum {
+    TRACE_HOLDS_MOST = 12
+};
+
+struct trace_hold {
+    uint64_t lock;
+    uint64_t call; /* what the call that took it returns to */
+};
+
+/* It changes in place, so it tells of the moment at which the process ended. */
+struct trace_holds {
+    struct trace_record record;
+    uint32_t thread;
+    uint32_t count;
+    uint64_t awaited; /* the lock that it waits for with no time limit, or 0 */
+    struct trace_hold held[TRACE_HOLDS_MOST]; /* the latest, oldest first */
+};
+TRACE_ASSERT_SIZE(trace_holds, 216);
+
+/* A variable or a return address that events mention. It may come more than once. */
+struct trace_address {
+    struct trace_record record;
+    uint64_t address;
+    uint64_t is_code;
+};
+TRACE_ASSERT_SIZE(trace_address, 24);
+
+#endif

@@ -1,0 +1,55 @@
+/* Waits through the C++ library: a mutex on the heap, a condition and a join. */
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#define APART __attribute__((noinline))
+
+static std::mutex gate;
+static std::condition_variable opened;
+static bool is_open;
+
+struct Cache {
+    std::mutex mutex;
+    int size = 0;
+
+    APART void reload()
+    {
+        std::lock_guard<std::mutex> guard(mutex);
+        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+        {
+            std::lock_guard<std::mutex> opening(gate);
+            is_open = true;
+        }
+        opened.notify_one();
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        size++;
+    }
+
+    APART int count()
+    {
+        std::lock_guard<std::mutex> guard(mutex);
+        return size;
+    }
+};
+
+APART static void await_opening()
+{
+    std::unique_lock<std::mutex> lock(gate);
+    opened.wait(lock, [] { return is_open; });
+}
+
+int main()
+{
+    auto cache = std::make_unique<Cache>();
+    std::thread loader([&] {
+        cache->reload();
+        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+    });
+    await_opening();
+    int size = cache->count();
+    loader.join();
+    return size != 1;
+}

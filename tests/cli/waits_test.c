@@ -1,0 +1,182 @@
+/* What calls waited for, and who held the lock. Lengths are checked only from below, and loosely,
+ * since a loaded machine may start a waiter late. */
+#include "tests/support/support.h"
+
+#include <stdio.h>
+
+SANDBOX_SUITE(waits);
+
+static const char *program(const char *name)
+{
+    return repository_path(formatted("tests/cli/waits_programs/%s", name));
+}
+
+static const char *play(const char *scene, const char *flags)
+{
+    must("callsight cc gcc -O2 -g -pthread %s %s -o waiter", flags, program("waiter.c"));
+    return must("callsight run -- ./waiter %s 2>&1", scene);
+}
+
+static const cJSON *first_in(const cJSON *object, const char *list)
+{
+    const cJSON *first = json_member(object, list)->child;
+    cr_assert(first, "%s is empty", list);
+    return first;
+}
+
+static const cJSON *find_wait(const cJSON *report, const char *caller, const char *function)
+{
+    for (const cJSON *wait = json_member(report, "waits")->child; wait; wait = wait->next)
+        if (strstr(string_in(wait, "caller"), caller) &&
+            strcmp(string_in(wait, "function"), function) == 0)
+            return wait;
+    return NULL;
+}
+
+static const char *object_of(const cJSON *report, const char *caller, const char *function)
+{
+    const cJSON *wait = find_wait(report, caller, function);
+    cr_assert(wait, "%s has no wait in %s", caller, function);
+    return string_in(wait, "object");
+}
+
+/* Returns the holder. */
+static const cJSON *assert_worst_lock(const cJSON *report, const char *name, const char *holder,
+                                      const char *waiter)
+{
+    const cJSON *lock = first_in(report, "locks");
+    cr_assert_str_eq(string_in(lock, "name"), name);
+    cr_assert_str_eq(string_in(first_in(lock, "holders"), "function"), holder);
+    cr_assert_str_eq(string_in(first_in(lock, "waiters"), "function"), waiter);
+    cr_assert_gt(number_in(first_in(lock, "holders"), "ms"), 10);
+    cr_assert_leq(number_in(first_in(lock, "holders"), "ms"), number_in(lock, "wait_ms"));
+    return first_in(lock, "holders");
+}
+
+static void check_small_workloads(const char *compiler)
+{
+    must("%s -O2 -g -pthread %s -o two_locks && callsight run -- ./two_locks", compiler,
+         shared_path("workloads/small/two_locks.c"));
+    const cJSON *report = analyze_json("");
+    assert_worst_lock(report, "A", "flush_cache", "request");
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "locks")), 1, "B delayed no one");
+    cr_assert_str_eq(string_in(find_row(report, "pthread_mutex_lock"), "kind"), "library");
+    cr_assert_eq(row_number(report, "pthread_mutex_lock", "calls"), 1);
+    must("rm two_locks");
+    assert_contains(must("callsight calls --function request --slowest 1"),
+                    "on A, held by flush_cache");
+
+    must("%s -O2 -g -pthread %s -o convoy && callsight run -- ./convoy", compiler,
+         shared_path("workloads/small/convoy.c"));
+    const cJSON *holder = assert_worst_lock(analyze_json(""), "m", "update", "update");
+    cr_assert_str_eq(first_in(holder, "meanwhile")->valuestring, "flush_log");
+}
+
+Test(waits, the_holder_of_a_lock_is_named)
+{
+    check_small_workloads("callsight cc gcc");
+}
+
+Test(waits, so_it_is_in_a_program_that_was_not_rebuilt)
+{
+#ifndef __x86_64__
+    cr_skip_test("only x86-64 is patched");
+#endif
+    check_small_workloads("gcc");
+}
+
+Test(waits, only_calls_that_waited_are_recorded_with_their_objects)
+{
+    const char *output = play("kinds", "-Wl,-z,now,-z,relro");
+    int port = 0;
+    cr_assert_eq(sscanf(strstr(output, "port "), "port %d", &port), 1); /* NOLINT(cert-err34-c) */
+    const cJSON *report = analyze_json("");
+    assert_contains(object_of(report, "read_fifo", "read"), "/the-fifo");
+    cr_assert_str_eq(object_of(report, "poll_socket", "poll"),
+                     formatted("socket 127.0.0.1:%d", port));
+    const cJSON *busy = find_wait(report, "read_zeros", "read");
+    cr_assert(!busy || number_in(busy, "waits") < 5, "reads that never slept are no waits");
+    cr_assert(find_wait(report, "idle", "sem_wait"), "a wait that never ended is named too");
+    assert_contains(must("callsight analyze --format folded"), "read_fifo;read ");
+}
+
+Test(waits, a_wait_lies_under_a_caller_that_is_only_counted)
+{
+    play("counted", "");
+    const cJSON *report = analyze_json("");
+    cr_assert_str_eq(string_in(find_row(report, "look_up"), "timing"), "counted");
+    const cJSON *holder = assert_worst_lock(report, "table", "rebuild", "look_up");
+    cr_assert_str_eq(first_in(holder, "meanwhile")->valuestring, "spin");
+    const char *folded = must("callsight analyze --format folded");
+    assert_contains(folded, "look_up;pthread_rwlock_rdlock ");
+    assert_lacks(folded, "pthread_rwlock_rdlock;");
+    assert_lacks(folded, "counted;pthread_rwlock_rdlock");
+}
+
+Test(waits, the_wrappers_of_cxx_are_seen_through)
+{
+    must("callsight cc g++ -O0 -g -pthread %s -o cache && callsight run -- ./cache",
+         program("cache.cpp"));
+    const cJSON *report = analyze_json("");
+    assert_worst_lock(report, "the lock taken in Cache::reload()", "Cache::reload()",
+                      "Cache::count()");
+    cr_assert_str_eq(object_of(report, "await_opening", "pthread_cond_wait"), "opened");
+    assert_contains(object_of(report, "main", "pthread_join"), "thread ");
+}
+
+Test(waits, tracys_marks_name_locks_and_show_those_of_the_program)
+{
+    must(
+        "callsight cc g++ -O2 -g -DTRACY_ENABLE -pthread %s -o marked && callsight run -- ./marked",
+        program("marked.cpp"));
+    const cJSON *locks = json_member(analyze_json(""), "locks");
+    cr_assert_eq(cJSON_GetArraySize(locks), 2);
+    for (const cJSON *lock = locks->child; lock; lock = lock->next) {
+        cr_assert_str_eq(string_in(lock, "name"), lock == locks->child ? "the spinner" : "journal");
+        cr_assert_eq(number_in(lock, "waits"), 1);
+        assert_contains(string_in(first_in(lock, "holders"), "function"), "hold<");
+        assert_contains(string_in(first_in(lock, "waiters"), "function"), "want<");
+    }
+}
+
+Test(waits, a_deadlock_is_reported_as_a_circle)
+{
+    must("callsight cc gcc -O2 -g -pthread %s -o waiter", program("waiter.c"));
+    Outcome run = shell("callsight run -- ./waiter deadlock 2>&1");
+    assert_contains(run.out, "deadlock: left_then_right (thread ");
+    assert_contains(run.out, "waits for right, held by right_then_left");
+    assert_contains(run.out, "which waits for left, held by left_then_right");
+    const cJSON *deadlocks = json_member(analyze_json(""), "deadlocks");
+    cr_assert_eq(cJSON_GetArraySize(deadlocks), 1);
+    cr_assert_eq(cJSON_GetArraySize(deadlocks->child), 2);
+}
+
+Test(waits, errors_signals_and_cancellation_are_as_they_were)
+{
+    assert_contains(play("behaviour", ""), "done\n");
+    const cJSON *report = analyze_json("");
+    cr_assert_eq(number_in(report, "unmatched_exits"), 0);
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "deadlocks")), 0);
+    assert_contains(must("callsight calls --function on_alarm"),
+                    "be_interrupted > sem_wait > on_alarm");
+}
+
+Test(waits, plugins_are_seen_and_a_programs_own_function_is_left_alone)
+{
+    write_file("plugin.c",
+               "#include <unistd.h>\n"
+               "double poll(double half);\n"
+               "void doze(void) { usleep(poll(20000)); if (poll(1) != 2) _exit(3); }\n");
+    write_file("own.c", "double poll(double half) { return 2 * half; }\n");
+    must("gcc -O2 -shared -fPIC plugin.c -o plugin.so && gcc -O2 -shared -fPIC own.c -o libown.so");
+    play("plugin", "-Wl,--no-as-needed,-rpath,. -L. -lown");
+    cr_assert_geq(number_in(find_wait(analyze_json(""), "", "usleep"), "wait_ms"), 40);
+}
+
+Test(waits, what_cannot_be_watched_runs_as_before_and_is_said)
+{
+    assert_contains(play("kinds", "-static -Wl,--no-warn-execstack"), "done\n");
+    cr_assert(has_notice(analyze_json(""), "since the program is linked statically"));
+    must("rm the-fifo && callsight run --no-waits -- ./waiter kinds");
+    cr_assert(!has_notice(analyze_json(""), "linked statically"));
+}
