@@ -130,6 +130,7 @@
 #include "features/patch/apply.h"
 #include "features/patch/interposing.h"
 #include "features/patch/children.h"
+#include "features/patch/unhooked.h"
 #include "features/patch/loading.h"
 #include "features/patch/unwinding.h"
 #endif

@@ -3,6 +3,7 @@
 #include "engine/record/patching/preload.h"
 #include "engine/record/patching/server.h"
 #include "engine/record/run/step.h"
+#include "engine/record/sampling/perf_source.h"
 
 typedef struct {
     PatchTargets targets;
@@ -70,8 +71,9 @@ static bool prepare(Run *run, void **state, Error *error)
     if (has_plan && capture_has(&run->capture, CAPTURE_WITHOUT_SAMPLES))
         run->samples_are_trace = false;
     Error cause;
-    if ((has_plan || libraries->count) && can_preload(targets, &run->binaries) &&
-        !start(run, patching, &cause))
+    /* Without perf events, only the runtime can take samples. */
+    bool is_needed = has_plan || libraries->count || perf_source_access(&cause) == PERF_REFUSED;
+    if (is_needed && can_preload(targets, &run->binaries) && !start(run, patching, &cause))
         run_note(run, "%s is only sampled: %s", run_program_name(run), cause.message);
     return true;
 }

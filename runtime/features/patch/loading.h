@@ -8,6 +8,7 @@
 
 #include "apply.h"
 #include "children.h"
+#include "unhooked.h"
 
 #include "../../hooks/library_calls.h"
 
@@ -159,6 +160,7 @@ INTERNAL void loading_begin(int count, char **arguments, char **environment)
         children_hide_preload(own.name);
         loading_catch_up();
         loading_follow_loader();
+        unhooked_begin();
     }
     errno = saved_errno;
 }
