@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/trace/folder.h"
 #include "engine/trace/reader.h"
+#include "engine/trace/samples/samples.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -59,7 +60,9 @@ bool trace_has_content(const char *folder, Error *obstacle)
         TraceConsumer consumer = {&found, .events = look_at_events, .totals = look_at_totals};
         trace_reader_read(reader, &consumer, &(Progress){is_still_looking, &found}, NULL);
         const TraceInfo *info = trace_reader_info(reader);
-        found |= info->counted.count;
+        const Samples *samples = trace_reader_samples(reader);
+        /* Without hooks, the runtime came only to take samples. */
+        found |= info->counted.count || (!info->hooks && samples && samples->total_ns);
         if (!found && info->is_cut && info->notices.count)
             error_set(obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
     }

@@ -227,6 +227,24 @@ Test(patch, what_cannot_be_patched_is_sampled)
     cr_assert_eq(brief.status, 7, "%s", brief.err);
 }
 
+Test(patch, a_stripped_program_is_sampled_without_perf_events)
+{
+    need_x86();
+    write_file("a.c", "#include <pthread.h>\n#include <time.h>\n"
+                      "static void *spin(void *result) { while (clock() < 200000)\n"
+                      "    for (volatile int i = 0; i < 100000; i++); return result; }\n"
+                      "int main(void) { pthread_t thread; void *result;\n"
+                      "    pthread_create(&thread, 0, spin, &thread);\n"
+                      "    pthread_join(thread, &result); return result != &thread; }\n");
+    must("gcc -O2 -s -pthread a.c -o app && gcc %s -o without_perf",
+         repository_path("tests/cli/run_programs/without_perf.c"));
+    Outcome outcome = shell("./without_perf callsight run --out /dev/null -- ./app");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    assert_lacks(outcome.err, "too little");
+    const cJSON *report = analyze_json("--sort cpu");
+    cr_assert_gt(number_in(json_member(report, "rows")->child, "cpu_ms"), 100);
+}
+
 Test(patch, leaves_alone_what_it_cannot_prove_and_says_why)
 {
     need_x86();
