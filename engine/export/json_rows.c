@@ -82,10 +82,8 @@ static void write_row(JsonWriter *json, const Profile *profile, const FunctionSt
     if (profile->info.capabilities & CAN_COUNT_CALLS)
         write_calls(json, profile, stats);
     if (profile->info.mode == MODE_SAMPLED) {
-        json_number(json, "incl_share",
-                    share_of(function_incl(stats, MEASURE_SAMPLES), profile->samples));
-        json_number(json, "self_share",
-                    share_of(function_self(stats, MEASURE_SAMPLES), profile->samples));
+        json_number(json, "incl_share", share_of(stats->incl_ns, profile->traced_ns));
+        json_number(json, "self_share", share_of(stats->self_ns, profile->traced_ns));
     }
     if (marked->value_count) {
         json_integer(json, "value_count", marked->value_count);

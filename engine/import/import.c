@@ -20,9 +20,7 @@ static const ImportFormat *format_of_most_lines(Span opening)
 {
     size_t votes[COUNT_OF(formats)] = {0}, lines = 0, best = 0;
     while (!span_is_empty(opening)) {
-        const char *newline = span_find(opening, "\n");
-        Span line = {opening.at, newline ? newline : opening.end};
-        opening.at = newline ? newline + 1 : opening.end;
+        Span line = span_take_line(&opening);
         if (span_is_empty(span_trim(line)) || *line.at == '#')
             continue;
         lines++;

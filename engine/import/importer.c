@@ -49,7 +49,7 @@ bool importer_next_line(Importer *importer, Span *line)
     while (!importer_has_failed(importer) && source_next_line(importer->source, line)) {
         if (memchr(line->at, 0, span_length(*line)))
             importer_bad_line(importer, importer->source->line_number, span_of(""));
-        else if (!span_starts_with(*line, "#"))
+        else if (importer->reads_comments || !span_starts_with(*line, "#"))
             return true;
     }
     return false;
@@ -153,6 +153,18 @@ bool importer_next_spooled(Importer *importer, Spooled *event)
         progress_report(importer->source->progress, MIN(importer->replayed, importer->spooled),
                         importer->spooled, &importer->failure);
     return !importer_has_failed(importer) && spool_next(importer->spool, event);
+}
+
+void importer_respool(Importer *importer, SpoolPass *take, void *context)
+{
+    Spool *next = spool_create(&importer->failure);
+    for (Spooled event; importer_next_spooled(importer, &event);)
+        take(context, &event, next);
+    take(context, NULL, next);
+    spool_hand_over_texts(importer->spool, next);
+    spool_free(importer->spool);
+    importer->spool = next;
+    importer->replayed = 0;
 }
 
 bool importer_open_trace(Importer *importer, CaptureMode mode)

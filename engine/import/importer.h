@@ -13,6 +13,8 @@
 #include "engine/trace/write/writer.h"
 
 #define NO_NAME 0 /* the id of "" */
+/* Linux has no tid from here on, so these serve for tracks that the input gives none. */
+#define FIRST_MADE_UP_TID (UINT32_C(1) << 22)
 
 typedef struct {
     uint32_t name, place; /* the place is a binary's path, or "file:line" */
@@ -40,6 +42,7 @@ typedef struct {
     IdMap functions_by_names, threads_by_ids;
     uint64_t bad_lines, first_bad_line, spooled, replayed;
     Text first_bad_text;
+    bool reads_comments; /* the format tells them from its own lines */
 } Importer;
 
 typedef struct {
@@ -81,6 +84,10 @@ void importer_count_open_calls(Importer *importer, size_t before, size_t now);
 uint64_t importer_spool(Importer *importer, Spooled event);
 /* Thread by thread, in order of time. */
 bool importer_next_spooled(Importer *importer, Spooled *event);
+/* Gives `take` each spooled event in that order, and then NULL. What it adds to `next` is what
+ * is spooled afterwards. Texts stay where they are. */
+typedef void SpoolPass(void *context, const Spooled *event, Spool *next);
+void importer_respool(Importer *importer, SpoolPass *take, void *context);
 
 /* False if there is nothing to write, or the import has failed. The rest need it done. */
 bool importer_open_trace(Importer *importer, CaptureMode mode);

@@ -1,8 +1,16 @@
 #include "engine/import/perf_text.h"
 
+#include "engine/base/units.h"
+
 enum {
     NS_DIGITS = 9,
-    MAX_HEADING_WORDS = 12 /* a thread's name has 15 characters */
+    MAX_COMMAND = 15, /* the kernel's limit */
+    MAX_COMMAND_WORDS = 12,
+    /* perf pads numbers to these widths, which tells them apart where a neighbour is absent. */
+    MIN_TID_WIDTH = 5,
+    PERIOD_WIDTH = 10,
+    ADDRESS_WIDTH = 16,
+    MAX_CPUS = 1 << 16
 };
 
 static bool parse_whole(Span word, uint64_t *number)
@@ -49,67 +57,148 @@ static bool parse_time(Span word, uint64_t *ns)
            span_to_scaled(without_colon(word), NS_DIGITS, ns);
 }
 
-/* From the right, since the command may hold spaces and digits. */
-static bool parse_thread(Span text, PerfHeading *heading)
+static bool parse_cpu(Span word, uint32_t *cpu)
 {
-    Span rest = text, word = span_take_last_word(&rest);
-    if (span_length(word) > 2 && *word.at == '[' && is_digit(word.at[1])) {
-        text = rest;
-        word = span_take_last_word(&rest);
-    }
-    bool has_ids = parse_ids(word, heading);
-    heading->command = span_trim(has_ids ? rest : text);
-    return has_ids;
+    if (span_length(word) < 3 || *word.at != '[' || word.end[-1] != ']')
+        return false;
+    return span_is(word, "[-01]") ||
+           (parse_id((Span){word.at + 1, word.end - 1}, cpu) && *cpu < MAX_CPUS);
 }
 
-static void parse_after_time(Span text, PerfHeading *heading)
+static bool is_made_of(Span word, const char *characters)
 {
-    Span rest = text, word = span_take_word(&rest);
-    uint64_t period = 0;
-    if (parse_whole(word, &period))
-        word = span_take_word(&rest);
-    if (is_label(word))
-        heading->event = without_colon(word);
-    if (is_label(word) || span_is_empty(word)) {
-        heading->period = period;
-        text = rest;
-    }
-    heading->rest = span_trim(text);
+    for (const char *at = word.at; at < word.end; at++)
+        if (!strchr(characters, *at))
+            return false;
+    return !span_is_empty(word);
 }
 
-/* The last number before the event is its period, unless it is the only one. */
-static bool parse_without_time(Span line, PerfHeading *heading)
+/* The words of a line, one at a time. */
+typedef struct {
+    Span word, rest;
+    size_t width; /* with its padding, but for the space that ends the field before */
+} Fields;
+
+static void next_field(Fields *fields)
 {
+    const char *start = fields->rest.at;
+    fields->word = span_take_word(&fields->rest);
+    fields->width = subtract_or_zero((size_t)(fields->word.end - start), 1);
+}
+
+static bool is_at_address(const Fields *fields)
+{
+    uint64_t address;
+    return fields->width >= ADDRESS_WIDTH && span_to_hex(fields->word, &address);
+}
+
+/* The fields that say nothing to us: the processor's mode, the date and the time of day. */
+static void skip_misc_fields(Fields *fields)
+{
+    if (is_made_of(fields->word, "KUHGgMESp"))
+        next_field(fields);
+    for (const char *separator = "-:"; *separator; separator++)
+        if (is_made_of(fields->word, "0123456789-:.") && !is_label(fields->word) &&
+            memchr(fields->word.at + 1, *separator, span_length(fields->word) - 1))
+            next_field(fields);
+}
+
+/* A number before the event, or at the end, or before a padded address. */
+static bool parse_period(const Fields *fields, uint64_t *period)
+{
+    Fields after = *fields;
+    next_field(&after);
+    uint64_t number;
+    bool is_last = span_is_empty(after.word) && !is_at_address(fields);
+    if (!parse_whole(fields->word, &number) ||
+        !(is_last || is_label(after.word) || (is_at_address(&after) && !is_at_address(fields))))
+        return false;
+    *period = number;
+    return true;
+}
+
+static bool has_time_or_event(const PerfHeading *heading)
+{
+    return heading->has_time ||
+           (!span_is_empty(heading->event) && (heading->has_ids || heading->period));
+}
+
+/* Reads what follows the command. The result says how well that fits: two for each field, three
+ * for a number that is padded as its field is, and -1 if it is no heading. */
+static int parse_fields(Span text, PerfHeading *heading)
+{
+    Fields fields = {.rest = text};
+    next_field(&fields);
+    int fit = 0;
+    bool is_pair = memchr(fields.word.at, '/', span_length(fields.word));
+    if ((is_pair || fields.width < PERIOD_WIDTH - 1) && parse_ids(fields.word, heading)) {
+        heading->has_ids = true;
+        fit += 2 + (is_pair || fields.width >= MIN_TID_WIDTH);
+        next_field(&fields);
+    }
+    if (parse_cpu(fields.word, &heading->cpu)) {
+        heading->has_cpu = true;
+        fit += 2;
+        next_field(&fields);
+    }
+    if (fit)
+        skip_misc_fields(&fields);
+    if (parse_time(fields.word, &heading->time_ns)) {
+        heading->has_time = true;
+        fit += 3;
+        next_field(&fields);
+    }
+    if (parse_period(&fields, &heading->period)) {
+        bool is_padded = fields.width >= PERIOD_WIDTH - 1;
+        fit += is_padded ? 3 : heading->has_time;
+        next_field(&fields);
+    }
+    if (is_label(fields.word) && !is_digit(*fields.word.at)) {
+        heading->event = without_colon(fields.word);
+        fit += 2;
+        next_field(&fields);
+    }
+    heading->rest = span_trim((Span){fields.word.at, text.end});
+    if (span_is_empty(heading->rest) || is_at_address(&fields))
+        return fit + 2;
+    return has_time_or_event(heading) ? fit : -1;
+}
+
+/* A thread's name may hold anything, such as "pool 7" or "v 1.5: io", so each length is tried. */
+bool perf_parse_any_heading(Span line, PerfHeading *heading)
+{
+    int best = -1;
     Span rest = line;
-    for (int i = 0; i < MAX_HEADING_WORDS; i++) {
-        Span word = span_take_word(&rest), before = {line.at, word.at}, shorter = before;
-        uint64_t period;
-        if (!is_label(word))
-            continue;
-        if (parse_whole(span_take_last_word(&shorter), &period) && parse_thread(shorter, heading))
-            heading->period = period;
-        else if (!parse_thread(before, heading))
-            continue;
-        heading->event = without_colon(word);
-        heading->rest = span_trim(rest);
-        return true;
+    for (int words = 0; words <= MAX_COMMAND_WORDS; words++) {
+        PerfHeading tried = {.command = span_trim((Span){line.at, rest.at})};
+        bool is_too_long = span_length(tried.command) > MAX_COMMAND;
+        if (is_too_long && best >= 0)
+            break;
+        int fit = parse_fields(rest, &tried);
+        if (fit > best && (!is_too_long || has_time_or_event(&tried))) {
+            best = fit;
+            *heading = tried;
+        }
+        if (span_is_empty(span_take_word(&rest)))
+            break;
     }
-    return false;
+    return best >= 0;
 }
 
 bool perf_parse_heading(Span line, PerfHeading *heading)
 {
-    *heading = (PerfHeading){0};
-    Span rest = line;
-    for (int i = 0; i < MAX_HEADING_WORDS && !span_is_empty(rest); i++) {
-        Span word = span_take_word(&rest);
-        if (parse_time(word, &heading->time_ns)) {
-            parse_thread((Span){line.at, word.at}, heading);
-            parse_after_time(rest, heading);
-            return true;
-        }
-    }
-    return parse_without_time(line, heading);
+    return memchr(line.at, ':', span_length(line)) && perf_parse_any_heading(line, heading) &&
+           has_time_or_event(heading);
+}
+
+Span perf_last_place(Span line)
+{
+    Span place = {line.end, line.end};
+    Fields fields = {.rest = line};
+    for (next_field(&fields); !span_is_empty(fields.word); next_field(&fields))
+        if (is_at_address(&fields))
+            place.at = fields.word.at;
+    return place;
 }
 
 /* A module may hold brackets too: "(/usr/bin/a (deleted))". */
@@ -144,11 +233,25 @@ bool perf_parse_place(Span text, PerfPlace *place)
     return true;
 }
 
+/* Every processor has an idle thread, and all have the tid 0. */
+static uint32_t idle_thread(Importer *importer, uint32_t cpu)
+{
+    uint32_t thread = importer_thread(importer, 0, FIRST_MADE_UP_TID + cpu);
+    char name[32];
+    snprintf(name, sizeof name, "swapper/%u", cpu);
+    importer->threads.items[thread].name = importer_name(importer, span_of(name));
+    return thread;
+}
+
 uint32_t perf_thread(Importer *importer, const PerfHeading *heading)
 {
-    uint32_t thread = importer_thread(importer, heading->pid, heading->tid);
-    if (!span_is_empty(heading->command))
-        importer->threads.items[thread].name = importer_name(importer, heading->command);
+    if (heading->has_cpu && !heading->tid && span_is(heading->command, "swapper"))
+        return idle_thread(importer, heading->cpu);
+    uint32_t name = importer_name(importer, heading->command);
+    uint32_t tid = heading->has_ids || !name ? heading->tid : FIRST_MADE_UP_TID + MAX_CPUS + name;
+    uint32_t thread = importer_thread(importer, heading->pid, tid);
+    if (name)
+        importer->threads.items[thread].name = name;
     return thread;
 }
 

@@ -6,11 +6,12 @@
 
 #define PERF_BRANCH_FIELDS "comm,pid,tid,time,event,flags,ip,addr,sym,symoff,dso"
 
-/* "COMM PID/TID [CPU] TIME: PERIOD EVENT: REST". It needs the time, or a number and the event. */
+/* "COMM PID/TID [CPU] MISC DATE TIME: PERIOD EVENT: REST", of which any may be absent. */
 typedef struct {
     Span command, event, rest;
-    uint32_t pid, tid;
+    uint32_t pid, tid, cpu;
     uint64_t time_ns, period; /* 0 where absent */
+    bool has_ids, has_cpu, has_time;
 } PerfHeading;
 
 /* "ADDRESS SYMBOL+0xOFFSET (MODULE)". It needs the address. */
@@ -20,8 +21,14 @@ typedef struct {
     bool has_offset;
 } PerfPlace;
 
+/* False unless it has the time, or the event after a number, which tell it from any other line. */
 bool perf_parse_heading(Span line, PerfHeading *heading);
+/* Takes one without those too. Then only the frames after it, or its own place, show that it is
+ * one. */
+bool perf_parse_any_heading(Span line, PerfHeading *heading);
 bool perf_parse_place(Span text, PerfPlace *place);
+/* From the last address that is padded as perf pads them; empty if there is none. */
+Span perf_last_place(Span line);
 
 /* Finds or adds it, and gives it the heading's name. */
 uint32_t perf_thread(Importer *importer, const PerfHeading *heading);

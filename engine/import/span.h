@@ -69,7 +69,7 @@ static inline Span span_trim(Span span)
     return span;
 }
 
-/* Each removes a word from `rest`; it is empty if there is none. */
+/* Each removes a word or a line from `rest`; it is empty if there is none. */
 static inline Span span_take_word(Span *rest)
 {
     *rest = span_trim(*rest);
@@ -77,6 +77,14 @@ static inline Span span_take_word(Span *rest)
     while (rest->at < rest->end && !is_blank(*rest->at))
         rest->at++;
     return (Span){start, rest->at};
+}
+
+static inline Span span_take_line(Span *rest)
+{
+    const char *newline = span_find(*rest, "\n");
+    Span line = {rest->at, newline ? newline : rest->end};
+    rest->at = newline ? newline + 1 : rest->end;
+    return line;
 }
 
 static inline Span span_take_last_word(Span *rest)

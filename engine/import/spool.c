@@ -201,6 +201,13 @@ void spool_read_text(Spool *spool, uint64_t position, size_t length, Text *text)
     free(bytes);
 }
 
+void spool_hand_over_texts(Spool *from, Spool *to)
+{
+    to->texts = from->texts;
+    to->text_size = from->text_size;
+    from->texts = NULL;
+}
+
 void spool_free(Spool *spool)
 {
     if (spool->file)

@@ -29,6 +29,8 @@ bool spool_next(Spool *spool, Spooled *event);
 /* Keeps text of any length out of memory. The result is what spool_read_text needs to find it. */
 uint64_t spool_add_text(Spool *spool, Span text);
 void spool_read_text(Spool *spool, uint64_t position, size_t length, Text *text);
+/* `to` must have no texts of its own. */
+void spool_hand_over_texts(Spool *from, Spool *to);
 
 /* A descriptor for a private file without a name in `folder`, or under $TMPDIR if that is NULL.
  * -1 on failure. */

@@ -103,6 +103,36 @@ Test(import, a_branch_trace_survives_both_exports)
     assert_same_rows(original, analyze_json("chrome"), "calls");
 }
 
+Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
+{
+    must("gcc -O1 -fno-omit-frame-pointer %s -o 'pool 7'",
+         repository_path("tests/cli/import_programs/busy.c"));
+    /* perf changes the period of page faults from one sample to the next. */
+    Outcome recorded = shell("perf record -q -N -g -e page-faults:u './pool 7' 0 0");
+    if (recorded.status)
+        cr_skip_test("perf cannot record here: %s", recorded.err);
+    double wanted = strtod(must("perf report -q --no-children -g none -s sym --stdio"), NULL);
+    static const char *const choices[] = {"+pid", "comm,tid,period,ip,sym", "period,ip,sym,dso",
+                                          "+misc"};
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+        must("perf script -F %s | callsight import -", choices[i]);
+        const cJSON *report = analyze_json("traces");
+        cr_assert_not(has_notice(report, "could not be read"));
+        cr_assert_float_eq(100 * number_in(json_member(report, "rows")->child, "self_share"),
+                           wanted, 0.5, "%s", choices[i]);
+    }
+}
+
+Test(import, a_time_trace_of_clang_adds_up_to_the_compile)
+{
+    write_file("a.c", "#include <stdio.h>\nint main(void) { return puts(\"\"); }\n");
+    must("clang -c -ftime-trace -ftime-trace-granularity=0 a.c && callsight import a.json");
+    const cJSON *report = analyze_json("traces");
+    cr_assert_eq(row_number(report, "Source /usr/include/stdio.h", "calls"), 1);
+    cr_assert_float_eq(number_in(report, "traced_ms"),
+                       row_number(report, "ExecuteCompiler", "incl_ms"), 0.01);
+}
+
 Test(import, a_sampled_profile_stays_one)
 {
     write_file("stacks", "main;a 3\nmain;a;b 1\nmain;c 40\n");

@@ -145,7 +145,7 @@ static const char sampled[] = "# captured on: today\n"
                               "\t 12 main+0x2 (/bin/a (deleted))\n\n"
                               "      dd 13 [001] 5.500000: 1000 cpu-clock:u:  33 g+0x1 (/bin/dd)\n";
 
-Test(import, samples_last_equally_long_and_idle_time_is_in_no_call)
+Test(import, samples_last_their_period_and_idle_time_is_in_no_call)
 {
     const Profile *profile = imported(sampled);
     assert_paths(profile, "g=1000 main;[libz.so]=1000 main;f(int) const=1000 main=1000");
@@ -165,6 +165,113 @@ Test(import, samples_of_cycles_are_as_long_as_they_are_usually_apart)
                           "a 1 1.000030: 7 cycles: 1 g (a)\na 1 9.000000: 7 cycles: 1 g (a)\n"),
                  "f=20000 g=20000");
     assert_paths(imported("a 1 5 cycles:\n\t1 f (a)\n\t2 main (a)\n"), "main;f=1000000 main=0");
+}
+
+Test(import, samples_weigh_their_period)
+{
+    assert_paths(imported("a 1 1.000001: 2 cycles: 1 start (a)\na 1 1.000002: 2 cycles: 1 start (a)\n"
+                          "a 1 1.000003: 6 cycles: 1 start (a)\n"
+                          "a 1 1.001003: 2000000 cycles: 1 heavy (a)\n"),
+                 "heavy=1000000 start=5");
+    assert_paths(imported("a 1 1.0: 100 cpu-clock: 1 f (a)\na 1 2.0: 900 cpu-clock: 1 g (a)\n"),
+                 "f=100 g=900");
+}
+
+Test(import, each_processor_has_its_own_idle_thread)
+{
+    const Profile *profile = imported("swapper 0 [000] 1.000000: cpu-clock: 1 idle (k)\n"
+                                      "swapper 0 [001] 1.000040: cpu-clock: 1 idle (k)\n"
+                                      "swapper 0 [000] 1.010000: cpu-clock: 1 idle (k)\n"
+                                      "swapper 0 [001] 1.010040: cpu-clock: 1 idle (k)\n");
+    assert_paths(profile, "idle=40000000");
+    cr_assert_str_eq(profile->info.threads.items[1].name, "swapper/1");
+}
+
+enum {
+    WITH_COMMAND = 1,
+    WITH_TID = 2,
+    WITH_CPU = 4,
+    WITH_TIME = 8,
+    WITH_PERIOD = 16,
+    WITH_EVENT = 32,
+    WITH_MODULE = 64,
+    WITH_STACK = 128,
+    FIELD_CHOICES = 256
+};
+
+/* By the formats of perf's builtin-script.c. */
+static void add_perf_sample(Text *text, unsigned fields, const char *command, int second)
+{
+    const char *module = fields & WITH_MODULE ? " (/bin/a)" : "";
+    if (fields & WITH_COMMAND)
+        text_addf(text, fields & WITH_STACK ? "%s " : "%16s ", command);
+    if (fields & WITH_TID)
+        text_addf(text, "%5d ", 4711);
+    if (fields & WITH_CPU)
+        text_add(text, "[003] ");
+    if (fields & WITH_TIME)
+        text_addf(text, "%5d.%06d: ", second, 0);
+    if (fields & WITH_PERIOD)
+        text_addf(text, "%10d ", second * 1000);
+    if (fields & WITH_EVENT)
+        text_add(text, "cpu-clock:u: ");
+    if (fields & WITH_STACK)
+        text_addf(text, "\n\t%16x f%d%s\n\t%16x add%s\n\n", 0x1138, second, module, 0xadd, module);
+    else
+        text_addf(text, " %16x f%d%s\n", 0x401138, second, module);
+}
+
+Test(import, perf_text_is_read_with_any_fields_and_any_thread_name)
+{
+    static const char *const commands[] = {"app",   "dd",     "pool 7",     "v 1.5: io", "#2",
+                                           "12345", "a [01]", "kworker/0:1", "x: y"};
+    for (unsigned fields = 0; fields < FIELD_CHOICES; fields++) {
+        const char *command = commands[fields % COUNT_OF(commands)];
+        /* Such names are told from fields only by the fields after them. */
+        if ((*command == '#' || strchr(command, ' ') || *command == '1') &&
+            (~fields & (WITH_TID | WITH_TIME)) && !string_equal(command, "pool 7"))
+            command = "app";
+        Text text = {0};
+        add_perf_sample(&text, fields, command, 1);
+        add_perf_sample(&text, fields, command, 2);
+        const Profile *profile = imported(text.data);
+        cr_assert_eq(profile->samples, 2, "%s", text.data);
+        cr_assert_eq(profile->function_count, fields & WITH_STACK ? 3 : 2, "%s", text.data);
+        cr_assert_eq(stats_named(profile, "f2")->self_ns,
+                     stats_named(profile, "f1")->self_ns * (fields & WITH_PERIOD ? 2 : 1), "%s",
+                     text.data);
+        if (fields & WITH_TID) {
+            cr_assert_eq(profile->info.threads.items[0].tid, 4711, "%s", text.data);
+            cr_assert_str_eq(profile->info.threads.items[0].name,
+                             fields & WITH_COMMAND ? command : "", "%s", text.data);
+        }
+        text_free(&text);
+    }
+}
+
+Test(import, perf_frames_need_no_tab_and_may_have_source_lines)
+{
+    static const char *const texts[] = {
+        "app 100 cycles:\n401138 leaf (/opt/app)\n401190 main (/opt/app)\n",
+        "app 100\n        401138 leaf\n        401190 main\n",
+        "app 100 U 1.000000: 5 cycles:\n\t1138 leaf (a)\n  a.c:5\n\t1190 main (a)\n  a[1190]\n"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const Profile *profile = imported(texts[i]);
+        assert_paths(profile, "main;leaf=1000000 main=0");
+        cr_assert_eq(profile->info.threads.items[0].tid, 100);
+        ARRAY_EACH(notice, &profile->info.notices)
+            assert_lacks(*notice, "could not be read");
+    }
+}
+
+Test(import, a_second_column_of_folded_weights_is_no_part_of_a_name)
+{
+    const Profile *profile = imported("main;parse 300 500\nmain;step 1 400 200\nmain;cut 7");
+    assert_paths(profile, "main;parse=500 main;step 1=200 main=0");
+    assert_notice(profile, "the second is shown");
+    assert_notice(profile, "the first is line 3");
+    assert_paths(imported("main 100\nmain;step 1 400\nmain;step 2 500\n"),
+                 "main;step 1=400 main;step 2=500 main=100");
 }
 
 static const char folded[] =
@@ -206,7 +313,7 @@ static const char *json(const char *with_apostrophes)
 Test(import, chrome_events_nest_in_whatever_order_they_come)
 {
     const Profile *profile = imported(json(chrome));
-    assert_paths(profile, "outer;in\xc3\xa9\xf0\x9f\x98\x80=2 outer=8 read;late=500 read=500");
+    assert_paths(profile, "late=9000 outer;in\xc3\xa9\xf0\x9f\x98\x80=2 outer=8 read=500");
     cr_assert_str_eq(profile->info.threads.items[0].name, "ui");
     cr_assert_str_eq(profile->info.threads.items[1].name, "io");
     assert_notice(profile, "1 line could not be read; the first is line 6");
@@ -218,6 +325,73 @@ Test(import, chrome_events_nest_in_whatever_order_they_come)
     assert_contains(again, "\"name\":\"heap free\",\"args\":{\"value\":7}");
     assert_contains(again, "file=x");
     assert_paths(imported(json("[{'ph':'X','ts':-2,'dur':1,'name':'a'},\n")), "a=1000");
+}
+
+/* Events of "PHASE NAME TS [DUR or ID]" on one thread, apart by "|". Times are nanoseconds. */
+static const Profile *imported_slices(const char *script)
+{
+    StringList events = {0};
+    string_list_split(&events, script, "|");
+    const char *text = "[";
+    ARRAY_EACH(event, &events) {
+        char phase, name[32], time[32], more[32] = "0";
+        cr_assert_geq(sscanf(*event, "%c %31s %31s %31s", &phase, name, time, more), 3);
+        text = formatted("%s{'ph':'%c','name':'%s','tid':1,'ts':%se-3,'dur':%se-3,'id':%s},\n", text,
+                         phase, name, time, more, more);
+    }
+    string_list_free(&events);
+    return imported(json(text));
+}
+
+Test(import, chrome_slices_nest_as_their_lengths_say)
+{
+    static const char *const cases[][2] = {
+        {"X in 0 10|B out 0|E out 90", "out;in=10 out=80"},
+        {"B in 0|E in 10|X out 0 90", "out;in=10 out=80"},
+        {"X in 0 10|B out 0|X last 50 40", "out;in=10 out;last=40 out=40"},
+        /* The later one begins early, ends late, or is a parent that begins late. */
+        {"X a 0 105|X b 100 500|X c 200 100", "a=100 b;c=100 b=400"},
+        {"X a 0 100|X b 50 55", "a;b=50 a=50"},
+        {"X a 0 100|X c 1 20|X b 5 500", "b;a;c=20 b;a=80 b=405"},
+        {"B a 0|X c 50 55|E a 105|X b 100 500", "a;c=50 a=50 b=500"},
+        {"X a 0 100|X b 100 100", "a=100 b=100"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_paths(imported_slices(cases[i][0]), cases[i][1]);
+}
+
+Test(import, async_slices_keep_their_lengths_on_tracks_of_their_own)
+{
+    const Profile *profile = imported_slices("X loop 0 100|b get 10 1|b put 20 2|b dns 30 1|"
+                                             "e dns 40 1|e get 50 1|e put 200 2|e late 400 3|"
+                                             "b late 300 3|e stray 5 4");
+    assert_paths(profile, "get;dns=10 get=30 late=100 loop=100 put=180");
+    cr_assert_eq(profile->threads.count, 3);
+    assert_notice(profile, "1 async end had no beginning");
+
+    Text many = {0};
+    for (int id = 0; id < 3000; id++)
+        text_addf(&many, "%s{'ph':'b','name':'r','id':%d,'ts':%d},{'ph':'e','id':%d,'ts':%d},",
+                  id ? "" : "[", id + 1, id, id, id + 1);
+    cr_assert_eq(stats_named(imported(json(many.data)), "r")->timed_calls, 2999);
+    text_free(&many);
+}
+
+/* As Clang 19 and later write it: each slice when it ends, and one id for all headers. */
+Test(import, a_time_trace_of_clang_has_each_header_and_counts_nothing_twice)
+{
+    const Profile *profile = imported(json(
+        "[{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'./b.h'}},\n"
+        "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':30},\n"
+        "{'ph':'X','name':'ParseClass','ts':40,'dur':31},\n"
+        "{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'/u/v/../a.h'}},\n"
+        "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':70},\n"
+        "{'ph':'X','name':'Frontend','ts':0,'dur':100},\n"
+        "{'ph':'X','name':'Total Frontend','tid':1,'ts':0,'dur':100,'args':{'avg ms':0}}]"));
+    assert_paths(profile, "Frontend;Source /u/a.h;ParseClass=30000 "
+                          "Frontend;Source /u/a.h;Source b.h=20000 Frontend;Source /u/a.h=10000 "
+                          "Frontend=40000");
+    cr_assert_eq(profile->threads.count, 1);
 }
 
 Test(import, the_spool_sorts_more_than_it_holds_in_memory)

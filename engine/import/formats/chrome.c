@@ -1,9 +1,10 @@
 /* Chrome's trace event JSON: a list of events, bare or as the member "traceEvents". What our own
  * export adds to them (the mode, samples, locations, unfinished calls, frames) is read back. */
 #include "engine/base/hash.h"
-#include "engine/import/chrome_event.h"
+#include "engine/import/chrome/async_pairs.h"
+#include "engine/import/chrome/event.h"
 #include "engine/import/json_reader.h"
-#include "engine/import/slices.h"
+#include "engine/import/chrome/slices.h"
 
 #include <math.h>
 
@@ -30,7 +31,9 @@ typedef struct {
     ARRAY(Beginnings) open; /* by thread, in the order of the file */
     IdMap process_names;
     Text text;
-    uint64_t slices, marks, left_out;
+    AsyncPairs async;
+    bool has_edges, has_wholes, has_async;
+    uint64_t slices, marks, left_out, totals;
 } Chrome;
 
 static bool has_opening(Span opening)
@@ -82,41 +85,90 @@ static uint64_t spool_event(Chrome *chrome, SliceEvent kind, uint32_t id, uint64
     return importer_spool(chrome->importer, event);
 }
 
-static void spool_text(Chrome *chrome, SliceEvent kind, Span text)
+static Spooled keep_text(Chrome *chrome, Span text)
 {
     size_t length = MIN(span_length(text), (size_t)MAX_TEXT);
-    if (length)
-        spool_event(chrome, kind, (uint32_t)length,
-                    spool_add_text(chrome->importer->spool, (Span){text.at, text.at + length}));
+    if (!length)
+        return (Spooled){0};
+    uint64_t position = spool_add_text(chrome->importer->spool, (Span){text.at, text.at + length});
+    return (Spooled){.kind = SLICE_TEXT, .id = (uint32_t)length, .value = position};
 }
 
 /* Arguments become the text of the call, but for those that have a meaning of their own. */
-static void spool_arguments(Chrome *chrome)
+static Slice slice_of_event(Chrome *chrome, SliceEvent kind, uint32_t id, uint64_t duration)
 {
     const ChromeEvent *event = &chrome->event;
+    Slice slice = {.event = {chrome->place.thread, 0, chrome->place.time,
+                             chrome->importer->spooled++, kind, id, duration}};
     text_truncate(&chrome->text, 0);
     for (size_t i = 0; i < event->argument_count; i++) {
         Span key = span_of_text(&event->arguments[i].key);
         const Text *value = &event->arguments[i].value;
-        uint64_t samples;
         if (span_is(key, "location") || span_is(key, "unfinished") || span_is(key, "continued"))
             continue;
-        if (span_is(key, "samples") && span_to_scaled(span_of_text(value), 0, &samples))
-            spool_event(chrome, SLICE_SAMPLES, 0, samples);
+        if (span_is(key, "samples"))
+            span_to_scaled(span_of_text(value), 0, &slice.samples);
         text_add(&chrome->text, chrome->text.length ? " " : "");
         if (!span_is(key, "text"))
             text_addf(&chrome->text, "%s=", key.at);
         text_add(&chrome->text, text_string(value));
     }
-    spool_text(chrome, SLICE_TEXT, span_of_text(&chrome->text));
+    slice.texts[0] = keep_text(chrome, span_of_text(&chrome->text));
+    return slice;
+}
+
+static uint64_t spool_slice(Chrome *chrome, SliceEvent kind, uint32_t id, uint64_t duration)
+{
+    Slice slice = slice_of_event(chrome, kind, id, duration);
+    slice_spool(&slice, chrome->importer->spool);
+    return slice.event.order;
+}
+
+/* Clang's -ftime-trace calls the reading of every header "Source". */
+static bool is_header(const ChromeEvent *event)
+{
+    return span_is(span_of_text(&event->name), "Source");
+}
+
+/* It also ends with a sum for each name, drawn as a slice on a thread that never was. */
+static bool is_total(const ChromeEvent *event)
+{
+    return span_starts_with(span_of_text(&event->name), "Total ") &&
+           !span_is_empty(chrome_argument(event, "avg ms"));
+}
+
+/* Takes out the "bin/../" that Clang leaves in the paths of system headers. */
+static void add_header_path(Text *text, Span path)
+{
+    size_t start = text->length, folders = 0;
+    while (!span_is_empty(path)) {
+        const char *slash = span_find(path, "/");
+        Span part = {path.at, slash ? slash + 1 : path.end};
+        path.at = part.end;
+        if (folders && span_is(part, "../")) {
+            const char *last = memrchr(text->data + start, '/', text->length - start - 1);
+            text_truncate(text, last ? (size_t)(last + 1 - text->data) : start);
+            folders--;
+        } else if (!span_is(part, "./")) {
+            text_add_bytes(text, part.at, span_length(part));
+            folders += !span_is(part, "../") && !span_is(part, "/");
+        }
+    }
 }
 
 static uint32_t function_of_event(Chrome *chrome)
 {
     const ChromeEvent *event = &chrome->event;
     Importer *importer = chrome->importer;
+    Span name = span_of_text(&event->name);
+    if (is_header(event) && !span_is_empty(chrome_argument(event, "detail"))) {
+        text_truncate(&chrome->text, 0);
+        text_add(&chrome->text, "Source ");
+        add_header_path(&chrome->text, chrome_argument(event, "detail"));
+        name = span_of_text(&chrome->text);
+    }
     chrome->slices++;
-    return importer_function(importer, importer_name(importer, span_of_text(&event->name)),
+    return importer_function(importer, importer_name(importer, name),
                              importer_name(importer, chrome_argument(event, "location")),
                              span_is(span_of_text(&event->category), "zone"));
 }
@@ -128,13 +180,13 @@ static void take_edge(Chrome *chrome, bool is_beginning)
     ARRAY_EXTEND(&chrome->open, (size_t)chrome->place.thread + 1);
     Beginnings *open = &chrome->open.items[chrome->place.thread];
     size_t before = open->count;
-    spool_arguments(chrome);
+    chrome->has_edges = true;
     if (is_beginning) {
-        uint64_t order = spool_event(chrome, SLICE_BEGIN, function_of_event(chrome), 0);
+        uint64_t order = spool_slice(chrome, SLICE_BEGIN, function_of_event(chrome), 0);
         if (open->count < IMPORT_MAX_DEPTH)
             ARRAY_PUSH(open, (Beginning){chrome->place.time, order});
     } else {
-        spool_event(chrome, SLICE_END, span_is(chrome_argument(&chrome->event, "unfinished"), "1"),
+        spool_slice(chrome, SLICE_END, span_is(chrome_argument(&chrome->event, "unfinished"), "1"),
                     0);
         const Beginning *begun = open->count ? &open->items[--open->count] : NULL;
         if (begun && span_is(chrome_argument(&chrome->event, "continued"), "1"))
@@ -151,10 +203,32 @@ static bool take_whole(Chrome *chrome)
     if (chrome->event.duration.length &&
         !parse_time(span_of_text(&chrome->event.duration), &duration))
         return false;
-    spool_arguments(chrome);
-    spool_event(chrome, duration < 0 ? SLICE_BEGIN : SLICE_WHOLE, function_of_event(chrome),
-                (uint64_t)duration);
+    chrome->has_wholes = true;
+    spool_slice(chrome, SLICE_WHOLE, function_of_event(chrome),
+                duration < 0 ? ENDLESS : (uint64_t)duration);
     return true;
+}
+
+/* Headers are async only because they may overlap a declaration by a token. Their time is their
+ * thread's, and on a track of their own it would count twice. */
+static void take_async(Chrome *chrome, bool is_beginning)
+{
+    const ChromeEvent *event = &chrome->event;
+    bool is_on_thread = is_header(event);
+    uint64_t key = hash_string(HASH_SEED, text_string(&event->category));
+    key = hash_string(key, text_string(event->global_id.length ? &event->global_id : &event->id));
+    key = hash_string(key, event->global_id.length ? "" : text_string(&event->pid));
+    key = hash_string(key, is_on_thread ? text_string(&event->tid) : "");
+    AsyncEdge edge = {
+        .slice = slice_of_event(chrome, is_on_thread ? SLICE_WHOLE : SLICE_ASYNC,
+                                is_beginning ? function_of_event(chrome) : 0, ENDLESS),
+        .key = key,
+        .name = importer_name(chrome->importer, span_of_text(&event->name)),
+        .is_beginning = is_beginning};
+    edge.slice.event.rank = (int32_t)(key >> 33);
+    chrome->has_wholes = true;
+    chrome->has_async |= !is_on_thread;
+    async_pairs_add(&chrome->async, chrome->importer, &edge);
 }
 
 static void take_counter(Chrome *chrome)
@@ -187,8 +261,10 @@ static void take_mark(Chrome *chrome, char phase)
     else if (phase == 'b' || phase == 'e')
         spool_event(chrome, phase == 'b' ? SLICE_FRAME_BEGIN : SLICE_FRAME_END,
                     span_is(name, "Frame") ? NO_NAME : importer_name(chrome->importer, name), 0);
-    else
-        spool_text(chrome, SLICE_MESSAGE, name);
+    else if (!span_is_empty(name)) {
+        Spooled text = keep_text(chrome, name);
+        spool_event(chrome, SLICE_MESSAGE, text.id, text.value);
+    }
 }
 
 static void take_metadata(Chrome *chrome)
@@ -216,7 +292,11 @@ static bool take_event(Chrome *chrome)
         return true;
     }
     bool is_frame = strchr("be", phase) && span_is(span_of_text(&event->category), "frame");
-    if (!is_frame && !strchr("BEXiIRC", phase)) {
+    if (phase == 'X' && is_total(event)) {
+        chrome->totals++;
+        return true;
+    }
+    if (!strchr("BEXbeSFniIRC", phase)) {
         chrome->left_out++;
         return true;
     }
@@ -226,6 +306,8 @@ static bool take_event(Chrome *chrome)
     chrome->origin = MIN(chrome->origin, chrome->place.time);
     if (phase == 'B' || phase == 'E')
         take_edge(chrome, phase == 'B');
+    else if (!is_frame && strchr("beSF", phase))
+        take_async(chrome, phase == 'b' || phase == 'S');
     else if (phase != 'X')
         take_mark(chrome, phase);
     else if (!take_whole(chrome))
@@ -329,11 +411,19 @@ static void read_chrome(Importer *importer)
     Chrome chrome = {.importer = importer, .source = importer->source, .mode = MODE_EVENTS};
     read_document(&chrome);
     name_threads_after_processes(&chrome);
+    async_pairs_finish(&chrome.async, importer);
+    if (chrome.has_async || (chrome.has_wholes && chrome.has_edges))
+        slices_make_whole(importer);
+    if (chrome.has_wholes)
+        slices_fit(importer);
     if (importer_open_trace(importer, chrome.mode))
         slices_write(importer, chrome.origin);
     if (chrome.left_out)
-        importer_notice(importer, "left out %s of other kinds, such as flows and async slices",
+        importer_notice(importer, "left out %s of other kinds, such as flows",
                         counted(chrome.left_out, "event").text);
+    if (chrome.totals)
+        importer_notice(importer, "left out Clang's %s of the other slices",
+                        counted(chrome.totals, "total").text);
     importer->result->summary =
         string_format("Chrome JSON: %s, %s", counted(chrome.slices, "slice").text,
                       counted(chrome.marks, "mark").text);

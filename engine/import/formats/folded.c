@@ -1,4 +1,5 @@
-/* Folded stacks: one line a call path, `a;b;c WEIGHT`. The file does not say what a weight is. */
+/* Folded stacks: one line a call path, `a;b;c WEIGHT`. The file does not say what a weight is.
+ * A differential file has two, before and after, and flamegraph.pl draws the second. */
 #include "engine/base/units.h"
 #include "engine/import/painter.h"
 
@@ -30,15 +31,30 @@ static bool has_line(Span line)
     return split_line(line, in_ns, &path, &weight) && !memchr(line.at, 0, span_length(line));
 }
 
+/* A name may end in a number too, but hardly every name. The last line may be cut off. */
+static bool has_two_columns(Span opening)
+{
+    size_t with_two = 0, with_one = 0;
+    while (!span_is_empty(opening)) {
+        Span line = span_take_line(&opening), path;
+        uint64_t weight;
+        if (span_starts_with(line, "#") || !split_line(line, in_ns, &path, &weight))
+            continue;
+        if (has_line(path))
+            with_two++;
+        else
+            with_one += line.end != opening.end;
+    }
+    return with_two && with_two >= with_one * ONE_LINE_IN;
+}
+
 static const WeightUnit *guess_unit(Span opening)
 {
     if (span_find(opening, "[untraced]"))
         return in_ns; /* a branch trace does time calls of a nanosecond */
     size_t weighty = 0, light = 0;
     while (!span_is_empty(opening)) {
-        const char *newline = span_find(opening, "\n");
-        Span line = {opening.at, newline ? newline : opening.end}, path;
-        opening.at = newline ? newline + 1 : opening.end;
+        Span line = span_take_line(&opening), path;
         uint64_t weight;
         if (split_line(line, in_ns, &path, &weight) && weight) {
             weighty++;
@@ -87,13 +103,18 @@ static bool begin_painting(Painter *painter, const WeightUnit *unit)
 static void read_folded(Importer *importer)
 {
     const WeightUnit *unit = choose_unit(importer);
-    uint64_t ns_each = unit == in_samples ? NOMINAL_SAMPLE_NS : 1, total = 0, weight;
+    uint64_t ns_each = unit == in_samples ? NOMINAL_SAMPLE_NS : 1, total = 0, weight, before;
+    bool is_differential = has_two_columns(importer->source->unread);
+    if (is_differential)
+        importer_notice(importer, "the lines have two weights, as in a differential flame graph; "
+                                  "the second is shown");
     Painter painter = {importer};
     ImportedStack stack = {0};
     for (Span line, path; importer_next_line(importer, &line);) {
         if (span_is_empty(span_trim(line)))
             continue;
         if (!split_line(line, unit, &path, &weight) || weight > MAX_IMPORTED_NS / ns_each - total ||
+            (is_differential && !split_line(path, unit, &path, &before)) ||
             !read_path(importer, path, &stack)) {
             importer_bad_line(importer, importer->source->line_number, line);
             continue;

@@ -1,10 +1,14 @@
 /* Sampled stacks as `perf script` prints them: a heading, then a frame a line, innermost first.
  *
- * Every sample is drawn equally long, so that times are in proportion to samples. It starts where
- * its neighbour ends, unless the thread was idle in between: then at its own time. */
+ * A sample is drawn in proportion to its period, which is how `perf report` weighs it. It starts
+ * where its neighbour ends, unless the thread was idle in between: then at its own time. */
 #include "engine/base/units.h"
 #include "engine/import/painter.h"
 #include "engine/import/perf_text.h"
+
+#include <math.h>
+
+#define MAX_SAMPLE_NS 1e15
 
 enum {
     MEASURED_DISTANCES = 4096
@@ -14,13 +18,19 @@ enum {
 typedef enum {
     KEEP_FRAMES, /* id: how many */
     ADD_FRAME,   /* id: the function */
+    SET_PERIOD,  /* value: that of the samples from here on */
     TAKE_SAMPLE, /* value: its time */
 } SampleStep;
 
 typedef struct {
     ImportedStack stack;
-    uint64_t time_ns;
+    uint64_t time_ns, period;
 } SampledThread;
+
+/* The time since the thread's last sample, and the events in it. */
+typedef struct {
+    uint64_t ns, period;
+} Distance;
 
 typedef struct {
     uint32_t function;
@@ -34,32 +44,51 @@ typedef struct {
     uint32_t event; /* the first one seen; NO_ID before that */
     uint64_t other_samples, lost_samples;
     double period_sum;
-    ARRAY(uint64_t) distances;
+    bool has_periods, has_times;
+    ARRAY(Distance) distances;
 
     /* The sample being read. */
     enum {
         NO_SAMPLE,
+        DOUBTFUL_SAMPLE, /* its line is a heading only if a frame follows */
         OTHER_SAMPLE,
         OUR_SAMPLE
     } state;
+    Text doubtful_line;
+    uint64_t doubtful_line_number;
+    bool is_whole_in_heading;
     uint32_t thread, own_function; /* from its heading; it serves if no frames follow */
-    uint64_t time_ns;
+    uint64_t time_ns, period;
     ARRAY(SampledCall) frames;
     ImportedStack stack;
 } Samples;
 
-static bool parse_frame(Span line, PerfPlace *place)
+/* Nothing else has a tab before a padded address. */
+static bool has_opening(Span opening)
 {
-    return is_blank(*line.at) && perf_parse_place(line, place);
+    while (!span_is_empty(opening)) {
+        Span line = span_take_line(&opening);
+        if (span_starts_with(line, "\t") && perf_last_place(line).at == span_trim(line).at &&
+            !span_is_empty(span_trim(line)))
+            return true;
+    }
+    return false;
 }
 
+/* A line of folded stacks ends in a number, and may begin with a word such as "add". */
 static bool has_line(Span line)
 {
     PerfHeading heading;
     PerfPlace place;
+    uint64_t number;
+    Span rest = line;
+    bool ends_in_number = span_to_scaled(span_take_last_word(&rest), 0, &number);
     if (perf_parse_heading(line, &heading))
-        return heading.time_ns || heading.period;
-    return parse_frame(line, &place) && (*line.at == '\t' || !span_is_empty(place.module));
+        return heading.has_time || heading.period || !ends_in_number;
+    if (ends_in_number)
+        return false;
+    return !span_is_empty(perf_last_place(line)) ||
+           (perf_parse_place(line, &place) && (place.address > 0xff || *line.at == '\t'));
 }
 
 /* perf names no module for an inlined frame. It is that of the frame it was inlined into. */
@@ -85,13 +114,18 @@ static void gather_stack(Samples *samples)
 
 static void spool_step(Samples *samples, SampleStep kind, uint32_t id)
 {
-    importer_spool(
-        samples->importer,
-        (Spooled){.thread = samples->thread, .kind = kind, .id = id, .value = samples->time_ns});
+    importer_spool(samples->importer,
+                   (Spooled){.thread = samples->thread,
+                             .kind = kind,
+                             .id = id,
+                             .value = kind == SET_PERIOD ? samples->period : samples->time_ns});
 }
 
 static void end_sample(Samples *samples)
 {
+    if (samples->state == DOUBTFUL_SAMPLE)
+        importer_bad_line(samples->importer, samples->doubtful_line_number,
+                          span_of(text_string(&samples->doubtful_line)));
     bool is_ours = samples->state == OUR_SAMPLE;
     samples->state = NO_SAMPLE;
     if (!is_ours)
@@ -108,11 +142,18 @@ static void end_sample(Samples *samples)
         spool_step(samples, ADD_FRAME, samples->stack.items[depth]);
         ARRAY_PUSH(&thread->stack, samples->stack.items[depth]);
     }
+    if (samples->period != thread->period)
+        spool_step(samples, SET_PERIOD, 0);
     spool_step(samples, TAKE_SAMPLE, 0);
-    if (thread->time_ns && samples->time_ns > thread->time_ns &&
+    /* The tid 0 may stand for the idle threads of many processors. */
+    bool is_one_thread = samples->importer->threads.items[samples->thread].tid != 0 ||
+                         samples->importer->threads.count == 1;
+    if (thread->time_ns && samples->time_ns > thread->time_ns && is_one_thread &&
         samples->distances.count < MEASURED_DISTANCES)
-        ARRAY_PUSH(&samples->distances, samples->time_ns - thread->time_ns);
+        ARRAY_PUSH(&samples->distances,
+                   (Distance){samples->time_ns - thread->time_ns, samples->period});
     thread->time_ns = samples->time_ns;
+    thread->period = samples->period;
     samples->importer->events++;
 }
 
@@ -124,10 +165,16 @@ static Span without_core_kind(Span event)
     return event;
 }
 
-static void begin_sample(Samples *samples, const PerfHeading *heading)
+static void begin_sample(Samples *samples, const PerfHeading *heading, Span line)
 {
     Importer *importer = samples->importer;
     end_sample(samples);
+    /* The address of the data, or a tracepoint's fields, may come before the instruction. */
+    Span own = perf_last_place((Span){heading->command.end, line.end});
+    PerfPlace place = {0};
+    samples->is_whole_in_heading =
+        perf_parse_place(span_is_empty(own) || own.at < heading->rest.at ? heading->rest : own,
+                         &place);
     if (span_starts_with(heading->rest, "PERF_RECORD_") ||
         span_starts_with(heading->event, "PERF_RECORD_")) {
         Span rest = heading->rest;
@@ -145,21 +192,38 @@ static void begin_sample(Samples *samples, const PerfHeading *heading)
         samples->other_samples++;
         return;
     }
-    PerfPlace place = {0};
-    perf_parse_place(heading->rest, &place);
     samples->own_function = perf_function(importer, &place);
     samples->thread = perf_thread(importer, heading);
     samples->time_ns = heading->time_ns;
-    samples->period_sum += (double)heading->period;
+    samples->period = MAX(heading->period, 1);
+    samples->period_sum += (double)samples->period;
+    samples->has_periods |= heading->period > 0;
+    samples->has_times |= heading->has_time;
     samples->frames.count = 0;
+}
+
+/* With `-F ip,sym` a stack has no heading at all. */
+static void begin_at_first_frame(Samples *samples)
+{
+    bool has_heading = samples->state == DOUBTFUL_SAMPLE;
+    Span line = span_of(has_heading ? text_string(&samples->doubtful_line) : "");
+    PerfHeading heading;
+    samples->state = NO_SAMPLE;
+    if (perf_parse_any_heading(line, &heading))
+        begin_sample(samples, &heading, line);
 }
 
 static bool add_frame(Samples *samples, Span line)
 {
     PerfPlace place;
-    if (samples->state == NO_SAMPLE || !parse_frame(line, &place))
+    if (!perf_parse_place(line, &place))
         return false;
-    if (samples->state == OTHER_SAMPLE)
+    /* Among headings with times, frames without one are those of a heading that was unreadable. */
+    if (samples->state == NO_SAMPLE && samples->has_times)
+        return false;
+    if (samples->state == NO_SAMPLE || samples->state == DOUBTFUL_SAMPLE)
+        begin_at_first_frame(samples);
+    if (samples->state != OUR_SAMPLE)
         return true;
     if (samples->frames.count == IMPORT_MAX_DEPTH)
         return false;
@@ -169,46 +233,105 @@ static bool add_frame(Samples *samples, Span line)
     return true;
 }
 
-/* Frames are indented by a tab. A heading is indented by spaces, and its command may read as an
- * address: "cc1", "dd". */
-static void read_line(Samples *samples, Span line)
+/* What `-F +srcline` adds below a frame: "  main.c:12", or "  libc.so.6[2724a]". */
+static bool is_source_line(Span line)
+{
+    if (span_length(line) < 3 || !span_starts_with(line, "  ") || is_blank(line.at[2]) ||
+        !span_is_empty(perf_last_place(line)))
+        return false;
+    line = span_trim(line);
+    return memchr(line.at, ':', span_length(line)) || span_find(line, "[");
+}
+
+/* Such a heading has neither time nor event. */
+static bool take_bare_heading(Samples *samples, Span line)
 {
     PerfHeading heading;
-    if (span_is_empty(span_trim(line)))
+    if (samples->has_times || !perf_parse_any_heading(line, &heading))
+        return false;
+    if (!span_is_empty(heading.rest)) {
+        begin_sample(samples, &heading, line);
+        return true;
+    }
+    end_sample(samples);
+    samples->state = DOUBTFUL_SAMPLE;
+    samples->doubtful_line_number = samples->importer->source->line_number;
+    text_truncate(&samples->doubtful_line, 0);
+    text_add_bytes(&samples->doubtful_line, line.at, span_length(line));
+    return true;
+}
+
+/* perf indents frames by a tab, but that may have been lost on the way. A command may read as an
+ * address ("cc1", "dd"), or as a comment. */
+static bool read_line(Samples *samples, Span line)
+{
+    PerfHeading heading;
+    if (span_is_empty(span_trim(line))) {
         end_sample(samples);
-    else if (*line.at != '\t' && perf_parse_heading(line, &heading))
-        begin_sample(samples, &heading);
-    else if (!add_frame(samples, line))
-        importer_bad_line(samples->importer, samples->importer->source->line_number, line);
+        return true;
+    }
+    if (*line.at == '\t')
+        return add_frame(samples, line);
+    bool is_heading = perf_parse_heading(line, &heading);
+    if (*line.at == '#' && !(is_heading && heading.has_ids && heading.has_time))
+        return true;
+    if (is_heading) {
+        begin_sample(samples, &heading, line);
+        return true;
+    }
+    if (samples->state != NO_SAMPLE && is_source_line(line))
+        return true;
+    bool awaits_frames = samples->state == DOUBTFUL_SAMPLE ||
+                         (samples->state != NO_SAMPLE && !samples->is_whole_in_heading);
+    return (awaits_frames && add_frame(samples, line)) || take_bare_heading(samples, line);
+}
+
+static double ns_an_event(const Distance *distance)
+{
+    return (double)distance->ns / (double)distance->period;
 }
 
 static int compare_distances(const void *a, const void *b)
 {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+    return COMPARE(ns_an_event(a), ns_an_event(b));
+}
+
+/* The median over events, not samples: perf begins with many samples of a tiny period. */
+static double usual_ns_an_event(Samples *samples)
+{
+    ARRAY_SORT(&samples->distances, compare_distances);
+    double left = 0;
+    ARRAY_EACH(distance, &samples->distances)
+        left += (double)distance->period / 2;
+    ARRAY_EACH(distance, &samples->distances) {
+        left -= (double)distance->period;
+        if (left < 0)
+            return ns_an_event(distance);
+    }
+    return NOMINAL_SAMPLE_NS * (double)samples->importer->events / samples->period_sum;
 }
 
 /* The period of a clock is in nanoseconds. That of any other event says nothing of time. */
-static uint64_t choose_sample_ns(Samples *samples)
+static double choose_ns_an_event(Samples *samples)
 {
     Importer *importer = samples->importer;
     const char *event = importer_name_text(importer, samples->event);
-    double period = samples->period_sum / (double)importer->events;
-    if (period >= 1 &&
+    if (samples->has_periods &&
         (string_starts_with(event, "cpu-clock") || string_starts_with(event, "task-clock")))
-        return (uint64_t)period;
-    ARRAY_SORT(&samples->distances, compare_distances);
-    size_t count = samples->distances.count;
-    uint64_t ns = count ? samples->distances.items[count / 2] : NOMINAL_SAMPLE_NS;
+        return 1;
+    double ns = usual_ns_an_event(samples);
+    double mean_ns = fmin(ns * samples->period_sum / (double)importer->events, MAX_SAMPLE_NS);
     importer_notice(importer, "these are samples of %s, and times are estimates: %s a sample",
-                    *event ? event : "an unnamed event", format_duration(ns).text);
+                    *event ? event : "an unnamed event", format_duration((uint64_t)mean_ns).text);
     return ns;
 }
 
-static void write_samples(Importer *importer, uint64_t sample_ns)
+static void write_samples(Importer *importer, double event_ns)
 {
     Painter painter = {importer};
     ImportedStack stack = {0};
     uint32_t thread = NO_ID;
+    uint64_t sample_ns = 0;
     for (Spooled step; importer_next_spooled(importer, &step);) {
         if (step.thread != thread) {
             painter_lift(&painter);
@@ -220,6 +343,8 @@ static void write_samples(Importer *importer, uint64_t sample_ns)
             stack.count = step.id;
         } else if (step.kind == ADD_FRAME) {
             ARRAY_PUSH(&stack, step.id);
+        } else if (step.kind == SET_PERIOD) {
+            sample_ns = (uint64_t)fmin(fmax(round((double)step.value * event_ns), 1), MAX_SAMPLE_NS);
         } else {
             if (step.value > painter.now + (painter.open.count ? sample_ns : 0)) {
                 painter_lift(&painter);
@@ -242,6 +367,12 @@ static void describe(const Samples *samples)
     if (samples->lost_samples)
         importer_notice(importer, "perf could not keep up, and lost %s; sample less often",
                         counted(samples->lost_samples, "sample").text);
+    if (!samples->has_periods)
+        importer_notice(importer, "the samples have no periods, so all weigh the same; add "
+                                  "`period` to the fields of `perf script`");
+    if (!samples->has_times)
+        importer_notice(importer, "the samples have no times, so they are drawn in the order of "
+                                  "the file");
     importer->result->summary =
         string_format("sampled stacks: %s, %s", counted(importer->events, "sample").text,
                       counted(importer->threads.count, "thread").text);
@@ -250,11 +381,13 @@ static void describe(const Samples *samples)
 static void read_samples(Importer *importer)
 {
     Samples samples = {.importer = importer, .event = NO_ID};
+    importer->reads_comments = true;
     for (Span line; importer_next_line(importer, &line);)
-        read_line(&samples, line);
+        if (!read_line(&samples, line))
+            importer_bad_line(importer, importer->source->line_number, line);
     end_sample(&samples);
     if (importer_open_trace(importer, MODE_SAMPLED)) {
-        write_samples(importer, choose_sample_ns(&samples));
+        write_samples(importer, choose_ns_an_event(&samples));
         describe(&samples);
     }
     ARRAY_EACH(thread, &samples.threads)
@@ -263,11 +396,13 @@ static void read_samples(Importer *importer)
     ARRAY_FREE(&samples.distances);
     ARRAY_FREE(&samples.frames);
     ARRAY_FREE(&samples.stack);
+    text_free(&samples.doubtful_line);
 }
 
 const ImportFormat import_samples = {
     .name = "samples",
     .hint = "record for longer with `perf record -g`, and print it with plain `perf script`",
+    .has_opening = has_opening,
     .has_line = has_line,
     .read = read_samples,
 };

@@ -1,4 +1,4 @@
-#include "engine/import/chrome_event.h"
+#include "engine/import/chrome/event.h"
 
 #include "engine/import/json_reader.h"
 
@@ -9,7 +9,8 @@ static const struct {
     {"ph", offsetof(ChromeEvent, phase)},     {"ts", offsetof(ChromeEvent, time)},
     {"pid", offsetof(ChromeEvent, pid)},      {"tid", offsetof(ChromeEvent, tid)},
     {"name", offsetof(ChromeEvent, name)},    {"dur", offsetof(ChromeEvent, duration)},
-    {"cat", offsetof(ChromeEvent, category)},
+    {"cat", offsetof(ChromeEvent, category)}, {"id", offsetof(ChromeEvent, id)},
+    {"global", offsetof(ChromeEvent, global_id)},
 };
 
 static Text *member_at(ChromeEvent *event, size_t index)
@@ -34,6 +35,15 @@ static bool read_argument(void *context, const char *key)
     return json_read_scalar(event->source, &argument->value);
 }
 
+static bool read_id(void *context, const char *key)
+{
+    ChromeEvent *event = context;
+    if (!is_at_scalar(event->source))
+        return json_skip_value(event->source);
+    return json_read_scalar(event->source,
+                            string_equal(key, "global") ? &event->global_id : &event->id);
+}
+
 static bool read_member(void *context, const char *key)
 {
     ChromeEvent *event = context;
@@ -42,6 +52,8 @@ static bool read_member(void *context, const char *key)
             return json_read_scalar(event->source, member_at(event, i));
     if (strcmp(key, "args") == 0 && json_peek(event->source) == '{')
         return json_read_object(event->source, read_argument, event);
+    if (strcmp(key, "id2") == 0 && json_peek(event->source) == '{')
+        return json_read_object(event->source, read_id, event);
     return json_skip_value(event->source);
 }
 

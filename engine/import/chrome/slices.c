@@ -1,17 +1,8 @@
-#include "engine/import/slices.h"
-
-#define UNTIL_ITS_END UINT64_MAX
+#include "engine/import/chrome/slices.h"
 
 enum {
     MAX_WAITING = 4096
 };
-
-/* An event with what came before it. */
-typedef struct {
-    Spooled event, text;
-    uint64_t samples;
-    bool is_continued;
-} Slice;
 
 typedef struct {
     Importer *importer;
@@ -24,8 +15,54 @@ typedef struct {
     ARRAY(Slice) waiting;
     Slice next;
     Text text;
-    uint64_t overlaps, stray_ends, left_out;
+    uint64_t stray_ends, left_out;
 } Nesting;
+
+void slice_add_text(Slice *slice, const Spooled *text)
+{
+    if (text->id)
+        slice->texts[slice->texts[0].id != 0] = *text;
+}
+
+bool slice_gather(Slice *next, const Spooled *event, Slice *slice)
+{
+    if (event->kind == SLICE_CONTINUED)
+        next->is_continued = true;
+    else if (event->kind == SLICE_TEXT)
+        slice_add_text(next, event);
+    else if (event->kind == SLICE_SAMPLES)
+        next->samples = event->value;
+    if (event->kind >= SLICE_CONTINUED)
+        return false;
+    *slice = *next;
+    slice->event = *event;
+    *next = (Slice){0};
+    return true;
+}
+
+static void spool_note(const Slice *slice, Spooled note, Spool *spool)
+{
+    note.thread = slice->event.thread;
+    note.time = slice->event.time;
+    note.order = slice->event.order;
+    spool_add(spool, &note);
+}
+
+/* Notes have negative ranks, so that they sort before their event. */
+void slice_spool(const Slice *slice, Spool *spool)
+{
+    for (int i = 0; i < 2 && slice->texts[i].id; i++) {
+        Spooled text = slice->texts[i];
+        text.rank = i - 2;
+        spool_note(slice, text, spool);
+    }
+    if (slice->samples)
+        spool_note(slice, (Spooled){.rank = -1, .kind = SLICE_SAMPLES, .value = slice->samples},
+                   spool);
+    if (slice->is_continued)
+        spool_note(slice, (Spooled){.rank = -1, .kind = SLICE_CONTINUED}, spool);
+    spool_add(spool, &slice->event);
+}
 
 static void write_text(Nesting *nesting, MarkKind kind, const Spooled *text)
 {
@@ -39,7 +76,8 @@ static void write_text(Nesting *nesting, MarkKind kind, const Spooled *text)
 
 static void write_notes(Nesting *nesting, const Slice *slice)
 {
-    write_text(nesting, MARK_ZONE_TEXT, &slice->text);
+    for (size_t i = 0; i < COUNT_OF(slice->texts); i++)
+        write_text(nesting, MARK_ZONE_TEXT, &slice->texts[i]);
     if (slice->samples)
         trace_write_mark(nesting->track, nesting->now,
                          &(Mark){MARK_SAMPLE, .amount = slice->samples});
@@ -60,11 +98,10 @@ static void begin(Nesting *nesting, const Slice *slice)
         nesting->too_deep += !is_whole;
         return;
     }
-    uint64_t end = is_whole ? nesting->now + slice->event.value : UNTIL_ITS_END;
-    if (is_whole && nesting->ends.count && end > *ARRAY_LAST(&nesting->ends)) {
-        nesting->overlaps += end - *ARRAY_LAST(&nesting->ends) > 1; /* more than rounding */
-        end = *ARRAY_LAST(&nesting->ends);
-    }
+    uint64_t end = is_whole && slice->event.value != ENDLESS ? nesting->now + slice->event.value
+                                                             : ENDLESS;
+    if (nesting->ends.count)
+        end = MIN(end, *ARRAY_LAST(&nesting->ends));
     ARRAY_PUSH(&nesting->ends, end);
     nesting->begun += !is_whole;
     WriterSite site = importer_site(nesting->importer, slice->event.id);
@@ -77,7 +114,6 @@ static void begin(Nesting *nesting, const Slice *slice)
 
 static void end(Nesting *nesting, const Slice *slice)
 {
-    close_ended(nesting, nesting->now);
     if (nesting->too_deep) {
         nesting->too_deep--;
         return;
@@ -86,17 +122,13 @@ static void end(Nesting *nesting, const Slice *slice)
         nesting->stray_ends++;
         return;
     }
-    while (nesting->ends.items[--nesting->ends.count] != UNTIL_ITS_END) {
-        trace_write_exit(nesting->track, nesting->now);
-        nesting->overlaps++;
-    }
+    nesting->ends.count--;
     nesting->begun--;
     write_notes(nesting, slice);
     if (slice->event.id)
         trace_write_abandon(nesting->track, nesting->now, 1);
     else
         trace_write_exit(nesting->track, nesting->now);
-    nesting->overlaps += nesting->ends.count && *ARRAY_LAST(&nesting->ends) < nesting->now;
 }
 
 static int compare_longest_first(const void *left, const void *right)
@@ -128,12 +160,14 @@ static void write_mark(Nesting *nesting, const Spooled *event)
     trace_write_mark(nesting->track, nesting->now, &mark);
 }
 
-static void take_slice(Nesting *nesting, const Spooled *event)
+static void take(Nesting *nesting, const Spooled *event)
 {
-    Slice slice = nesting->next;
-    slice.event = *event;
-    nesting->next = (Slice){0};
-    if (event->kind != SLICE_WHOLE || nesting->waiting.count == MAX_WAITING)
+    Slice slice;
+    if (event->kind >= SLICE_MESSAGE)
+        write_mark(nesting, event);
+    if (!slice_gather(&nesting->next, event, &slice))
+        return;
+    if (nesting->waiting.count == MAX_WAITING)
         begin_waiting(nesting);
     if (event->kind == SLICE_WHOLE)
         ARRAY_PUSH(&nesting->waiting, slice);
@@ -143,34 +177,17 @@ static void take_slice(Nesting *nesting, const Spooled *event)
         end(nesting, &slice);
 }
 
-static void take(Nesting *nesting, const Spooled *event)
-{
-    if (event->kind == SLICE_CONTINUED)
-        nesting->next.is_continued = true;
-    else if (event->kind == SLICE_TEXT)
-        nesting->next.text = *event;
-    else if (event->kind == SLICE_SAMPLES)
-        nesting->next.samples = event->value;
-    else if (event->kind >= SLICE_MESSAGE)
-        write_mark(nesting, event);
-    else
-        take_slice(nesting, event);
-}
-
 /* Slices that never end stay open, and so read as unfinished calls. */
 static void end_thread(Nesting *nesting)
 {
     begin_waiting(nesting);
-    close_ended(nesting, UNTIL_ITS_END - 1);
+    close_ended(nesting, ENDLESS - 1);
     nesting->ends.count = nesting->begun = nesting->too_deep = 0;
 }
 
 static void add_notices(const Nesting *nesting)
 {
     Importer *importer = nesting->importer;
-    if (nesting->overlaps)
-        importer_notice(importer, "changed the end of %s that overlapped another without nesting",
-                        counted(nesting->overlaps, "slice").text);
     if (nesting->stray_ends)
         importer_notice(importer, "%s had no beginning", counted(nesting->stray_ends, "end").text);
     if (nesting->left_out)
