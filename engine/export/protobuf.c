@@ -28,6 +28,11 @@ void protobuf_integer(Protobuf *buffer, unsigned field, uint64_t value)
     add_varint(buffer, value);
 }
 
+void protobuf_packed_integer(Protobuf *buffer, uint64_t value)
+{
+    add_varint(buffer, value);
+}
+
 void protobuf_double(Protobuf *buffer, unsigned field, double value)
 {
     uint64_t bits;

@@ -15,5 +15,7 @@ void protobuf_string(Protobuf *buffer, unsigned field, const char *string);
 /* Opens a nested message. Pass the result to protobuf_end, innermost first. */
 size_t protobuf_begin(Protobuf *buffer, unsigned field);
 void protobuf_end(Protobuf *buffer, size_t start);
+/* One of a packed list, which is opened and ended like a message. */
+void protobuf_packed_integer(Protobuf *buffer, uint64_t value);
 
 #endif

@@ -123,6 +123,16 @@ Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
     }
 }
 
+Test(import, folded_stacks_of_unequal_samples_go_by_their_weight)
+{
+    write_file("perf.txt", "a 1 1.1: 10 cpu-clock: 1 f (a)\na 1 1.2: 10 cpu-clock: 1 f (a)\n"
+                           "a 1 1.3: 5 cpu-clock: 1 f (a)\na 1 1.4: 75 cpu-clock: 1 g (a)\n");
+    must("callsight import perf.txt");
+    cr_assert_str_eq(paths(), "\ng 3\nf 1\n");
+    cr_assert_str_eq(must("callsight analyze --format folded --measure samples"), "f 3\ng 1\n");
+    cr_assert_eq(row_number(analyze_json("traces"), "g", "self_share"), 0.75);
+}
+
 Test(import, a_time_trace_of_clang_adds_up_to_the_compile)
 {
     write_file("a.c", "#include <stdio.h>\nint main(void) { return puts(\"\"); }\n");

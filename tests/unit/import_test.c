@@ -169,10 +169,11 @@ Test(import, samples_of_cycles_are_as_long_as_they_are_usually_apart)
 
 Test(import, samples_weigh_their_period)
 {
-    assert_paths(imported("a 1 1.000001: 2 cycles: 1 start (a)\na 1 1.000002: 2 cycles: 1 start (a)\n"
-                          "a 1 1.000003: 6 cycles: 1 start (a)\n"
-                          "a 1 1.001003: 2000000 cycles: 1 heavy (a)\n"),
-                 "heavy=1000000 start=5");
+    assert_paths(
+        imported("a 1 1.000001: 2 cycles: 1 start (a)\na 1 1.000002: 2 cycles: 1 start (a)\n"
+                 "a 1 1.000003: 6 cycles: 1 start (a)\n"
+                 "a 1 1.001003: 2000000 cycles: 1 heavy (a)\n"),
+        "heavy=1000000 start=5");
     assert_paths(imported("a 1 1.0: 100 cpu-clock: 1 f (a)\na 1 2.0: 900 cpu-clock: 1 g (a)\n"),
                  "f=100 g=900");
 }
@@ -223,7 +224,7 @@ static void add_perf_sample(Text *text, unsigned fields, const char *command, in
 
 Test(import, perf_text_is_read_with_any_fields_and_any_thread_name)
 {
-    static const char *const commands[] = {"app",   "dd",     "pool 7",     "v 1.5: io", "#2",
+    static const char *const commands[] = {"app",   "dd",     "pool 7",      "v 1.5: io", "#2",
                                            "12345", "a [01]", "kworker/0:1", "x: y"};
     for (unsigned fields = 0; fields < FIELD_CHOICES; fields++) {
         const char *command = commands[fields % COUNT_OF(commands)];
@@ -336,8 +337,8 @@ static const Profile *imported_slices(const char *script)
     ARRAY_EACH(event, &events) {
         char phase, name[32], time[32], more[32] = "0";
         cr_assert_geq(sscanf(*event, "%c %31s %31s %31s", &phase, name, time, more), 3);
-        text = formatted("%s{'ph':'%c','name':'%s','tid':1,'ts':%se-3,'dur':%se-3,'id':%s},\n", text,
-                         phase, name, time, more, more);
+        text = formatted("%s{'ph':'%c','name':'%s','tid':1,'ts':%se-3,'dur':%se-3,'id':%s},\n",
+                         text, phase, name, time, more, more);
     }
     string_list_free(&events);
     return imported(json(text));
@@ -384,7 +385,8 @@ Test(import, a_time_trace_of_clang_has_each_header_and_counts_nothing_twice)
         "[{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'./b.h'}},\n"
         "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':30},\n"
         "{'ph':'X','name':'ParseClass','ts':40,'dur':31},\n"
-        "{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'/u/v/../a.h'}},\n"
+        "{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'/u/v/../"
+        "a.h'}},\n"
         "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':70},\n"
         "{'ph':'X','name':'Frontend','ts':0,'dur':100},\n"
         "{'ph':'X','name':'Total Frontend','tid':1,'ts':0,'dur':100,'args':{'avg ms':0}}]"));

@@ -3,6 +3,7 @@
 #include "engine/export/text_tables.h"
 #include "engine/query/call_sites.h"
 #include "engine/query/estimates.h"
+#include "engine/query/shares.h"
 
 static void write_site(const Profile *profile, const CallSiteStats *site, FILE *out)
 {
@@ -12,7 +13,7 @@ static void write_site(const Profile *profile, const CallSiteStats *site, FILE *
     else
         fprintf(out, "%9.1f%%", 100 * share_of(site->incl_ns, profile->traced_ns));
     const FunctionStats *caller = profile_function(profile, site->caller);
-    if (profile->info.mode == MODE_SAMPLED) /* all samples weigh the same */
+    if (plain_measure(profile) == MEASURE_SAMPLES) /* all samples weigh the same */
         fprintf(out, " %11.0f",
                 (double)profile->samples * share_of(site->incl_ns, profile->traced_ns));
     else
@@ -35,7 +36,7 @@ static bool write_callers(const ExportRequest *request, FILE *out, Error *error)
     write_text_heading(profile, out);
     fprintf(out, "\n%10s %11s  callee <- caller (line of the call)\n",
             profile->info.capabilities & CAN_COUNT_CALLS ? "calls" : "share",
-            profile->info.mode == MODE_SAMPLED ? "samples" : "incl_ms");
+            plain_measure(profile) == MEASURE_SAMPLES ? "samples" : "incl_ms");
     CallSiteList sites = query_call_sites(profile, request->filter, request->top);
     ARRAY_EACH(site, &sites)
         write_site(profile, *site, out);

@@ -1,9 +1,24 @@
 /* One line a call path, `a;b;c SELF_NS`, for flame graph tools. A sampled profile gives samples. */
+#include "engine/base/units.h"
 #include "engine/export/export.h"
-#include "engine/query/shares.h"
 #include "engine/query/tree.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    uint64_t ns, samples;
+} WeighedSamples;
+
+/* Samples of the mean weight. What rounding leaves goes to the next path, so their sum holds. */
+static uint64_t weigh_in_samples(const Profile *profile, uint64_t ns, WeighedSamples *so_far)
+{
+    uint64_t before = so_far->samples;
+    so_far->ns += ns;
+    so_far->samples =
+        (uint64_t)round((double)profile->samples * share_of(so_far->ns, profile->traced_ns));
+    return so_far->samples - before;
+}
 
 static void add_frame(Text *path, const char *name)
 {
@@ -19,7 +34,9 @@ static bool write_folded(const ExportRequest *request, FILE *out, Error *error)
     (void)error;
     const Profile *profile = request->profile;
     /* The lines cannot say what they weigh, so the default does not follow the run. */
-    Measure measure = request->has_measure ? request->measure : plain_measure(profile);
+    Measure measure = request->has_measure ? request->measure : MEASURE_WALL;
+    bool is_in_samples = !request->has_measure && profile->info.mode == MODE_SAMPLED;
+    WeighedSamples weighed = {0};
     CallTree tree =
         query_tree(profile, &(TreeQuery){.filter = request->filter, .measure = measure});
     ARRAY(size_t) length_at_depth = {0};
@@ -30,9 +47,12 @@ static bool write_folded(const ExportRequest *request, FILE *out, Error *error)
         text_truncate(&path, length_at_depth.items[node->depth - 1]);
         add_frame(&path, profile_function(profile, node->function)->identity->name);
         length_at_depth.items[node->depth] = path.length;
+        uint64_t weight =
+            is_in_samples ? weigh_in_samples(profile, node->self, &weighed) : node->self;
         /* A call too short for the clock is still a path, if nothing below it shows that. */
-        if (node->self || (measure == MEASURE_WALL && node->first_child == NO_ID && node->calls))
-            fprintf(out, "%s %" PRIu64 "\n", path.data, node->self);
+        if (weight || (measure == MEASURE_WALL && !is_in_samples && node->first_child == NO_ID &&
+                       node->calls))
+            fprintf(out, "%s %" PRIu64 "\n", path.data, weight);
     }
     text_free(&path);
     ARRAY_FREE(&length_at_depth);

@@ -6,10 +6,10 @@ static const struct {
     const char *key;
     size_t offset;
 } members[] = {
-    {"ph", offsetof(ChromeEvent, phase)},     {"ts", offsetof(ChromeEvent, time)},
-    {"pid", offsetof(ChromeEvent, pid)},      {"tid", offsetof(ChromeEvent, tid)},
-    {"name", offsetof(ChromeEvent, name)},    {"dur", offsetof(ChromeEvent, duration)},
-    {"cat", offsetof(ChromeEvent, category)}, {"id", offsetof(ChromeEvent, id)},
+    {"ph", offsetof(ChromeEvent, phase)},         {"ts", offsetof(ChromeEvent, time)},
+    {"pid", offsetof(ChromeEvent, pid)},          {"tid", offsetof(ChromeEvent, tid)},
+    {"name", offsetof(ChromeEvent, name)},        {"dur", offsetof(ChromeEvent, duration)},
+    {"cat", offsetof(ChromeEvent, category)},     {"id", offsetof(ChromeEvent, id)},
     {"global", offsetof(ChromeEvent, global_id)},
 };
 

@@ -17,7 +17,7 @@ typedef struct {
  * serves for any number of events. */
 typedef struct {
     Text phase, name, category, time, duration, pid, tid;
-    Text id, global_id; /* "id" or "id2.local"; "id2.global" */
+    Text id, global_id;                             /* "id" or "id2.local"; "id2.global" */
     ChromeArgument arguments[MAX_CHROME_ARGUMENTS]; /* the first that are no lists or objects */
     size_t argument_count;
     Source *source;

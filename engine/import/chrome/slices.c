@@ -98,8 +98,8 @@ static void begin(Nesting *nesting, const Slice *slice)
         nesting->too_deep += !is_whole;
         return;
     }
-    uint64_t end = is_whole && slice->event.value != ENDLESS ? nesting->now + slice->event.value
-                                                             : ENDLESS;
+    uint64_t end =
+        is_whole && slice->event.value != ENDLESS ? nesting->now + slice->event.value : ENDLESS;
     if (nesting->ends.count)
         end = MIN(end, *ARRAY_LAST(&nesting->ends));
     ARRAY_PUSH(&nesting->ends, end);

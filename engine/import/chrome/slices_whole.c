@@ -69,7 +69,8 @@ static const Lane *lane_for(Pairing *pairing, const Spooled *event)
     ARRAY_EACH(lane, &pairing->lanes) {
         if (lane->until <= event->time) {
             free_lane = free_lane ? free_lane : lane;
-        } else if (lane->owner == event->rank && (end <= lane->until || lane->from == event->time)) {
+        } else if (lane->owner == event->rank &&
+                   (end <= lane->until || lane->from == event->time)) {
             lane->until = MAX(lane->until, end);
             return lane;
         }

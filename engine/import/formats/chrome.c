@@ -3,8 +3,8 @@
 #include "engine/base/hash.h"
 #include "engine/import/chrome/async_pairs.h"
 #include "engine/import/chrome/event.h"
-#include "engine/import/json_reader.h"
 #include "engine/import/chrome/slices.h"
+#include "engine/import/json_reader.h"
 
 #include <math.h>
 
@@ -219,12 +219,12 @@ static void take_async(Chrome *chrome, bool is_beginning)
     key = hash_string(key, text_string(event->global_id.length ? &event->global_id : &event->id));
     key = hash_string(key, event->global_id.length ? "" : text_string(&event->pid));
     key = hash_string(key, is_on_thread ? text_string(&event->tid) : "");
-    AsyncEdge edge = {
-        .slice = slice_of_event(chrome, is_on_thread ? SLICE_WHOLE : SLICE_ASYNC,
-                                is_beginning ? function_of_event(chrome) : 0, ENDLESS),
-        .key = key,
-        .name = importer_name(chrome->importer, span_of_text(&event->name)),
-        .is_beginning = is_beginning};
+    AsyncEdge edge = {.slice =
+                          slice_of_event(chrome, is_on_thread ? SLICE_WHOLE : SLICE_ASYNC,
+                                         is_beginning ? function_of_event(chrome) : 0, ENDLESS),
+                      .key = key,
+                      .name = importer_name(chrome->importer, span_of_text(&event->name)),
+                      .is_beginning = is_beginning};
     edge.slice.event.rank = (int32_t)(key >> 33);
     chrome->has_wholes = true;
     chrome->has_async |= !is_on_thread;

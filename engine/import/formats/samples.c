@@ -172,9 +172,8 @@ static void begin_sample(Samples *samples, const PerfHeading *heading, Span line
     /* The address of the data, or a tracepoint's fields, may come before the instruction. */
     Span own = perf_last_place((Span){heading->command.end, line.end});
     PerfPlace place = {0};
-    samples->is_whole_in_heading =
-        perf_parse_place(span_is_empty(own) || own.at < heading->rest.at ? heading->rest : own,
-                         &place);
+    samples->is_whole_in_heading = perf_parse_place(
+        span_is_empty(own) || own.at < heading->rest.at ? heading->rest : own, &place);
     if (span_starts_with(heading->rest, "PERF_RECORD_") ||
         span_starts_with(heading->event, "PERF_RECORD_")) {
         Span rest = heading->rest;
@@ -344,7 +343,8 @@ static void write_samples(Importer *importer, double event_ns)
         } else if (step.kind == ADD_FRAME) {
             ARRAY_PUSH(&stack, step.id);
         } else if (step.kind == SET_PERIOD) {
-            sample_ns = (uint64_t)fmin(fmax(round((double)step.value * event_ns), 1), MAX_SAMPLE_NS);
+            sample_ns =
+                (uint64_t)fmin(fmax(round((double)step.value * event_ns), 1), MAX_SAMPLE_NS);
         } else {
             if (step.value > painter.now + (painter.open.count ? sample_ns : 0)) {
                 painter_lift(&painter);
