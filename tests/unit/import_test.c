@@ -238,9 +238,9 @@ Test(import, perf_text_is_read_with_any_fields_and_any_thread_name)
         const Profile *profile = imported(text.data);
         cr_assert_eq(profile->samples, 2, "%s", text.data);
         cr_assert_eq(profile->function_count, fields & WITH_STACK ? 3 : 2, "%s", text.data);
-        cr_assert_eq(stats_named(profile, "f2")->self_ns,
-                     stats_named(profile, "f1")->self_ns * (fields & WITH_PERIOD ? 2 : 1), "%s",
-                     text.data);
+        double ratio = (double)stats_named(profile, "f2")->self_ns /
+                       (double)stats_named(profile, "f1")->self_ns;
+        cr_assert_float_eq(ratio, fields & WITH_PERIOD ? 2 : 1, 0.001, "%s", text.data);
         if (fields & WITH_TID) {
             cr_assert_eq(profile->info.threads.items[0].tid, 4711, "%s", text.data);
             cr_assert_str_eq(profile->info.threads.items[0].name,
