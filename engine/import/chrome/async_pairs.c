@@ -15,7 +15,7 @@ typedef struct WaitingEdge {
 static void keep(AsyncPairs *pairs, AsyncEdge edge)
 {
     uint32_t earlier = id_map_get(&pairs->latest, edge.key);
-    while (earlier != NO_ID && pairs->edges.items[earlier].is_paired)
+    while (earlier < pairs->edges.count && pairs->edges.items[earlier].is_paired)
         earlier = pairs->edges.items[earlier].earlier;
     id_map_put(&pairs->latest, edge.key, (uint32_t)pairs->edges.count);
     ARRAY_PUSH(&pairs->edges, (WaitingEdge){edge, earlier});
