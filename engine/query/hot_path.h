@@ -4,11 +4,8 @@
 
 #include "engine/query/tree.h"
 
-/* As tree_hot_path_end. In a tree by wall time it goes by CPU time where that leads, or it would
- * lead to the place where idle threads sleep. Waiting is known by function, so it is shared out
- * over each function's nodes. With `goes_on`, it takes at least one step if it can. */
-uint32_t hot_path_end(const Profile *profile, const CallTree *tree, Measure measure, uint32_t node,
-                      bool goes_on);
+/* As tree_hot_path_end, but it takes at least one step if it can. */
+uint32_t hot_path_end(const CallTree *tree, uint32_t node);
 
 /* Whether a path, outermost first, still shows this step when there is room for only `room`. It
  * keeps its two ends, and the steps where most of the time goes another way. */

@@ -33,6 +33,16 @@ Measure leading_measure(const Profile *profile)
     return knows_cpu && profile_has_waited(profile) ? MEASURE_CPU : plain_measure(profile);
 }
 
+bool profile_offers_measure(const Profile *profile, Measure measure)
+{
+    if (measure == leading_measure(profile) || measure == plain_measure(profile))
+        return true;
+    if (measure == MEASURE_WALL || measure == MEASURE_SAMPLES || measure == MEASURE_HOOKS)
+        return false;
+    return profile_has_measure(profile, measure) &&
+           (measure >= MEASURE_COUNTER || profile_total(profile, measure));
+}
+
 /* MEASURE_COUNTER for any other word. */
 static Measure measure_in_table(const char *name)
 {

@@ -18,6 +18,9 @@ Measure plain_measure(const Profile *profile);
 /* CPU time where threads waited, since idle ones would head a ranking by wall time. Else the plain
  * measure, which then tells the same. */
 Measure leading_measure(const Profile *profile);
+/* Whether users are offered it for this profile: some of it was recorded, and it tells of the
+ * program rather than of how that was measured. */
+bool profile_offers_measure(const Profile *profile, Measure measure);
 
 /* Whether some trace could have it: a name of the table of measures, or an event. */
 bool measure_name_is_valid(const char *name, Error *error);

@@ -91,6 +91,26 @@ Test(panes, sort_by_any_column)
     assert_contains(cursor_row(screen("2 s name enter S")), "翻訳する");
 }
 
+Test(panes, all_go_by_one_measure)
+{
+    static const struct {
+        const char *keys, *header, *function, *share, *amount;
+    } measures[] = {{"", "by CPU time", "parse_headers", "62.6%", "45.4 ms"},
+                    {"v", "by blocked time", "supervise", "75.0%", "60.0 ms"},
+                    {"V wall enter", "by wall time", "parse_headers", "29.8%", "45.4 ms"}};
+    for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        for (const char *pane = "2346"; *pane; pane++) {
+            const char *shown = screen(
+                formatted("%s f %s enter %c", measures[i].keys, measures[i].function, *pane));
+            assert_contains(shown, measures[i].header);
+            assert_contains(*pane == '6' ? shown : cursor_row(shown), measures[i].share);
+            assert_contains(*pane == '6' ? shown : cursor_row(shown), measures[i].amount);
+        }
+    }
+    assert_contains(screen("v"), "Hot path by blocked time");
+    assert_contains(screen("V instr enter 3"), "by instructions");
+}
+
 Test(panes, answer_the_mouse)
 {
     cr_assert_str_eq(screen("<click:14,1> <click:50,5>"), screen("2 jj"));

@@ -32,6 +32,7 @@ struct Shared {
     Regex *filter;           /* NULL is all */
     uint32_t snapshot;       /* 0 is all */
     bool subtracts_overhead;
+    Measure measure; /* that all panes go by. Another comes as CHANGED_PROFILE */
 };
 
 /* The address stays the same for the browser's life. */
@@ -56,6 +57,8 @@ void browser_select_call(Browser *browser, FunctionId function, CallRef call);
 /* Remembers the place, selects a call of the profile, and shows it in the timeline. */
 void browser_open_call(Browser *browser, FunctionId function, CallRef call);
 void browser_set_range(Browser *browser, uint64_t from_ns, uint64_t to_ns);
+/* It holds for later runs too, where they have it. */
+void browser_set_measure(Browser *browser, Measure measure);
 void browser_set_threads(Browser *browser, const char *threads);
 
 /* Pushes the pane in front, its Place, the selection and the filters on the back stack.

@@ -107,11 +107,12 @@ static void find_function(Browser *browser)
     const Profile *profile = browser_shared(browser)->profile;
     if (!profile)
         return;
-    FunctionList functions = query_functions(profile, &(FunctionQuery){.order = BY_INCL});
+    Measure measure = browser_shared(browser)->measure;
+    FunctionList functions = query_functions(profile, &(FunctionQuery){by_incl(measure)});
     Picker picker = {"Find a function", browser, select_offered_function};
     ARRAY_EACH(id, &functions) {
         const FunctionStats *stats = profile_function(profile, *id);
-        char *note = string_format("%7s", format_incl(stats, plain_measure(profile)).text);
+        char *note = string_format("%7s", format_incl(stats, measure).text);
         picker_add(&picker, browser_name(browser, *id), note)->value =
             shared_function_key(browser, *id);
         free(note);
@@ -290,6 +291,8 @@ static bool do_own_command(Browser *browser, Action action)
         [ACTION_REDRAW] = redraw,
         [ACTION_SUSPEND] = suspend,
         [ACTION_QUIT] = quit,
+        [ACTION_NEXT_MEASURE] = measures_go_to_next,
+        [ACTION_MEASURE] = measures_ask,
         [ACTION_FILTER] = filters_ask_for_pattern,
         [ACTION_THREADS] = filters_ask_for_threads,
         [ACTION_TIME_RANGE] = filters_ask_for_range,

@@ -15,6 +15,10 @@ void filters_ask_for_pattern(Browser *browser);
 void filters_ask_for_threads(Browser *browser);
 void filters_ask_for_range(Browser *browser);
 
+/* measures.c */
+void measures_go_to_next(Browser *browser);
+void measures_ask(Browser *browser);
+
 /* dispatch.c */
 void dispatch_input(Browser *browser, Input input);
 

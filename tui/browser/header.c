@@ -119,6 +119,14 @@ static void draw_badges(Browser *browser, Canvas *row)
     else if (browser_shared(browser)->loading->is_live)
         draw_badge(row, ROLE_BRAND, "● live");
     text_free(&text);
+    const Shared *shared = browser_shared(browser);
+    if (shared->profile) {
+        char *measure =
+            string_format("by %s", measure_title(&shared->profile->info, shared->measure));
+        canvas_take_right(row, work || shared->loading->is_live || browser_notice_count(browser));
+        draw_badge(row, ROLE_BRAND, measure);
+        free(measure);
+    }
     StringList filters = {0};
     list_filters(browser, &filters);
     ARRAY_EACH(filter, &filters) {

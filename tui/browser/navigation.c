@@ -1,5 +1,6 @@
 #include "tui/browser/navigation.h"
 
+#include "engine/query/shares.h"
 #include "engine/timeline/index.h"
 #include "tui/browser/parts.h"
 #include "tui/browser/shared.h"
@@ -141,6 +142,9 @@ bool pane_can_show(const Browser *browser, size_t index, Error *why)
         return false;
     }
     if (!trace_info_require(&profile->info, kind->needs, why))
+        return false;
+    if (kind->needs & CAN_SHOW_PATHS &&
+        !profile_require_path_measure(profile, browser_shared(browser)->measure, why))
         return false;
     const Profile *whole = browser_shared(browser)->view->whole;
     /* Frames, plots and messages need no calls around them. */

@@ -7,7 +7,7 @@
  *     dialogs/       the message line, and the open dialog
  *     shared.c       the loaded trace, the filters and the selection
  *     navigation.c   the panes: which is in front, what each has yet to hear of, and the way back
- *     commands.c     what an action means where no pane takes it, with filters.c
+ *     commands.c     what an action means where no pane takes it, with filters.c and measures.c
  *     frame.c        the layout, with header.c
  *     dispatch.c     from a key or a click to whatever answers it
  *     app.c          creates all these, and runs the loop

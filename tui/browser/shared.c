@@ -2,6 +2,7 @@
 
 #include "engine/project/history.h"
 #include "engine/query/findings.h"
+#include "engine/query/shares.h"
 #include "engine/timeline/index.h"
 #include "tui/browser/background.h"
 #include "tui/browser/parts.h"
@@ -13,7 +14,8 @@ typedef struct SharedOwner {
     SessionStatus loading;
     unsigned changes;
     uint64_t awaited_key;
-    ARRAY(bool) shown_threads; /* by thread id of the timeline */
+    const char *chosen_measure; /* by name, since counters differ between runs; or NULL */
+    ARRAY(bool) shown_threads;  /* by thread id of the timeline */
 } SharedOwner;
 
 static void wake_for_session(void *browser)
@@ -69,6 +71,7 @@ void shared_close(Browser *browser)
     free((char *)owner->shared.folder);
     free((char *)owner->shared.threads);
     free((char *)owner->shared.pattern);
+    free((char *)owner->chosen_measure);
     regex_free(owner->shared.filter);
     string_list_free(&owner->shared.notices);
     ARRAY_FREE(&owner->shown_threads);
@@ -117,6 +120,23 @@ void browser_note_history(Browser *browser)
         owner->shared.run_number = find_run_number(owner->shared.view->whole);
 }
 
+static Measure measure_for(const SharedOwner *owner, const Profile *whole)
+{
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (profile_offers_measure(whole, measure) &&
+            string_equal(measure_name(&whole->info, measure), owner->chosen_measure))
+            return measure;
+    return leading_measure(whole);
+}
+
+void browser_set_measure(Browser *browser, Measure measure)
+{
+    SharedOwner *owner = browser->shared;
+    replace_string(&owner->chosen_measure, measure_name(&owner->shared.view->whole->info, measure));
+    owner->shared.measure = measure;
+    owner->changes |= CHANGED_PROFILE;
+}
+
 static void adopt_view(Browser *browser, const SessionView *view)
 {
     SharedOwner *owner = browser->shared;
@@ -140,6 +160,7 @@ static void adopt_view(Browser *browser, const SessionView *view)
     shared->profile = view->profile;
     shared->catalog = view->catalog;
     shared->names = view->names;
+    shared->measure = measure_for(owner, view->whole);
     note_shown_threads(owner, view);
     string_list_free(&owner->shared.notices);
     query_notices(view->profile, &owner->shared.notices);

@@ -28,7 +28,8 @@ typedef struct {
     FunctionRows rows;
     Sorter sorter;
     Table table;
-    size_t counter; /* the one in front */
+    size_t counter;  /* the one in front */
+    Measure measure; /* the browser's, as last seen */
     uint64_t self_sum;
 } CountersPane;
 
@@ -115,6 +116,9 @@ static void destroy(void *state)
 static void update(void *state, unsigned changes)
 {
     CountersPane *pane = state;
+    if (pane->measure != pane->shared->measure && pane->shared->measure >= MEASURE_COUNTER)
+        pane->sorter.column = column_of(pane->shared->measure - MEASURE_COUNTER, COUNTER_SELF);
+    pane->measure = pane->shared->measure;
     if (changes & (CHANGED_PROFILE | CHANGED_FILTER))
         query_rows(pane);
     function_rows_follow(&pane->rows, changes);

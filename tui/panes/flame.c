@@ -128,8 +128,8 @@ static void draw_heading(const FlamePane *pane, Canvas row, bool is_cursor_hidde
 {
     const TreeCursor *cursor = &pane->cursor;
     Text text = {0};
-    text_add(&text, cursor->query.bottom_up ? "self time, above its callers"
-                                            : "callers above their calls");
+    text_add(&text,
+             cursor->query.bottom_up ? "own cost, above its callers" : "callers above their calls");
     if (cursor->top)
         text_addf(&text, " · zoomed %u deep", tree_node(&pane->cursor, cursor->top)->depth);
     if (pane->first_level)
@@ -256,6 +256,7 @@ static const Hint *hints(void *state)
     (void)state;
     static const Hint all[] = {{ACTION_OPEN, "zoom in"},
                                {ACTION_ZOOM_ALL, "all"},
+                               {ACTION_NEXT_MEASURE, "measure"},
                                {ACTION_FILTER, "search"},
                                {ACTION_NEXT_MATCH, "next"},
                                {ACTION_HOT_PATH, "hot path"},

@@ -8,15 +8,16 @@
 
 enum {
     COLUMN_SHARE,
-    COLUMN_SELF, /* the first of a column a measure; counters have a pane of their own */
-    COLUMN_TOTAL = COLUMN_SELF + MEASURE_COUNTER,
+    COLUMN_SELF, /* these two are in the browser's measure */
+    COLUMN_TOTAL,
     COLUMN_CALLS,
     COLUMN_MEAN,
     COLUMN_P50,
     COLUMN_P99,
     COLUMN_MAX,
     COLUMN_PER_UNIT,
-    COLUMN_COUNT,
+    COLUMN_OTHERS, /* the self amount of each measure; counters have a pane of their own */
+    COLUMN_COUNT = COLUMN_OTHERS + MEASURE_COUNTER,
     SLOWEST_WIDTH = 36,
     CHEAP_DETAIL_CELLS = 500,
 };
@@ -26,34 +27,36 @@ typedef struct {
     FunctionOrder order;
 } ColumnSpec;
 
-static ColumnSpec column_spec(int column)
+static ColumnSpec column_spec(int column, Measure measure)
 {
-    static const int measure_ranks[MEASURE_COUNTER] = {
-        [MEASURE_WALL] = 4, [MEASURE_SAMPLES] = 4, [MEASURE_CPU] = 6, [MEASURE_BLOCKED] = 8};
-    static const ColumnSpec others[COLUMN_COUNT + 1] = {
-        [COLUMN_SHARE] = {{"", 11, 1}, BY_SELF},
-        [COLUMN_TOTAL] = {{"total", 7, 3, "time with all that it calls"}, BY_INCL},
+    static const int other_ranks[MEASURE_COUNTER] = {
+        [MEASURE_WALL] = 6, [MEASURE_CPU] = 6, [MEASURE_BLOCKED] = 8};
+    const ColumnSpec fixed[COLUMN_OTHERS] = {
+        {{"", 11, 1}, BY_SELF},
+        {{"self", 7, 2, "in its own code"}, by_self(measure)},
+        {{"total", 7, 3, "with all that it calls"}, by_incl(measure)},
         {{"calls", 5, 2, "how often it was called"}, BY_CALLS},
-        {{"mean", 7, 11, "total time a call"}, BY_MEAN},
+        {{"mean", 7, 11, "wall time a call"}, BY_MEAN},
         {{"p50", 7, 9, "the median call"}, BY_P50},
         {{"p99", 7, 5, "99 of 100 calls were faster"}, BY_P99},
         {{"max", 7, 7, "the slowest call"}, BY_MAX},
         {{"per unit", 8, 10}, BY_SELF},
-        {{0}, BY_NAME},
     };
-    if (column < COLUMN_SELF || column >= COLUMN_TOTAL)
-        return others[column];
-    Measure measure = (Measure)(column - COLUMN_SELF);
-    const MeasureSpec *spec = measure_spec(measure);
-    int rank = measure_ranks[measure] ? measure_ranks[measure] : 12;
-    return (ColumnSpec){{spec->column, 7, rank, spec->meaning}, by_self(measure)};
+    if (column < COLUMN_OTHERS)
+        return fixed[column];
+    if (column == COLUMN_COUNT)
+        return (ColumnSpec){.order = BY_NAME};
+    Measure other = (Measure)(column - COLUMN_OTHERS);
+    int rank = other == measure ? 0 : other_ranks[other] ? other_ranks[other] : 12;
+    return (ColumnSpec){{measure_heading(other), 7, rank, measure_spec(other)->meaning},
+                        by_self(other)};
 }
 
 typedef struct {
     PANE_START;
     FunctionRows rows;
     Sorter sorter;
-    bool was_sorted_by_user;
+    Measure measure; /* of the columns */
     ShareBasis basis;
     char share_title[16];
     Table table;
@@ -70,23 +73,22 @@ static const FunctionStats *current_stats(const FunctionsPane *pane)
 
 static void query_rows(FunctionsPane *pane)
 {
-    FunctionQuery query = {column_spec(pane->sorter.column).order, pane->sorter.reversed,
-                           pane->shared->filter};
+    FunctionQuery query = {column_spec(pane->sorter.column, pane->measure).order,
+                           pane->sorter.reversed, pane->shared->filter};
     function_rows_replace(&pane->rows, query_functions(pane->shared->profile, &query));
-    pane->basis = share_basis(pane->shared->profile, query.order);
+    pane->basis = share_basis(pane->shared->profile,
+                              query.order <= BY_CALLS ? query.order : by_self(pane->measure));
     FunctionOrder shared = pane->basis.figure;
     snprintf(pane->share_title, sizeof pane->share_title, "%% %-9s",
              shared == BY_CALLS  ? "calls"
              : shared >= BY_INCL ? "total"
-             : shared < BY_CPU   ? "self"
-                                 : measure_spec(order_measure(shared))->name);
+                                 : measure_heading(order_measure(shared)));
     pane->sorter.columns[COLUMN_SHARE].title = pane->share_title;
 }
 
 static void sort_again(void *state)
 {
     FunctionsPane *pane = state;
-    pane->was_sorted_by_user = true;
     pane->is_in_slowest = false;
     query_rows(pane);
     function_rows_move_to(&pane->rows, 0);
@@ -96,7 +98,8 @@ static void start(void *state)
 {
     FunctionsPane *pane = state;
     pane->rows.browser = pane->browser;
-    pane->sorter = (Sorter){.count = COLUMN_COUNT, .changed = sort_again, .context = pane};
+    pane->sorter = (Sorter){
+        .count = COLUMN_COUNT, .column = COLUMN_SELF, .changed = sort_again, .context = pane};
 }
 
 static void destroy(void *state)
@@ -118,22 +121,25 @@ static void choose_columns(FunctionsPane *pane)
 {
     const Profile *profile = pane->shared->profile;
     Column *columns = pane->sorter.columns;
+    bool is_new_measure = pane->measure != pane->shared->measure;
+    pane->measure = pane->shared->measure;
     for (int i = 0; i < COLUMN_COUNT; i++) {
-        ColumnSpec spec = column_spec(i);
+        ColumnSpec spec = column_spec(i, pane->measure);
+        Measure measure = order_measure(spec.order);
+        bool is_offered = i < COLUMN_OTHERS || profile_offers_measure(profile, measure) ||
+                          (measure == MEASURE_HOOKS && profile_has_measure(profile, measure));
         columns[i] = spec.column;
-        if (function_order_needs(spec.order) & ~profile->info.capabilities ||
-            !profile_has_measure(profile, order_measure(spec.order)))
+        if (!is_offered || function_order_needs(spec.order) & ~profile->info.capabilities)
             columns[i].rank = 0;
     }
     columns[COLUMN_CALLS].width += profile_has_estimates(profile);
     if (!has_zone_values(profile))
         columns[COLUMN_PER_UNIT].rank = 0;
-    bool is_sampled = profile->info.mode == MODE_SAMPLED;
-    columns[COLUMN_SELF + (is_sampled ? MEASURE_WALL : MEASURE_SAMPLES)].rank = 0;
-    if (is_sampled)
-        columns[COLUMN_TOTAL].meaning = "samples with all that it calls";
-    if (!pane->was_sorted_by_user || !sorter_can_choose(&pane->sorter, pane->sorter.column))
-        pane->sorter.column = COLUMN_SELF + (int)leading_measure(profile);
+    if ((is_new_measure && pane->sorter.column != COLUMN_TOTAL) ||
+        !sorter_can_choose(&pane->sorter, pane->sorter.column)) {
+        pane->sorter.column = COLUMN_SELF;
+        pane->sorter.reversed = false;
+    }
 }
 
 static void update(void *state, unsigned changes)
@@ -148,16 +154,11 @@ static void update(void *state, unsigned changes)
     function_rows_follow(&pane->rows, changes);
 }
 
-static Figure cell_text(const Profile *profile, const FunctionStats *stats, int column)
+static Figure cell_text(const FunctionsPane *pane, const FunctionStats *stats, int column)
 {
-    FunctionOrder order = column_spec(column).order;
+    FunctionOrder order = column_spec(column, pane->measure).order;
     uint64_t figure = function_figure(stats, order);
     switch (column) {
-    case COLUMN_SELF:
-    case COLUMN_SELF + MEASURE_SAMPLES:
-        return format_self(stats, order_measure(order));
-    case COLUMN_TOTAL:
-        return format_incl(stats, plain_measure(profile));
     case COLUMN_CALLS:
         return marked_calls(stats, format_count(figure));
     case COLUMN_PER_UNIT:
@@ -177,8 +178,7 @@ static void draw_row(const void *state, Canvas row, size_t index)
     draw_share_beside(table_cell(&pane->table, row, COLUMN_SHARE),
                       function_share(stats, pane->basis), pane->basis.largest);
     for (int column = COLUMN_SELF; column < COLUMN_COUNT; column++)
-        table_draw_cell(&pane->table, row, column, ROLE_TEXT,
-                        cell_text(profile, stats, column).text);
+        table_draw_cell(&pane->table, row, column, ROLE_TEXT, cell_text(pane, stats, column).text);
     draw_name_and_note(pane->browser, table_name_cell(&pane->table, row), 0, function,
                        function_note(profile, stats));
 }
@@ -305,6 +305,7 @@ static const Hint *hints(void *state)
 {
     static const Hint in_table[] = {{ACTION_OPEN, "callers"},
                                     {ACTION_SLOWEST_CALL, "slowest call"},
+                                    {ACTION_NEXT_MEASURE, "measure"},
                                     {ACTION_SORT, "sort"},
                                     {ACTION_FILTER, "filter"},
                                     {ACTION_EXCLUDE, "exclude"},

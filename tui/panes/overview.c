@@ -70,7 +70,7 @@ static void find_hot_path(OverviewPane *pane)
     CallTree tree = query_tree(pane->shared->profile, &(TreeQuery){.fold_recursion = true,
                                                                    .filter = pane->shared->filter,
                                                                    .measure = pane->measure});
-    uint32_t node = hot_path_end(pane->shared->profile, &tree, pane->measure, 0, true);
+    uint32_t node = tree.items[0].total ? hot_path_end(&tree, 0) : 0;
     ARRAY_EXTEND(&pane->path, tree.items[node].depth);
     for (; node; node = tree.items[node].parent)
         pane->path.items[tree.items[node].depth - 1] = tree.items[node];
@@ -84,7 +84,7 @@ static void update(void *state, unsigned changes)
     if (!(changes & (CHANGED_PROFILE | CHANGED_FILTER)))
         return;
     clear_figures(pane);
-    pane->measure = leading_measure(profile);
+    pane->measure = pane->shared->measure;
     pane->has_estimates = profile_has_estimates(profile);
     pane->findings = query_findings(profile, pane->shared->filter);
     if (profile->info.capabilities & CAN_SHOW_PATHS)
@@ -126,7 +126,7 @@ static void add_findings(OverviewPane *pane, int width)
 static void add_path(OverviewPane *pane, size_t rows, bool is_airy)
 {
     Text title = {0};
-    text_add(&title, pane->measure == MEASURE_CPU ? "Hot path by CPU time" : "Hot path");
+    text_addf(&title, "Hot path by %s", measure_title(&pane->shared->profile->info, pane->measure));
     if (pane->path.count > rows)
         text_addf(&title, ", %zu of its %zu calls", rows, pane->path.count);
     add_title(pane, title.data, is_airy);
@@ -160,12 +160,10 @@ static void make_lines(OverviewPane *pane, Canvas canvas)
     room -= 2 * is_airy;
     if (pane->path.count)
         add_path(pane, MAX(MIN_PATH_ROWS, room - MAX(MIN_FUNCTION_ROWS, room * 2 / 5)), is_airy);
-    bool is_sampled = pane->shared->profile->info.mode == MODE_SAMPLED;
-    add_title(pane,
-              is_sampled                     ? "Most samples"
-              : pane->measure == MEASURE_CPU ? "Most CPU time"
-                                             : "Most self time",
-              is_airy);
+    char *title = string_format("Most %s in their own code",
+                                measure_title(&pane->shared->profile->info, pane->measure));
+    add_title(pane, title, is_airy);
+    free(title);
     size_t rows = MAX(MIN_FUNCTION_ROWS, canvas.height - (int)pane->lines.count);
     for (size_t i = 0; i < MIN(rows, pane->hottest.count); i++)
         add_line(pane, LINE_FUNCTION, i, pane->hottest.items[i], NULL);
@@ -311,12 +309,17 @@ static bool mouse(void *state, Mouse event)
 static const Hint *hints(void *state)
 {
     (void)state;
-    static const Hint all[] = {
-        {ACTION_OPEN, "open"},          {ACTION_SLOWEST_CALL, "slowest call"},
-        {ACTION_FIND_FUNCTION, "find"}, {ACTION_EXCLUDE, "exclude"},
-        {ACTION_RUN, "run again"},      {ACTION_QUIT, "quit"},
-        {ACTION_HOT_PATH, "hot path"},  {ACTION_THREADS, "threads"},
-        {ACTION_PALETTE, "commands"},   {0}};
+    static const Hint all[] = {{ACTION_OPEN, "open"},
+                               {ACTION_SLOWEST_CALL, "slowest call"},
+                               {ACTION_NEXT_MEASURE, "measure"},
+                               {ACTION_FIND_FUNCTION, "find"},
+                               {ACTION_EXCLUDE, "exclude"},
+                               {ACTION_RUN, "run again"},
+                               {ACTION_QUIT, "quit"},
+                               {ACTION_HOT_PATH, "hot path"},
+                               {ACTION_THREADS, "threads"},
+                               {ACTION_PALETTE, "commands"},
+                               {0}};
     return all;
 }
 

@@ -84,8 +84,7 @@ static void update(void *state, unsigned changes)
         cursor->query.filter = pane->cursor.shared->filter;
         tree_cursor_rebuild(cursor);
         if (!pane->was_used)
-            reveal(pane, hot_path_end(pane->cursor.shared->profile, &cursor->tree,
-                                      cursor->query.measure, 0, true));
+            reveal(pane, hot_path_end(&cursor->tree, 0));
         if (!cursor->node)
             tree_cursor_move(cursor, tree_node(&pane->cursor, 0)->first_child);
     }
@@ -162,7 +161,7 @@ static void draw_heading(TreePane *pane, Canvas row)
     const TreeQuery *query = &pane->cursor.query;
     const Column columns[COLUMN_COUNT] = {
         {query->bottom_up ? " self        " : "total        ", 13, 1},
-        {profile->info.mode == MODE_SAMPLED ? "samples" : "time", 7, 4},
+        {measure_heading(query->measure), 7, 4},
         {"self", 5, query->bottom_up ? 0 : 2},
         {"calls", 5 + profile_has_estimates(profile), counts_calls(profile) ? 3 : 0},
         {"p99", 7, counts_calls(profile) && row.width >= 110 ? 5 : 0},
@@ -271,6 +270,7 @@ static const Hint *hints(void *state)
 {
     static const Hint top_down[] = {{ACTION_OPEN, "callers"},
                                     {ACTION_HOT_PATH, "hot path"},
+                                    {ACTION_NEXT_MEASURE, "measure"},
                                     {ACTION_SLOWEST_CALL, "slowest"},
                                     {ACTION_BOTTOM_UP, "bottom-up"},
                                     {ACTION_ZOOM_SELECTION, "zoom"},

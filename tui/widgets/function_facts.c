@@ -19,6 +19,12 @@ Figure format_incl(const FunctionStats *stats, Measure measure)
     return marked_figure(stats, format_measure(measure, function_incl(stats, measure)));
 }
 
+const char *measure_heading(Measure measure)
+{
+    const MeasureSpec *spec = measure_spec(measure);
+    return measure == MEASURE_WALL ? spec->name : spec->column ? spec->column : "count";
+}
+
 const char *function_note(const Profile *profile, const FunctionStats *stats)
 {
     if (function_is_mostly_hooks(profile, stats))

@@ -9,6 +9,8 @@
 /* Marked if they are estimates. */
 Figure format_self(const FunctionStats *stats, Measure measure);
 Figure format_incl(const FunctionStats *stats, Measure measure);
+/* For a column of its amounts: at most 7 letters. */
+const char *measure_heading(Measure measure);
 /* A word or two to show beside its name, or "". */
 const char *function_note(const Profile *profile, const FunctionStats *stats);
 /* "0.25", "64", "1.20M" */

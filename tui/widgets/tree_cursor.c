@@ -62,7 +62,7 @@ void tree_cursor_rebuild(TreeCursor *cursor)
 {
     KeyList to_node = path_keys(cursor, cursor->node), to_top = path_keys(cursor, cursor->top);
     ARRAY_FREE(&cursor->tree);
-    cursor->query.measure = plain_measure(browser_shared(cursor->browser)->profile);
+    cursor->query.measure = cursor->shared->measure;
     cursor->tree = query_tree(cursor->shared->profile, &cursor->query);
     compute_keys(cursor);
     cursor->top = deepest_on_path(cursor, to_top);
@@ -146,12 +146,10 @@ static void go_to_match(TreeCursor *cursor, bool forward)
 /* Each press goes on from where the last one stopped. */
 static void follow_hot_path(TreeCursor *cursor)
 {
-    const Profile *profile = cursor->shared->profile;
     if (cursor->query.bottom_up)
         tree_cursor_move(cursor, tree_hot_path_end(&cursor->tree, cursor->node));
     else
-        tree_cursor_move(cursor, hot_path_end(profile, &cursor->tree, cursor->query.measure,
-                                              cursor->node, true));
+        tree_cursor_move(cursor, hot_path_end(&cursor->tree, cursor->node));
 }
 
 static void switch_query(TreeCursor *cursor, bool *setting)
@@ -281,10 +279,10 @@ void tree_cursor_draw_detail(const TreeCursor *cursor, Canvas canvas)
     else
         draw_rule(canvas_take_top(&canvas, 1), tree_cursor_group_name(cursor, cursor->node).text);
     canvas = canvas_inset(canvas, 1);
-    int x =
-        canvas_textf(canvas, 0, 0, ROLE_TEXT, "here %s%s, %s", tree_cursor_total(cursor, node).text,
-                     profile->info.mode == MODE_SAMPLED ? " samples" : "",
-                     format_share(tree_cursor_share(cursor, node->total)).text);
+    int x = canvas_textf(canvas, 0, 0, ROLE_TEXT, "here %s %s, %s",
+                         tree_cursor_total(cursor, node).text,
+                         measure_name(&profile->info, cursor->query.measure),
+                         format_share(tree_cursor_share(cursor, node->total)).text);
     if (!stats || !counts_calls(profile) || stats->timed_calls < 2)
         return;
     if (function_is_estimated(stats))
