@@ -79,15 +79,17 @@ typedef struct {
     SourceLine line;
     const char *inlined; /* the function that was inlined there, or "" */
     uint64_t cpu_ns, samples;
+    uint32_t own_line; /* that led there, in the function's own body; 0 if that is not known */
 } LineStats;
 
 /* The calls of one function from one place in another. */
 typedef struct {
     FunctionId caller; /* the enclosing traced call; NO_ID for an outermost one */
     FunctionId callee;
-    SourceLine line; /* empty strings unless ModelOptions asks for it */
+    SourceLine line; /* see catalog_line_in_caller; empty strings unless ModelOptions asks for it */
+    bool is_in_caller;
     uint64_t calls, incl_ns;
-    uint64_t off_cpu_ns; /* what context switches showed of its timed calls: see call_site_cpu_ns */
+    Amounts incl; /* what marks told of its timed calls: see call_site_cpu_ns */
 } CallSiteStats;
 
 typedef struct {

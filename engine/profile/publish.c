@@ -65,11 +65,15 @@ static void copy_sums(Profile *profile, const Model *model)
     ARRAY_RESERVE(&profile->call_sites, model->links.count);
     bool with_lines = model->options.with_call_lines || model->options.for_browsing;
     ARRAY_EACH(link, &model->links) {
-        SourceLine line =
-            with_lines ? catalog_call_line(model->catalog, link->site) : (SourceLine){"", "", 0};
-        ARRAY_PUSH(&profile->call_sites,
-                   (CallSiteStats){link->caller, link->callee, line, link->calls, link->incl_ns,
-                                   link->off_cpu_ns});
+        CallSiteStats site = {link->caller,
+                              link->callee,
+                              {"", "", 0},
+                              .calls = link->calls,
+                              .incl_ns = link->incl_ns,
+                              .incl = link->incl};
+        site.is_in_caller = with_lines && catalog_line_in_caller(model->catalog, link->site,
+                                                                 link->caller, &site.line);
+        ARRAY_PUSH(&profile->call_sites, site);
     }
 }
 

@@ -33,12 +33,13 @@ typedef struct {
 /* One site under one calling function. Inside a call from the same caller to the same callee,
  * from whichever site, no time is added again. */
 typedef struct {
-    uint64_t calls, incl_ns, off_cpu_ns;
+    uint64_t calls, incl_ns;
     uint32_t pair; /* the first link with this caller and callee, which holds `open` for all */
     uint32_t open;
     FunctionId callee, caller;
     SiteId site;
     uint32_t node_key; /* links with the same share their nodes */
+    Amounts incl;
 } LinkSums;
 
 typedef struct {

@@ -33,7 +33,7 @@ CallSiteList query_callees(const Profile *profile, FunctionId caller)
 uint64_t call_site_cpu_ns(const Profile *profile, const CallSiteStats *site)
 {
     const FunctionStats *callee = &profile->functions.items[site->callee];
-    uint64_t waited_ns = callee->timing == TIMING_EXACT ? site->off_cpu_ns : 0;
+    uint64_t waited_ns = callee->timing == TIMING_EXACT ? off_cpu_ns(&site->incl) : 0;
     return MIN(subtract_or_zero(site->incl_ns, waited_ns), function_incl(callee, MEASURE_CPU));
 }
 

@@ -54,9 +54,14 @@ static Figure with_mark(char mark, Figure figure)
     return marked;
 }
 
+Figure estimated_figure(Figure figure)
+{
+    return with_mark('~', figure);
+}
+
 Figure marked_figure(const FunctionStats *stats, Figure figure)
 {
-    return function_is_estimated(stats) ? with_mark('~', figure) : figure;
+    return function_is_estimated(stats) ? estimated_figure(figure) : figure;
 }
 
 Figure marked_calls(const FunctionStats *stats, Figure count)

@@ -19,6 +19,7 @@ bool profile_has_estimates(const Profile *profile);
 
 /* "1.90 ms" gives "~1.90ms", which is no wider, if the function's times are estimates. */
 Figure marked_figure(const FunctionStats *stats, Figure figure);
+Figure estimated_figure(Figure figure);
 /* `count` is the function's calls as text, and gives "-" if they are unknown, or ">12" if
  * there were more. */
 Figure marked_calls(const FunctionStats *stats, Figure count);

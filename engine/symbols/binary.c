@@ -358,6 +358,15 @@ bool binary_call_source(Binary *binary, uint64_t return_address, bool was_inline
                      lines_of_instruction(lines, address, place));
 }
 
+bool binary_own_source(Binary *binary, uint64_t return_address, SourcePlace *place)
+{
+    uint64_t address = inside_call(binary, return_address);
+    if (binary->addr2line)
+        return addr2line_find(binary->addr2line, address, FRAME_OUTERMOST, place);
+    Lines *lines = lines_of(binary);
+    return lines && lines_of_outer_call(lines, address, place);
+}
+
 const char *binary_source_problem(const Binary *binary)
 {
     return binary->problem || !binary->addr2line ? binary->problem

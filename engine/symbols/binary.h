@@ -75,6 +75,9 @@ bool binary_function_source(Binary *binary, uint64_t address, SourcePlace *place
  * the inlined body of the function called, and the line is where it was inlined. */
 bool binary_call_source(Binary *binary, uint64_t return_address, bool was_inlined,
                         SourcePlace *place);
+/* Where that call is in inlined code: the line that led there, in the body of the function that
+ * holds it. It may be false where the call's own line is that line. */
+bool binary_own_source(Binary *binary, uint64_t return_address, SourcePlace *place);
 /* Announces calls that will be asked for, so that an external addr2line runs once for them all. */
 void binary_expect_call(Binary *binary, uint64_t return_address);
 /* Why lines are missing although the binary may have them, or NULL. */

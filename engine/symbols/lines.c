@@ -338,6 +338,7 @@ static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
 }
 
 typedef struct {
+    Dwarf_Die function;
     size_t count;
     Dwarf_Die bodies[MAX_SCOPE_DEPTH]; /* outermost first */
 } InlinedBodies;
@@ -349,9 +350,16 @@ static void find_inlined_bodies(Lines *lines, Unit *unit, uint64_t address, Inli
     inlined->count = 0;
     if (!function || !dwarf_offdie(lines->dwarf, function->die, &scope))
         return;
+    inlined->function = scope;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && enter_scope_around(&scope, address); depth++)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             inlined->bodies[inlined->count++] = scope;
+}
+
+static bool set_call_place(Lines *lines, const Unit *unit, Dwarf_Die *body, SourcePlace *place)
+{
+    return set_place(lines, unit, file_attribute(lines, body, DW_AT_call_file),
+                     line_attribute(body, DW_AT_call_line), place);
 }
 
 bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place)
@@ -359,11 +367,25 @@ bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place)
     Unit *unit = unit_around(lines, address);
     InlinedBodies inlined;
     find_inlined_bodies(lines, unit, address, &inlined);
-    if (!inlined.count)
-        return false;
-    Dwarf_Die *body = &inlined.bodies[inlined.count - 1];
-    return set_place(lines, unit, file_attribute(lines, body, DW_AT_call_file),
-                     line_attribute(body, DW_AT_call_line), place);
+    return inlined.count && set_call_place(lines, unit, &inlined.bodies[inlined.count - 1], place);
+}
+
+static bool is_same_function(Dwarf_Die *a, Dwarf_Die *b)
+{
+    return line_attribute(a, DW_AT_decl_line) == line_attribute(b, DW_AT_decl_line) &&
+           string_equal(dwarf_diename(a), dwarf_diename(b));
+}
+
+/* A function is inlined into itself when it recurses, and when GCC splits it and joins it again. */
+bool lines_of_outer_call(Lines *lines, uint64_t address, SourcePlace *place)
+{
+    Unit *unit = unit_around(lines, address);
+    InlinedBodies inlined;
+    find_inlined_bodies(lines, unit, address, &inlined);
+    size_t outer = inlined.count;
+    while (outer && !is_same_function(&inlined.bodies[outer - 1], &inlined.function))
+        outer--;
+    return outer < inlined.count && set_call_place(lines, unit, &inlined.bodies[outer], place);
 }
 
 const char *lines_inlined_names(Lines *lines, uint64_t address)

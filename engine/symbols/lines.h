@@ -15,6 +15,8 @@ bool lines_of_function(Lines *lines, uint64_t address, SourcePlace *place);
 bool lines_of_instruction(Lines *lines, uint64_t address, SourcePlace *place);
 /* Where the innermost inlined body around the address was called. */
 bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place);
+/* See binary_own_source. */
+bool lines_of_outer_call(Lines *lines, uint64_t address, SourcePlace *place);
 /* See binary_inlined_functions. */
 const char *lines_inlined_names(Lines *lines, uint64_t address);
 

@@ -34,6 +34,8 @@ struct Catalog {
     /* Entries whose hashes collide take the next key. */
     IdMap function_by_hash, site_by_hash, function_by_label;
     ARRAY(IdMap) function_by_address; /* for each module, after one for code of no module */
+    IdMap outer_line_by_address;
+    ARRAY(SourceLine) outer_lines; /* their line is 0 where nothing was inlined */
     StringPool strings;
     StringList notices;
     char *current_folder;
@@ -83,6 +85,8 @@ void catalog_free(Catalog *catalog)
     ARRAY_EACH(map, &catalog->function_by_address)
         id_map_free(map);
     ARRAY_FREE(&catalog->function_by_address);
+    id_map_free(&catalog->outer_line_by_address);
+    ARRAY_FREE(&catalog->outer_lines);
     string_pool_free(&catalog->strings);
     string_list_free(&catalog->notices);
     free(catalog->current_folder);
@@ -497,6 +501,54 @@ bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, Source
     *inlined = names.count ? *ARRAY_LAST(&names) : intern(catalog, "");
     ARRAY_FREE(&names);
     return true;
+}
+
+/* The answers are kept, since each takes a walk through the debug info and a live run asks often.
+ */
+void catalog_leave_inlined_code(Catalog *catalog, ModuleId id, uint64_t address, SourceLine *line)
+{
+    Module *module = module_set_get(&catalog->modules, id);
+    if (!module || !module->is_traced)
+        return;
+    uint64_t key = hash_number(id) + address;
+    if (id_map_get(&catalog->outer_line_by_address, key) == NO_ID) {
+        Answer source;
+        SourceLine outer = module_ask(module, ASK_OWN_SOURCE, address, &source)
+                               ? source_line(catalog, module, &source.place)
+                               : (SourceLine){0};
+        id_map_put(&catalog->outer_line_by_address, key, (uint32_t)catalog->outer_lines.count);
+        ARRAY_PUSH(&catalog->outer_lines, outer);
+    }
+    SourceLine outer = catalog->outer_lines.items[id_map_get(&catalog->outer_line_by_address, key)];
+    if (outer.line)
+        *line = outer;
+}
+
+static bool was_inlined_around(Catalog *catalog, const Site *call, const Function *function)
+{
+    NameList names = catalog_inlined_names(catalog, call->call_module, call->return_address);
+    bool is_among = false;
+    ARRAY_EACH(name, &names)
+        is_among |= string_equal(*name, function->name);
+    ARRAY_FREE(&names);
+    return is_among;
+}
+
+bool catalog_line_in_caller(Catalog *catalog, SiteId site, FunctionId caller, SourceLine *line)
+{
+    const Site *call = catalog_site(catalog, site);
+    SourceLine outer = *line = catalog_call_line(catalog, site);
+    if (!line->line)
+        return false;
+    if (catalog_function(catalog, call->function)->kind != FUNCTION_ZONE)
+        catalog_leave_inlined_code(catalog, call->call_module, call->return_address, &outer);
+    FunctionId holder = catalog_calling_function(catalog, site);
+    const Function *from = caller == NO_ID ? NULL : catalog_function(catalog, caller);
+    if (from && holder != caller && outer.location != line->location &&
+        was_inlined_around(catalog, call, from))
+        return true;
+    *line = outer;
+    return from && (holder == caller || holder == NO_ID || from->kind == FUNCTION_ZONE);
 }
 
 const StringList *catalog_notices(const Catalog *catalog)

@@ -12,9 +12,11 @@ static void name_samples(Samples *samples)
         const SampleFrame *frame = &samples->frames.items[i];
         SourceLine line;
         const char *inlined;
-        if (frame->meaning.is_named && frame->meaning.shown != NO_ID && frame->meaning.shown >= i)
-            catalog_line_before(samples->catalog, samples_module(samples, frame->module),
-                                frame->address, &line, &inlined);
+        if (!frame->meaning.is_named || frame->meaning.shown == NO_ID || frame->meaning.shown < i)
+            continue;
+        ModuleId module = samples_module(samples, frame->module);
+        if (catalog_line_before(samples->catalog, module, frame->address, &line, &inlined))
+            catalog_leave_inlined_code(samples->catalog, module, frame->address, &line);
     }
 }
 
@@ -30,7 +32,7 @@ bool trace_keep_names(const char *folder, uint32_t pid, Error *error)
             name_samples(trace_reader_samples(reader));
         for (SiteId site = 0; site < catalog_site_count(catalog); site++) {
             catalog_calling_function(catalog, site);
-            catalog_call_line(catalog, site);
+            catalog_line_in_caller(catalog, site, NO_ID, &(SourceLine){0});
         }
         StringList rules = {0};
         catalog_config_rules(catalog, &rules);

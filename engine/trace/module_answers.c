@@ -23,6 +23,8 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
     case ASK_INLINED_CALL_SOURCE:
         return binary_call_source(binary, address, question == ASK_INLINED_CALL_SOURCE,
                                   &answer->place);
+    case ASK_OWN_SOURCE:
+        return binary_own_source(binary, address, &answer->place);
     case ASK_INLINED_NAMES:
         return (answer->name = binary_inlined_functions(binary, address)) != NULL;
     case ASK_IMPORT:

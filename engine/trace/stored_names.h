@@ -21,6 +21,7 @@ typedef enum {
     ASK_INLINED_CALL_SOURCE, /* place */
     ASK_INLINED_NAMES,       /* name, as binary_inlined_functions gives it */
     ASK_IMPORT,              /* name, as linked, of the library function called */
+    ASK_OWN_SOURCE,          /* place */
     QUESTION_COUNT
 } Question;
 

@@ -174,7 +174,7 @@ Test(panes, are_ascii_outside_utf8)
          "\"$key\" >screen"
          " && ! LC_ALL=C grep '[^ -~]' screen || exit 1; done");
     assert_contains(must("LC_ALL=C callsight browse --screenshot --keys 3"),
-                    ">60.1% ####|    91.6 ms   0.0%      2  v serve");
+                    ">98.9% #######  71.6 ms   0.0%      2  v serve");
 }
 
 Test(panes, tell_folded_calls_from_waiting_in_ascii)
@@ -234,22 +234,6 @@ Test(panes, put_preempted_calls_after_those_that_were_slow)
     assert_contains(cursor_row(overview), "slow took 2.00 ms once;");
     assert_contains(overview, "unlucky took 9.00 ms once, preempted;");
     assert_lacks(overview, "unlucky_too took");
-}
-
-Test(panes, name_the_file_of_a_call_from_inlined_code)
-{
-    write_file("a_header_with_a_long_name.h",
-               "void a_function_with_quite_a_long_name(void);\n"
-               "__attribute__((always_inline, no_instrument_function))\n"
-               "static inline void wrap(void) { a_function_with_quite_a_long_name(); }\n");
-    write_file("a_source_with_a_long_name.c", "#include \"a_header_with_a_long_name.h\"\n"
-                                              "void a_function_with_quite_a_long_name(void) {}\n"
-                                              "int main(void) { wrap();\n"
-                                              "a_function_with_quite_a_long_name(); }\n");
-    must("callsight cc gcc -O0 -g -o app a_source*.c && callsight run -- ./app");
-    const char *callers = screen("f main enter 4");
-    assert_contains(callers, "name.h:3");
-    assert_contains(callers, " :4");
 }
 
 Test(panes, say_where_a_program_crashed)

@@ -79,6 +79,11 @@ static void follow_hot_path(Browser *browser)
     browser_do(browser, ACTION_HOT_PATH);
 }
 
+static void show_source(Browser *browser)
+{
+    go_to_pane(browser, pane_index("source"));
+}
+
 static void show_details(Browser *browser)
 {
     const FunctionStats *stats = selected_stats(browser);
@@ -279,6 +284,7 @@ static bool do_own_command(Browser *browser, Action action)
         [ACTION_BACK] = go_back,
         [ACTION_HOT_PATH] = follow_hot_path,
         [ACTION_SLOWEST_CALL] = open_slowest_call,
+        [ACTION_SOURCE] = show_source,
         [ACTION_DETAILS] = show_details,
         [ACTION_FIND_FUNCTION] = find_function,
         [ACTION_EDIT] = edit_target,

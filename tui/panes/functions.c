@@ -304,6 +304,7 @@ static bool mouse(void *state, Mouse event)
 static const Hint *hints(void *state)
 {
     static const Hint in_table[] = {{ACTION_OPEN, "callers"},
+                                    {ACTION_SOURCE, "source"},
                                     {ACTION_SLOWEST_CALL, "slowest call"},
                                     {ACTION_NEXT_MEASURE, "measure"},
                                     {ACTION_SORT, "sort"},
@@ -316,9 +317,14 @@ static const Hint *hints(void *state)
                                     {0}};
     static const Hint in_slowest[] = {
         {ACTION_OPEN, "open in the timeline"}, {ACTION_BACK, "back to the table"}, {0}};
-    static const Hint without_calls[] = {{ACTION_OPEN, "callers"},  {ACTION_SORT, "sort"},
-                                         {ACTION_FILTER, "filter"}, {ACTION_DETAILS, "details"},
-                                         {ACTION_EDIT, "edit"},     {0}};
+    static const Hint without_calls[] = {{ACTION_OPEN, "callers"},
+                                         {ACTION_SOURCE, "source"},
+                                         {ACTION_NEXT_MEASURE, "measure"},
+                                         {ACTION_SORT, "sort"},
+                                         {ACTION_FILTER, "filter"},
+                                         {ACTION_DETAILS, "details"},
+                                         {ACTION_EDIT, "edit"},
+                                         {0}};
     const FunctionsPane *pane = state;
     return pane->is_in_slowest ? in_slowest : pane->slowest.count ? in_table : without_calls;
 }

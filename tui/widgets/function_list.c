@@ -50,6 +50,17 @@ void function_rows_move_to(FunctionRows *table, size_t row)
     select_current(table);
 }
 
+FunctionId selected_or_costliest_function(const Shared *shared)
+{
+    if (shared->function != NO_ID)
+        return shared->function;
+    FunctionList top =
+        query_functions(shared->profile, &(FunctionQuery){by_self(shared->measure), .limit = 1});
+    FunctionId function = top.count ? top.items[0] : NO_ID;
+    ARRAY_FREE(&top);
+    return function;
+}
+
 void open_callers(Browser *browser)
 {
     const Shared *shared = browser_shared(browser);

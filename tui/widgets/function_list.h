@@ -32,6 +32,8 @@ void function_rows_draw(FunctionRows *table, Canvas canvas, bool has_focus,
 /* NO_ID if there are no rows. */
 FunctionId function_rows_current(const FunctionRows *table);
 
+/* For a pane that shows one function. NO_ID if the profile has none. */
+FunctionId selected_or_costliest_function(const Shared *shared);
 /* Shows the selected function in the Callers pane, or says why not. */
 void open_callers(Browser *browser);
 

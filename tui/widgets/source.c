@@ -2,12 +2,16 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "tui/widgets/function_facts.h"
 
 #include <sys/stat.h>
 
 enum {
     MAX_SOURCE_BYTES = 32 << 20,
-    TAB_WIDTH = 4
+    TAB_WIDTH = 4,
+    SHARE_WIDTH = 9,
+    AMOUNT_WIDTH = 8,
+    WIDTH_FOR_AMOUNTS = 72,
 };
 
 void source_view_free(SourceView *view)
@@ -18,11 +22,13 @@ void source_view_free(SourceView *view)
     *view = (SourceView){0};
 }
 
-static bool load(SourceView *view, const char *path)
+bool source_view_load(SourceView *view, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        source_view_free(view);
         return false;
+    }
     if (string_equal(path, view->path) && status.st_mtim.tv_sec == view->modified.tv_sec &&
         status.st_mtim.tv_nsec == view->modified.tv_nsec)
         return true;
@@ -39,34 +45,92 @@ static bool load(SourceView *view, const char *path)
     return true;
 }
 
-static void draw_line(const SourceView *view, Canvas row, size_t index, bool is_marked)
+/* Those that there is no room for are empty. */
+typedef struct {
+    Canvas share, total, self;
+} Gutter;
+
+static Gutter take_gutter(Canvas *row, const FunctionLines *costs)
+{
+    int amount_width = costs && row->width >= WIDTH_FOR_AMOUNTS ? AMOUNT_WIDTH : 0;
+    Gutter gutter;
+    canvas_take_left(row, 1);
+    gutter.share = canvas_take_left(row, costs ? SHARE_WIDTH : 0);
+    gutter.total = canvas_take_left(row, amount_width);
+    gutter.self = canvas_take_left(row, amount_width);
+    return gutter;
+}
+
+static void draw_cost(Gutter gutter, const FunctionLines *costs, const LineCost *cost)
+{
+    draw_share_beside(gutter.share, share_of(cost->total, costs->whole),
+                      share_of(costs->largest, costs->whole));
+    if (cost->total)
+        canvas_text_right(gutter.total, gutter.total.width, 0, ROLE_TEXT,
+                          format_measure(costs->measure, cost->total).text);
+    if (cost->self)
+        canvas_text_right(gutter.self, gutter.self.width, 0, ROLE_TEXT,
+                          estimated_figure(format_measure(costs->measure, cost->self)).text);
+}
+
+static void draw_text(const SourceView *view, Canvas row, uint32_t line, Style style)
 {
     Text text = {0};
-    const char *at = view->text.data + view->line_starts.items[index];
-    for (; *at && *at != '\n' && *at != '\r' && text.length < 4 * (size_t)row.width; at++) {
+    const char *at = view->text.data + view->line_starts.items[line - 1];
+    if (line == 1 && string_starts_with(at, "\xef\xbb\xbf"))
+        at += strlen("\xef\xbb\xbf");
+    size_t most = 4 * ((size_t)row.width + view->hidden_columns);
+    for (; *at && *at != '\n' && *at != '\r' && text.length < most; at++) {
         do
             text_add_char(&text, (char)(*at == '\t' ? ' ' : *at));
         while (*at == '\t' && text.length % TAB_WIDTH);
     }
-    int x = canvas_textf(row, 0, 0, ROLE_DIM, "%6zu %s ", index + 1, is_marked ? "›" : " ");
-    canvas_text(row, x, 0, is_marked ? ROLE_STRONG : ROLE_TEXT, text_string(&text));
-    if (is_marked)
-        canvas_highlight(canvas_inset(row, 1), ROLE_MARKED);
+    const char *shown = text_string(&text) + MIN(view->hidden_columns, text.length);
+    while (((unsigned char)*shown & 0xc0) == 0x80)
+        shown++;
+    canvas_text(row, 0, 0, style, shown);
     text_free(&text);
 }
 
-void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line)
+void source_view_draw_line(const SourceView *view, Canvas row, uint32_t line,
+                           const FunctionLines *costs, bool is_marked)
+{
+    Gutter gutter = take_gutter(&row, costs);
+    const LineCost *cost = costs ? function_line_cost(costs, line) : NULL;
+    if (cost)
+        draw_cost(gutter, costs, cost);
+    canvas_take_right(&row, 1);
+    canvas_take_left(&row,
+                     canvas_textf(row, 0, 0, ROLE_DIM, "%5u %s", line, is_marked ? "›" : "│"));
+    if (line <= view->line_starts.count)
+        draw_text(view, row, line, is_marked ? ROLE_STRONG : ROLE_TEXT);
+}
+
+void source_view_draw_heading(Canvas row, const FunctionLines *costs, const char *title)
+{
+    Gutter gutter = take_gutter(&row, costs);
+    canvas_text(gutter.share, 0, 0, ROLE_HEADING, measure_heading(costs->measure));
+    canvas_text_right(gutter.total, gutter.total.width, 0, ROLE_HEADING, "total");
+    canvas_text_right(gutter.self, gutter.self.width, 0, ROLE_HEADING, "self");
+    canvas_textf(row, 0, 0, ROLE_HEADING, " line  %s", title);
+}
+
+void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line,
+                      const FunctionLines *costs)
 {
     if (!*path || !line) {
         canvas_text(canvas, 1, 0, ROLE_DIM, "No source line is known for this.");
         return;
     }
-    if (!load(view, path) || line > view->line_starts.count) {
+    if (!source_view_load(view, path) || line > view->line_starts.count) {
         canvas_textf(canvas, 1, 0, ROLE_DIM, "%s has changed, or is not on this machine.",
                      path_base_name(path));
         return;
     }
-    size_t first = subtract_or_zero(line - 1, (uint64_t)MAX(canvas.height - 1, 0) / 2);
-    for (int y = 0; y < canvas.height && first + y < view->line_starts.count; y++)
-        draw_line(view, canvas_row(canvas, y), first + y, first + y + 1 == line);
+    uint32_t at = 1 + (uint32_t)subtract_or_zero(line - 1, (uint64_t)MAX(canvas.height - 1, 0) / 2);
+    for (int y = 0; y < canvas.height && at <= view->line_starts.count; y++, at++) {
+        source_view_draw_line(view, canvas_row(canvas, y), at, costs, at == line);
+        if (at == line)
+            canvas_highlight(canvas_inset(canvas_row(canvas, y), 1), ROLE_MARKED);
+    }
 }

@@ -1,8 +1,9 @@
-/* The lines of a source file around one of them. It keeps the file that it showed last. */
+/* The lines of a source file, beside what they cost. It keeps the file that it showed last. */
 #ifndef TUI_WIDGETS_SOURCE_H
 #define TUI_WIDGETS_SOURCE_H
 
 #include "engine/base/text.h"
+#include "engine/query/lines.h"
 #include "tui/term/canvas.h"
 
 #include <time.h>
@@ -13,10 +14,19 @@ typedef struct {
     struct timespec modified;
     Text text;
     ARRAY(size_t) line_starts;
+    size_t hidden_columns; /* scrolled off to the left */
 } SourceView;
 
-/* Says so if the file cannot be read. */
-void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line);
+/* False, and then it has no lines, if the file cannot be read. */
+bool source_view_load(SourceView *view, const char *path);
 void source_view_free(SourceView *view);
+
+/* Lines count from 1. `costs` is NULL for no gutter. */
+void source_view_draw_line(const SourceView *view, Canvas row, uint32_t line,
+                           const FunctionLines *costs, bool is_marked);
+void source_view_draw_heading(Canvas row, const FunctionLines *costs, const char *title);
+/* The lines around one. Says so if the file cannot be read. */
+void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line,
+                      const FunctionLines *costs);
 
 #endif

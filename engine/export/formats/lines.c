@@ -34,7 +34,7 @@ static bool write_lines(const ExportRequest *request, FILE *out, Error *error)
     LineList lines = query_lines(profile, request->filter);
     size_t shown = request->top ? MIN(request->top, lines.count) : lines.count;
     for (size_t i = 0; i < shown; i++)
-        write_line(profile, lines.items[i], out);
+        write_line(profile, &lines.items[i], out);
     if (shown < lines.count)
         fprintf(out, "and %zu more; --top 0 lists all\n", lines.count - shown);
     ARRAY_FREE(&lines);

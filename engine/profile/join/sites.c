@@ -65,6 +65,14 @@ static bool *find_functions_of_several_callers(const Join *join)
     return has_several;
 }
 
+static void set_caller(const Join *join, CallSiteStats *stats, SiteId site, FunctionId caller)
+{
+    const ModelOptions *options = &join->model->options;
+    stats->caller = caller;
+    stats->is_in_caller = (options->with_call_lines || options->for_browsing) &&
+                          catalog_line_in_caller(join->catalog, site, caller, &stats->line);
+}
+
 /* The profile's call sites are still the model's links, one for one. */
 static void give_true_callers(SiteIndex *index)
 {
@@ -78,7 +86,7 @@ static void give_true_callers(SiteIndex *index)
         FunctionId from = join_calling_function(join, id);
         if (is_shown(join, from) && role_of(join, from) != ROLE_TIMED &&
             !(join->model->has_totals && has_several_callers[site.callee]))
-            site.caller = from;
+            set_caller(join, &site, id, from);
         if (role_of(join, site.callee) == ROLE_COUNTED)
             site.incl_ns = 0;
         uint32_t known = id_map_get(&index->by_place, site_key(join, site.caller, id));
@@ -88,6 +96,7 @@ static void give_true_callers(SiteIndex *index)
         } else {
             CallSiteStats *sum = &profile->call_sites.items[known];
             sum->calls += site.calls;
+            amounts_add(&sum->incl, &site.incl);
             sum->incl_ns =
                 MIN(sum->incl_ns + site.incl_ns, profile->functions.items[site.callee].incl_ns);
         }
@@ -102,14 +111,11 @@ static uint32_t site_for(SiteIndex *index, FunctionId caller, uint32_t frame)
     SiteId site = frame_meaning(join, frame)->site;
     uint32_t id = id_map_get(&index->by_place, site_key(join, caller, site));
     if (id == NO_ID) {
-        const ModelOptions *options = &join->model->options;
-        SourceLine line = options->with_call_lines || options->for_browsing
-                              ? catalog_call_line(join->catalog, site)
-                              : (SourceLine){"", "", 0};
+        CallSiteStats stats = {.callee = frame_function(join, frame), .line = {"", "", 0}};
+        set_caller(join, &stats, site, caller);
         id = (uint32_t)join->profile->call_sites.count;
         id_map_put(&index->by_place, site_key(join, caller, site), id);
-        ARRAY_PUSH(&join->profile->call_sites,
-                   (CallSiteStats){caller, frame_function(join, frame), line});
+        ARRAY_PUSH(&join->profile->call_sites, stats);
     }
     return id;
 }
@@ -184,6 +190,21 @@ static const SampleFrame *frame_with_line(const Join *join, uint32_t frame)
     return frame == NO_ID ? NULL : &frames[frame];
 }
 
+/* 0 where the code is that of another function, such as a hidden one that it called. */
+static uint32_t own_line_of(Join *join, const LineStats *stats, const SampleFrame *frame)
+{
+    const Function *function = catalog_function(join->catalog, stats->function);
+    SourceLine own = stats->line;
+    if (!string_equal(stats->inlined, function->name)) {
+        if (function->kind == FUNCTION_CODE &&
+            catalog_site(join->catalog, frame->meaning.site)->function != stats->function)
+            return 0;
+        catalog_leave_inlined_code(join->catalog, samples_module(join->samples, frame->module),
+                                   frame->address, &own);
+    }
+    return string_equal(own.file, function->file) ? own.line : 0;
+}
+
 /* NO_ID if the code has no line. */
 static uint32_t line_for(Join *join, IdMap *by_line, FunctionId function, const SampleFrame *frame)
 {
@@ -192,7 +213,9 @@ static uint32_t line_for(Join *join, IdMap *by_line, FunctionId function, const 
                              frame->address, &stats.line, &stats.inlined))
         return NO_ID;
     const void *strings[] = {stats.line.location, stats.line.file, stats.inlined};
-    uint64_t key = hash_bytes(hash_number(function), strings, sizeof strings);
+    stats.own_line = own_line_of(join, &stats, frame);
+    uint64_t key =
+        hash_bytes(hash_number(id_pair(function, stats.own_line)), strings, sizeof strings);
     if (id_map_get(by_line, key) == NO_ID) {
         id_map_put(by_line, key, (uint32_t)join->profile->lines.count);
         ARRAY_PUSH(&join->profile->lines, stats);
