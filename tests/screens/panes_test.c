@@ -113,7 +113,7 @@ Test(panes, all_go_by_one_measure)
 
 Test(panes, answer_the_mouse)
 {
-    cr_assert_str_eq(screen("<click:14,1> <click:50,5>"), screen("2 jj"));
+    cr_assert_str_eq(screen("<click:12,1> <click:50,5>"), screen("2 jj"));
     cr_assert_str_eq(screen("2 <wheel-down:50,5>"), screen("2 jjj"));
     cr_assert_str_eq(screen("2 <click:50,4> <double-click:50,4>"), screen("2 j enter"));
 }

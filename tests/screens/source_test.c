@@ -47,7 +47,7 @@ Test(source, ranks_the_lines_by_the_measure)
     assert_contains(cursor_row(screen_after("f work enter c n N", "")), "the costly loop");
     assert_contains(cursor_row(screen_after("V blocked enter f work enter c", "")), "the sleep");
     assert_contains(cursor_row(screen_after("V blocked enter f work enter c enter", "")),
-                    "usleep(us)");
+                    "void leaf(int us)");
     cr_assert_str_eq(screen_after("f work enter c kkk enter esc", ""),
                      screen_after("f work enter c kkk", ""));
 }

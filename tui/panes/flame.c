@@ -118,8 +118,9 @@ static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool 
         x = canvas_text(cell, x, 0, style, tree_cursor_group_name(&pane->cursor, index).text);
     else
         x = browser_draw_name(browser, cell, x, style, node->function);
-    Figure share = marked_figure(profile_function(pane->cursor.shared->profile, node->function),
-                                 format_share(tree_cursor_share(&pane->cursor, node->total)));
+    Figure share = format_share(tree_cursor_share(&pane->cursor, node->total));
+    if (*tree_cursor_total(&pane->cursor, node).text == '~')
+        share = estimated_figure(share);
     if (x + text_width(share.text) + 2 <= cell.width)
         canvas_text(cell, x + 1, 0, style, share.text);
 }

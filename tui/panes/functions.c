@@ -47,9 +47,10 @@ static ColumnSpec column_spec(int column, Measure measure)
     if (column == COLUMN_COUNT)
         return (ColumnSpec){.order = BY_NAME};
     Measure other = (Measure)(column - COLUMN_OTHERS);
-    int rank = other == measure ? 0 : other_ranks[other] ? other_ranks[other] : 12;
-    return (ColumnSpec){{measure_heading(other), 7, rank, measure_spec(other)->meaning},
-                        by_self(other)};
+    int rank = other_ranks[other] ? other_ranks[other] : measure_is_time(other) ? 12 : 4;
+    return (ColumnSpec){
+        {measure_heading(other), 7, other == measure ? 0 : rank, measure_spec(other)->meaning},
+        by_self(other)};
 }
 
 typedef struct {
@@ -164,8 +165,7 @@ static Figure cell_text(const FunctionsPane *pane, const FunctionStats *stats, i
     case COLUMN_PER_UNIT:
         return stats->marked->value_sum ? format_time_per_unit(stats) : (Figure){""};
     default:
-        return figure ? marked_figure(stats, format_measure(order_measure(order), figure))
-                      : (Figure){"-"};
+        return figure ? format_cost(stats, order_measure(order), figure) : (Figure){"-"};
     }
 }
 

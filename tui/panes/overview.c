@@ -207,7 +207,7 @@ static void draw_line(const OverviewPane *pane, Canvas row, const Line *line)
         const TreeNode *node = &pane->path.items[line->index];
         const char *arrow = line->index && line[-1].index + 1 < line->index ? "⋮ " : "↳ ";
         draw_share(share_cell, share_of(node->total, profile_total(profile, pane->measure)));
-        draw_figures(pane, row, marked_figure(stats, format_measure(pane->measure, node->total)),
+        draw_figures(pane, row, format_cost(stats, pane->measure, node->total),
                      marked_path_calls(stats, format_count(node->calls)));
         draw_name_and_note(pane->browser, row,
                            line->index ? canvas_text(row, x, 0, ROLE_DIM, arrow) : x,

@@ -9,14 +9,21 @@
 #include <math.h>
 #include <stdio.h>
 
+Figure format_cost(const FunctionStats *stats, Measure measure, uint64_t amount)
+{
+    Figure figure = format_measure(measure, amount);
+    return measure_is_time(measure) || measure == MEASURE_SAMPLES ? marked_figure(stats, figure)
+                                                                  : figure;
+}
+
 Figure format_self(const FunctionStats *stats, Measure measure)
 {
-    return marked_figure(stats, format_measure(measure, function_self(stats, measure)));
+    return format_cost(stats, measure, function_self(stats, measure));
 }
 
 Figure format_incl(const FunctionStats *stats, Measure measure)
 {
-    return marked_figure(stats, format_measure(measure, function_incl(stats, measure)));
+    return format_cost(stats, measure, function_incl(stats, measure));
 }
 
 const char *measure_heading(Measure measure)

@@ -259,8 +259,8 @@ Figure tree_cursor_group_name(const TreeCursor *cursor, uint32_t node)
 Figure tree_cursor_total(const TreeCursor *cursor, const TreeNode *node)
 {
     const Profile *profile = browser_shared(cursor->browser)->profile;
-    return marked_figure(profile_function(profile, node->function),
-                         format_measure(cursor->query.measure, node->total));
+    return format_cost(profile_function(profile, node->function), cursor->query.measure,
+                       node->total);
 }
 
 double tree_cursor_share(const TreeCursor *cursor, uint64_t amount)
