@@ -112,6 +112,11 @@ void pass_take_figures(Pass *pass, bool finish)
         free_sinks(pass);
 }
 
+const Profile *pass_profile(const Pass *pass)
+{
+    return pass->figures->profile;
+}
+
 void pass_close(Pass *pass)
 {
     free_sinks(pass);

@@ -25,6 +25,8 @@ bool pass_open_whole(Pass *pass, const ReplayOptions *options, const SymbolOptio
 bool pass_open_filtered(Pass *pass, const Pass *whole, const ReplayOptions *options, Error *error);
 /* Takes new figures after an advance. With `finish`, open calls end and no advance can follow. */
 void pass_take_figures(Pass *pass, bool finish);
+/* Of its latest figures, which it must have. */
+const Profile *pass_profile(const Pass *pass);
 void pass_close(Pass *pass);
 
 /* `filtered` may be closed. */

@@ -18,6 +18,7 @@ enum {
 /* Owns its strings. */
 typedef struct {
     ReplayOptions options;
+    uint64_t followed_ns;
     uint64_t load_number, filter_number; /* go up with each request for one */
 } Request;
 
@@ -38,6 +39,7 @@ struct Session {
     Request serving;
     Pass whole, filtered;
     uint64_t trace_number, next_wake_ns;
+    uint64_t filtered_from_ns;
     bool has_grown; /* the folder is being filled, perhaps by no process that we can see */
     bool is_filtering;
 };
@@ -110,14 +112,20 @@ static bool advance(Session *session, Pass *pass, Error *error)
 
 static bool apply_filters(Session *session, Error *error)
 {
-    const ReplayOptions *options = &session->serving.options;
-    if (!options->from_ns && !options->to_ns && !options->threads)
-        return true;
+    ReplayOptions options = session->serving.options;
     Pass *pass = &session->filtered;
+    if (session->serving.followed_ns)
+        options.from_ns =
+            session_followed_start(pass_profile(&session->whole), session->serving.followed_ns);
+    if (options.from_ns != session->filtered_from_ns)
+        pass_close(pass);
+    session->filtered_from_ns = options.from_ns;
+    if (!options.from_ns && !options.to_ns && !options.threads)
+        return true;
     if (pass->model && replay_refresh(pass->replay) != TRACE_REPLACED)
         return advance(session, pass, error);
     pass_close(pass);
-    return pass_open_filtered(pass, &session->whole, options, error) &&
+    return pass_open_filtered(pass, &session->whole, &options, error) &&
            advance(session, pass, error);
 }
 
@@ -174,6 +182,7 @@ static bool take_request(Session *session, bool *needs_load, bool *needs_filteri
     *needs_filtering = session->asked.filter_number != session->serving.filter_number;
     session->serving.load_number = session->asked.load_number;
     session->serving.filter_number = session->asked.filter_number;
+    session->serving.followed_ns = session->asked.followed_ns;
     set_options(&session->serving, &session->asked.options);
     bool is_open = !session->is_closing;
     pthread_mutex_unlock(&session->lock);
@@ -268,6 +277,18 @@ void session_request(Session *session, const ReplayOptions *options, bool reload
     session->status = (SessionStatus){.is_working = true, .is_live = session->status.is_live};
     pthread_mutex_unlock(&session->lock);
     eventfd_write(session->interrupt, 1);
+}
+
+void session_follow_end(Session *session, uint64_t length_ns)
+{
+    pthread_mutex_lock(&session->lock);
+    session->asked.followed_ns = length_ns;
+    pthread_mutex_unlock(&session->lock);
+}
+
+uint64_t session_followed_start(const Profile *whole, uint64_t length_ns)
+{
+    return subtract_or_zero(whole->last_ns, length_ns);
 }
 
 SessionStatus session_status(Session *session)

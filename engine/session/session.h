@@ -37,6 +37,11 @@ void session_close(Session *session);
 /* Copies the options. Only a replay within the filters is needed, unless the source or
  * subtract_overhead differ, or `reload` is set. */
 void session_request(Session *session, const ReplayOptions *options, bool reload);
+/* From the next request on, the time range is the last `length_ns` of the trace, and moves as that
+ * grows. With 0 it is that of the options again. */
+void session_follow_end(Session *session, uint64_t length_ns);
+/* Where such a range starts. */
+uint64_t session_followed_start(const Profile *whole, uint64_t length_ns);
 SessionStatus session_status(Session *session);
 /* The newest view if it was not taken before, else NULL. */
 const SessionView *session_take_view(Session *session);

@@ -110,7 +110,7 @@ Test(terminal, shows_what_a_screenshot_shows_through_resizes)
 Test(terminal, reports_the_mouse)
 {
     start_browser("");
-    tmux("send-keys -l \"$(printf '\\033[M /\"\\033[M#/\"')\"");
+    tmux("send-keys -l \"$(printf '\\033[M -\"\\033[M#-\"')\"");
     tmux_wait_for("function");
     tmux("send-keys -l \"$(printf '\\033[MaA(')\"");
     tmux_wait_for("─ walk_template");

@@ -27,6 +27,7 @@ struct Shared {
 
     /* What the user asked for; the profile follows in the background. */
     uint64_t from_ns, to_ns; /* to_ns 0 is the end */
+    uint64_t followed_ns;    /* if not 0, the range is the trace's last so many ns, and moves */
     const char *threads;     /* as in ReplayOptions; NULL is all */
     const char *pattern;     /* the filter as typed, or "" */
     Regex *filter;           /* NULL is all */
@@ -57,6 +58,8 @@ void browser_select_call(Browser *browser, FunctionId function, CallRef call);
 /* Remembers the place, selects a call of the profile, and shows it in the timeline. */
 void browser_open_call(Browser *browser, FunctionId function, CallRef call);
 void browser_set_range(Browser *browser, uint64_t from_ns, uint64_t to_ns);
+/* See Shared.followed_ns. */
+void browser_follow_end(Browser *browser, uint64_t length_ns);
 /* It holds for later runs too, where they have it. */
 void browser_set_measure(Browser *browser, Measure measure);
 void browser_set_threads(Browser *browser, const char *threads);

@@ -50,9 +50,23 @@ static void pass_mouse(Browser *browser, Mouse mouse)
         commands_perform(browser, mouse.kind == MOUSE_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
 }
 
+static void pass_drag(Browser *browser, Mouse mouse)
+{
+    PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
+    if (slot && slot->kind->drag)
+        slot->kind->drag(slot->state, (Mouse){mouse.kind, mouse.x - slot->canvas.left,
+                                              mouse.y - slot->canvas.top});
+    pane_set_acting(browser, NO_PANE);
+}
+
 static void take_mouse(Browser *browser, Mouse mouse)
 {
     Dialog *dialog = overlay_dialog(browser);
+    if (mouse.kind == MOUSE_DRAG || mouse.kind == MOUSE_DROP) {
+        if (!dialog)
+            pass_drag(browser, mouse);
+        return;
+    }
     if (dialog) {
         if (dialog->mouse)
             dialog->mouse(dialog, mouse);

@@ -46,9 +46,21 @@ static bool parse_range_end(const char *text, size_t length, uint64_t *ns)
     return ok;
 }
 
+static bool accept_followed_range(Browser *browser, const char *length, Error *error)
+{
+    uint64_t length_ns;
+    if (!parse_range_end(length, strlen(length), &length_ns) || !length_ns)
+        return error_set(error, ERROR_USAGE, "write a length with its unit, such as last 5s");
+    browser_remember(browser);
+    browser_follow_end(browser, length_ns);
+    return true;
+}
+
 static bool accept_range(void *context, const char *text, Error *error)
 {
     Browser *browser = context;
+    if (string_starts_with(text, "last"))
+        return accept_followed_range(browser, text + strlen("last"), error);
     static const char *const separators[] = {"..", "to", "-"};
     const char *split = text + strlen(text), *second = split;
     for (size_t i = 0; i < COUNT_OF(separators) && !*split; i++)
@@ -79,15 +91,18 @@ void filters_ask_for_range(Browser *browser)
         return;
     }
     Text now = {0};
-    if (shared->from_ns || shared->to_ns)
+    if (shared->followed_ns)
+        text_addf(&now, "last %.12gms", ns_to_ms(shared->followed_ns));
+    else if (shared->from_ns || shared->to_ns)
         text_addf(&now, "%.12gms..", ns_to_ms(shared->from_ns));
     if (shared->to_ns)
         text_addf(&now, "%.12gms", ns_to_ms(shared->to_ns));
-    browser_prompt(browser, &(Prompt){.label = "Time range",
-                                      .text = text_string(&now),
-                                      .example = "such as 200ms..1.5s; empty is the whole run",
-                                      .context = browser,
-                                      .accept = accept_range});
+    browser_prompt(browser,
+                   &(Prompt){.label = "Time range",
+                             .text = text_string(&now),
+                             .example = "such as 200ms..1.5s, or last 5s; empty is the whole run",
+                             .context = browser,
+                             .accept = accept_range});
     text_free(&now);
 }
 

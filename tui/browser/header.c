@@ -72,7 +72,9 @@ static void list_filters(const Browser *browser, StringList *filters)
     if (shared->threads && shared->view)
         string_list_addf(filters, "%zu of %zu threads", shared->profile->threads.count,
                          shared->view->whole->threads.count);
-    if (shared->from_ns || shared->to_ns)
+    if (shared->followed_ns)
+        string_list_addf(filters, "last %s", format_duration(shared->followed_ns).text);
+    else if (shared->from_ns || shared->to_ns)
         string_list_take(filters, describe_range(shared->from_ns, shared->to_ns));
     if (*shared->pattern)
         string_list_addf(filters, "/%s", shared->pattern);

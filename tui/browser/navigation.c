@@ -18,7 +18,7 @@ typedef struct {
     FunctionId function;
     bool has_call;
     CallRef call;
-    uint64_t from_ns, to_ns;
+    uint64_t from_ns, to_ns, followed_ns;
     char *threads, *pattern;
 } Visit;
 
@@ -212,6 +212,7 @@ void browser_remember(Browser *browser)
         .call = shared->call,
         .from_ns = shared->from_ns,
         .to_ns = shared->to_ns,
+        .followed_ns = shared->followed_ns,
         .threads = string_copy(shared->threads),
         .pattern = string_copy(shared->pattern),
     };
@@ -251,7 +252,10 @@ bool navigation_go_back(Browser *browser)
     browser->navigation->visits.count--;
     size_t acting = pane_set_acting(browser, NO_PANE);
     shared_set_pattern(browser, visit.pattern, NULL);
-    browser_set_range(browser, visit.from_ns, visit.to_ns);
+    if (visit.followed_ns)
+        browser_follow_end(browser, visit.followed_ns);
+    else
+        browser_set_range(browser, visit.from_ns, visit.to_ns);
     browser_set_threads(browser, visit.threads);
     restore_selection(browser, &visit);
     navigation_bring_to_front(browser, visit.pane);

@@ -38,6 +38,7 @@ static void request_replay(SharedOwner *owner, bool reload)
                              shared->to_ns,
                              shared->threads,
                              shared->subtracts_overhead};
+    session_follow_end(owner->session, shared->followed_ns);
     session_request(owner->session, &options, reload);
     /* The worker may be done already, but its view is only taken at the next wake-up. */
     owner->loading = (SessionStatus){.is_working = true, .is_live = owner->loading.is_live};
@@ -160,6 +161,8 @@ static void adopt_view(Browser *browser, const SessionView *view)
     shared->profile = view->profile;
     shared->catalog = view->catalog;
     shared->names = view->names;
+    if (shared->followed_ns)
+        shared->from_ns = session_followed_start(view->whole, shared->followed_ns);
     shared->measure = measure_for(owner, view->whole);
     note_shown_threads(owner, view);
     string_list_free(&owner->shared.notices);
@@ -235,10 +238,22 @@ bool shared_set_pattern(Browser *browser, const char *pattern, Error *error)
 void browser_set_range(Browser *browser, uint64_t from_ns, uint64_t to_ns)
 {
     SharedOwner *owner = browser->shared;
-    if (from_ns == owner->shared.from_ns && to_ns == owner->shared.to_ns)
+    if (from_ns == owner->shared.from_ns && to_ns == owner->shared.to_ns &&
+        !owner->shared.followed_ns)
         return;
+    owner->shared.followed_ns = 0;
     owner->shared.from_ns = from_ns;
     owner->shared.to_ns = to_ns;
+    request_replay(owner, false);
+}
+
+void browser_follow_end(Browser *browser, uint64_t length_ns)
+{
+    SharedOwner *owner = browser->shared;
+    if (length_ns == owner->shared.followed_ns)
+        return;
+    owner->shared.followed_ns = length_ns;
+    owner->shared.to_ns = 0;
     request_replay(owner, false);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     int level;     /* 0 is the node that is zoomed to */
     double left;   /* in columns, before rounding */
     int from, to;
+    Role role;
 } Block;
 
 typedef struct {
@@ -43,9 +44,14 @@ static void update(void *state, unsigned changes)
     tree_cursor_follow(&pane->cursor, changes);
 }
 
-static void add_block(FlamePane *pane, uint32_t node, int level, double left, double width)
+static void add_block(FlamePane *pane, uint32_t node, Block parent, double left, double width)
 {
-    Block block = {node, level, left, (int)lround(left), (int)lround(left + width)};
+    FunctionId function = node == NO_ID ? NO_ID : tree_node(&pane->cursor, node)->function;
+    Block block = {node,       parent.level + 1, left, (int)lround(left), (int)lround(left + width),
+                   ROLE_FOLDED};
+    if (function != NO_ID)
+        block.role = role_of_block(catalog_function(pane->cursor.shared->catalog, function)->name,
+                                   parent.role);
     if (block.to > block.from)
         ARRAY_PUSH(&pane->blocks, block);
 }
@@ -57,13 +63,13 @@ static void add_children(FlamePane *pane, Block parent, double columns_a_unit)
          child = tree_node(&pane->cursor, child)->next_sibling) {
         double width = (double)tree_node(&pane->cursor, child)->total * columns_a_unit;
         if (width >= 1) {
-            add_block(pane, child, parent.level + 1, left, width);
+            add_block(pane, child, parent, left, width);
             left += width;
         } else {
             narrow += width;
         }
     }
-    add_block(pane, NO_ID, parent.level + 1, left, narrow);
+    add_block(pane, NO_ID, parent, left, narrow);
 }
 
 static void lay_out(FlamePane *pane, int width)
@@ -71,7 +77,7 @@ static void lay_out(FlamePane *pane, int width)
     uint32_t top = pane->cursor.top;
     double columns_a_unit = width / (double)MAX(tree_node(&pane->cursor, top)->total, 1);
     pane->blocks.count = 0;
-    add_block(pane, top, 0, 0, width);
+    add_block(pane, top, (Block){.level = -1}, 0, width);
     for (size_t i = 0; i < pane->blocks.count; i++) {
         Block block = pane->blocks.items[i];
         if (block.node != NO_ID && block.level + 1 < pane->first_level + pane->levels_shown)
@@ -98,8 +104,9 @@ static void scroll_to(FlamePane *pane, uint32_t node, int rows)
 }
 
 /* Under a search, what does not match is grey. The marks say the same without colour. */
-static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool is_cursor)
+static void draw_block(const FlamePane *pane, Canvas cell, const Block *block, bool is_cursor)
 {
+    uint32_t index = block->node;
     const Browser *browser = pane->cursor.browser;
     const TreeNode *node = tree_node(&pane->cursor, index);
     bool is_match = style_role(browser_name_style(browser, node->function)) == ROLE_MATCH;
@@ -108,11 +115,11 @@ static void draw_block(const FlamePane *pane, Canvas cell, uint32_t index, bool 
         style = ROLE_BLOCK_SELECTED;
     } else if (node->function != NO_ID && (is_match || !pane->cursor.shared->filter)) {
         const Function *function = catalog_function(pane->cursor.shared->catalog, node->function);
-        style = style_tinted(role_of_block(function->name), function->color);
+        style = style_tinted(block->role, function->color);
     }
     canvas_fill(cell, style, " ");
     int x = canvas_text(cell, 0, 0, style, is_cursor ? "▶" : is_match ? "*" : "▏");
-    if (cell.width < 4)
+    if (!name_is_legible_in(browser_name(browser, node->function), cell.width - x))
         return;
     if (node->function == NO_ID)
         x = canvas_text(cell, x, 0, style, tree_cursor_group_name(&pane->cursor, index).text);
@@ -169,7 +176,7 @@ static void draw(void *state, Canvas canvas)
         if (block->node == NO_ID)
             canvas_fill(cell, ROLE_DIM, "░");
         else
-            draw_block(pane, cell, block->node,
+            draw_block(pane, cell, block,
                        block->node == shown && (shown || browser_has_focus(pane->cursor.browser)));
     }
 }

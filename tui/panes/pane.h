@@ -34,6 +34,8 @@ typedef enum {
     MOUSE_DOUBLE_CLICK, /* follows a click on the same cell */
     MOUSE_WHEEL_UP,
     MOUSE_WHEEL_DOWN,
+    MOUSE_DRAG, /* it moved after a click, with the button down */
+    MOUSE_DROP, /* the button came up after that */
 } MouseKind;
 
 typedef struct {
@@ -78,6 +80,8 @@ typedef struct {
     bool (*handle)(void *pane, Action action);
     /* False makes the wheel move up and down, and a double click open. */
     bool (*mouse)(void *pane, Mouse mouse);
+    /* Gets MOUSE_DRAG and MOUSE_DROP, which may lie outside its canvas. */
+    void (*drag)(void *pane, Mouse mouse);
     /* The most useful first; ends in {0}. The browser adds help. */
     const Hint *(*hints)(void *pane);
     void (*target)(void *pane, Target *target);

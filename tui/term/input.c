@@ -131,7 +131,7 @@ bool parse_screen_size(const char *text, int *width, int *height, Error *error)
 static bool parse_named_input(const char *name, Input *input, Error *error)
 {
     static const char *const mouse_names[] = {
-        "click:", "double-click:", "wheel-up:", "wheel-down:"};
+        "click:", "double-click:", "wheel-up:", "wheel-down:", "drag:", "drop:"};
     if (string_starts_with(name, "size:")) {
         input->kind = INPUT_IS_RESIZE;
         return parse_screen_size(name + strlen("size:"), &input->width, &input->height, error);

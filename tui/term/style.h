@@ -56,8 +56,9 @@ Style style_under(Style style, Role overlay);
  * a block role and the foreground of any other, where the terminal has 256 colours. */
 Style style_tinted(Style style, uint32_t color);
 
-/* The filled background of a call in a chart: one function keeps its colour in all panes. */
-Role role_of_block(const char *function_name);
+/* The filled background of a call in a chart: one function keeps its colour in all panes, unless
+ * the block `above` has that colour, and the two would merge. */
+Role role_of_block(const char *function_name, Role above);
 /* ROLE_HOT, ROLE_WARM or ROLE_TEXT for a share of the whole, from 0 to 1. */
 Role role_of_share(double share);
 

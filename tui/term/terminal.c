@@ -23,6 +23,8 @@ enum {
     CODE_BACKGROUND,
 };
 
+#define DRAGS_ON "\033[?1002h"
+#define DRAGS_OFF "\033[?1002l"
 #define PASTES_ON "\033[?2004h"
 #define PASTES_OFF "\033[?2004l"
 
@@ -39,6 +41,7 @@ struct Terminal {
     bool marks_pastes;
     OpenString string;
     Text screen_reset;
+    bool has_mouse, is_dragging;
     Mouse last_click;
     uint64_t last_click_ns;
 };
@@ -74,7 +77,10 @@ static void enter_screen(Terminal *terminal)
     noecho();
     nonl();
     curs_set(0);
-    mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED |
+                  REPORT_MOUSE_POSITION,
+              NULL);
+    send_sequence(terminal->has_mouse ? DRAGS_ON : "");
     clearok(curscr, TRUE);
     send_sequence(terminal->marks_pastes ? PASTES_ON : "");
     terminal->needs_size = true;
@@ -83,6 +89,7 @@ static void enter_screen(Terminal *terminal)
 static void leave_screen(const Terminal *terminal)
 {
     send_sequence(terminal->marks_pastes ? PASTES_OFF : "");
+    send_sequence(terminal->has_mouse ? DRAGS_OFF : "");
     endwin();
     signals_set_screen_reset("");
 }
@@ -121,8 +128,9 @@ Terminal *terminal_open(int wake, bool is_utf8, Error *error)
         free(terminal);
         return NULL;
     }
-    if (*capability("kmous"))
-        text_add(&terminal->screen_reset, "\033[?1006l\033[?1000l");
+    terminal->has_mouse = *capability("kmous");
+    if (terminal->has_mouse)
+        text_add(&terminal->screen_reset, DRAGS_OFF "\033[?1006l\033[?1000l");
     terminal->marks_pastes = !string_starts_with(termname(), "vt");
     text_add(&terminal->screen_reset, terminal->marks_pastes ? PASTES_OFF : "");
     define_key("\033[200~", CODE_PASTE);
@@ -226,9 +234,15 @@ static Key read_after_escape(void)
 static bool read_mouse(Terminal *terminal, Input *input)
 {
     MEVENT event;
-    if (getmouse(&event) != OK ||
-        !(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
+    if (getmouse(&event) != OK)
         return false;
+    if (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))) {
+        bool is_drop = terminal->is_dragging && event.bstate & BUTTON1_RELEASED;
+        terminal->is_dragging = event.bstate & REPORT_MOUSE_POSITION;
+        *input =
+            (Input){INPUT_IS_MOUSE, .mouse = {is_drop ? MOUSE_DROP : MOUSE_DRAG, event.x, event.y}};
+        return is_drop || terminal->is_dragging;
+    }
     Mouse mouse = {MOUSE_CLICK, event.x, event.y};
     uint64_t now = clock_now_ns();
     if (!(event.bstate & BUTTON1_PRESSED))

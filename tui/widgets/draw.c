@@ -15,6 +15,14 @@ Figure format_share(double share)
     return figure;
 }
 
+bool name_is_legible_in(const char *name, int columns)
+{
+    enum {
+        LEAST_OF_A_CUT_NAME = 8
+    };
+    return columns >= MIN(text_width(name), LEAST_OF_A_CUT_NAME);
+}
+
 void draw_bar(Canvas row, Style style, double share)
 {
     static const char *const ends[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};

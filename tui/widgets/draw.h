@@ -8,6 +8,9 @@
 /* "61.5%", "100%", "<0.1%": at most five columns. */
 Figure format_share(double share);
 
+/* Whether enough of a name would show in a block to know it by. */
+bool name_is_legible_in(const char *name, int columns);
+
 /* Fills `share` (0 to 1) of the row from the left, in eighths of a cell. */
 void draw_bar(Canvas row, Style style, double share);
 /* One column a value, scaled to the largest, standing on the bottom row. Only 0 is blank. */

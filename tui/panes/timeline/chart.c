@@ -13,12 +13,12 @@ static uint64_t column_ns(const TimelinePane *pane)
     return pane->view.length_ns / (uint64_t)pane->view.columns;
 }
 
-static Style block_style(const TimelinePane *pane, FunctionId id)
+static Style block_style(const TimelinePane *pane, FunctionId id, Style above)
 {
     const Function *function = catalog_function(pane->shared->catalog, id);
     if (!regex_matches(pane->shared->filter, function->name))
         return ROLE_FOLDED;
-    return style_tinted(role_of_block(function->name), function->color);
+    return style_tinted(role_of_block(function->name, style_role(above)), function->color);
 }
 
 /* A live run may have called a function that the profile does not know yet. */
@@ -41,16 +41,9 @@ static bool is_selected(const TimelinePane *pane, const TimelineCall *call)
     return pane->has_call && call_equals(call, &pane->call);
 }
 
-static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall *call)
+static void label_call(const TimelinePane *pane, Canvas cell, Style style, const TimelineCall *call)
 {
-    bool is_cursor = is_selected(pane, call);
-    Style style = is_cursor ? ROLE_BLOCK_SELECTED : block_style(pane, call->function);
-    canvas_fill(cell, style, " ");
-    canvas_text(cell, 0, 0, style,
-                is_cursor                             ? "▸"
-                : call->start_ns < pane->view.from_ns ? "‹"
-                                                      : "▏");
-    if (cell.width < 4)
+    if (!name_is_legible_in(timeline_name(pane, call->function), cell.width - 1))
         return;
     int x = timeline_draw_name(pane, cell, 1, style, call->function);
     Figure duration = format_duration(timeline_whole_duration(pane, call));
@@ -63,6 +56,21 @@ static void draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall 
     canvas_text(canvas_part(cell, 0, 0, cell.width - 1, 1), x + 2, 0, style, text_string(&caption));
     text_free(&caption);
     call_notes_free(&notes);
+}
+
+Style timeline_draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall *call,
+                         Style above)
+{
+    bool is_cursor = is_selected(pane, call);
+    Style own = block_style(pane, call->function, above),
+          style = is_cursor ? ROLE_BLOCK_SELECTED : own;
+    canvas_fill(cell, style, " ");
+    canvas_text(cell, 0, 0, style,
+                is_cursor                             ? "▸"
+                : call->start_ns < pane->view.from_ns ? "‹"
+                                                      : "▏");
+    label_call(pane, cell, style, call);
+    return own;
 }
 
 bool timeline_counts_calls(const TimelinePane *pane)
@@ -78,8 +86,7 @@ Figure timeline_times(const TimelinePane *pane, uint64_t calls)
     return times;
 }
 
-/* The longest wording that leaves some of the hatching to be seen. */
-static void label_block(Canvas cell, Style style, const char *const *wordings, size_t count)
+void timeline_label_pattern(Canvas cell, Style style, const char *const *wordings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int width = text_width(wordings[i]);
@@ -90,13 +97,23 @@ static void label_block(Canvas cell, Style style, const char *const *wordings, s
     }
 }
 
+/* Only one call is a filled block. Samples are no calls, and their colours tell what ran. */
+Style timeline_folded_style(const TimelinePane *pane, FunctionId function)
+{
+    if (!timeline_counts_calls(pane))
+        return block_style(pane, function, ROLE_TEXT);
+    if (!pane->shared->filter)
+        return ROLE_BAR;
+    return block_style(pane, function, ROLE_TEXT) == ROLE_FOLDED ? ROLE_DIM : ROLE_MATCH;
+}
+
 /* Faint where its calls take little of the column's time. */
 static Style folded_style(const TimelinePane *pane, int x)
 {
     const FoldedColumn *column = &pane->lane.columns.items[x];
     if (column->function == NO_ID || column->busy_ns * FAINT_BELOW < column_ns(pane))
         return ROLE_DIM;
-    return block_style(pane, column->function);
+    return timeline_folded_style(pane, column->function);
 }
 
 static void label_with_count(const TimelinePane *pane, Canvas row, const Block *block)
@@ -107,9 +124,9 @@ static void label_with_count(const TimelinePane *pane, Canvas row, const Block *
     char *counted = string_format(" %s calls ", count.text);
     const char *wordings[] = {named, counted, count.text};
     size_t first = block->group.is_mixed;
-    label_block(canvas_part(row, block->x, 0, block->width, 1),
-                folded_style(pane, block->x + block->width / 2), wordings + first,
-                COUNT_OF(wordings) - first);
+    timeline_label_pattern(canvas_part(row, block->x, 0, block->width, 1),
+                           folded_style(pane, block->x + block->width / 2), wordings + first,
+                           COUNT_OF(wordings) - first);
     free(named);
     free(counted);
 }
@@ -126,8 +143,8 @@ static void label_with_names(const TimelinePane *pane, Canvas row, const Block *
         while (end < limit && (columns[end].function == function || columns[end].function == NO_ID))
             end++;
         char *name = string_format(" %s ", timeline_name(pane, function));
-        label_block(canvas_part(row, x, 0, end - x, 1), block_style(pane, function),
-                    (const char *[]){name}, 1);
+        timeline_label_pattern(canvas_part(row, x, 0, end - x, 1),
+                               timeline_folded_style(pane, function), (const char *[]){name}, 1);
         free(name);
     }
 }
@@ -153,13 +170,18 @@ static void mark_cursor(const TimelinePane *pane, Canvas row, const Block *block
                 "▸");
 }
 
-static void draw_lane(TimelinePane *pane, Canvas row, ThreadId thread, uint32_t depth)
+/* `styles` has for each column the block above, and gets this lane's. */
+static void draw_lane(TimelinePane *pane, Canvas row, ThreadId thread, uint32_t depth,
+                      Style *styles)
 {
     bool has_cursor = pane->has_call && pane->call.thread == thread && pane->call.depth == depth;
     query_lane(pane->timeline, thread, depth, pane->view, &pane->lane);
     ARRAY_EACH(block, &pane->lane.blocks) {
         if (block->group.count == 1) {
-            draw_call(pane, canvas_part(row, block->x, 0, block->width, 1), &block->call);
+            Style style = timeline_draw_call(pane, canvas_part(row, block->x, 0, block->width, 1),
+                                             &block->call, styles[block->x + block->width / 2]);
+            for (int x = block->x; x < block->x + block->width; x++)
+                styles[x] = style;
         } else {
             draw_folded(pane, row, block);
             if (has_cursor)
@@ -168,11 +190,14 @@ static void draw_lane(TimelinePane *pane, Canvas row, ThreadId thread, uint32_t 
     }
 }
 
-typedef struct {
-    uint32_t lane;
-    Role role;
-    const char *word, *glyph;
-} WaitKind;
+const StateLook *timeline_state_look(ThreadState state)
+{
+    static const StateLook looks[] = {
+        [THREAD_RUNNING] = {0, ROLE_TEXT, "running", " "},
+        [THREAD_BLOCKED] = {LANE_BLOCKED, ROLE_BLOCKED, "blocked", "·"},
+        [THREAD_PREEMPTED] = {LANE_PREEMPTED, ROLE_PREEMPTED, "preempted", "~"}};
+    return &looks[state];
+}
 
 /* The first row that is free under the middle columns of a block. */
 static int row_below(const int *floors, const Block *block)
@@ -184,7 +209,7 @@ static int row_below(const int *floors, const Block *block)
 }
 
 static void draw_waiting(TimelinePane *pane, Canvas chart, ThreadId thread, const int *floors,
-                         const WaitKind *kind)
+                         const StateLook *kind)
 {
     query_lane(pane->timeline, thread, kind->lane, pane->view, &pane->lane);
     ARRAY_EACH(block, &pane->lane.blocks) {
@@ -199,7 +224,7 @@ static void draw_waiting(TimelinePane *pane, Canvas chart, ThreadId thread, cons
             string_format(" %s %s ", kind->word, format_duration(block->group.busy_ns).text);
         const char *wordings[] = {timed, kind->word};
         canvas_fill(cell, kind->role, kind->glyph);
-        label_block(cell, kind->role, wordings, COUNT_OF(wordings));
+        timeline_label_pattern(cell, kind->role, wordings, COUNT_OF(wordings));
         free(timed);
     }
 }
@@ -210,7 +235,9 @@ static void draw_gutter(const TimelinePane *pane, Canvas gutter, const Band *ban
     Canvas edge = canvas_take_right(&gutter, 1);
     canvas_fill(edge, ROLE_BORDER, "│");
     if (!band->has_rule)
-        canvas_text(edge, 0, 0, ROLE_BORDER, "┬");
+        canvas_text(edge, 0, 0, ROLE_BORDER, band->rows > 1 ? "┬" : "┤");
+    ThreadChoice choice = timeline_thread_choice(pane, band->thread);
+    canvas_text(gutter, 0, 0, ROLE_KEY, choice.is_pinned ? "•" : choice.is_collapsed ? "▸" : "");
     char tid[16];
     const char *label = timeline_thread_label(thread, tid);
     /* Threads inherit their name, so on a single row only the id tells them apart. */
@@ -219,7 +246,10 @@ static void draw_gutter(const TimelinePane *pane, Canvas gutter, const Band *ban
         label = tid;
     canvas_text_squeezed(gutter, 1, 0, gutter.width - 1,
                          band->thread == pane->thread ? ROLE_TITLE : ROLE_TEXT, label);
-    uint64_t below = subtract_or_zero(band->depth, band->first_depth + (uint32_t)band->rows);
+    if (band->rows == 1)
+        return;
+    uint64_t below =
+        subtract_or_zero(band->depth + band->has_strip, band->first_depth + (uint32_t)band->rows);
     int y = 1, notes = (band->first_depth > 0) + (below > 0);
     if (*thread->name && band->rows > 1 + notes)
         canvas_text(gutter, 1, y++, ROLE_DIM, tid);
@@ -231,18 +261,22 @@ static void draw_gutter(const TimelinePane *pane, Canvas gutter, const Band *ban
 
 void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band)
 {
-    static const WaitKind waits[] = {{LANE_BLOCKED, ROLE_BLOCKED, "blocked", "·"},
-                                     {LANE_PREEMPTED, ROLE_PREEMPTED, "preempted", "~"}};
     ThreadId thread = pane->threads.items[band->thread]->id;
     draw_gutter(pane, canvas_take_left(&canvas, pane->gutter), band);
+    if (band->has_strip)
+        timeline_draw_strip(pane, canvas_take_bottom(&canvas, 1), thread);
     int *floors = memory_alloc((size_t)pane->view.columns, sizeof *floors);
-    for (int y = 0; y < band->rows && band->first_depth + (uint32_t)y < band->depth; y++) {
-        draw_lane(pane, canvas_row(canvas, y), thread, band->first_depth + (uint32_t)y);
+    Style *styles = memory_alloc((size_t)pane->view.columns, sizeof *styles);
+    for (int y = 0; y < canvas.height && band->first_depth + (uint32_t)y < band->depth; y++) {
+        draw_lane(pane, canvas_row(canvas, y), thread, band->first_depth + (uint32_t)y, styles);
         ARRAY_EACH(block, &pane->lane.blocks)
             for (int x = block->x; x < block->x + block->width; x++)
                 floors[x] = y + 1;
     }
-    for (size_t i = 0; band->has_waiting && i < COUNT_OF(waits); i++)
-        draw_waiting(pane, canvas, thread, floors, &waits[i]);
+    if (band->has_waiting && !band->has_strip) {
+        draw_waiting(pane, canvas, thread, floors, timeline_state_look(THREAD_BLOCKED));
+        draw_waiting(pane, canvas, thread, floors, timeline_state_look(THREAD_PREEMPTED));
+    }
+    free(styles);
     free(floors);
 }

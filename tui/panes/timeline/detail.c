@@ -11,6 +11,7 @@ enum {
     MAP_WIDTH = 16,
     TALLY_WIDTH = 16,
     UNUSUAL_FACTOR = 2,
+    CHILDREN_ROWS = 4, /* which the stack does not take, where other threads have a row too */
 };
 
 const CallStudy *timeline_study(TimelinePane *pane)
@@ -22,6 +23,7 @@ const CallStudy *timeline_study(TimelinePane *pane)
                           ? query_call_study(pane->timeline, &pane->call, stats)
                           : query_sample_study(pane->timeline, &pane->call);
         pane->wait_cause = query_wait_cause(pane->shared->view->whole, call_reference(&pane->call));
+        pane->meanwhile = query_meanwhile(pane->timeline, pane->shared->view->whole, &pane->call);
         pane->has_study = true;
     }
     return &pane->study;
@@ -31,6 +33,7 @@ void timeline_forget_study(TimelinePane *pane)
 {
     if (pane->has_study)
         call_study_free(&pane->study);
+    meanwhile_free(&pane->meanwhile);
     pane->has_study = false;
 }
 
@@ -257,8 +260,11 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     if (!(is_wait && pane->wait_cause.group.count) &&
         (notes->has_value || notes->has_counters || notes->name.length || notes->text.length))
         draw_notes(pane, notes, canvas_take_top(&detail, 1));
+    if (pane->meanwhile.groups.count)
+        timeline_draw_meanwhile(pane, canvas_take_top(&detail, 1));
     if (detail.width < WIDE_DETAIL || detail.height < 3) {
-        draw_stack_line(pane, study, canvas_take_top(&detail, 1));
+        if (detail.height > CHILDREN_ROWS || !pane->meanwhile.groups.count)
+            draw_stack_line(pane, study, canvas_take_top(&detail, 1));
         draw_children(pane, study, detail);
         return;
     }

@@ -10,6 +10,7 @@ enum {
     PANS_A_SCREEN = 5,
     MARGINS_IN_CALL = 12,
     DEPTHS_A_PAGE = 10,
+    SHORTEST_DRAG = 2, /* in columns; less is a click with an unsteady hand */
 };
 
 void timeline_set_view(TimelinePane *pane, uint64_t from_ns, uint64_t length_ns)
@@ -161,6 +162,18 @@ static void move_to_thread(TimelinePane *pane, size_t thread)
     timeline_select(pane, &call);
 }
 
+/* Goes to what that thread was doing at the cursor's time. */
+static void move_into_thread(TimelinePane *pane, size_t thread)
+{
+    int column = viewport_column(pane->view, middle_of(visible_part(pane)));
+    TimelineCall call;
+    if (thread < pane->threads.count &&
+        timeline_strip_call(pane, pane->threads.items[thread]->id, column, &call))
+        timeline_select(pane, &call);
+    else
+        move_to_thread(pane, thread);
+}
+
 static bool move_to_caller(TimelinePane *pane, uint32_t levels)
 {
     TimelineCall from = pane->call, caller;
@@ -224,13 +237,14 @@ static void fit_call(TimelinePane *pane)
 
 static void move_by_arrow(TimelinePane *pane, Action action)
 {
+    bool is_collapsed = timeline_thread_choice(pane, pane->thread).is_collapsed;
     if (fetch_cursor(pane))
         return;
     if (action == ACTION_LEFT || action == ACTION_RIGHT)
         move_sideways(pane, action == ACTION_LEFT);
-    else if (action == ACTION_UP && !move_to_caller(pane, 1))
+    else if (action == ACTION_UP && (is_collapsed || !move_to_caller(pane, 1)))
         move_to_thread(pane, pane->thread - 1);
-    else if (action == ACTION_DOWN && !move_to_child(pane))
+    else if (action == ACTION_DOWN && (is_collapsed || !move_to_child(pane)))
         move_to_thread(pane, pane->thread + 1);
 }
 
@@ -270,7 +284,7 @@ static bool move_cursor(TimelinePane *pane, Action action)
         return true;
     case ACTION_NEXT_THREAD:
     case ACTION_PREVIOUS_THREAD:
-        move_to_thread(pane, action == ACTION_NEXT_THREAD ? pane->thread + 1 : pane->thread - 1);
+        move_into_thread(pane, action == ACTION_NEXT_THREAD ? pane->thread + 1 : pane->thread - 1);
         return true;
     case ACTION_OPEN:
     case ACTION_ZOOM_SELECTION:
@@ -321,10 +335,16 @@ bool timeline_move(TimelinePane *pane, Action action)
 static bool click(TimelinePane *pane, const Band *band, int column, int row)
 {
     if (column < 0) {
-        move_to_thread(pane, band->thread);
+        move_into_thread(pane, band->thread);
         return false;
     }
     ThreadId thread = pane->threads.items[band->thread]->id;
+    TimelineCall innermost;
+    if (band->has_strip && row == band->rows - 1 &&
+        timeline_strip_call(pane, thread, column, &innermost)) {
+        timeline_select(pane, &innermost);
+        return true;
+    }
     uint32_t depth = band->first_depth + (uint32_t)row;
     query_lane(pane->timeline, thread, depth, pane->view, &pane->lane);
     ARRAY_EACH(block, &pane->lane.blocks) {
@@ -351,6 +371,8 @@ bool timeline_mouse(TimelinePane *pane, Mouse mouse)
                           middle_of(column_span(pane->view, column)));
         return column >= 0;
     }
+    pane->pressed_column = column;
+    pane->is_dragging = false;
     ARRAY_EACH(band, &pane->bands) {
         if (mouse.y < band->y || mouse.y >= band->y + band->rows)
             continue;
@@ -362,4 +384,24 @@ bool timeline_mouse(TimelinePane *pane, Mouse mouse)
         break;
     }
     return true;
+}
+
+void timeline_drag(TimelinePane *pane, Mouse mouse)
+{
+    int from = pane->pressed_column,
+        to = MAX(MIN(mouse.x - pane->gutter, pane->view.columns - 1), 0);
+    bool is_range = from >= 0 && from < pane->view.columns && abs(to - from) >= SHORTEST_DRAG;
+    pane->dragged_column = to;
+    pane->is_dragging = is_range && mouse.kind == MOUSE_DRAG;
+    if (mouse.kind != MOUSE_DROP)
+        return;
+    pane->pressed_column = -1;
+    if (!is_range)
+        return;
+    uint64_t from_ns = viewport_time(pane->view, MIN(from, to));
+    uint64_t to_ns = viewport_time(pane->view, MAX(from, to) + 1);
+    if (from_ns < to_ns) {
+        browser_remember(pane->browser);
+        browser_set_range(pane->browser, from_ns, to_ns);
+    }
 }

@@ -135,6 +135,7 @@ void timeline_show_sheet(TimelinePane *pane)
     Text text = {0};
     add_figures(&text, pane, study);
     add_notes(&text, pane, &study->notes);
+    timeline_describe_meanwhile(pane, &text);
     add_children(&text, pane, study);
     add_stack(&text, pane, study);
     add_plots(&text, pane);

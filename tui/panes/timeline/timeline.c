@@ -35,6 +35,7 @@ const char *timeline_thread_label(const ThreadStats *thread, char buffer[16])
 static void start(void *state)
 {
     TimelinePane *pane = state;
+    pane->pressed_column = -1;
     pane->range = ALL_TIME;
     pane->view = (Viewport){0, 1, 1};
     pane->shows_whole = true;
@@ -46,6 +47,7 @@ static void destroy(void *context)
     timeline_forget_study(pane);
     ARRAY_FREE(&pane->threads);
     ARRAY_FREE(&pane->hidden_plots);
+    ARRAY_FREE(&pane->thread_choices);
     ARRAY_FREE(&pane->bands);
     lane_view_free(&pane->lane);
 }
@@ -78,6 +80,7 @@ static void take_trace(TimelinePane *pane, bool is_another)
         pane->shows_whole = true;
         pane->has_call = pane->has_moment = false;
         pane->hidden_plots.count = 0;
+        ARRAY_FREE(&pane->thread_choices);
         pane->range = ALL_TIME;
     }
     TimelineExtent extent = timeline_extent(pane->timeline);
@@ -140,6 +143,37 @@ static int gutter_width(const TimelinePane *pane, int width)
     return MIN(widest, MAX(width / 8, NARROWEST_GUTTER)) + 2;
 }
 
+static void draw_hidden_threads(const TimelinePane *pane, Canvas row)
+{
+    size_t hidden = pane->hidden_above + pane->hidden_below;
+    int x = canvas_textf(row, 1, 0, ROLE_DIM, "%zu more thread%s:", hidden, hidden > 1 ? "s" : "");
+    if (pane->hidden_above)
+        x = canvas_textf(row, x + 1, 0, ROLE_DIM, "↑ %zu", pane->hidden_above);
+    if (pane->hidden_below)
+        x = canvas_textf(row, x + 1, 0, ROLE_DIM, "↓ %zu", pane->hidden_below);
+    static const Hint keys[] = {{ACTION_PREVIOUS_THREAD, "previous"},
+                                {ACTION_NEXT_THREAD, "next"},
+                                {ACTION_PIN_THREAD, "pin"},
+                                {ACTION_COLLAPSE_THREAD, "collapse"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        x = canvas_text(row, x + 2, 0, ROLE_KEY, browser_key(pane->browser, keys[i].action));
+        x = canvas_text(row, x + 1, 0, ROLE_DIM, keys[i].label);
+    }
+}
+
+static void draw_dragged_range(const TimelinePane *pane, Canvas canvas)
+{
+    int from = MIN(pane->pressed_column, pane->dragged_column);
+    int end = MAX(pane->pressed_column, pane->dragged_column) + 1;
+    Canvas range = canvas_part(canvas, pane->gutter + from, 0, end - from, canvas.height);
+    canvas_highlight(range, ROLE_SELECTED);
+    Figure length =
+        format_duration(viewport_time(pane->view, end) - viewport_time(pane->view, from));
+    canvas_fill(canvas_row(range, 0), ROLE_FILTER, " ");
+    if (text_width(length.text) <= range.width)
+        canvas_text_centered(range, 0, ROLE_FILTER, length.text);
+}
+
 static void draw(void *context, Canvas canvas)
 {
     TimelinePane *pane = context;
@@ -158,6 +192,13 @@ static void draw(void *context, Canvas canvas)
         }
         timeline_draw_band(pane, canvas_part(canvas, 0, band->y, canvas.width, band->rows), band);
     }
+    int free_y =
+        pane->bands.count ? ARRAY_LAST(&pane->bands)->y + ARRAY_LAST(&pane->bands)->rows : 0;
+    Canvas chart = canvas_part(canvas, 0, 0, canvas.width, rest.top + rest.height - canvas.top);
+    if (pane->hidden_above || pane->hidden_below)
+        draw_hidden_threads(pane, canvas_row(chart, free_y));
+    if (pane->is_dragging)
+        draw_dragged_range(pane, chart);
     if (!pane->threads.count)
         draw_explanation(rest, "there are no calls to show",
                          pane->shared->threads ? "choose other threads" : NULL);
@@ -178,6 +219,12 @@ static void limit_to_thread(TimelinePane *pane)
     snprintf(tid, sizeof tid, "%" PRIu32, pane->threads.items[pane->thread]->tid);
     browser_remember(pane->browser);
     browser_set_threads(pane->browser, string_equal(pane->shared->threads, tid) ? NULL : tid);
+}
+
+static ThreadChoice *selected_thread_choice(TimelinePane *pane)
+{
+    ARRAY_EXTEND(&pane->thread_choices, (size_t)pane->call.thread + 1);
+    return &pane->thread_choices.items[pane->call.thread];
 }
 
 static bool handle_on_call(TimelinePane *pane, Action action)
@@ -202,6 +249,12 @@ static bool handle_on_call(TimelinePane *pane, Action action)
         return true;
     case ACTION_ONLY_THREAD:
         limit_to_thread(pane);
+        return true;
+    case ACTION_PIN_THREAD:
+        selected_thread_choice(pane)->is_pinned ^= true;
+        return true;
+    case ACTION_COLLAPSE_THREAD:
+        selected_thread_choice(pane)->is_collapsed ^= true;
         return true;
     case ACTION_TOGGLE:
         pane->hides_detail = !pane->hides_detail;
@@ -233,15 +286,26 @@ static bool mouse(void *pane, Mouse event)
     return timeline_mouse(pane, event);
 }
 
+static void drag(void *pane, Mouse event)
+{
+    timeline_drag(pane, event);
+}
+
 static const Hint *hints(void *context)
 {
-    static const Hint list[] = {
-        {ACTION_ZOOM_IN, "in"},         {ACTION_ZOOM_OUT, "out"},
-        {ACTION_PAN_LEFT, "earlier"},   {ACTION_PAN_RIGHT, "later"},
-        {ACTION_OPEN, "fit"},           {ACTION_NEXT_CALL, "next"},
-        {ACTION_DETAILS, "details"},    {ACTION_ZOOM_ALL, "whole run"},
-        {ACTION_HOT_PATH, "hot path"},  {ACTION_RANGE_FROM_VIEW, "limit panes to view"},
-        {ACTION_TOGGLE, "hide detail"}, {0}};
+    static const Hint list[] = {{ACTION_ZOOM_IN, "in"},
+                                {ACTION_ZOOM_OUT, "out"},
+                                {ACTION_PAN_LEFT, "earlier"},
+                                {ACTION_PAN_RIGHT, "later"},
+                                {ACTION_OPEN, "fit"},
+                                {ACTION_NEXT_CALL, "next"},
+                                {ACTION_DETAILS, "details"},
+                                {ACTION_ZOOM_ALL, "whole run"},
+                                {ACTION_HOT_PATH, "hot path"},
+                                {ACTION_RANGE_FROM_VIEW, "limit panes to view"},
+                                {ACTION_TOGGLE, "hide detail"},
+                                {ACTION_NEXT_THREAD, "next thread"},
+                                {0}};
     (void)context;
     return list;
 }
@@ -299,6 +363,7 @@ const Pane pane_timeline = {
     .draw = draw,
     .handle = handle,
     .mouse = mouse,
+    .drag = drag,
     .hints = hints,
     .target = target,
     .save = save,

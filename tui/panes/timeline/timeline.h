@@ -4,7 +4,7 @@
 
 #include "engine/base/units.h"
 #include "engine/query/call_detail.h"
-#include "engine/timeline/view.h"
+#include "engine/timeline/activity.h"
 #include "tui/browser/browser.h"
 
 #include <stdio.h>
@@ -16,7 +16,14 @@ typedef struct {
     uint32_t first_depth, depth;
     bool has_rule;    /* the row above it parts it from the thread before */
     bool has_waiting; /* in view; it has a row below the deepest call */
+    bool has_strip;   /* its last row stands for all that is deeper: see strip.c */
 } Band;
+
+/* What the user chose for a thread. */
+typedef struct {
+    bool is_pinned;    /* it stays on screen, and gets rows before the others */
+    bool is_collapsed; /* to one row */
+} ThreadChoice;
 
 typedef struct {
     PANE_START;
@@ -41,7 +48,11 @@ typedef struct {
     bool has_study;
     CallStudy study;
     WaitCause wait_cause; /* with the study; its hold is of the whole profile */
+    Meanwhile meanwhile;  /* with the study */
 
+    ARRAY(ThreadChoice) thread_choices; /* by ThreadId; those past its end are zero */
+    int pressed_column, dragged_column; /* of the mouse; the first is negative off the chart */
+    bool is_dragging;
     bool was_hit; /* the latest click was on a call */
     bool hides_detail;
     ARRAY(bool) hidden_plots;
@@ -49,6 +60,7 @@ typedef struct {
     /* The latest frame's layout. */
     int gutter;
     ARRAY(Band) bands;
+    size_t hidden_above, hidden_below; /* threads that have no band */
     LaneView lane;
 } TimelinePane;
 
@@ -86,6 +98,7 @@ bool timeline_place_cursor(TimelinePane *pane, const TimelineCall *call);
 void timeline_select(TimelinePane *pane, const TimelineCall *call);
 bool timeline_move(TimelinePane *pane, Action action);
 bool timeline_mouse(TimelinePane *pane, Mouse mouse);
+void timeline_drag(TimelinePane *pane, Mouse mouse);
 
 /* timeline_search.c */
 void timeline_step_function(TimelinePane *pane, bool backward);
@@ -94,6 +107,17 @@ void timeline_follow_hot_path(TimelinePane *pane);
 
 /* timeline_layout.c: fills `bands` for the rows from `top`. */
 void timeline_lay_out(TimelinePane *pane, int top, int rows);
+/* `thread` is an index into the pane's threads. */
+ThreadChoice timeline_thread_choice(const TimelinePane *pane, size_t thread);
+
+/* strip.c: one row for a thread, with its innermost call and its state. */
+void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread);
+/* The call that the strip shows in that column. */
+bool timeline_strip_call(TimelinePane *pane, ThreadId thread, int column, TimelineCall *call);
+
+/* meanwhile.c: what the other threads did during the selected call. */
+void timeline_draw_meanwhile(const TimelinePane *pane, Canvas row);
+void timeline_describe_meanwhile(const TimelinePane *pane, Text *sheet);
 
 /* timeline_chart.c */
 /* In a sampled profile the blocks are runs of samples, whose number means nothing. */
@@ -103,6 +127,21 @@ Figure timeline_times(const TimelinePane *pane, uint64_t calls);
 const char *timeline_name(const TimelinePane *pane, FunctionId function);
 int timeline_draw_name(const TimelinePane *pane, Canvas row, int x, Style style,
                        FunctionId function);
+/* `above` is the block of its caller, which it must not merge with. Returns the style that it got.
+ */
+Style timeline_draw_call(const TimelinePane *pane, Canvas cell, const TimelineCall *call,
+                         Style above);
+Style timeline_folded_style(const TimelinePane *pane, FunctionId function);
+/* The first wording that leaves some of the cell's pattern to be seen. */
+void timeline_label_pattern(Canvas cell, Style style, const char *const *wordings, size_t count);
+
+typedef struct {
+    uint32_t lane;
+    Role role;
+    const char *word, *glyph;
+} StateLook;
+
+const StateLook *timeline_state_look(ThreadState state);
 void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band);
 
 /* timeline_tracks.c. The second takes its rows off `canvas`, and draws guides on the rest. */
