@@ -121,7 +121,8 @@ const Command command_browse = {
         "KEYS is a list of words. A word is a key's name (enter, esc, tab, up, pgdn, space, "
         "ctrl-d) "
         "or else a run of characters. <enter> works inside a word too, as do <click:X,Y>, "
-        "<wheel-down:X,Y> and <size:WxH>. Each key waits for the work of the one before.",
+        "<drag:X,Y>, <drop:X,Y>, <wheel-down:X,Y> and <size:WxH>. Each key waits for the work of "
+        "the one before.",
     .options = {browse_options, range_options, symbol_options},
     .max_operands = 1,
     .run = browse,

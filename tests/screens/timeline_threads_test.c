@@ -93,15 +93,24 @@ Test(timeline_threads, a_drag_selects_a_range)
 {
     write_convoy();
     tmux_start(110, 24);
-    tmux_type("callsight browse --pane timeline");
-    tmux_wait_for("meanwhile");
-    /* The chart has a column a millisecond, from column 11. */
-    tmux("send-keys -l \"$(printf '\\033[<0;31;3M\\033[<32;40;3M')\"");
-    tmux_wait_for("10.0 ms");
-    tmux("send-keys -l \"$(printf '\\033[<32;60;3M\\033[<0;60;3m')\"");
-    tmux_wait_for("20.0 ms to 50.0 ms");
-    tmux_keys("Escape");
-    tmux_wait_until_gone("20.0 ms to 50.0 ms");
+    /* The chart has a column a millisecond, from column 11. Terminals report in one of two ways. */
+    static const struct {
+        const char *type, *press_and_move, *move_and_release;
+    } terminals[] = {
+        {"xterm-256color", "\\033[<0;31;3M\\033[<32;42;3M", "\\033[<32;60;3M\\033[<0;60;3m"},
+        {"screen", "\\033[M ?#\\033[M@J#", "\\033[M@\\134#\\033[M#\\134#"}};
+    for (size_t i = 0; i < COUNT_OF(terminals); i++) {
+        tmux_type(formatted("clear; TERM=%s callsight browse --pane timeline", terminals[i].type));
+        tmux_wait_for("meanwhile");
+        tmux("send-keys -l \"$(printf '%s')\"", terminals[i].press_and_move);
+        tmux_wait_for("12.0 ms");
+        tmux("send-keys -l \"$(printf '%s')\"", terminals[i].move_and_release);
+        tmux_wait_for("20.0 ms to 50.0 ms");
+        tmux_keys("BSpace");
+        tmux_wait_until_gone("20.0 ms to 50.0 ms");
+        tmux_keys("q");
+        tmux_wait_for("ready$");
+    }
     assert_lacks(screen_after("5 <click:30,2> <drag:31,2> <drop:31,2>", ""), " to ");
     cr_assert_str_eq(screen_after("2 <drag:31,6> <drop:31,8>", ""), screen_after("2", ""));
 }

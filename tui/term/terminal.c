@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "tui/term/backdrop.h"
 #include "tui/term/glyphs.h"
+#include "tui/term/mouse.h"
 #include "tui/term/signals.h"
 
 #define NCURSES_WIDECHAR 1
@@ -15,20 +16,22 @@
 
 enum {
     ESCAPE_DELAY_MS = 25,
-    DOUBLE_CLICK_MS = 400,
     MAX_PAUSE_IN_STRING_MS = 2000,
     MAX_STRING_BYTES = 64 << 10,
     /* Our own key codes, far above those that terminfo gives out. */
     CODE_PASTE = 0x7000,
     CODE_BACKGROUND,
+    CODE_MOUSE,
+    CODE_OLD_MOUSE,
 };
 
-#define DRAGS_ON "\033[?1002h"
-#define DRAGS_OFF "\033[?1002l"
+#define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define PASTES_ON "\033[?2004h"
 #define PASTES_OFF "\033[?2004l"
 
-/* A paste or an answer: text between two markers, which may come in any number of pieces. */
+/* A paste, an answer or a report of the mouse: text between two markers, which may come in any
+ * number of pieces. */
 typedef struct {
     int code; /* of its opening marker; 0 if none is open */
     Text text;
@@ -41,9 +44,8 @@ struct Terminal {
     bool marks_pastes;
     OpenString string;
     Text screen_reset;
-    bool has_mouse, is_dragging;
-    Mouse last_click;
-    uint64_t last_click_ns;
+    bool has_mouse;
+    MouseReader mouse;
 };
 
 /* "" if the terminal lacks it. */
@@ -77,10 +79,7 @@ static void enter_screen(Terminal *terminal)
     noecho();
     nonl();
     curs_set(0);
-    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED |
-                  REPORT_MOUSE_POSITION,
-              NULL);
-    send_sequence(terminal->has_mouse ? DRAGS_ON : "");
+    send_sequence(terminal->has_mouse ? MOUSE_ON : "");
     clearok(curscr, TRUE);
     send_sequence(terminal->marks_pastes ? PASTES_ON : "");
     terminal->needs_size = true;
@@ -89,7 +88,7 @@ static void enter_screen(Terminal *terminal)
 static void leave_screen(const Terminal *terminal)
 {
     send_sequence(terminal->marks_pastes ? PASTES_OFF : "");
-    send_sequence(terminal->has_mouse ? DRAGS_OFF : "");
+    send_sequence(terminal->has_mouse ? MOUSE_OFF : "");
     endwin();
     signals_set_screen_reset("");
 }
@@ -130,7 +129,7 @@ Terminal *terminal_open(int wake, bool is_utf8, Error *error)
     }
     terminal->has_mouse = *capability("kmous");
     if (terminal->has_mouse)
-        text_add(&terminal->screen_reset, DRAGS_OFF "\033[?1006l\033[?1000l");
+        text_add(&terminal->screen_reset, MOUSE_OFF);
     terminal->marks_pastes = !string_starts_with(termname(), "vt");
     text_add(&terminal->screen_reset, terminal->marks_pastes ? PASTES_OFF : "");
     define_key("\033[200~", CODE_PASTE);
@@ -145,7 +144,9 @@ Terminal *terminal_open(int wake, bool is_utf8, Error *error)
     idlok(stdscr, TRUE);
     leaveok(stdscr, TRUE);
     typeahead(-1);
-    mouseinterval(0);
+    define_key(NULL, KEY_MOUSE); /* see mouse.h */
+    define_key("\033[<", CODE_MOUSE);
+    define_key("\033[M", CODE_OLD_MOUSE);
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     enter_screen(terminal);
@@ -231,31 +232,6 @@ static Key read_after_escape(void)
     return INPUT_ESCAPE;
 }
 
-static bool read_mouse(Terminal *terminal, Input *input)
-{
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return false;
-    if (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))) {
-        bool is_drop = terminal->is_dragging && event.bstate & BUTTON1_RELEASED;
-        terminal->is_dragging = event.bstate & REPORT_MOUSE_POSITION;
-        *input =
-            (Input){INPUT_IS_MOUSE, .mouse = {is_drop ? MOUSE_DROP : MOUSE_DRAG, event.x, event.y}};
-        return is_drop || terminal->is_dragging;
-    }
-    Mouse mouse = {MOUSE_CLICK, event.x, event.y};
-    uint64_t now = clock_now_ns();
-    if (!(event.bstate & BUTTON1_PRESSED))
-        mouse.kind = event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP : MOUSE_WHEEL_DOWN;
-    else if (memcmp(&mouse, &terminal->last_click, sizeof mouse) == 0 &&
-             now - terminal->last_click_ns < DOUBLE_CLICK_MS * NS_PER_MS)
-        mouse.kind = MOUSE_DOUBLE_CLICK;
-    terminal->last_click = mouse;
-    terminal->last_click_ns = now;
-    *input = (Input){INPUT_IS_MOUSE, .mouse = mouse};
-    return true;
-}
-
 static Input read_size(Terminal *terminal)
 {
     struct winsize size;
@@ -288,6 +264,15 @@ static bool cut_ending(Text *text, const char *ending)
     return has_it;
 }
 
+static bool has_ended(OpenString *string)
+{
+    Text *text = &string->text;
+    if (string->code == CODE_MOUSE || string->code == CODE_OLD_MOUSE)
+        return mouse_report_is_whole(text, string->code == CODE_OLD_MOUSE);
+    return string->code == CODE_PASTE ? cut_ending(text, "\033[201~")
+                                      : cut_ending(text, "\a") || cut_ending(text, "\033\\");
+}
+
 /* True once it is whole. One whose end never comes is given up, so that the keys work again. */
 static bool read_string(OpenString *string)
 {
@@ -302,8 +287,7 @@ static bool read_string(OpenString *string)
         if (byte == INPUT_ESCAPE && text->length > MAX_STRING_BYTES)
             text_truncate(text, MAX_STRING_BYTES);
         text_add_char(text, (char)(byte ? byte : ' '));
-        if (string->code == CODE_PASTE ? cut_ending(text, "\033[201~")
-                                       : cut_ending(text, "\a") || cut_ending(text, "\033\\"))
+        if (has_ended(string))
             return true;
     }
     return false;
@@ -314,6 +298,13 @@ static bool take_string(Terminal *terminal, Input *input)
     OpenString *string = &terminal->string;
     if (!read_string(string))
         return false;
+    if (string->code == CODE_MOUSE || string->code == CODE_OLD_MOUSE) {
+        *input = (Input){.kind = INPUT_IS_MOUSE};
+        bool is_news = mouse_take_report(&terminal->mouse, &string->text,
+                                         string->code == CODE_OLD_MOUSE, &input->mouse);
+        close_string(string);
+        return is_news || terminal_read(terminal, input);
+    }
     *input = (Input){string->code == CODE_PASTE ? INPUT_IS_PASTE : INPUT_IS_BACKGROUND,
                      .pasted = text_string(&string->text)};
     close_string(string);
@@ -336,13 +327,11 @@ bool terminal_read(Terminal *terminal, Input *input)
         return take_string(terminal, input);
     wint_t code;
     for (int kind; (kind = get_wch(&code)) != ERR;) {
-        if (kind == KEY_CODE_YES && (code == CODE_PASTE || code == CODE_BACKGROUND)) {
+        if (kind == KEY_CODE_YES && code >= CODE_PASTE) {
             open_string(&terminal->string, (int)code);
             return take_string(terminal, input);
         }
         *input = (Input){INPUT_IS_KEY};
-        if (kind == KEY_CODE_YES && code == KEY_MOUSE && read_mouse(terminal, input))
-            return true;
         if (kind == KEY_CODE_YES)
             input->key = special_key(code);
         else
