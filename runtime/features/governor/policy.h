@@ -28,6 +28,7 @@ enum {
     WATCH_SLOTS = 512,
     MOST_DEBT_MS = 1,
     FEWEST_CALLS_SEEN = 48, /* before a function is given up */
+    FAR_OVER = 4,
     PAUSED_FRAMES = 4
 };
 
@@ -156,6 +157,8 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
     uint64_t allowed = calls_within_budget(work);
     size_t count = watch_gather(watch, &calls);
     bool is_over = calls > allowed, has_found = false;
+    /* A flat profile shows each function only a few times a watch, and cannot wait for many. */
+    uint32_t weight = calls > FAR_OVER * allowed ? FAR_OVER : 1;
     if (!is_over && !GOVERNOR->counted_count)
         return false;
     for (; count > 0 && calls > allowed / 2 / THRIFT; count--) {
@@ -170,7 +173,7 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
             continue;
         }
         has_found = true;
-        if ((governed->calls_seen += next.calls) >= FEWEST_CALLS_SEEN)
+        if ((governed->calls_seen += weight * next.calls) >= FEWEST_CALLS_SEEN)
             governed_count_from_now(governed);
     }
     return has_found;
