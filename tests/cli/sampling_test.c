@@ -108,6 +108,24 @@ Test(sampling, a_small_timed_program_keeps_its_rows_and_figures)
     cr_assert_eq(row_number(report, "main", "self_ms"), row_number(unsampled, "main", "self_ms"));
 }
 
+Test(sampling, a_timed_function_keeps_some_time_though_no_sample_found_it)
+{
+    build_places();
+    const cJSON *report = record(BY_KERNEL, "./app one_after_another");
+    cr_assert_gt(cpu_of(report, "one_after_another"), 0);
+    cr_assert_lt(cpu_of(report, "one_after_another"), 15);
+}
+
+Test(sampling, a_full_tree_gives_up_the_time_of_functions_that_it_had_no_room_for)
+{
+    build_places();
+    const cJSON *report = record("TRACE_MAX_PATHS=1", "--mode tree ./app one_after_another");
+    assert_lacks(folded(), "one_after_another");
+    assert_near(report, "big", "cpu_ms", 60);
+    cr_assert_lt(cpu_of(report, "one_after_another") + cpu_of(report, "main"), 30);
+    cr_assert_float_eq(sum_of(report, "self_ms"), row_number(report, "main", "incl_ms"), 1e-4);
+}
+
 Test(sampling, a_callback_is_under_the_library_that_calls_it)
 {
     build_places();

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define MOST_KEPT_UNSEEN_NS (100 * NS_PER_US)
+
 enum {
     SAMPLES_TO_STAND_ALONE = 8,
     DEVIATIONS_BEYOND_CHANCE = 3
@@ -13,7 +15,8 @@ typedef struct {
     uint64_t own_ns, weight_ns;
     Portions time; /* to its samples */
     Portions self; /* what they found in the anchors' own code, to the anchors */
-    uint64_t self_hooks_ns;
+    uint64_t self_hooks_ns, samples;
+    bool has_seen_own_code;
 } Pool;
 
 /* Sleep is judged for a pool together with the zones and inlined calls inside it, since a sample
@@ -256,13 +259,16 @@ static void give_to_anchors(Join *join, Pools *pools)
     free(shares);
 }
 
-/* A thread is preempted in whatever code it runs, so that time follows the anchor's samples. */
+/* A thread is preempted in whatever code it runs, so that time follows the anchor's samples. That
+ * of lodgers stays, since their functions hold it. */
 static void divide_preemption(Join *join)
 {
     Portions *shares = memory_alloc(join->anchors.count, sizeof *shares);
     for (NodeId at = 0; at < join->measured.count; at++) {
         AnchorId id = join->anchor_of_measured.items[at];
-        if (!join->anchors.items[id].callees_ns)
+        FunctionId function = join->measured.items[at].function;
+        if (!join->anchors.items[id].callees_ns ||
+            (function != NO_ID && join->functions.items[function].lodged_ns > 0))
             continue;
         uint64_t ns = join_measured_amounts(join, at).of[MEASURE_PREEMPTED];
         shares[id] = (Portions){shares[id].total + ns, join->anchors.items[id].weight_ns};
@@ -275,6 +281,27 @@ static void divide_preemption(Join *join)
         give(join, group->leaf, group->preempted_ns, MEASURE_PREEMPTED, group->preempted_ns);
     }
     free(shares);
+}
+
+/* A timed function has run, even if its few samples all fell elsewhere. It keeps as much as one
+ * more sample would have shown, within a bound that leaves the shares of a whole profile alone. */
+static void keep_unseen_own_time(const Join *join, Pools *pools)
+{
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID)
+            continue;
+        const Anchor *anchor = &join->anchors.items[group->anchor];
+        Pool *pool = &pools->items[anchor->pool];
+        pool->samples += group->samples;
+        pool->has_seen_own_code |=
+            anchor->function == NO_ID || (is_own_code(join, group) && !group->is_in_hooks);
+    }
+    ARRAY_EACH(pool, pools) {
+        if (pool->has_seen_own_code || !pool->samples)
+            continue;
+        pool->self.total = MIN(pool->own_ns / (pool->samples + 1), MOST_KEPT_UNSEEN_NS);
+        pool->time.total -= pool->self.total;
+    }
 }
 
 /* No clock ran outside the timed calls, so there the samples' own time counts. */
@@ -303,6 +330,7 @@ void join_divide_time(Join *join)
     add_time_outside_calls(join, &pools.items[join->anchors.items[0].pool]);
     ARRAY_EACH(pool, &pools)
         pool->time = (Portions){pool->own_ns, pool->weight_ns};
+    keep_unseen_own_time(join, &pools);
     keep_measured(join, &pools);
     give_to_callees(join, &pools);
     give_to_anchors(join, &pools);

@@ -209,6 +209,7 @@ void join_update_profile(Join *join)
     sum_outermost(join, subtrees, changes);
     divide_counted_calls(join, changes);
     update_functions(join, changes);
+    join_charge_lodgers(join);
     update_threads(join, &subtrees[ROOT_NODE].estimated);
     if (join->has_paths)
         replace_paths(join);

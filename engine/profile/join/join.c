@@ -119,6 +119,7 @@ void model_join_samples(Model *model, Profile *profile)
         join.estimates_waiting = lacks_waiting(&join);
         join_choose_roles(&join);
         list_measured(&join);
+        join_find_lodgers(&join);
         join_make_anchors(&join);
         join_match_groups(&join);
         join_find_library_callers(&join);

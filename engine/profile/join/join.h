@@ -29,6 +29,7 @@ typedef struct {
     FunctionRole role;
     uint64_t weight_ns, samples; /* of the stacks that it is on */
     uint32_t last_group;         /* that added to those, plus one */
+    int64_t lodged_ns;           /* self time of its nodes beyond its own: see lodgers.c */
     AnchorId heaviest;           /* its longest anchor; in a summary, that which calls it most */
 } JoinedFunction;
 
@@ -162,6 +163,11 @@ uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns, 
 
 /* steady.c. Changes the groups' weights, and adds some groups that have no samples and no frame. */
 void join_steady_by_counts(Join *join);
+
+/* lodgers.c */
+void join_find_lodgers(Join *join);
+/* For a profile whose functions have just taken on the changes of their nodes. */
+void join_charge_lodgers(Join *join);
 
 /* functions.c */
 void join_update_profile(Join *join);

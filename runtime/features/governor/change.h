@@ -15,8 +15,7 @@ enum {
 INTERNAL bool governed_count_from_now(struct governed *governed)
 {
     struct governor *governor = GOVERNOR;
-    uint32_t count = governor->counted_count;
-    struct site *site;
+    uint32_t count = governor->counted_count, i;
     if (governed->state != GOVERNED_TIMED)
         return true;
     if (!governor->discarded)
@@ -33,9 +32,8 @@ INTERNAL bool governed_count_from_now(struct governed *governed)
     PUBLISH(governor->newest_counted, governed);
     counts_store_functions();
     PUBLISH(governed->state, GOVERNED_CHANGING);
-    for (site = IMAGE->newest_site; site; site = site->older)
-        if (site->governed == governed)
-            PUBLISH(site->word, 0);
+    for (i = 0; i < governed->site_count; i++)
+        PUBLISH(governed->sites[i]->word, 0);
     return true;
 }
 

@@ -31,6 +31,20 @@ INTERNAL struct governed *governed_find(uintptr_t function)
     return governed;
 }
 
+/* Needs the lock. */
+INTERNAL bool governed_list_site(struct governed *governed, struct site *site)
+{
+    size_t count = governed->site_count, size = count * WORD;
+    if (count == 0 || (size >= MEMORY_SMALLEST && (count & (count - 1)) == 0)) {
+        struct site **sites = memory_grow(governed->sites, size, 2 * size);
+        if (!sites)
+            return false;
+        governed->sites = sites;
+    }
+    governed->sites[governed->site_count++] = site;
+    return true;
+}
+
 /* Gives a new site its function's record, if functions can be counted. Needs the lock. */
 INTERNAL void governed_add_site(struct site *site)
 {
@@ -47,7 +61,7 @@ INTERNAL void governed_add_site(struct site *site)
         governed->next = *bucket;
         PUBLISH(*bucket, governed);
     }
-    if (!governed)
+    if (!governed || !governed_list_site(governed, site))
         return;
     /* Only its enter tells that a coroutine has begun. */
     if (site->flags & (SITE_ALWAYS_TIMED | SITE_SKIPPED | SITE_STARTS_STACK))

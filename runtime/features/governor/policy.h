@@ -3,13 +3,16 @@
  * About once a millisecond a thread pays for its events out of a credit, which grows by the
  * budget's share of its time. When that is used up, the thread is watched: its next thousand calls
  * take the slow path, where each function's calls and time are added up. If they are over the
- * budget too, functions are given up, shortest first, until the rest cost half of it. Callers
+ * budget too, functions are given up, shortest first, until the rest are well within it. Callers
  * become cheaper to time as their callees go, so the watch is repeated until it finds nothing to
  * do.
  *
- * Counting costs something too. So once a process counts, it is thrifty: it leaves only a quarter
- * of the budget to functions that are so short that their own hooks are beyond the budget's share
- * of them. Their times say little in any case. */
+ * Counting costs something too. So once a process counts, it is thrifty: it leaves half of the
+ * budget to timing, and only a quarter to functions that are so short that their own hooks are
+ * beyond the budget's share of them. Their times say little in any case.
+ *
+ * A thread's time includes its sleep, but not its wait for a CPU: else the busier the machine, the
+ * more of it the hooks would take. */
 #ifndef CALLSIGHT_FEATURES_GOVERNOR_POLICY_H
 #define CALLSIGHT_FEATURES_GOVERNOR_POLICY_H
 
@@ -29,7 +32,8 @@ enum {
     MOST_DEBT_MS = 1,
     FEWEST_CALLS_SEEN = 48, /* before a function is given up */
     FAR_OVER = 4,
-    PAUSED_FRAMES = 4
+    PAUSED_FRAMES = 4,
+    LONGEST_WATCH_MS = 2 /* of a thread that keeps its CPU and has events */
 };
 
 struct watched {
@@ -156,7 +160,8 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
     uint64_t work = watching < elapsed - elapsed / 8 ? elapsed - watching : elapsed / 8;
     uint64_t allowed = calls_within_budget(work);
     size_t count = watch_gather(watch, &calls);
-    bool is_over = calls > allowed, has_found = false;
+    uint64_t most = GOVERNOR->counted_count ? allowed / 2 : allowed;
+    bool is_over = calls > most, has_found = false;
     /* A flat profile shows each function only a few times a watch, and cannot wait for many. */
     uint32_t weight = calls > FAR_OVER * allowed ? FAR_OVER : 1;
     if (!is_over && !GOVERNOR->counted_count)
@@ -165,7 +170,7 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
         struct watched next = watch_take_shortest(watch, count);
         struct governed *governed = next.governed;
         bool is_short = next.ended && calls_within_budget(next.ticks) == 0;
-        if (!is_short && (!is_over || calls <= allowed / (spared ? 4 : 2)))
+        if (!is_short && (!is_over || calls <= (spared ? allowed / 4 : most * 3 / 4)))
             break;
         calls -= next.calls;
         if (governed->has_paused && spared + next.calls <= allowed * 3 / 4) {
@@ -179,18 +184,31 @@ INTERNAL bool watch_decide(struct watch *watch, uint64_t now)
     return has_found;
 }
 
-/* Whether the thread has been preempted, and has not slept, since this was last asked. */
-INTERNAL bool thread_was_only_preempted(struct thread *thread)
+INTERNAL uint64_t timeval_us(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec;
+}
+
+/* Whether the thread has been preempted, and has not slept, since this was last asked. If so, the
+ * time in which it did not run is set aside. */
+INTERNAL bool thread_was_only_preempted(struct thread *thread, uint64_t now)
 {
     struct governor_thread *own = &thread->governor;
     struct rusage usage;
+    uint64_t cpu_time;
     bool was;
     if (!may_call(SYS_getrusage) || sandbox_has_unseen_filter() ||
         getrusage(RUSAGE_THREAD, &usage) != 0)
         return false;
+    cpu_time =
+        (timeval_us(usage.ru_utime) + timeval_us(usage.ru_stime)) * (PROCESS->ticks_per_ms / 1000);
     was = usage.ru_nivcsw != own->preemptions && usage.ru_nvcsw == own->sleeps;
+    if (was && now + own->cpu_time > own->usage_time + cpu_time)
+        own->held_up += now + own->cpu_time - (own->usage_time + cpu_time);
     own->preemptions = usage.ru_nivcsw;
     own->sleeps = usage.ru_nvcsw;
+    own->cpu_time = cpu_time;
+    own->usage_time = now;
     return was;
 }
 
@@ -200,7 +218,7 @@ INTERNAL void governor_note_pause(struct thread *thread, const struct event *eve
     const struct frame *frame = thread->top;
     if (!SETTINGS->governor.is_on || !event->is_exit || !thread_is_open(thread) ||
         event->time < record_last_time(thread) + PROCESS->ticks_per_ms ||
-        thread_was_only_preempted(thread))
+        thread_was_only_preempted(thread, event->time))
         return;
     for (; thread->top - frame < PAUSED_FRAMES && !frame_is_base(frame); frame--)
         if (frame->site->governed)
@@ -217,7 +235,9 @@ INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
     uint64_t thrift = GOVERNOR->counted_count ? THRIFT : 1, elapsed = now - own->review_time;
     uint64_t most = MOST_CREDIT_MS * PROCESS->ticks_per_ms / thrift;
     uint64_t cost = events > own->reviewed_events ? hooks_ticks(events - own->reviewed_events) : 0;
+    uint64_t held_up = own->held_up < elapsed ? own->held_up : elapsed;
     cost = cost < elapsed ? cost : elapsed;
+    own->held_up = 0;
     own->reviewed_events = events;
     own->review_time = now;
     if (IMAGE->governor.hook_ticks < FREE_HOOK_MS * PROCESS->ticks_per_ms) {
@@ -226,7 +246,7 @@ INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
             return;
     }
     cost *= REAL_COST;
-    own->credit += budget_of(elapsed) / thrift;
+    own->credit += budget_of(elapsed - held_up) / thrift;
     own->debt += cost > own->credit ? cost - own->credit : 0;
     own->credit = cost > own->credit ? 0 : own->credit - cost;
     own->credit = own->credit < most ? own->credit : most;
@@ -236,8 +256,13 @@ INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
 INTERNAL void thread_review(struct thread *thread, uint64_t now)
 {
     struct governor_thread *own = &thread->governor;
+    /* Asking often also keeps a sleep of long ago from making a preemption look like a pause. */
+    bool is_held_up = (thread_was_only_preempted(thread, now) || own->held_up) &&
+                      now > own->review_time + LONGEST_WATCH_MS * PROCESS->ticks_per_ms;
     thread_pay_for_hooks(thread, now);
-    if (thread_is_watched(thread)) {
+    if (thread_is_watched(thread) && is_held_up) {
+        watch_begin(thread);
+    } else if (thread_is_watched(thread)) {
         __atomic_fetch_and(&thread->detour, ~(uintptr_t)DETOUR_WATCHED, __ATOMIC_RELAXED);
         if (watch_decide(own->watch, now))
             own->debt_allowed = 0;
@@ -293,7 +318,9 @@ INTERNAL void governor_begin_thread(struct thread *thread)
     cell_clear(thread);
     own->counts = NULL;
     own->changes_seen = GOVERNOR->counted_count;
-    own->review_time = clock_now();
+    own->review_time = own->usage_time = clock_now();
+    own->preemptions = own->sleeps = 0;
+    own->cpu_time = own->held_up = 0;
     own->reviewed_events = own->credit = own->debt = own->debt_allowed = 0;
 }
 

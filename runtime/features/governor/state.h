@@ -30,6 +30,8 @@ struct governed {
     uintptr_t function; /* as in its sites */
     struct module *module;
     const struct site *site; /* any of them, perhaps of an earlier image */
+    struct site **sites;     /* all of them, in room for a power of two */
+    uint32_t site_count;
     uint32_t state;
     uint32_t index;      /* of its counter, once it is counted */
     uint32_t image;      /* the process image whose trace says that it is counted */
@@ -102,7 +104,9 @@ struct governor_thread {
     struct trace_counts *counts;
     uint32_t changes_seen; /* it has been outside a hook since this many functions were counted */
     uint64_t review_time, reviewed_events, credit, debt, debt_allowed;
-    long preemptions, sleeps;
+    long preemptions, sleeps; /* these and cpu_time, as of usage_time */
+    uint64_t cpu_time, usage_time;
+    uint64_t held_up; /* how long it has waited for a CPU since the last review */
     uint64_t random;
     struct watch *watch;
 };
