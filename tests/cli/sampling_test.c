@@ -199,10 +199,10 @@ Test(sampling, follows_a_time_range)
 {
     build_places();
     record(BY_KERNEL, "./app one_after_another");
-    const cJSON *early = analyze_json("--to 50ms");
+    const char *between = must("callsight calls -f brief | awk 'END { printf $1 }'");
+    const cJSON *early = analyze_json(formatted("--to %ss", between));
     cr_assert(find_row(early, "big") && !find_row(early, "small"));
-    double end_ms = number_in(analyze_json(""), "span_ms");
-    const cJSON *late = analyze_json(formatted("--from %.0fms", end_ms - 45));
+    const cJSON *late = analyze_json(formatted("--from %ss", between));
     cr_assert(find_row(late, "small") && !find_row(late, "big"));
 }
 

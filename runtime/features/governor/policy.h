@@ -234,8 +234,10 @@ INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
                       (thread->written + thread->used) / EVENT_SIZE;
     uint64_t thrift = GOVERNOR->counted_count ? THRIFT : 1, elapsed = now - own->review_time;
     uint64_t most = MOST_CREDIT_MS * PROCESS->ticks_per_ms / thrift;
-    uint64_t cost = events > own->reviewed_events ? hooks_ticks(events - own->reviewed_events) : 0;
-    uint64_t held_up = own->held_up < elapsed ? own->held_up : elapsed;
+    uint64_t cost = events > own->reviewed_events
+                        ? hooks_ticks(REAL_COST * (events - own->reviewed_events))
+                        : 0;
+    elapsed -= own->held_up < elapsed ? own->held_up : elapsed;
     cost = cost < elapsed ? cost : elapsed;
     own->held_up = 0;
     own->reviewed_events = events;
@@ -245,8 +247,7 @@ INTERNAL void thread_pay_for_hooks(struct thread *thread, uint64_t now)
         if (IMAGE->governor.hook_ticks < FREE_HOOK_MS * PROCESS->ticks_per_ms)
             return;
     }
-    cost *= REAL_COST;
-    own->credit += budget_of(elapsed - held_up) / thrift;
+    own->credit += budget_of(elapsed) / thrift;
     own->debt += cost > own->credit ? cost - own->credit : 0;
     own->credit = cost > own->credit ? 0 : own->credit - cost;
     own->credit = own->credit < most ? own->credit : most;
