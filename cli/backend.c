@@ -6,14 +6,17 @@
 #include "engine/base/units.h"
 #include "engine/record/perf_attach.h"
 
+#define QUOTED(word) #word
+#define TEXT_OF(number) QUOTED(number)
+
 const Option backend_options[] = {
     {"backend", OPTION_CHOICE, "pt|sample",
      "Profile any binary without hooks: by Intel Processor Trace, or by sampling"},
     {"frequency", OPTION_COUNT, "HZ",
      "When sampling: samples a second of CPU time; else 3000, falling to 1000"},
-    {"stack-kb", OPTION_COUNT, "KB", "When sampling: how much stack is unwound, up to 63", "16"},
+    {"stack-kb", OPTION_COUNT, "KB", "When sampling: how much stack is unwound, up to 63", TEXT_OF(PERF_USUAL_STACK_KB)},
     {"perf-mb", OPTION_COUNT, "MB", "When sampling: disk budget of the samples; 0 is unlimited",
-     "32"},
+     TEXT_OF(PERF_USUAL_BUDGET_MB)},
     {0},
 };
 

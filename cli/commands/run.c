@@ -7,10 +7,6 @@
 #include "engine/project/loop.h"
 #include "engine/query/shares.h"
 
-enum {
-    MAX_REPEATS = 1000
-};
-
 static const Option run_options[] = {
     {"dir", OPTION_PATH, "DIR", "Where the trace goes", "traces"},
     {"keep", OPTION_FLAG, NULL, "Keep the trace files of earlier runs, and report them too"},
@@ -168,12 +164,6 @@ static bool run_once(Series *series, Error *error)
     return profile != NULL;
 }
 
-/* A run that was cut short is reported, but is no sample of how long the program takes. */
-static bool was_cut_short(const JobResult *result)
-{
-    return result->stop == JOB_CANCELLED || run_exit_status(result) != 0;
-}
-
 static bool run_all(Series *series, Error *error)
 {
     size_t wanted = (size_t)argument_count(series->arguments, "repeat");
@@ -183,7 +173,7 @@ static bool run_all(Series *series, Error *error)
             say("run %zu of %zu", done + 1, wanted);
         if (!run_once(series, error))
             return false;
-    } while (++done < wanted && !was_cut_short(&series->last.job));
+    } while (++done < wanted && !run_was_cut_short(&series->last.job));
     if (done < wanted)
         say("stopped after run %zu of %zu", done, wanted);
     return true;
@@ -191,7 +181,7 @@ static bool run_all(Series *series, Error *error)
 
 static bool report(const Series *series, Error *error)
 {
-    size_t samples = series->profiles.count - was_cut_short(&series->last.job);
+    size_t samples = series->profiles.count - run_was_cut_short(&series->last.job);
     ExportRequest request = {.profile = *ARRAY_LAST(&series->profiles),
                              .runs = (const Profile *const *)series->profiles.items,
                              .run_count = samples > 1 ? samples : 0,

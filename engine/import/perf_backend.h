@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
+#define PERF_USUAL_STACK_KB 16
+#define PERF_USUAL_BUDGET_MB 32
 
 typedef enum {
     BACKEND_SAMPLE, /* stacks, on the software clock */

@@ -1,5 +1,5 @@
 /* What a project remembers of its runs, under PROJECT/.callsight: the last command and its options,
- * and the JSON reports of the latest runs. Every file is replaced atomically. */
+ * and the reports and whole traces of the latest runs. Every file is replaced atomically. */
 #ifndef ENGINE_PROJECT_HISTORY_H
 #define ENGINE_PROJECT_HISTORY_H
 
@@ -7,13 +7,16 @@
 #include "engine/record/run/run.h"
 
 enum {
-    HISTORY_LENGTH = 20
+    HISTORY_LENGTH = 100, /* reports, besides those of pinned runs */
+    HISTORY_USUAL_BUDGET_MB = 2048
 };
 
 /* Whether the project has a .callsight folder. The functions that write create it. */
 bool history_is_kept(const char *project);
 
 bool history_remember_plan(const char *project, const RunPlan *plan, Error *error);
+/* The same for one typed in a shell, which never replaces a plan that the browser has saved. */
+bool history_suggest_plan(const char *project, const RunPlan *plan, Error *error);
 /* Fills an empty plan. ERROR_NOT_FOUND if none was remembered. */
 bool history_recall_plan(const char *project, RunPlan *plan, Error *error);
 
@@ -30,16 +33,41 @@ typedef struct {
     uint64_t wall_ns, calls;
     uint64_t origin_ns; /* equals TraceInfo.origin_ns of that run's trace */
     char *report_path;  /* a JSON report with every row, as `diff` reads it */
+    char *trace_folder; /* NULL if the trace was not kept, or has made way for later ones */
+    uint32_t repeats;   /* the runs in its report; the trace is that of the last */
+    char *name;         /* the user's, or "" */
+    bool is_pinned;
 } HistoryEntry;
 
 typedef ARRAY(HistoryEntry) History;
 
-/* Keeps `report->profile`, and forgets the oldest runs beyond HISTORY_LENGTH. `number` may be
- * NULL. The request's top, order and filter are ignored. */
+/* Keeps `report->profile` and the trace in the folder of `report->replay`, and then trims the
+ * history. The request's top, order and filter are ignored. `plan` and `result` are NULL for a
+ * trace that no run of ours is known to have made. */
 bool history_add(const char *project, const RunPlan *plan, const JobResult *result,
-                 const ExportRequest *report, uint32_t *number, Error *error);
+                 const ExportRequest *report, Error *error);
 /* Newest first. Entries that are damaged or of a later version are left out. */
 History history_list(const char *project);
 void history_free(History *history);
+/* The run that the profile is of, or NULL. */
+const HistoryEntry *history_find(const History *history, const Profile *profile);
+bool history_run_failed(const HistoryEntry *run);
+/* "run 3", with its name if it has one. The caller frees it. */
+char *history_run_title(const HistoryEntry *run);
+
+bool history_label_run(const char *project, uint32_t number, const char *name, bool is_pinned,
+                       Error *error);
+bool history_forget_run(const char *project, uint32_t number, Error *error);
+
+/* Whether the path is that of a kept trace, which nothing may record into. */
+bool history_owns_folder(const char *project, const char *folder);
+/* Whether some run holds all the trace files of that folder. */
+bool history_holds_trace(const char *project, const char *folder);
+uint64_t history_trace_bytes(const HistoryEntry *run);
+
+/* How much the kept traces may take. Unless it was set, it shrinks to suit a small disk. */
+uint64_t history_budget_mb(const char *project, bool *was_set);
+/* 0 goes back to the usual one. It applies when the next run is added. */
+bool history_set_budget_mb(const char *project, uint64_t megabytes, Error *error);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "engine/base/private_files.h"
 
+#include <inttypes.h>
+
 enum {
     HISTORY_VERSION = 1,
     MAX_FILE_BYTES = 4 << 20
@@ -10,6 +12,12 @@ enum {
 char *history_path(const char *project, const char *name)
 {
     return string_format("%s/.callsight/%s", project, name);
+}
+
+char *history_run_path(const char *project, uint32_t number, const char *name)
+{
+    return string_format("%s/.callsight/runs/%" PRIu32 "%s%s", project, number, *name ? "/" : "",
+                         name);
 }
 
 bool history_file_begin(OutputFile *file, JsonWriter *json, const char *project, const char *name,
@@ -61,4 +69,21 @@ const char *history_string_in(const cJSON *object, const char *name)
 {
     const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
     return value ? value : "";
+}
+
+StringList history_strings_in(const cJSON *object, const char *name)
+{
+    StringList list = {0};
+    const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, name), *item;
+    cJSON_ArrayForEach(item, array)
+    {
+        if (cJSON_IsString(item))
+            string_list_add(&list, item->valuestring);
+    }
+    return list;
+}
+
+bool history_flag_in(const cJSON *object, const char *name)
+{
+    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, name));
 }

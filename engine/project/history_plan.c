@@ -20,35 +20,45 @@ static void write_capture(JsonWriter *json, const Capture *capture)
     }
 }
 
-bool history_remember_plan(const char *project, const RunPlan *plan, Error *error)
+static bool write_plan(const char *project, const RunPlan *plan, bool is_from_shell, Error *error)
 {
     OutputFile file;
     JsonWriter json;
     if (!history_file_begin(&file, &json, project, PLAN_FILE, error))
         return false;
     json_strings(&json, "command", &plan->command);
+    json_strings(&json, "environment", &plan->environment);
     write_capture(&json, &plan->capture);
     json_integer(&json, "timeout_ns", plan->timeout_ns);
     json_bool(&json, "needs_terminal", plan->needs_terminal);
+    json_string(&json, "exe", plan->exe);
+    json_integer(&json, "repeats", plan->repeats);
+    json_bool(&json, "as_built", plan->is_as_built);
+    json_bool(&json, "sampled", plan->is_sampled);
+    json_integer(&json, "frequency", plan->frequency);
+    json_bool(&json, "from_shell", is_from_shell);
     return history_file_commit(&file, &json, error);
 }
 
-static StringList strings_in(const cJSON *object, const char *name)
+bool history_remember_plan(const char *project, const RunPlan *plan, Error *error)
 {
-    StringList list = {0};
-    const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, name), *item;
-    cJSON_ArrayForEach(item, array)
-    {
-        if (cJSON_IsString(item))
-            string_list_add(&list, item->valuestring);
-    }
-    return list;
+    return write_plan(project, plan, false, error);
 }
 
-/* The file may have come with a checkout, so it sets no variable but those of the table. */
+bool history_suggest_plan(const char *project, const RunPlan *plan, Error *error)
+{
+    char *path = history_path(project, PLAN_FILE);
+    cJSON *known = history_file_read(path, NULL);
+    bool is_the_browsers = known && !history_flag_in(known, "from_shell");
+    cJSON_Delete(known);
+    free(path);
+    return is_the_browsers || write_plan(project, plan, true, error);
+}
+
+/* The file may have come with a checkout, so it sets no variable out of sight. */
 static void read_capture(const cJSON *object, Capture *capture)
 {
-    StringList variables = strings_in(object, "settings");
+    StringList variables = history_strings_in(object, "settings");
     ARRAY_EACH(variable, &variables)
         capture_set_variable(capture, *variable);
     string_list_free(&variables);
@@ -56,9 +66,9 @@ static void read_capture(const cJSON *object, Capture *capture)
         const CaptureRow *row = &capture_rows[setting];
         if (!row->key)
             continue;
-        if (row->type == VALUE_FLAG && cJSON_IsTrue(cJSON_GetObjectItem(object, row->key)))
+        if (row->type == VALUE_FLAG && history_flag_in(object, row->key))
             capture_set(capture, setting, NULL, NULL);
-        StringList words = strings_in(object, row->key);
+        StringList words = history_strings_in(object, row->key);
         ARRAY_EACH(word, &words)
             capture_set(capture, setting, *word, NULL);
         string_list_free(&words);
@@ -72,10 +82,17 @@ bool history_recall_plan(const char *project, RunPlan *plan, Error *error)
     free(path);
     if (!object)
         return false;
-    plan->command = strings_in(object, "command");
+    plan->command = history_strings_in(object, "command");
     read_capture(object, &plan->capture);
     plan->timeout_ns = history_number_in(object, "timeout_ns");
-    plan->needs_terminal = cJSON_IsTrue(cJSON_GetObjectItem(object, "needs_terminal"));
+    plan->needs_terminal = history_flag_in(object, "needs_terminal");
+    plan->environment = history_strings_in(object, "environment");
+    const char *exe = history_string_in(object, "exe");
+    plan->exe = *exe ? string_copy(exe) : NULL;
+    plan->repeats = (uint32_t)MIN(history_number_in(object, "repeats"), MAX_REPEATS);
+    plan->is_as_built = history_flag_in(object, "as_built");
+    plan->is_sampled = history_flag_in(object, "sampled");
+    plan->frequency = history_number_in(object, "frequency");
     cJSON_Delete(object);
     return true;
 }
@@ -94,7 +111,7 @@ void history_recall_answers(const char *project, StringList *answers)
 {
     char *path = history_path(project, ANSWERS_FILE);
     cJSON *object = history_file_read(path, NULL);
-    *answers = strings_in(object, "answers");
+    *answers = history_strings_in(object, "answers");
     cJSON_Delete(object);
     free(path);
 }

@@ -54,6 +54,7 @@ static const RunStep *step_at(const Run *run, size_t index)
 static bool prepare(Recording *recording, Error *error)
 {
     Run *run = &recording->run;
+    string_list_add_all(&run->environment, &run->options->plan->environment);
     string_list_add(&run->environment, "TRACE_ENABLE=1");
     string_list_addf(&run->environment, "TRACE_DIR=%s", run->folder);
     string_list_add(&run->environment, "TRACE_SHM");
