@@ -59,18 +59,12 @@ bool checklist_toggle_function(const Survey *survey, uint32_t id, Error *error)
     return config_remove_rule(config->path, rule->kind, rule->pattern.text, error);
 }
 
-bool checklist_toggle_symbol(const char *config_path, const char *name, bool *is_excluded,
-                             Error *error)
+bool checklist_toggle_rule(const char *config_path, RuleKind kind, const char *name, bool *is_added,
+                           Error *error)
 {
     Config config;
     bool ok = config_load_if_present(&config, config_path, error);
-    *is_excluded = true;
-    ARRAY_EACH(rule, &config.rules)
-        if (rule->kind == RULE_EXCLUDE_SYMBOL && strcmp(rule->pattern.text, name) == 0)
-            *is_excluded = false;
+    *is_added = !config_says(&config, kind, name);
     config_free(&config);
-    if (!ok)
-        return false;
-    return *is_excluded ? config_add_rule(config_path, RULE_EXCLUDE_SYMBOL, name, error)
-                        : config_remove_rule(config_path, RULE_EXCLUDE_SYMBOL, name, error);
+    return ok && (*is_added ? config_add_rule : config_remove_rule)(config_path, kind, name, error);
 }

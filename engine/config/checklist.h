@@ -10,8 +10,8 @@
 bool checklist_toggle_file(const Survey *survey, uint32_t file, Error *error);
 bool checklist_toggle_function(const Survey *survey, uint32_t function, Error *error);
 
-/* For a function of a trace: adds `exclude-symbol NAME`, or removes it if it is there. */
-bool checklist_toggle_symbol(const char *config_path, const char *name, bool *is_excluded,
-                             Error *error);
+/* For a function of a trace: adds a line such as `exclude-symbol NAME`, or removes it. */
+bool checklist_toggle_rule(const char *config_path, RuleKind kind, const char *name, bool *is_added,
+                           Error *error);
 
 #endif

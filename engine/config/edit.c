@@ -44,7 +44,7 @@ static bool rule_says(const Rule *rule, RuleKind kind, const char *value)
     return is_same;
 }
 
-static bool config_says(const Config *config, RuleKind kind, const char *value)
+bool config_says(const Config *config, RuleKind kind, const char *value)
 {
     ARRAY_EACH(rule, &config->rules)
         if (rule_says(rule, kind, value))
@@ -73,6 +73,30 @@ static bool add_rule(const char *path, RuleKind kind, const char *value, const c
 bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *error)
 {
     return add_rule(path, kind, value, "", error);
+}
+
+static bool counts_event(const Config *config, const char *event)
+{
+    for (size_t i = 0; i < config->event_count; i++)
+        if (perf_event_names_match(config->events[i].name, event))
+            return true;
+    return false;
+}
+
+bool config_count_event(const char *path, const char *event, const char *function, Error *error)
+{
+    Config config;
+    bool ok = config_load_if_present(&config, path, error);
+    if (ok && !counts_event(&config, event)) {
+        Text edited = {0};
+        char *line = string_format("counter %s", event);
+        text_add(&edited, text_string(&config.text));
+        add_line(&edited, &config, line);
+        free(line);
+        ok = save(&config, &edited, error);
+    }
+    config_free(&config);
+    return ok && config_add_rule(path, RULE_COUNTER_FUNC, function, error);
 }
 
 bool config_add_function_alone(const char *path, const char *name, Error *error)

@@ -7,6 +7,11 @@
 #include "engine/base/string_pool.h"
 #include "engine/config/config.h"
 
+/* Whether it has just that line. */
+bool config_says(const Config *config, RuleKind kind, const char *value);
+
+/* Appends `counter EVENT` and `counter-func FUNCTION`, as far as the file lacks them. */
+bool config_count_event(const char *path, const char *event, const char *function, Error *error);
 /* Appends the directive, unless the file has it. `value` is taken literally. */
 bool config_add_rule(const char *path, RuleKind kind, const char *value, Error *error);
 /* Appends `include-func NAME 0`. */

@@ -61,8 +61,8 @@ bool history_forget_run(const char *project, uint32_t number, Error *error);
 
 /* Whether the path is that of a kept trace, which nothing may record into. */
 bool history_owns_folder(const char *project, const char *folder);
-/* Whether some run holds all the trace files of that folder. */
-bool history_holds_trace(const char *project, const char *folder);
+/* The run that holds the very trace that is in `folder`, or NULL. */
+const HistoryEntry *history_find_folder(const History *history, const char *folder);
 uint64_t history_trace_bytes(const HistoryEntry *run);
 
 /* How much the kept traces may take. Unless it was set, it shrinks to suit a small disk. */

@@ -98,17 +98,17 @@ static bool holds_files(const char *kept, const char *folder, const StringList *
     return true;
 }
 
-bool history_holds_trace(const char *project, const char *folder)
+const HistoryEntry *history_find_folder(const History *history, const char *folder)
 {
     StringList names = {0};
     trace_folder_list(folder, &names, NULL);
-    History history = history_list(project);
-    bool is_held = false;
-    ARRAY_EACH(run, &history)
-        is_held = is_held || (run->trace_folder && holds_files(run->trace_folder, folder, &names));
-    history_free(&history);
+    const HistoryEntry *found = NULL;
+    ARRAY_EACH(run, history)
+        if (!found && names.count && run->trace_folder &&
+            holds_files(run->trace_folder, folder, &names))
+            found = run;
     string_list_free(&names);
-    return is_held;
+    return found;
 }
 
 bool history_owns_folder(const char *project, const char *folder)

@@ -146,12 +146,12 @@ bool loop_aim_at_build(RunPlan *plan, const StringList *programs)
 
 /* Reads the trace whole and unadjusted, since the runs of the history are compared. */
 static bool add_afresh(const char *project, const RunPlan *plan, const JobResult *result,
-                       const char *folder, const Progress *progress, Error *error)
+                       const ExportRequest *source, Error *error)
 {
-    ReplayOptions replay = {.source.folder = folder};
+    ReplayOptions replay = {.source.folder = source->replay->source.folder};
     Catalog *catalog = catalog_create(NULL);
     Error cause = {0};
-    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0}, progress, &cause);
+    Profile *profile = profile_load(&replay, catalog, (ModelOptions){0}, source->progress, &cause);
     ExportRequest whole = {.profile = profile, .replay = &replay, .catalog = catalog};
     /* What cannot be read is not worth holding up the next run for. */
     bool is_worthless =
@@ -168,8 +168,13 @@ static bool add_afresh(const char *project, const RunPlan *plan, const JobResult
 bool loop_keep_trace(const char *project, const char *folder, const Progress *progress,
                      Error *error)
 {
-    return !trace_folder_has_trace(folder) || history_holds_trace(project, folder) ||
-           add_afresh(project, NULL, NULL, folder, progress, error);
+    History history = history_list(project);
+    bool is_kept = history_find_folder(&history, folder);
+    history_free(&history);
+    ReplayOptions replay = {.source.folder = folder};
+    return is_kept || !trace_folder_has_trace(folder) ||
+           add_afresh(project, NULL, NULL,
+                      &(ExportRequest){.replay = &replay, .progress = progress}, error);
 }
 
 static bool keep_repeat(EarlierRepeats *earlier, const char *folder, const Progress *progress,
@@ -238,6 +243,5 @@ bool loop_finish_run(const char *project, const RunPlan *plan, const RunOutcome 
     if (!report->profile->is_filtered && !report->profile->overhead_subtracted &&
         !report->profile->info.only_snapshot)
         return history_add(project, plan, &outcome->job, report, error);
-    return add_afresh(project, plan, &outcome->job, report->replay->source.folder, report->progress,
-                      error);
+    return add_afresh(project, plan, &outcome->job, report, error);
 }

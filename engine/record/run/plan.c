@@ -70,7 +70,7 @@ static bool split(Splitter *splitter, StringList *words, Error *error)
     }
     if (!is_whole)
         string_list_free(words);
-    return is_whole || error_set(error, ERROR_USAGE, "a quote is not closed");
+    return is_whole || error_set(error, ERROR_USAGE, "a quote in the command is not closed");
 }
 
 bool run_split_words(const char *line, StringList *words, Error *error)

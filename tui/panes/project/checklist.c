@@ -83,6 +83,7 @@ static void follow_config(Project *project)
     if (stamp == checklist->config_stamp)
         return;
     checklist->config_stamp = stamp;
+    browser_note_config(project->browser);
     checklist->error = (Error){0};
     project->checkup.is_current = false;
     if (checklist->survey.index)

@@ -3,7 +3,6 @@
 #include "tui/panes/project/project.h"
 
 #include "engine/base/files.h"
-#include "engine/project/loop.h"
 
 const char *jobs_activity(const Jobs *jobs)
 {
@@ -52,8 +51,16 @@ static bool keep_report(void *context, const Progress *progress, Error *error)
 {
     Jobs *jobs = context;
     ReplayOptions replay = {.source.folder = jobs->folder};
-    ExportRequest report = {.profile = jobs->view->whole, .replay = &replay, .progress = progress};
-    return loop_finish_run(".", &jobs->plan, &jobs->outcome, &report, error);
+    ARRAY(const Profile *) runs = {0};
+    ARRAY_EACH(profile, &jobs->earlier.profiles)
+        ARRAY_PUSH(&runs, *profile);
+    if (!run_was_cut_short(&jobs->outcome.job))
+        ARRAY_PUSH(&runs, jobs->view->whole);
+    ExportRequest report = {.profile = jobs->view->whole, .replay = &replay, .progress = progress,
+                            .runs = runs.items, .run_count = runs.count > 1 ? runs.count : 0};
+    bool ok = loop_finish_run(".", &jobs->plan, &jobs->outcome, &report, error);
+    ARRAY_FREE(&runs);
+    return ok;
 }
 
 static void report_kept(void *context, const Error *error)
@@ -63,12 +70,14 @@ static void report_kept(void *context, const Error *error)
     jobs->phase = PHASE_IDLE;
     session_view_release(jobs->view);
     jobs->view = NULL;
-    if (error)
-        log_note(&jobs->output, "the run is not in the history: %s", error->message);
+    earlier_repeats_free(&jobs->earlier);
+    if (error && jobs->outcome.has_content)
+        log_note(&jobs->output, "the run is not whole in the history: %s", error->message);
     project_look(project);
     browser_note_history(project->browser);
     char *ending = run_describe_ending(&jobs->outcome.job);
-    browser_say(project->browser, "the program %s%s", ending,
+    browser_say(project->browser, "the program %s%s%s", ending,
+                jobs->plan.is_as_built && project_can_build(project) ? "; it is your own build, which is not remade from here" : "",
                 jobs->outcome.has_content ? "" : ", and recorded nothing; Output says why");
     free(ending);
 }
@@ -102,6 +111,14 @@ static void take_note(void *context, const char *note)
     browser_wake(project_of(jobs)->browser);
 }
 
+/* Nothing replaces a trace that is not in the history. */
+static bool keep_earlier_trace(const Jobs *jobs, const Progress *progress, Error *error)
+{
+    return loop_keep_trace(".", jobs->folder, progress, error) ||
+           error_hint(error, "the trace in %s would be lost; move it away, or make room for it",
+                      jobs->folder);
+}
+
 static bool record(void *context, const Progress *progress, Error *error)
 {
     Jobs *jobs = context;
@@ -111,9 +128,10 @@ static bool record(void *context, const Progress *progress, Error *error)
                           .context = jobs,
                           .on_output = take_output,
                           .on_note = take_note};
-    bool ok = run_record(&options, progress, &jobs->outcome, error);
-    run_outcome_close(&jobs->outcome);
-    return ok;
+    jobs->outcome = (RunOutcome){0};
+    earlier_repeats_free(&jobs->earlier);
+    return keep_earlier_trace(jobs, progress, error) &&
+           loop_record(&options, progress, &jobs->earlier, &jobs->outcome, error);
 }
 
 static void recorded(void *context, const Error *error)
@@ -130,7 +148,7 @@ static void recorded(void *context, const Error *error)
         browser_say_error(browser, error);
     } else {
         begin(jobs, PHASE_LOADING);
-        browser_load(browser, NULL, 0);
+        browser_load(browser, jobs->folder, 0);
     }
 }
 
@@ -151,6 +169,16 @@ static void run_on_terminal(Project *project)
         jobs->phase = PHASE_IDLE;
 }
 
+/* An earlier run on the screen makes way for the one that begins. */
+static void watch_recording_folder(Project *project)
+{
+    Jobs *jobs = &project->jobs;
+    free(jobs->folder);
+    jobs->folder = string_copy(browser_recording_folder(project->browser));
+    if (!string_equal(jobs->folder, project->shared->folder))
+        browser_open_run(project->browser, jobs->folder);
+}
+
 void jobs_run(Project *project)
 {
     Jobs *jobs = &project->jobs;
@@ -158,14 +186,14 @@ void jobs_run(Project *project)
         return;
     log_clear(&jobs->output);
     if (loop_aim_at_build(&project->plan, &project->programs)) {
-        log_note(&jobs->output, "running the instrumented copy, %s",
-                 project->plan.command.items[0]);
-        project_save_plan(project);
+        char *line = run_plan_command_line(&project->plan);
+        log_note(&jobs->output, "running the instrumented copy, %s", line);
+        free(line);
     }
+    project_save_plan(project);
     run_plan_free(&jobs->plan);
     run_plan_copy(&jobs->plan, &project->plan);
-    free(jobs->folder);
-    jobs->folder = string_copy(project->shared->folder);
+    watch_recording_folder(project);
     begin(jobs, PHASE_RUNNING);
     follow(project, PROJECT_STEP_OUTPUT);
     if (jobs->plan.needs_terminal)
@@ -179,7 +207,7 @@ static bool stay_attached(void *context, const Progress *progress, Error *error)
     Jobs *jobs = context;
     AttachOptions options = {jobs->attached_pid, jobs->folder, .capture = jobs->attach_capture,
                              .config = CONFIG_FILE_NAME};
-    return attach_record(&options, progress, &jobs->attached_has_ended, error);
+    return keep_earlier_trace(jobs, progress, error) && attach_record(&options, progress, &jobs->attached_has_ended, error);
 }
 
 static void detached(void *context, const Error *error)
@@ -187,7 +215,7 @@ static void detached(void *context, const Error *error)
     Jobs *jobs = context;
     Browser *browser = project_of(jobs)->browser;
     jobs->phase = PHASE_IDLE;
-    browser_load(browser, NULL, 0);
+    browser_load(browser, jobs->folder, 0);
     if (error)
         browser_say_error(browser, error);
     else
@@ -203,8 +231,7 @@ void jobs_attach(Project *project, pid_t pid)
     jobs->attached_pid = pid;
     bool is_asked_for = pid == browser_attach_pid(project->browser);
     jobs->attach_capture = is_asked_for ? browser_attach_capture(project->browser) : NULL;
-    free(jobs->folder);
-    jobs->folder = string_copy(project->shared->folder);
+    watch_recording_folder(project);
     begin(jobs, PHASE_ATTACHED);
     browser_start_task(project->browser, &(Task){"attached", jobs, stay_attached, detached});
     browser_say(project->browser, "recording process %d; %s detaches", (int)pid,
@@ -213,9 +240,12 @@ void jobs_attach(Project *project, pid_t pid)
 
 static void run_or_ask(Project *project)
 {
-    if (project->plan.command.count)
+    if (project->plan.command.count) {
         jobs_run(project);
-    else
+        return;
+    }
+    if (project_can_build(project)) /* the choice between the two was made before the build */
+        string_list_free(&project->own_programs);
         project_ask_command(project, NULL, true);
 }
 
@@ -241,10 +271,7 @@ static void show_failure(Project *project, const Error *error)
         browser_say(project->browser, "the build was stopped");
         return;
     }
-    if (!project_is_in_front(project)) {
-        browser_remember(project->browser);
-        browser_show_pane(project->browser, "project");
-    }
+    project_come_to_front(project);
     project_go_to(project, PROJECT_STEP_BUILD, false);
     if (jobs->build.first_error.message)
         list_move_to(&project->lists[PROJECT_STEP_BUILD],
@@ -281,14 +308,22 @@ static void start_build(Project *project, bool clean, bool then_runs)
 {
     Jobs *jobs = &project->jobs;
     string_list_free(&jobs->build_argv);
-    if (project->build_command) {
+    build_plan_free(&jobs->build_plan);
+    jobs->build_plan = loop_recall_build(".");
+    if (jobs->build_plan.command) {
         string_list_split(&jobs->build_argv, "sh -c", " ");
-        string_list_add(&jobs->build_argv, project->build_command);
+        string_list_add(&jobs->build_argv, jobs->build_plan.command);
     }
     jobs->build_options = (BuildOptions){.command = jobs->build_argv.items,
-                                         .clean = clean,
+                                         .clean = clean || project->needs_clean_build,
                                          .on_line = take_build_line,
                                          .context = jobs};
+    if (!jobs->build_plan.command) {
+        jobs->build_options.targets = jobs->build_plan.targets;
+        jobs->build_options.arguments = jobs->build_plan.arguments;
+        jobs->build_options.jobs = jobs->build_plan.jobs;
+    }
+    project->needs_clean_build = false;
     build_result_free(&jobs->build);
     jobs->build_error = (Error){0};
     jobs->then_runs = then_runs;
@@ -314,10 +349,18 @@ void jobs_build_and_run(Project *project)
     if (refuse_while_busy(project))
         return;
     project_look(project);
-    if (project_can_build(project))
+    if (project_can_build(project) && !project->plan.command.count && project->own_programs.count)
+        project_pick_program(project, true);
+    else if (project_builds_first(project))
         start_build(project, false, true);
     else
         run_or_ask(project);
+}
+
+void jobs_build_copy_and_run(Project *project)
+{
+    if (!refuse_while_busy(project))
+        start_build(project, false, true);
 }
 
 void jobs_stop(Project *project)
@@ -336,6 +379,8 @@ void jobs_free(Jobs *jobs)
     log_destroy(&jobs->output);
     string_list_free(&jobs->build_argv);
     build_result_free(&jobs->build);
+    build_plan_free(&jobs->build_plan);
+    earlier_repeats_free(&jobs->earlier);
     run_plan_free(&jobs->plan);
     free(jobs->folder);
 }

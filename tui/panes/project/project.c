@@ -2,9 +2,7 @@
 #include "tui/panes/project/project.h"
 
 #include "engine/base/files.h"
-#include "engine/config/checklist.h"
 #include "engine/project/init.h"
-#include "engine/project/loop.h"
 
 enum {
     TITLE_WIDTH = 11,
@@ -30,7 +28,8 @@ static void start(void *state)
 
 static void forget_folder(Project *project)
 {
-    free(project->build_command);
+    build_plan_free(&project->build_plan);
+    string_list_free(&project->own_programs);
     string_list_free(&project->programs);
     history_free(&project->history);
 }
@@ -45,6 +44,9 @@ static void destroy(void *pane)
     doctor_report_free(&project->checkup.report);
     trigger_choice_free(&project->trigger);
     attachables_free(&project->attachables);
+    exporting_free(&project->exporting);
+    tuning_free(&project->tuning);
+    free(project->question.function);
     free(project->root);
 }
 
@@ -54,14 +56,19 @@ void project_look(Project *project)
     project->has_looked = true;
     project->system = build_system_detect(".");
     project->wired_file = project_wired_file(".");
-    project->build_command = loop_recall_build_command(".");
+    project->build_plan = loop_recall_build(".");
     project->history = history_list(".");
+    project->history_bytes = 0;
+    ARRAY_EACH(run, &project->history)
+        project->history_bytes += history_trace_bytes(run);
     build_list_programs(".", &project->programs);
     RunPlan remembered = {0};
     if (history_recall_plan(".", &remembered, NULL)) {
         run_plan_free(&project->plan);
         project->plan = remembered;
     }
+    if (!project->plan.command.count)
+        loop_list_own_programs(".", &project->own_programs);
 }
 
 static void look_once(Project *project)
@@ -86,7 +93,27 @@ bool project_is_in_front(const Project *project)
 
 bool project_can_build(const Project *project)
 {
-    return project->system != BUILD_SYSTEM_NONE || project->build_command;
+    return project->system != BUILD_SYSTEM_NONE || project->build_plan.command;
+}
+
+bool project_builds_first(const Project *project)
+{
+    return project_can_build(project) && !project->plan.is_as_built;
+}
+
+void project_come_to_front(Project *project)
+{
+    if (project_is_in_front(project))
+        return;
+    browser_remember(project->browser);
+    browser_show_pane(project->browser, "project");
+}
+
+void project_ask(Project *project, const char *label, const char *text, const char *example,
+                 bool (*accept)(void *project, const char *text, Error *error))
+{
+    browser_prompt(project->browser,
+                   &(Prompt){label, text, example, project, accept, .completes = COMPLETES_WORDS});
 }
 
 static const ProjectStep *current_step(const Project *project)
@@ -123,7 +150,7 @@ void project_draw_footnote(Canvas *canvas, int rows, Style style, const char *te
 static void draw_next_step(const Project *project, Canvas row)
 {
     Browser *browser = project->browser;
-    Hint next = {ACTION_RUN, project_can_build(project) ? "builds and runs it" : "runs it"};
+    Hint next = {ACTION_RUN, project_builds_first(project) ? "builds and runs it" : "runs it"};
     if (jobs_activity(&project->jobs))
         next = (Hint){ACTION_STOP, "stops it"};
     else if (project->jobs.build_error.kind && project->jobs.build.first_error.file &&
@@ -131,7 +158,8 @@ static void draw_next_step(const Project *project, Canvas row)
         next = (Hint){ACTION_EDIT, "opens the first error"};
     else if (browser_shared(browser)->profile && !project->jobs.build_error.kind)
         next = (Hint){ACTION_PANE_1, "explores the trace"};
-    else if (!project_can_build(project) && !project->plan.command.count)
+    else if (!project_can_build(project) && !project->plan.command.count &&
+ !project->own_programs.count)
         next = (Hint){ACTION_BUILD, "asks how to build it"};
     int x = canvas_text_right(row, row.width - 1, 0, ROLE_TEXT, next.label);
     x = canvas_text_right(row, x - 1, 0, ROLE_KEY, browser_key(browser, next.action));
@@ -249,12 +277,14 @@ static const Hint *hints(void *pane)
     static const Hint idle[] = {{ACTION_RUN, "build and run"}, {ACTION_BUILD, "build"},
                                 {ACTION_OPEN, "open"},         {ACTION_EDIT, "edit"},
                                 {ACTION_QUIT, "quit"},         {0}};
+    static const Hint without_build[] = {{ACTION_RUN, "run"}, {ACTION_OPTIONS, "options"},
+                                {ACTION_OPEN, "open"}, {ACTION_QUIT, "quit"},         {0}};
     static const Hint busy[] = {
         {ACTION_STOP, "stop"}, {ACTION_OPEN, "open"}, {ACTION_QUIT, "quit"}, {0}};
     Project *project = pane;
     if (project->is_inside)
         return current_step(project)->hints;
-    return jobs_activity(&project->jobs) ? busy : idle;
+    return jobs_activity(&project->jobs) ? busy : project_builds_first(project) ? idle : without_build;
 }
 
 static void target(void *pane, Target *target)
@@ -278,55 +308,43 @@ static void restore(void *pane, const Place *place)
     project_go_to(pane, (ProjectStepId)place->values[0], place->values[1]);
 }
 
-static void exclude_selected_function(Project *project)
-{
-    Browser *browser = project->browser;
-    const Shared *shared = browser_shared(browser);
-    if (!shared->catalog || shared->function == NO_ID || project_is_in_front(project)) {
-        browser_say(browser, "select a function first, in another pane or under Selection");
-        return;
-    }
-    const Function *function = catalog_function(shared->catalog, shared->function);
-    const char *name = browser_name(browser, shared->function);
-    bool is_excluded;
-    Error error;
-    if (function->kind != FUNCTION_CODE || strstr(function->name, "+0x"))
-        browser_say(browser, "%s has no symbol, so it cannot be excluded", name);
-    else if (!checklist_toggle_symbol(CONFIG_FILE_NAME, function->name, &is_excluded, &error))
-        browser_say_error(browser, &error);
-    else if (is_excluded)
-        browser_say(browser, "excluded %s; %s builds and runs again, %s undoes it", name,
-                    browser_key(browser, ACTION_RUN), browser_key(browser, ACTION_EXCLUDE));
-    else
-        browser_say(browser, "%s is no longer excluded", name);
-}
-
 static void show_attachables(Project *project)
 {
-    if (!project_is_in_front(project)) {
-        browser_remember(project->browser);
-        browser_show_pane(project->browser, "project");
-    }
+    project_come_to_front(project);
     project_go_to(project, PROJECT_STEP_ATTACH, step_attach.count(project) > 0);
+}
+
+static void show_doctor(Project *project)
+{
+    project_come_to_front(project);
+    project_go_to(project, PROJECT_STEP_DOCTOR, false);
+}
+
+static void build(Project *project)
+{
+    jobs_build(project, false);
 }
 
 static bool handle_anywhere(void *pane, Action action)
 {
+    static void (*const commands[ACTION_COUNT])(Project *) = {
+        [ACTION_BUILD] = build,
+        [ACTION_RUN] = jobs_build_and_run,
+        [ACTION_TRIGGER] = project_ask_trigger,
+        [ACTION_ATTACH] = show_attachables,
+        [ACTION_STOP] = jobs_stop,
+        [ACTION_OPTIONS] = project_pick_option,
+        [ACTION_REPEATS] = project_ask_repeats,
+        [ACTION_SAMPLING] = project_toggle_sampling,
+        [ACTION_TUNE] = project_tune,
+        [ACTION_EXPORT] = project_export,
+        [ACTION_DOCTOR] = show_doctor,
+    };
     Project *project = pane;
-    if (action == ACTION_EXCLUDE)
-        exclude_selected_function(project);
-    else if (action == ACTION_BUILD)
-        jobs_build(project, false);
-    else if (action == ACTION_RUN)
-        jobs_build_and_run(project);
-    else if (action == ACTION_TRIGGER)
-        project_ask_trigger(project);
-    else if (action == ACTION_ATTACH)
-        show_attachables(project);
-    else if (action == ACTION_STOP)
-        jobs_stop(project);
-    else
-        return false;
+    if (!commands[action])
+        return function_keys_handle(project, action) || history_handle_anywhere(project, action);
+    look_once(project);
+    commands[action](project);
     return true;
 }
 

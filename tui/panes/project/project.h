@@ -8,10 +8,13 @@
 #include "engine/build/build.h"
 #include "engine/project/doctor.h"
 #include "engine/project/history.h"
+#include "engine/project/loop.h"
+#include "engine/project/tune.h"
 #include "engine/record/attach.h"
 #include "tui/browser/background.h"
 #include "tui/browser/browser.h"
 #include "tui/dialogs/dialogs.h"
+#include "tui/dialogs/save_as.h"
 #include "tui/panes/project/log.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/list.h"
@@ -45,6 +48,7 @@ typedef struct {
     Log build_log, output;
 
     BuildOptions build_options; /* the worker's */
+    BuildPlan build_plan;       /* the worker's copy */
     StringList build_argv;      /* the worker's */
     BuildResult build;          /* the worker's */
     bool has_built;             /* or tried to, since the browser started */
@@ -53,6 +57,7 @@ typedef struct {
     RunPlan plan;            /* the worker's copy */
     char *folder;            /* the worker's */
     RunOutcome outcome;      /* the worker's */
+    EarlierRepeats earlier;  /* the worker's */
     const SessionView *view; /* the worker's, of that run's trace */
     bool has_run;
     Error run_error;
@@ -98,16 +103,53 @@ typedef struct {
     bool is_listing;
 } TriggerChoice;
 
+/* A trace as it was on the screen, for a worker that reads it afresh. It owns its strings. */
+typedef struct {
+    ReplayOptions replay;
+    const SymbolOptions *symbols;
+    Catalog *catalog;
+    Profile *profile;
+    bool is_in_use;
+} Reading;
+
+typedef struct {
+    Reading reading;
+    const Exporter *exporter;
+    SaveAs destination;
+    char *pattern, *path;
+    Measure measure;
+} Exporting;
+
+typedef struct {
+    Reading reading;
+    Config config;
+    TunePlan plan;
+} Tuning;
+
+/* What an open dialog is about. */
+typedef struct {
+    CaptureSetting setting;
+    uint32_t run_number;
+    char *function;
+    bool is_as_built;
+} Question;
+
 typedef struct {
     PANE_START;
     char *root;
     bool has_looked; /* at the folder, which waits until the pane is needed */
     BuildSystem system;
     const char *wired_file;
-    char *build_command; /* NULL: the build system's */
-    StringList programs;
+    BuildPlan build_plan;
+    bool needs_clean_build;
+    StringList programs;     /* the instrumented ones */
+    StringList own_programs; /* listed only while there is no command, and for the picker */
     RunPlan plan;
     History history;
+    uint64_t history_bytes;
+    Question question;
+    Exporting exporting;
+    Tuning tuning;
     Jobs jobs;
     Checklist checklist;
     Checkup checkup;
@@ -142,13 +184,21 @@ extern const ProjectStep step_set_up, step_selection, step_build, step_run, step
 void project_look(Project *project);
 void project_go_to(Project *project, ProjectStepId step, bool inside);
 bool project_is_in_front(const Project *project);
+/* Brings it there if need be, so that BACK returns. */
+void project_come_to_front(Project *project);
 bool project_can_build(const Project *project);
+/* Whether a run begins with a build. */
+bool project_builds_first(const Project *project);
+void project_ask(Project *project, const char *label, const char *text, const char *example,
+                 bool (*accept)(void *project, const char *text, Error *error));
 /* Wraps `text` at the bottom of the canvas, below a rule, and cuts that space off. */
 void project_draw_footnote(Canvas *canvas, int rows, Style style, const char *text);
 
 /* jobs.c */
 void jobs_build(Project *project, bool clean);
 void jobs_build_and_run(Project *project);
+/* The same, once the user has chosen the instrumented copy. */
+void jobs_build_copy_and_run(Project *project);
 /* Without building. There must be a command. */
 void jobs_run(Project *project);
 void jobs_attach(Project *project, pid_t pid);
@@ -159,10 +209,40 @@ void jobs_stop(Project *project);
 const char *jobs_activity(const Jobs *jobs);
 void jobs_free(Jobs *jobs);
 
-/* run_options.c */
+/* command.c */
 /* Starts from `text`, or if that is NULL from the command so far or a program that was built. */
 void project_ask_command(Project *project, const char *text, bool then_runs);
+/* Offers the instrumented programs and the user's own, and then asks for the command. */
+void project_pick_program(Project *project, bool then_runs);
+
+/* run_options.c */
 void project_save_plan(Project *project);
+/* Offers every row of the Run step. */
+void project_pick_option(Project *project);
+void project_ask_repeats(Project *project);
+void project_toggle_sampling(Project *project);
+/* "WHAT; r runs again" */
+void project_say_for_next_run(Project *project, const char *format, ...) PRINTF_LIKE(2);
+
+/* history.c. Each is false for an action that is not its own. */
+bool history_handle_anywhere(Project *project, Action action);
+
+/* function_keys.c */
+bool function_keys_handle(Project *project, Action action);
+
+/* reading.c */
+/* Takes the browser's folder, and its filters if asked to. False, with a message, if it cannot. */
+bool reading_begin(Reading *reading, Browser *browser, bool with_filters);
+bool reading_load(Reading *reading, ModelOptions model, const Progress *progress, Error *error);
+void reading_end(Reading *reading);
+
+/* export.c */
+void project_export(Project *project);
+void exporting_free(Exporting *exporting);
+
+/* tune.c */
+void project_tune(Project *project);
+void tuning_free(Tuning *tuning);
 
 /* trigger.c */
 void project_ask_trigger(Project *project);

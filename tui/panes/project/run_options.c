@@ -1,8 +1,9 @@
 /* The Run step: the command and how it is recorded. Every change is remembered at once. */
-#include "engine/project/loop.h"
+#include "tui/panes/project/capture_options.h"
 #include "tui/panes/project/setting.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 void project_save_plan(Project *project)
 {
@@ -11,71 +12,16 @@ void project_save_plan(Project *project)
         browser_say_error(project->browser, &error);
 }
 
-static void ask(Project *project, const char *label, const char *text, const char *example,
-                bool (*accept)(void *context, const char *text, Error *error))
+void project_say_for_next_run(Project *project, const char *format, ...)
 {
-    browser_prompt(project->browser, &(Prompt){label, text, example, project, accept});
-}
-
-static bool accept_command(void *context, const char *text, Error *error)
-{
-    Project *project = context;
-    if (!run_plan_set_command_line(&project->plan, text, error))
-        return false;
-    project_save_plan(project);
-    if (project->jobs.then_runs && project->jobs.phase == PHASE_IDLE)
-        jobs_run(project);
-    return true;
-}
-
-/* That of the trace on the screen, or "". It is only offered, since a trace may come from anyone.
- */
-static const char *traced_command(const Project *project)
-{
-    const Profile *profile = project->shared->profile;
-    return profile && profile->info.processes.count ? profile->info.processes.items[0].command : "";
-}
-
-static void ask_with_program(Project *project, size_t index)
-{
-    Text line = {0};
-    if (index < project->programs.count) {
-        char *word = loop_program_word(project->programs.items[index]);
-        text_add_shell_word(&line, word);
-        text_add_char(&line, ' ');
-        free(word);
-    } else if (!project->programs.count) {
-        text_add(&line, traced_command(project));
-    }
-    ask(project, "run", line.data, "./app --its-arguments", accept_command);
-    text_free(&line);
-}
-
-static void take_program(void *project, const Choice *choice)
-{
-    ask_with_program(project, choice->value);
-}
-
-static void pick_program(Project *project)
-{
-    Picker picker = {"The program to run", project, take_program};
-    ARRAY_EACH(program, &project->programs)
-        picker_add(&picker, path_below(project->root, *program), NULL);
-    browser_pick(project->browser, &picker);
-}
-
-void project_ask_command(Project *project, const char *text, bool then_runs)
-{
-    if (project->jobs.phase == PHASE_IDLE)
-        project->jobs.then_runs = then_runs;
-    char *line = run_plan_command_line(&project->plan);
-    if (text || line[0])
-        ask(project, "run", text ? text : line, NULL, accept_command);
-    else if (project->programs.count > 1)
-        pick_program(project);
-    else
-        ask_with_program(project, 0);
-    free(line);
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vaddf(&text, format, arguments);
+    va_end(arguments);
+    browser_say(project->browser, "%s; %s runs again", text_string(&text),
+                browser_key(project->browser, ACTION_RUN));
+    text_free(&text);
 }
 
 static bool describe_command(const Project *project, Text *text)
@@ -113,66 +59,7 @@ static bool accept_timeout(void *context, const char *text, Error *error)
 
 static void choose_timeout(Project *project)
 {
-    ask(project, "timeout", NULL, "10s, or nothing for none", accept_timeout);
-}
-
-/* Returns whether the user or the environment has set it. */
-static bool number_in_effect(const Project *project, CaptureSetting setting, uint64_t *number)
-{
-    Capture capture = capture_with_environment(&project->plan.capture);
-    bool is_set = capture_has(&capture, setting);
-    *number = capture_number(&capture, setting);
-    capture_free(&capture);
-    return is_set;
-}
-
-static bool describe_mode(const Project *project, Text *text)
-{
-    uint64_t mode;
-    bool is_set = number_in_effect(project, CAPTURE_MODE, &mode);
-    text_add(text, capture_mode_name((CaptureMode)mode));
-    return is_set;
-}
-
-static void use_mode(void *context, const Choice *choice)
-{
-    Project *project = context;
-    capture_set(&project->plan.capture, CAPTURE_MODE, choice->label, NULL);
-    project_save_plan(project);
-}
-
-static void choose_mode(Project *project)
-{
-    Picker picker = {"What to record", project, use_mode};
-    picker_add(&picker, "events", "every call, with the timeline");
-    picker_add(&picker, "tree", "totals per call path, for long runs");
-    picker_add(&picker, "summary", "totals per function");
-    picker_add(&picker, "ring", "the latest calls, saved at a trigger or the end");
-    browser_pick(project->browser, &picker);
-}
-
-static bool describe_budget(const Project *project, Text *text)
-{
-    uint64_t megabytes;
-    bool is_set = number_in_effect(project, CAPTURE_BUDGET_MB, &megabytes);
-    text_addf(text, "%" PRIu64 " %s", megabytes, megabytes ? "MB" : "(unlimited)");
-    return is_set;
-}
-
-static bool accept_budget(void *context, const char *text, Error *error)
-{
-    Project *project = context;
-    if (!text[0])
-        capture_clear(&project->plan.capture, CAPTURE_BUDGET_MB);
-    else if (!capture_set(&project->plan.capture, CAPTURE_BUDGET_MB, text, NULL))
-        return error_set(error, ERROR_USAGE, "'%s' is not a whole number of megabytes", text);
-    project_save_plan(project);
-    return true;
-}
-
-static void choose_budget(Project *project)
-{
-    ask(project, "megabytes", NULL, "512; 0 is unlimited", accept_budget);
+    project_ask(project, "timeout", NULL, "10s, or nothing for none", accept_timeout);
 }
 
 static bool describe_terminal(const Project *project, Text *text)
@@ -188,75 +75,281 @@ static void toggle_terminal(Project *project)
     project_save_plan(project);
 }
 
-/* What `callsight run` was last given, beyond the settings above. */
-static bool is_other_setting(CaptureSetting setting)
+static bool describe_program(const Project *project, Text *text)
 {
-    return setting != CAPTURE_MODE && setting != CAPTURE_BUDGET_MB && setting != CAPTURE_TRIGGERS &&
-           setting != CAPTURE_SLOWER_THAN;
+    text_add(text, project_builds_first(project) ? "an instrumented copy" : "as it is, with no build");
+    return project->plan.is_as_built;
 }
 
-static bool describe_others(const Project *project, Text *text)
+static void choose_program(Project *project)
 {
-    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
-        if (is_other_setting(setting))
-            capture_describe(&project->plan.capture, setting, text);
-    bool has_any = text->length;
-    text_add(text, has_any ? "" : "none");
-    return has_any;
+    project_pick_program(project, false);
 }
 
-static void clear_others(Project *project)
+static bool describe_environment(const Project *project, Text *text)
 {
-    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
-        if (is_other_setting(setting))
-            capture_clear(&project->plan.capture, setting);
+    char *line = run_join_words(&project->plan.environment);
+    text_add(text, *line ? line : "as in this shell");
+    free(line);
+    return project->plan.environment.count;
+}
+
+static bool accept_environment(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    if (!run_plan_set_environment(&project->plan, text, error))
+        return false;
     project_save_plan(project);
+    return true;
+}
+
+static void choose_environment(Project *project)
+{
+    char *line = run_join_words(&project->plan.environment);
+    project_ask(project, "environment", line, "NAME=VALUE OTHER='two words'", accept_environment);
+    free(line);
+}
+
+static bool describe_repeats(const Project *project, Text *text)
+{
+    text_addf(text, "%u", MAX(project->plan.repeats, 1));
+    return project->plan.repeats > 1;
+}
+
+static bool accept_repeats(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    uint64_t repeats = 1;
+    if (*text && !setting_parse_count(text, MAX_REPEATS, &repeats, error))
+        return false;
+    project->plan.repeats = (uint32_t)repeats;
+    project_say_for_next_run(project, "repeats: %" PRIu64, repeats);
+    project_save_plan(project);
+    return true;
+}
+
+void project_ask_repeats(Project *project)
+{
+    project_ask(project, "repeats", NULL, "5 or more tell a change from noise; nothing for 1",
+                accept_repeats);
+}
+
+static bool describe_sampling(const Project *project, Text *text)
+{
+    text_add(text, project->plan.is_sampled ? "[x] with no hooks, and no counts" : "[ ]");
+    return project->plan.is_sampled;
+}
+
+void project_toggle_sampling(Project *project)
+{
+    project->plan.is_sampled = !project->plan.is_sampled;
+    project_say_for_next_run(project, project->plan.is_sampled ? "runs will only be sampled"
+                                                               : "runs will be traced");
+    project_save_plan(project);
+}
+
+static bool describe_frequency(const Project *project, Text *text)
+{
+    if (project->plan.frequency)
+        text_addf(text, "%" PRIu64 " a second", project->plan.frequency);
+    else
+        text_add(text, "to suit the run");
+    return project->plan.frequency;
+}
+
+static bool accept_frequency(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    PerfOptions perf = {BACKEND_SAMPLE, .stack_kb = PERF_USUAL_STACK_KB};
+    if (*text && !(setting_parse_count(text, UINT32_MAX, &perf.frequency, error) &&
+                   perf_options_check(&perf, error)))
+        return false;
+    project->plan.frequency = perf.frequency;
+    project_save_plan(project);
+    return true;
+}
+
+static void choose_frequency(Project *project)
+{
+    project_ask(project, "samples a second", NULL, "1000, or nothing", accept_frequency);
+}
+
+static bool describe_exe(const Project *project, Text *text)
+{
+    text_add(text, project->plan.exe ? project->plan.exe : "the command's own");
+    return project->plan.exe;
+}
+
+static bool accept_exe(void *context, const char *text, Error *error)
+{
+    Project *project = context;
+    char *path = *text ? typed_path(text) : NULL;
+    if (path && access(path, X_OK) != 0) {
+        error_from_errno(error, "%s is no program", path);
+        free(path);
+        return false;
+    }
+    free(project->plan.exe);
+    project->plan.exe = path;
+    project_save_plan(project);
+    return true;
+}
+
+static void choose_exe(Project *project)
+{
+    browser_prompt(project->browser, &(Prompt){"program", project->plan.exe, "./app", project,
+                                               accept_exe, .completes = COMPLETES_PATH});
+}
+
+static bool describe_history_budget(const Project *project, Text *text)
+{
+    (void)project;
+    bool was_set;
+    uint64_t megabytes = history_budget_mb(".", &was_set);
+    text_addf(text, "%s%" PRIu64 " MB", was_set ? "" : "up to ",
+              was_set ? megabytes : HISTORY_USUAL_BUDGET_MB);
+    return was_set;
+}
+
+static bool accept_history_budget(void *context, const char *text, Error *error)
+{
+    (void)context;
+    uint64_t megabytes = 0;
+    return (!*text || setting_parse_count(text, UINT32_MAX, &megabytes, error)) &&
+           history_set_budget_mb(".", megabytes, error);
+}
+
+static void choose_history_budget(Project *project)
+{
+    project_ask(project, "megabytes of kept traces", NULL, "2048", accept_history_budget);
 }
 
 static const Setting settings[] = {
     {"Command", "As in a shell. A program of the project stands for its instrumented copy.",
      describe_command, choose_command},
     {"Timeout", "Stops the program then: SIGTERM, and SIGKILL 5 s later. The trace is kept.",
-     describe_timeout, choose_timeout},
-    {"Mode", "Every call, or only totals, which fit a run of any length.", describe_mode,
-     choose_mode},
-    {"Disk budget", "Recording stops there, and the program runs on.", describe_budget,
-     choose_budget},
+     describe_timeout, choose_timeout, "timeout"},
+    {"Program", "Your own build is traced as it is. Only the instrumented copy is built from here.",
+     describe_program, choose_program},
+    {"Environment", "Variables for the program, besides those that callsight was started with.",
+     describe_environment, choose_environment},
     {"Terminal", "For a program that reads keys or draws. The browser returns when it ends.",
      describe_terminal, toggle_terminal},
     {"Trigger",
      "Keeps the latest calls in a ring, and saves them when a function is called or slow.",
-     project_describe_trigger, project_ask_trigger},
-    {"Other options", "Those of the last `callsight run` in a shell. Choosing this clears them.",
-     describe_others, clear_others},
+     project_describe_trigger, project_ask_trigger, "trigger"},
+    {"Repeats", "Runs so many times, for Diff to tell a change from noise. The last is shown.",
+     describe_repeats, project_ask_repeats, "repeat"},
+    {"Sampling only", "Disturbs the program least. The options that steer hooks then do nothing.",
+     describe_sampling, project_toggle_sampling, "backend"},
+    {"Frequency", "Under Sampling only: the samples for each second of CPU time.",
+     describe_frequency, choose_frequency, "frequency"},
+    {"Behind script", "The program to trace, where the command is a script that starts it.",
+     describe_exe, choose_exe, "exe"},
+    {"Kept traces", "Beyond this the oldest go, but never one that is pinned or the latest two.",
+     describe_history_budget, choose_history_budget},
 };
 
-static Role status(Project *project, Text *text)
+/* The rows after those of `settings`. CAPTURE_SETTING_COUNT past the last. */
+static CaptureSetting capture_setting_at(size_t row)
 {
-    return describe_command(project, text) ? ROLE_TEXT : ROLE_DIM;
+    CaptureSetting setting = 0;
+    for (size_t at = COUNT_OF(settings); setting < CAPTURE_SETTING_COUNT; setting++)
+        if (capture_rows[setting].option && setting != CAPTURE_TRIGGERS &&
+            setting != CAPTURE_SLOWER_THAN && at++ == row)
+            break;
+    return setting;
 }
 
 static size_t count(Project *project)
 {
     (void)project;
-    return COUNT_OF(settings);
+    size_t rows = COUNT_OF(settings);
+    while (capture_setting_at(rows) < CAPTURE_SETTING_COUNT)
+        rows++;
+    return rows;
+}
+
+/* Only the words of the result are set for a capture setting. */
+static Setting setting_at(size_t row)
+{
+    if (row < COUNT_OF(settings))
+        return settings[row];
+    CaptureSetting setting = capture_setting_at(row);
+    return (Setting){capture_option_label(setting), capture_option_help(setting),
+                     .option = capture_rows[setting].option};
+}
+
+static bool describe_row(const Project *project, size_t row, Text *text)
+{
+    return row < COUNT_OF(settings)
+               ? settings[row].describe(project, text)
+               : capture_option_describe(project, capture_setting_at(row), text);
+}
+
+static void choose_row(Project *project, size_t row)
+{
+    if (row < COUNT_OF(settings))
+        settings[row].choose(project);
+    else
+        capture_option_choose(project, capture_setting_at(row));
+}
+
+static void take_option(void *project, const Choice *choice)
+{
+    choose_row(project, choice->value);
+}
+
+void project_pick_option(Project *project)
+{
+    Picker picker = {"Options of the next run", project, take_option};
+    for (size_t row = 0, rows = count(project); row < rows; row++) {
+        Setting setting = setting_at(row);
+        Text value = {0};
+        describe_row(project, row, &value);
+        char *label = string_format("%-14s %s%s", setting.label, setting.option ? "--" : "",
+                                    setting.option ? setting.option : "");
+        picker_add(&picker, label, text_string(&value));
+        free(label);
+        text_free(&value);
+    }
+    browser_pick(project->browser, &picker);
+}
+
+/* The environment shows too, since the settings may have come with a checkout. */
+static Role status(Project *project, Text *text)
+{
+    const RunPlan *plan = &project->plan;
+    if (plan->repeats > 1)
+        text_addf(text, "%u× ", plan->repeats);
+    text_add(text, plan->is_sampled ? "sampling " : "");
+    if (plan->environment.count && describe_environment(project, text))
+        text_add_char(text, ' ');
+    return describe_command(project, text) ? ROLE_TEXT : ROLE_DIM;
 }
 
 static void draw_row(Project *project, size_t row, Canvas canvas)
 {
-    setting_draw(&settings[row], project, canvas);
+    Text value = {0};
+    bool is_set = describe_row(project, row, &value);
+    Setting setting = setting_at(row);
+    setting_draw_value(&setting, text_string(&value), is_set, canvas);
+    text_free(&value);
 }
 
 static void draw_help(Project *project, Canvas *canvas)
 {
     if (project->is_inside)
         project_draw_footnote(canvas, 2, ROLE_DIM,
-                              settings[project->lists[PROJECT_STEP_RUN].cursor].help);
+                              setting_at(project->lists[PROJECT_STEP_RUN].cursor).help);
 }
 
 static bool handle(Project *project, size_t row, Action action)
 {
-    return setting_handle(&settings[row], project, action);
+    if (action != ACTION_OPEN && action != ACTION_TOGGLE)
+        return false;
+    choose_row(project, row);
+    return true;
 }
 
 const ProjectStep step_run = {

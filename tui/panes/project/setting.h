@@ -10,11 +10,15 @@ typedef struct {
     /* Its value, or what it does. False shows it dimmed, as a default. */
     bool (*describe)(const Project *project, Text *text);
     void (*choose)(Project *project);
+    const char *option; /* of a command, without the dashes; or NULL */
 } Setting;
 
 extern const Hint setting_hints[];
 
 void setting_draw(const Setting *setting, const Project *project, Canvas row);
+void setting_draw_value(const Setting *setting, const char *value, bool is_set, Canvas row);
+/* A whole number from 1 to `most`. */
+bool setting_parse_count(const char *text, uint64_t most, uint64_t *count, Error *error);
 bool setting_handle(const Setting *setting, Project *project, Action action);
 
 #endif

@@ -1,7 +1,6 @@
 /* Setting the next run's trigger: a function from a picker, and then how slow it must be. */
 #include "tui/panes/project/project.h"
 
-#include "engine/project/loop.h"
 #include "engine/record/run/ring.h"
 #include "engine/scan/function_name.h"
 
