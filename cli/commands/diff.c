@@ -17,7 +17,7 @@ static const Option options[] = {
     {"threshold", OPTION_DECIMAL, "N", "Ignore changes below N, in the key's units", "0"},
     {"fail-over", OPTION_DECIMAL, "PCT", "Exit 1 if a function grew by more than PCT percent"},
     {"filter", OPTION_TEXT, "REGEX", "Compare only the functions whose names match"},
-    {"format", OPTION_CHOICE, "text|json|markdown", "How to print the comparison", "text"},
+    {"format", OPTION_CHOICE, "text|json|markdown|svg", "How to print the comparison; svg is a differential flame graph", "text"},
     {"top", OPTION_COUNT, "N",
      "Rows to show, besides any that do not pass; 0 is all (default: 20, and all in JSON)"},
     {0},
@@ -29,7 +29,10 @@ static bool print_diff(const Arguments *arguments, const Diff *diff, Error *erro
     size_t top = argument_count(arguments, "top");
     size_t table_top = argument_given(arguments, "top") ? top : 20;
     say_warnings(&diff->warnings);
-    if (string_equal(format, "json"))
+    if (string_equal(format, "svg")) {
+        if (!diff_write_svg(diff, stdout, error))
+            return false;
+    } else if (string_equal(format, "json"))
         diff_write_json(diff, top, stdout);
     else if (string_equal(format, "markdown"))
         diff_write_markdown(diff, table_top, stdout);

@@ -53,6 +53,7 @@ static void note_process(Conditions *conditions, const TraceProcess *process, bo
     free(why);
     if (!is_helper && !conditions->status && string_starts_with(ending, EXITED))
         conditions->status = (int)strtol(ending + strlen(EXITED), NULL, 10);
+    conditions->has_failed |= conditions->status || is_crash(ending);
 }
 
 static const cJSON *member(const cJSON *object, const char *name)

@@ -10,6 +10,7 @@
 typedef struct {
     char *cut;  /* why some run is not whole, or NULL */
     int status; /* with which the program exited, if any run's was not 0 */
+    bool has_failed; /* by such a status, or by a crash */
     bool overhead_subtracted;
     char *hooks; /* NULL if unknown */
     bool knows_config, knows_narrowing;

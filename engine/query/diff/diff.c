@@ -12,6 +12,9 @@ static const double MIN_GATED_SHARE = 0.01;
 /* A change below this many percent is given no cause. */
 static const double MIN_EXPLAINED_PERCENT = 2;
 
+/* One interrupt or page fault can cost nearly as much. */
+static const double MIN_MEANINGFUL_MS = 0.1;
+
 /* The known values of one figure over a row's runs. */
 typedef struct {
     double values[MAX_REPORT_RUNS];
@@ -47,7 +50,8 @@ static Measuring measuring_of(const DiffReport *report, const ReportRow *row)
     return (Measuring){median_of(report, row, offsetof(RunFigures, measuring.error)),
                        median_of(report, row, offsetof(RunFigures, measuring.timed_calls)),
                        median_of(report, row, offsetof(RunFigures, measuring.counted_calls)),
-                       median_of(report, row, offsetof(RunFigures, measuring.child_calls))};
+                       median_of(report, row, offsetof(RunFigures, measuring.child_calls)),
+ median_of(report, row, offsetof(RunFigures, measuring.preempted))};
 }
 
 static DiffSide side_of(const DiffReport *report, const ReportRow *row)
@@ -119,9 +123,27 @@ static DiffCause noise_in(const Diff *diff, const DiffRow *row)
                                                                          : CAUSE_SAMPLING;
 }
 
+/* Counts of calls are exact, so a change that follows them is one however small its time. */
+static bool is_jitter(const Diff *diff, const DiffRow *row)
+{
+    double calls_factor = 1 + row->calls_percent / 100;
+    bool follows_calls = row->calls_percent * row->delta > 0 &&
+                         fmax(calls_factor, 1 / calls_factor) > 1 + jitter_percent(1) / 100;
+    if (diff->query.has_gate || row->delta == 0 || row->cause == CAUSE_ADDED ||
+        row->cause == CAUSE_REMOVED || follows_calls)
+        return false;
+    double base = row->base.value - row->base.measuring.preempted;
+    double current = row->current.value - row->current.measuring.preempted;
+    double percent = percent_change(base, current);
+    bool was_preempted = row->base.measuring.preempted > 0 || row->current.measuring.preempted > 0;
+    return jitter_explains(&diff->jitter, row->change, row->delta) ||
+           (was_preempted &&
+            jitter_explains(&diff->jitter, (Change){percent, percent, percent}, current - base));
+}
+
 bool diff_row_is_noise(const DiffRow *row)
 {
-    return row->cause == CAUSE_SAMPLING || row->cause == CAUSE_TIMING;
+    return row->cause == CAUSE_SAMPLING || row->cause == CAUSE_TIMING || row->cause == CAUSE_NOISE;
 }
 
 static Verdict judge(const Diff *diff, Change change)
@@ -173,14 +195,13 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
     row->may_be_cut =
         (!pair.base && diff->base->rows_omitted) || (!pair.current && diff->current->rows_omitted);
     DiffCause noise = row->may_be_cut ? CAUSE_NONE : noise_in(diff, row);
-    row->cause = noise == CAUSE_NONE ? row->cause : noise;
+    row->cause = noise != CAUSE_NONE ? noise : is_jitter(diff, row) ? CAUSE_NOISE : row->cause;
     row->verdict = verdict_of(diff, row);
     return true;
 }
 
-static DiffRow compare_totals(const Diff *diff)
+static DiffRow compare_totals(const Diff *diff, Series base, Series current)
 {
-    Series base = traced_times(diff->base), current = traced_times(diff->current);
     DiffRow total = {.function = "traced time",
                      .location = "",
                      .id = NO_ID,
@@ -193,6 +214,40 @@ static DiffRow compare_totals(const Diff *diff)
     total.delta = total.current.value - total.base.value;
     total.verdict = judge(diff, total.change);
     return total;
+}
+
+static Series sum_of_rows(Figures *sums, const DiffReport *report, size_t offset)
+{
+    *sums = (Figures){.count = report->run_count};
+    ARRAY_EACH(row, &report->rows)
+        for (size_t run = 0; run < report->run_count; run++)
+            sums->values[run] += fmax(0, *(const double *)((const char *)&row->runs[run] + offset));
+    return (Series){sums->values, sums->count};
+}
+
+static double preempted_in(const DiffReport *report)
+{
+    Figures sums;
+    return series_median(sum_of_rows(&sums, report, offsetof(RunFigures, measuring.preempted)));
+}
+
+static void compare_wholes(Diff *diff)
+{
+    const DiffReport *base = diff->base, *current = diff->current;
+    diff->key_total = diff->total = compare_totals(diff, traced_times(base), traced_times(current));
+    bool is_ms = string_ends_with(current->key, "_ms");
+    DiffRow *whole = &diff->key_total;
+    if (current->key_is_self) {
+        Figures base_sums, sums;
+        *whole = compare_totals(diff, sum_of_rows(&base_sums, base, offsetof(RunFigures, value)),
+                                sum_of_rows(&sums, current, offsetof(RunFigures, value)));
+        whole->base.measuring.preempted = preempted_in(base);
+        whole->current.measuring.preempted = preempted_in(current);
+    }
+    double larger = current->key_is_self || is_ms ? fmax(whole->base.value, whole->current.value) : 0;
+    diff->jitter = (Jitter){MIN(base->run_count, current->run_count), current->key_is_unsteady,
+                            is_ms ? MIN_MEANINGFUL_MS : 0, larger * MIN_GATED_SHARE};
+    whole->cause = is_jitter(diff, whole) ? CAUSE_NOISE : CAUSE_NONE;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -208,7 +263,8 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : strcmp(a->location, b->location);
 }
 
-static void warn_of_report(Diff *diff, const DiffReport *report, const DiffReport *other)
+/* True if its run is not whole. */
+static bool warn_of_report(Diff *diff, const DiffReport *report, const DiffReport *other)
 {
     if (report->rows_omitted)
         string_list_addf(&diff->warnings,
@@ -219,7 +275,9 @@ static void warn_of_report(Diff *diff, const DiffReport *report, const DiffRepor
     if (shortfall)
         string_list_addf(&diff->warnings, "%s %s, so its figures cover only part of the work",
                          report->name, shortfall);
+    bool is_partial = shortfall;
     free(shortfall);
+    return is_partial;
 }
 
 /* A run that did less work would look like an improvement. */
@@ -279,9 +337,9 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
     Diff *diff = NEW(Diff);
     *diff = (Diff){.base = base, .current = current, .query = *query};
     diff->has_intervals = base->run_count > 1 && current->run_count > 1;
-    diff->total = compare_totals(diff);
-    warn_of_report(diff, base, current);
-    warn_of_report(diff, current, base);
+    compare_wholes(diff);
+    diff->base_is_partial = warn_of_report(diff, base, current);
+    diff->current_is_partial = warn_of_report(diff, current, base);
     conditions_compare(&base->conditions, &current->conditions, &diff->warnings);
     if (diff->has_intervals && MIN(base->run_count, current->run_count) < RUNS_FOR_CONFIDENCE)
         string_list_add(&diff->warnings, "so few runs say little of the noise; use --repeat 7");
@@ -316,6 +374,7 @@ const char *diff_cause_name(const DiffRow *row)
         [CAUSE_FASTER_PER_UNIT] = "faster per unit",
         [CAUSE_SAMPLING] = "within sampling error",
         [CAUSE_TIMING] = "no change: timed differently",
+        [CAUSE_NOISE] = "within noise",
     };
     if (row->may_be_cut)
         return row->cause == CAUSE_ADDED ? "new or cut" : "gone or cut";
@@ -329,4 +388,10 @@ Figure format_percent_change(double percent)
         snprintf(figure.text, sizeof figure.text, fabs(percent) < 1000 ? "%+.1f%%" : "%+.0f%%",
                  fabs(percent) < 0.05 ? 0 : percent);
     return figure;
+}
+
+Figure diff_format_amount(const DiffReport *report, double amount)
+{
+    double scale = measure_is_time(report->key_measure) ? (double)NS_PER_MS : 1;
+    return format_measure(report->key_measure, (uint64_t)llround(fmin(fabs(amount) * scale, 9e18)));
 }

@@ -36,6 +36,7 @@ typedef enum {
     CAUSE_FASTER_PER_UNIT,
     CAUSE_SAMPLING, /* these two are no change: the way of measuring explains the difference */
     CAUSE_TIMING,
+    CAUSE_NOISE, /* nor is this: runs of one program differ as much. A gate has its own verdicts. */
 } DiffCause;
 
 /* Medians over the runs. A function that is absent has value 0 and calls 0; any other figure that
@@ -67,6 +68,9 @@ typedef struct {
     bool has_intervals;      /* both sides have repeated runs */
     double calls_timed_once; /* see noise.h */
     DiffRow total;           /* traced time, in ms whatever the key */
+    DiffRow key_total;       /* the sum of a self key over all functions; else as `total` */
+    Jitter jitter;
+    bool base_is_partial, current_is_partial; /* it failed or was cut; a warning says how */
     ARRAY(DiffRow) rows;     /* regressions first, then the largest change either way, then noise */
     size_t regressions, inconclusive;
     Verdict verdict;
@@ -79,10 +83,12 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
                   Error *error);
 void diff_free(Diff *diff);
 
-/* Whether the way of measuring explains the difference. */
+/* Whether chance or the way of measuring explains the difference. */
 bool diff_row_is_noise(const DiffRow *row);
 /* "called more", "slower per call", ...; "" for CAUSE_NONE. */
 const char *diff_cause_name(const DiffRow *row);
+/* An amount of the report's key: "1.90 ms", "1.20M". */
+Figure diff_format_amount(const DiffReport *report, double amount);
 /* "+12.5%", "-3.0%", "+inf%"; "-" for NAN. */
 Figure format_percent_change(double percent);
 

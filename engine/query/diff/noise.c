@@ -8,6 +8,9 @@ static const double DEVIATIONS = 3.5;
  * miss of its caller's, besides its two hooks. */
 static const double MOST_MS_A_TIMED_CALL = 200e-6;
 
+/* A factor that a small function's time seldom moves by without a cause. */
+static const double DRASTIC_FACTOR = 3;
+
 bool timing_differs(const Measuring *base, const Measuring *current)
 {
     return (base->counted_calls > 0) != (current->counted_calls > 0);
@@ -32,4 +35,25 @@ double timing_margin_ms(const Measuring *base, const Measuring *current, double 
     double own = calls_timed_once(base, current), others = all_timed_once - own;
     double children = fmin(fabs(base->child_calls - current->child_calls), others);
     return MOST_MS_A_TIMED_CALL * (own + fmax(children, others * enclosed_share));
+}
+
+/* Repeats follow each other, so even many cannot see the machine drift between the two sides. */
+double jitter_percent(size_t runs)
+{
+    return runs >= RUNS_FOR_CONFIDENCE ? 5 : runs > 1 ? 15 : 30;
+}
+
+static bool lies_beyond(Change change, double factor)
+{
+    return 1 + change.low / 100 > factor || 1 + change.high / 100 < 1 / factor;
+}
+
+bool jitter_explains(const Jitter *jitter, Change change, double delta)
+{
+    if (!jitter->is_unsteady)
+        return !lies_beyond(change, 1);
+    return fabs(delta) < jitter->least ||
+           !lies_beyond(change, fabs(delta) < jitter->small
+                                    ? DRASTIC_FACTOR
+                                    : 1 + jitter_percent(jitter->runs) / 100);
 }

@@ -2,6 +2,8 @@
 #ifndef ENGINE_QUERY_DIFF_NOISE_H
 #define ENGINE_QUERY_DIFF_NOISE_H
 
+#include "engine/query/diff/statistics.h"
+
 #include <stdbool.h>
 
 /* Of one function in one report. Each is 0 where it does not apply. */
@@ -10,6 +12,7 @@ typedef struct {
     double timed_calls;   /* its own */
     double counted_calls; /* those that were only counted */
     double child_calls;   /* the timed calls that it made */
+    double preempted;     /* the part of a wall time that was spent waiting for a CPU */
 } Measuring;
 
 /* Whether the function was timed throughout one run, and not in the other. */
@@ -24,5 +27,18 @@ double sampling_margin(const Measuring *base, const Measuring *current);
  * part of those that may lie deeper inside it. */
 double timing_margin_ms(const Measuring *base, const Measuring *current, double all_timed_once,
                         double enclosed_share);
+
+/* What differs between runs of one program on one machine, however they are measured. */
+typedef struct {
+    size_t runs;      /* of the side that has fewer */
+    bool is_unsteady; /* the key is a time or a count of cycles, and no exact count */
+    double least;     /* smaller changes mean nothing, in the key's units */
+    double small;     /* those below this are lost in the rest of the run, unless they are drastic */
+} Jitter;
+
+/* By how many percent an unsteady figure must change before that means anything. */
+double jitter_percent(size_t runs);
+/* `delta` is in the key's units. */
+bool jitter_explains(const Jitter *jitter, Change change, double delta);
 
 #endif

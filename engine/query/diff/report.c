@@ -25,6 +25,15 @@ static bool key_adds_up(const char *key)
            !string_equal(key, "max_ms") && !string_equal(key, "ns_per_unit");
 }
 
+static bool key_is_unsteady(const char *key)
+{
+    static const char *const parts[] = {"_ms", "_ns", "ns_per", "samples", "clock", "cycles", "misses"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(key, parts[i]))
+            return true;
+    return false;
+}
+
 static Measure measure_of_key(const char *key)
 {
     Measure measure = 0;
@@ -40,6 +49,7 @@ static DiffReport *report_create(const char *name, const char *key, size_t run_c
     report->name = string_pool_add(&report->strings, name);
     report->key = string_pool_add(&report->strings, key);
     report->key_adds_up = key_adds_up(key);
+    report->key_is_unsteady = key_is_unsteady(key);
     report->key_measure = measure_of_key(key);
     report->key_is_self =
         strstr(key, "self") || string_equal(key, measure_spec(report->key_measure)->self_key);
@@ -55,6 +65,7 @@ void diff_report_free(DiffReport *report)
     ARRAY_EACH(row, &report->rows)
         free(row->runs);
     ARRAY_FREE(&report->rows);
+    report_paths_free(&report->paths);
     string_pool_free(&report->strings);
     conditions_free(&report->conditions);
     free(report->traced_ms);
@@ -102,6 +113,7 @@ static void add_figures(const DiffReport *report, RunFigures *sum, RunFigures fi
     sum->measuring.timed_calls += figures.measuring.timed_calls;
     sum->measuring.counted_calls += figures.measuring.counted_calls;
     sum->measuring.child_calls += figures.measuring.child_calls;
+    sum->measuring.preempted += figures.measuring.preempted;
 }
 
 /* The sampling error of the key. A count of samples tells its own. */
@@ -234,8 +246,11 @@ static Measuring read_measuring(const DiffReport *report, const cJSON *row, doub
     double timed = is_counted ? fmin(figure_or_zero(row, "timed_calls"), calls) : calls;
     SamplingError error = {error_ns(row, "self_error_ms"), error_ns(row, "incl_error_ms"),
                            error_ns(row, "cpu_error_ms"), error_ns(row, "incl_cpu_error_ms")};
+    const MeasureSpec *spec = measure_spec(MEASURE_PREEMPTED);
+    double preempted = figure_or_zero(row, report->key_is_self ? spec->self_key : spec->incl_key);
     return (Measuring){key_error(report, value, error), timed, calls - timed,
-                       figure_or_zero(row, "child_calls")};
+                       figure_or_zero(row, "child_calls"),
+                       report->key_measure == MEASURE_WALL ? preempted : 0};
 }
 
 static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *json, Error *error)
@@ -269,6 +284,12 @@ static void read_header(DiffReport *report, const cJSON *json)
 {
     report->is_sampled = cJSON_IsTrue(member(json, "sampled"));
     report->conditions = conditions_of_json(json);
+    const cJSON *paths = member(json, "paths");
+    const char *key = report->key_measure < MEASURE_COUNTER
+                          ? measure_spec(report->key_measure)->self_key
+                          : report->key;
+    if (report->key_is_self || report->key_measure < MEASURE_COUNTER)
+        report->paths = report_paths_of_json(paths, key);
     double omitted = number(json, "rows_omitted");
     if (!member(json, "rows_omitted")) /* the Python tool's */
         omitted = number(json, "functions") - cJSON_GetArraySize(member(json, "rows"));
@@ -336,13 +357,23 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
     return report;
 }
 
-static bool profile_value(const FunctionStats *stats, const char *key, double *value)
+/* MEASURE_COUNT for a key that is no measure's. */
+static Measure measure_in_profile(const Profile *profile, const char *key)
 {
-    Measure measure = measure_of_key(key);
-    if (measure < MEASURE_COUNTER) {
-        bool is_self = string_equal(key, measure_spec(measure)->self_key);
-        uint64_t amount = is_self ? function_self(stats, measure) : function_incl(stats, measure);
-        *value = measure_is_time(measure) ? ns_to_ms(amount) : (double)amount;
+    for (size_t i = 0; i < profile->info.counter_count; i++)
+        if (is_counter_key(key, profile->info.counter_names[i], "_self"))
+            return counter_measure(i);
+    return measure_of_key(key) < MEASURE_COUNTER ? measure_of_key(key) : MEASURE_COUNT;
+}
+
+static bool profile_value(const Profile *profile, const FunctionStats *stats, const char *key,
+                          double *value)
+{
+    Measure measure = measure_in_profile(profile, key);
+    if (measure < MEASURE_COUNT) {
+        bool is_self = !string_equal(key, measure_spec(measure)->incl_key);
+        *value = report_amount(measure, is_self ? function_self(stats, measure)
+                                                : function_incl(stats, measure));
         return true;
     }
     const struct {
@@ -363,7 +394,7 @@ static bool profile_value(const FunctionStats *stats, const char *key, double *v
 DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error)
 {
     double value;
-    if (!profile_value(&(FunctionStats){.marked = &no_marked_sums}, key, &value)) {
+    if (!profile_value(profile, &(FunctionStats){.marked = &no_marked_sums}, key, &value)) {
         error_set(error, ERROR_USAGE, "a loaded profile cannot be compared by '%s'", key);
         return NULL;
     }
@@ -371,10 +402,15 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
     report->is_sampled = profile->info.mode == MODE_SAMPLED;
     report->conditions = conditions_of_profile(profile);
     report->traced_ms[0] = ns_to_ms(profile->traced_ns);
+    Measure measure = measure_in_profile(profile, key);
+    if (measure < MEASURE_COUNT)
+        report->paths = report_paths_of_profile(profile, measure, NULL);
     SamplingError *errors = query_sampling_errors(profile);
     IdMap index = {0};
     ARRAY_EACH(stats, &profile->functions) {
-        if (!stats->identity || !profile_value(stats, key, &value))
+        if (!stats->identity || !profile_value(profile, stats, key, &value))
+            continue;
+        if (measure >= MEASURE_COUNTER && measure < MEASURE_COUNT && !function_incl(stats, measure))
             continue;
         const MarkedSums *marked = stats->marked;
         double units = marked->value_sum ? (double)marked->value_sum : NAN;
@@ -385,6 +421,9 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
         Measuring measuring = {key_error(report, value, errors[row->id]), (double)timed,
                                (double)subtract_or_zero(stats->calls, timed),
                                (double)stats->child_calls};
+        if (measure == MEASURE_WALL)
+            measuring.preempted = ns_to_ms(report->key_is_self ? function_self(stats, MEASURE_PREEMPTED)
+                                                    : function_incl(stats, MEASURE_PREEMPTED));
         add_figures(report, row->runs,
                     (RunFigures){known_value(report, value, (double)stats->timed_calls),
                                  function_has_calls(profile, stats) ? (double)stats->calls : NAN,
@@ -394,4 +433,24 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
     free(errors);
     id_map_free(&index);
     return report;
+}
+
+void diff_report_link(DiffReport *report, const Profile *profile)
+{
+    IdMap ids = {0};
+    ARRAY_EACH(stats, &profile->functions)
+        if (stats->identity)
+            id_map_put(&ids,
+                       id_pair(printable_id(report, stats->identity->name),
+                               printable_id(report, stats->identity->location)),
+                       (FunctionId)(stats - profile->functions.items));
+    ARRAY_EACH(row, &report->rows)
+        row->id = id_map_get(
+            &ids, id_pair(printable_id(report, row->function), printable_id(report, row->location)));
+    id_map_free(&ids);
+}
+
+void diff_report_rename(DiffReport *report, const char *name)
+{
+    report->name = string_pool_add(&report->strings, name);
 }

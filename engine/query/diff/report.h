@@ -6,6 +6,7 @@
 #include "engine/base/string_pool.h"
 #include "engine/query/diff/conditions.h"
 #include "engine/query/diff/noise.h"
+#include "engine/query/diff/paths.h"
 
 enum {
     MAX_REPORT_RUNS = 1000
@@ -31,6 +32,7 @@ typedef struct {
     const char *name; /* for messages */
     const char *key;
     bool key_adds_up;    /* it is a sum over calls, unlike a percentile */
+    bool key_is_unsteady; /* a time or the like, which no two runs share */
     bool key_is_self;    /* it is of the function's own code */
     Measure key_measure; /* MEASURE_COUNTER for any key that is not in the table of measures */
     bool is_sampled;
@@ -39,14 +41,19 @@ typedef struct {
     size_t run_count;  /* at least 1 */
     double *traced_ms; /* one a run */
     ARRAY(ReportRow) rows;
+    ReportPaths paths; /* of the last run, by the key; none if the report lacks them */
     StringPool strings;
 } DiffReport;
 
 /* `key` is a numeric field of the rows, or EVENT, EVENT_per_call or EVENT_self. Fails if no row
  * has it, with the nearest key that one has. */
 DiffReport *diff_report_load(const char *path, const char *key, Error *error);
-/* `key` is that of a measure, such as self_ms, or calls, p50_ns, p99_ns or max_ns. */
+/* `key` is that of a measure, such as self_ms or EVENT_self, or calls, p50_ns, p99_ns or max_ns. */
 DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error);
+/* What messages are to call it. */
+void diff_report_rename(DiffReport *report, const char *name);
+/* Gives the rows of a stored report the ids of the profile that it was written from. */
+void diff_report_link(DiffReport *report, const Profile *profile);
 void diff_report_free(DiffReport *report);
 
 #endif
