@@ -70,6 +70,26 @@ Test(run_plan, is_aimed_at_the_right_one_of_several_namesakes)
     string_list_free(&programs);
 }
 
+Test(run_plan, a_shell_line_is_aimed_only_where_a_command_begins)
+{
+    const char *cases[][2] = {
+        {"FOO=1 ./app < input | tail", "FOO=1 copy/app < input | tail"},
+        {"cat ./app|'./app' ./app 2>&1 >./app;./app", "cat ./app|copy/app ./app 2>&1 >./app;copy/app"},
+        {"A='x; ./app' ./other \"| ./app\" <in", "A='x; ./app' ./other \"| ./app\" <in"}};
+    StringList programs = {0};
+    string_list_take(&programs, path_absolute("copy/app"));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        RunPlan plan = {0};
+        cr_assert(run_plan_set_command_line(&plan, cases[i][0], NULL));
+        cr_assert_eq(loop_aim_at_build(&plan, &programs), !string_equal(cases[i][0], cases[i][1]));
+        char *line = run_plan_command_line(&plan);
+        cr_assert_str_eq(line, cases[i][1]);
+        free(line);
+        run_plan_free(&plan);
+    }
+    string_list_free(&programs);
+}
+
 Test(run_plan, is_remembered_for_the_project)
 {
     RunPlan plan = {.timeout_ns = 1500000001, .needs_terminal = true}, recalled = {0};

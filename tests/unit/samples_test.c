@@ -130,9 +130,9 @@ Test(samples, project_settings)
     cr_assert_eq(plan.timeout_ns, 30000000000);
     run_plan_free(&plan);
 
-    char *command = loop_recall_build_command(".");
-    cr_assert(string_equal(command, "true"));
-    free(command);
+    BuildPlan build = loop_recall_build(".");
+    cr_assert(string_equal(build.command, "true"));
+    build_plan_free(&build);
 
     Config config;
     cr_assert(config_load(&config, CONFIG_FILE_NAME, NULL));
