@@ -52,6 +52,55 @@ Test(diff, single_runs_compare_plainly)
     must("callsight diff base.json new.json");
 }
 
+Test(diff, says_within_noise_of_what_two_runs_of_one_program_show)
+{
+    write_report("base.json", "",
+                 formatted("%s,%s,%s,%s,%s", row("drifts", "a.c:1", 10, 100),
+                           row("slow", "a.c:2", 10, 100), row("small", "a.c:3", 10, 0.5),
+                           row("tiny", "a.c:4", 1, 0.001), row("busy", "a.c:5", 10, 0.001)));
+    write_report("new.json", "",
+                 formatted("%s,%s,%s,%s,%s", row("drifts", "a.c:1", 10, 85),
+                           row("slow", "a.c:2", 10, 140), row("small", "a.c:3", 10, 1),
+                           row("tiny", "a.c:4", 1, 0.02), row("busy", "a.c:5", 20, 0.002)));
+    const cJSON *diff = diff_json();
+    cr_assert_str_eq(cause_in(diff, "drifts"), "within noise");
+    cr_assert_str_eq(cause_in(diff, "small"), "within noise");
+    cr_assert_str_eq(cause_in(diff, "tiny"), "within noise");
+    cr_assert_str_eq(cause_in(diff, "slow"), "slower per call");
+    cr_assert_str_eq(cause_in(diff, "busy"), "called more");
+
+    write_repeated("base.json", 100, 0.1, 1);
+    write_repeated("new.json", 90, 0.1, 1);
+    cr_assert_str_eq(cause_in(diff_json(), "hot"), "faster per call");
+    write_repeated("new.json", 70, 20, 1);
+    cr_assert_str_eq(cause_in(diff_json(), "hot"), "within noise");
+}
+
+static void write_report_of_stacks(const char *name, const char *stacks)
+{
+    write_file("stacks", stacks);
+    must("callsight import stacks --out %1$s && callsight analyze %1$s --format json --out %1$s.json",
+         name);
+}
+
+Test(diff, draws_a_flame_graph_of_the_paths_that_changed)
+{
+    write_report_of_stacks("base", "main;load;copy 9000\nmain;save;copy 9000\nmain;old 5000\n"
+                                   "main;same 7000\n");
+    write_report_of_stacks("new", "main;load;copy 9000\nmain;save;copy 30000\nmain;same 7010\n"
+                                  "main;<b> 6000\n");
+    must("callsight diff base.json new.json --format svg >diff.svg");
+    cr_assert_str_eq(must("grep -o '>[^<>]*</text></g>' diff.svg | tr -d '>' | cut -d'<' -f1 | xargs"),
+                     "all main save + copy load copy same + &#60;b&#62; - old\n");
+
+    write_report("base.json", "", row("f", "a.c:1", 10, 1.0));
+    write_report("new.json", "\"paths\": {\"functions\": [\"f\"], \"self_ms\": [[2, 0, 1, 1]]},",
+                 row("f", "a.c:1", 10, 1.0));
+    Outcome refused = shell("callsight diff new.json base.json --format svg");
+    cr_assert(refused.status == 2 && !*refused.out);
+    assert_contains(refused.err, "new.json has no call paths");
+}
+
 Test(diff, tells_called_more_from_slower)
 {
     write_report("base.json", "",

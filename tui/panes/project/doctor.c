@@ -1,10 +1,12 @@
 /* The Doctor step: the checks of `callsight doctor`, made when they are first looked at. */
 #include "tui/panes/project/project.h"
 
+#include "engine/base/files.h"
+
 static bool check(void *context, const Progress *progress, Error *error)
 {
     Checkup *checkup = context;
-    return doctor_run(&(DoctorOptions){.trace_folder = checkup->folder}, progress,
+    return doctor_run(&(DoctorOptions){.trace_folder = checkup->folder, .exe = checkup->exe}, progress,
                       &checkup->checked, error);
 }
 
@@ -16,6 +18,17 @@ static void checked(void *context, const Error *error)
     checkup->report = checkup->checked;
     checkup->is_checking = false;
     free(checkup->folder);
+    free(checkup->exe);
+}
+
+/* Of the run on the screen, or NULL. The doctor then says what could not be patched, and why. */
+static const char *patched_program(const Project *project)
+{
+    const Profile *profile = project->shared->profile;
+    if (!profile || !(profile->info.hooks & HOOKS_PATCHED) || !profile->info.processes.count)
+        return NULL;
+    const char *program = profile->info.processes.items[0].program;
+    return path_exists(program) ? program : NULL;
 }
 
 static void keep_current(Project *project)
@@ -24,7 +37,8 @@ static void keep_current(Project *project)
     if (checkup->is_current || checkup->is_checking)
         return;
     checkup->is_current = checkup->is_checking = true;
-    checkup->folder = string_copy(project->shared->folder);
+    checkup->folder = string_copy(browser_recording_folder(project->browser));
+    checkup->exe = string_copy(patched_program(project));
     browser_start_task(project->browser, &(Task){"checking", checkup, check, checked});
 }
 

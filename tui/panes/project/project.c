@@ -81,7 +81,7 @@ static void update(void *pane, unsigned changes)
 {
     Project *project = pane;
     if (changes & CHANGED_TRACE) /* the run may have been typed in another terminal */
-        project->has_looked = false;
+        project->has_looked = project->checkup.is_current = false;
     if (changes & CHANGED_FILTER)
         checklist_list_entries(project);
 }

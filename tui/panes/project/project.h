@@ -93,7 +93,7 @@ typedef struct {
 typedef struct {
     DoctorReport report;
     DoctorReport checked; /* the worker's */
-    char *folder;         /* the worker's */
+    char *folder, *exe;   /* the worker's */
     bool is_checking, is_current;
 } Checkup;
 
