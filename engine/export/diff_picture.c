@@ -21,11 +21,14 @@ static void write_box(const FlamePicture *picture, const Diff *diff, FlameBox bo
         "%s (%s to %s, %s)", change->function, diff_format_amount(report, change->base_total).text,
         diff_format_amount(report, change->total).text,
         format_percent_change(percent_change(change->base_total, change->total)).text);
-    char *own = string_format("its own: %s to %s%s",
-                              diff_format_amount(report, change->base_self).text,
-                              diff_format_amount(report, change->self).text,
-                              change->heat == 0 && change->self != change->base_self ? ", within noise" : "");
-    flame_picture_box(picture, box, change->heat > 0 ? "+ " : change->heat < 0 ? "- " : "",
+    char *own = string_format(
+        "its own: %s to %s%s", diff_format_amount(report, change->base_self).text,
+        diff_format_amount(report, change->self).text,
+        change->heat == 0 && change->self != change->base_self ? ", within noise" : "");
+    flame_picture_box(picture, box,
+                      change->heat > 0   ? "+ "
+                      : change->heat < 0 ? "- "
+                                         : "",
                       change->function, tooltip, own, color_of(change->heat));
     free(own);
     free(tooltip);

@@ -72,7 +72,8 @@ FlamePicture flame_picture_lay_out(const CallTree *tree, FILE *out)
     bool descend = true;
     for (uint32_t at = 0; at != NO_ID; at = tree_next(tree, at, 0, descend)) {
         const TreeNode *node = &tree->items[at];
-        double width = at ? FLAME_GRAPH_WIDTH * share_of(node->total, tree->items[0].total) : FLAME_GRAPH_WIDTH;
+        double width = at ? FLAME_GRAPH_WIDTH * share_of(node->total, tree->items[0].total)
+                          : FLAME_GRAPH_WIDTH;
         descend = width >= MIN_BOX_WIDTH && node->depth < FLAME_MAX_ROWS;
         layout.is_too_deep |= width >= MIN_BOX_WIDTH && !descend;
         if (!descend)
@@ -119,8 +120,9 @@ void flame_picture_begin(FlamePicture *picture, const char *title, const char *c
     write_notices(out, notices);
 }
 
-void flame_picture_box(const FlamePicture *picture, FlameBox box, const char *mark, const char *name,
-                       const char *tooltip, const char *second_line, uint32_t color)
+void flame_picture_box(const FlamePicture *picture, FlameBox box, const char *mark,
+                       const char *name, const char *tooltip, const char *second_line,
+                       uint32_t color)
 {
     FILE *out = picture->out;
     size_t y = picture->bottom - (box.node->depth + 1) * (size_t)ROW_HEIGHT;
@@ -128,9 +130,10 @@ void flame_picture_box(const FlamePicture *picture, FlameBox box, const char *ma
     write_escaped(out, tooltip, SIZE_MAX);
     fputc('\n', out);
     write_escaped(out, second_line, SIZE_MAX);
-    fprintf(
-        out, "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%06" PRIx32 "\"/>",
-        box.x, y, box.width > 2 ? box.width - 0.5 : box.width, ROW_HEIGHT - 1, color);
+    fprintf(out,
+            "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%06" PRIx32
+            "\"/>",
+            box.x, y, box.width > 2 ? box.width - 0.5 : box.width, ROW_HEIGHT - 1, color);
     double mark_width = (double)strlen(mark) * CHARACTER_WIDTH;
     if (box.width > 4 * CHARACTER_WIDTH + mark_width) {
         fprintf(out, "<text x=\"%.2f\" y=\"%zu\">%s", box.x + 3, y + ROW_HEIGHT - 5, mark);

@@ -30,8 +30,9 @@ FlamePicture flame_picture_lay_out(const CallTree *tree, FILE *out);
 void flame_picture_begin(FlamePicture *picture, const char *title, const char *caption,
                          const StringList *notices);
 /* `mark` goes before the name if there is room, and may be "". */
-void flame_picture_box(const FlamePicture *picture, FlameBox box, const char *mark, const char *name,
-                       const char *tooltip, const char *second_line, uint32_t color);
+void flame_picture_box(const FlamePicture *picture, FlameBox box, const char *mark,
+                       const char *name, const char *tooltip, const char *second_line,
+                       uint32_t color);
 /* Frees it too. */
 void flame_picture_end(FlamePicture *picture);
 

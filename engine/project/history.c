@@ -78,8 +78,8 @@ static bool write_report(const char *path, const ExportRequest *report, Error *e
     return false;
 }
 
-static bool begin_run_file(OutputFile *file, JsonWriter *json, const char *project,
-                           uint32_t number, const char *name, Error *error)
+static bool begin_run_file(OutputFile *file, JsonWriter *json, const char *project, uint32_t number,
+                           const char *name, Error *error)
 {
     char *path = string_format("runs/%" PRIu32 "/%s", number, name);
     bool ok = history_file_begin(file, json, project, path, error);

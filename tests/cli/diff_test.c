@@ -79,7 +79,8 @@ Test(diff, says_within_noise_of_what_two_runs_of_one_program_show)
 static void write_report_of_stacks(const char *name, const char *stacks)
 {
     write_file("stacks", stacks);
-    must("callsight import stacks --out %1$s && callsight analyze %1$s --format json --out %1$s.json",
+    must("callsight import stacks --out %1$s && callsight analyze %1$s --format json --out "
+         "%1$s.json",
          name);
 }
 
@@ -90,8 +91,9 @@ Test(diff, draws_a_flame_graph_of_the_paths_that_changed)
     write_report_of_stacks("new", "main;load;copy 9000\nmain;save;copy 30000\nmain;same 7010\n"
                                   "main;<b> 6000\n");
     must("callsight diff base.json new.json --format svg >diff.svg");
-    cr_assert_str_eq(must("grep -o '>[^<>]*</text></g>' diff.svg | tr -d '>' | cut -d'<' -f1 | xargs"),
-                     "all main save + copy load copy same + &#60;b&#62; - old\n");
+    cr_assert_str_eq(
+        must("grep -o '>[^<>]*</text></g>' diff.svg | tr -d '>' | cut -d'<' -f1 | xargs"),
+        "all main save + copy load copy same + &#60;b&#62; - old\n");
 
     write_report("base.json", "", row("f", "a.c:1", 10, 1.0));
     write_report("new.json", "\"paths\": {\"functions\": [\"f\"], \"self_ms\": [[2, 0, 1, 1]]},",

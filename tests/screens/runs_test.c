@@ -139,7 +139,8 @@ Test(runs, the_oldest_traces_make_way_but_not_a_pinned_one)
 Test(runs, a_run_from_the_shell_leaves_the_browsers_command)
 {
     screen("r ctrl-u");
-    must("callsight run -- .callsight/build/app first && callsight run -- .callsight/build/app second");
+    must("callsight run -- .callsight/build/app first && callsight run -- .callsight/build/app "
+         "second");
     assert_contains(screen("9"), "Run        .callsight/build/app second");
     screen("r");
     must("callsight run --mode summary -- .callsight/build/app third");
@@ -188,8 +189,9 @@ Test(runs, a_row_shows_what_the_config_says_of_it)
 
 Test(runs, tune_excludes_what_is_left_ticked)
 {
-    write_file("main.c", "void tiny(void) {}\nvoid wee(void) {}\nint main(void)\n"
-                         "{\n    for (int i = 0; i < 500000; i++)\n        tiny(), tiny(), wee();\n}\n");
+    write_file("main.c",
+               "void tiny(void) {}\nvoid wee(void) {}\nint main(void)\n"
+               "{\n    for (int i = 0; i < 500000; i++)\n        tiny(), tiny(), wee();\n}\n");
     must("callsight build && callsight run -- .callsight/build/app");
     assert_contains(screen(": t u n e enter down space enter"), "now excludes 1 function");
     assert_contains(read_file("trace.config"), "exclude-symbol tiny");

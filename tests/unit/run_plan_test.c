@@ -74,7 +74,8 @@ Test(run_plan, a_shell_line_is_aimed_only_where_a_command_begins)
 {
     const char *cases[][2] = {
         {"FOO=1 ./app < input | tail", "FOO=1 copy/app < input | tail"},
-        {"cat ./app|'./app' ./app 2>&1 >./app;./app", "cat ./app|copy/app ./app 2>&1 >./app;copy/app"},
+        {"cat ./app|'./app' ./app 2>&1 >./app;./app",
+         "cat ./app|copy/app ./app 2>&1 >./app;copy/app"},
         {"A='x; ./app' ./other \"| ./app\" <in", "A='x; ./app' ./other \"| ./app\" <in"}};
     StringList programs = {0};
     string_list_take(&programs, path_absolute("copy/app"));

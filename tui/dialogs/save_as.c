@@ -15,7 +15,8 @@ static void replace(void *context)
 static bool check_folder(const char *path, Error *error)
 {
     char *folder = path_folder(path);
-    bool ok = access(folder, W_OK | X_OK) == 0 || error_from_errno(error, "cannot write in %s", folder);
+    bool ok =
+        access(folder, W_OK | X_OK) == 0 || error_from_errno(error, "cannot write in %s", folder);
     free(folder);
     return ok;
 }
@@ -49,8 +50,8 @@ void save_as_ask(SaveAs *state, Browser *browser, const char *stem, const char *
         free(name);
         name = string_format("%s-%d.%s", stem, copy, ending);
     }
-    browser_prompt(browser,
-                   &(Prompt){"write to", name, NULL, state, accept_path, .completes = COMPLETES_PATH});
+    browser_prompt(browser, &(Prompt){"write to", name, NULL, state, accept_path,
+                                      .completes = COMPLETES_PATH});
     free(name);
 }
 

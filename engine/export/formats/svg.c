@@ -56,8 +56,9 @@ static char *caption_of(const ExportRequest *request, uint64_t total)
         measure == MEASURE_WALL ? wall : measure_title(info, measure),
         measure == MEASURE_SAMPLES && info->mode == MODE_SAMPLED ? " of a sampled profile" : "",
         request->filter || request->profile->is_filtered ? ", filtered" : "",
-        measure == MEASURE_CPU && !request->has_measure ? " With --measure wall, waiting counts too."
-                                                        : "");
+        measure == MEASURE_CPU && !request->has_measure
+            ? " With --measure wall, waiting counts too."
+            : "");
 }
 
 static bool write_svg(const ExportRequest *request, FILE *out, Error *error)

@@ -8,8 +8,8 @@
 #include <cjson/cJSON.h>
 
 typedef struct {
-    char *cut;  /* why some run is not whole, or NULL */
-    int status; /* with which the program exited, if any run's was not 0 */
+    char *cut;       /* why some run is not whole, or NULL */
+    int status;      /* with which the program exited, if any run's was not 0 */
     bool has_failed; /* by such a status, or by a crash */
     bool overhead_subtracted;
     char *hooks; /* NULL if unknown */

@@ -51,7 +51,7 @@ static Measuring measuring_of(const DiffReport *report, const ReportRow *row)
                        median_of(report, row, offsetof(RunFigures, measuring.timed_calls)),
                        median_of(report, row, offsetof(RunFigures, measuring.counted_calls)),
                        median_of(report, row, offsetof(RunFigures, measuring.child_calls)),
- median_of(report, row, offsetof(RunFigures, measuring.preempted))};
+                       median_of(report, row, offsetof(RunFigures, measuring.preempted))};
 }
 
 static DiffSide side_of(const DiffReport *report, const ReportRow *row)
@@ -244,7 +244,8 @@ static void compare_wholes(Diff *diff)
         whole->base.measuring.preempted = preempted_in(base);
         whole->current.measuring.preempted = preempted_in(current);
     }
-    double larger = current->key_is_self || is_ms ? fmax(whole->base.value, whole->current.value) : 0;
+    double larger =
+        current->key_is_self || is_ms ? fmax(whole->base.value, whole->current.value) : 0;
     diff->jitter = (Jitter){MIN(base->run_count, current->run_count), current->key_is_unsteady,
                             is_ms ? MIN_MEANINGFUL_MS : 0, larger * MIN_GATED_SHARE};
     whole->cause = is_jitter(diff, whole) ? CAUSE_NOISE : CAUSE_NONE;

@@ -71,7 +71,7 @@ typedef struct {
     DiffRow key_total;       /* the sum of a self key over all functions; else as `total` */
     Jitter jitter;
     bool base_is_partial, current_is_partial; /* it failed or was cut; a warning says how */
-    ARRAY(DiffRow) rows;     /* regressions first, then the largest change either way, then noise */
+    ARRAY(DiffRow) rows; /* regressions first, then the largest change either way, then noise */
     size_t regressions, inconclusive;
     Verdict verdict;
     StringList warnings; /* what makes the comparison less than whole: one sentence each */

@@ -6,7 +6,7 @@ static const double WHOLE_WIDTH = 1e12;
 
 typedef struct {
     DiffFlame *flame;
-    IdMap nodes; /* by parent and name */
+    IdMap nodes;           /* by parent and name */
     ARRAY(uint32_t) names; /* of each node */
 } Merging;
 

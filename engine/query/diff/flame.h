@@ -7,8 +7,8 @@
 #include "engine/query/tree.h"
 
 typedef struct {
-    const char *function;               /* "all" at the root */
-    double base_total, total;           /* in the key's units */
+    const char *function;     /* "all" at the root */
+    double base_total, total; /* in the key's units */
     double base_self, self;
     /* From -1, for the largest fall in a path's own amount, to 1 for the largest rise. It is 0
      * unless the function as a whole changed in that direction, and by more than noise. */

@@ -33,7 +33,7 @@ typedef struct {
     size_t runs;      /* of the side that has fewer */
     bool is_unsteady; /* the key is a time or a count of cycles, and no exact count */
     double least;     /* smaller changes mean nothing, in the key's units */
-    double small;     /* those below this are lost in the rest of the run, unless they are drastic */
+    double small; /* those below this are lost in the rest of the run, unless they are drastic */
 } Jitter;
 
 /* By how many percent an unsteady figure must change before that means anything. */

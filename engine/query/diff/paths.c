@@ -45,8 +45,9 @@ static void add_paths(ReportPaths *paths, const Profile *profile, Measure measur
         if (!is_kept)
             continue;
         uint32_t name = name_id(paths, profile_function(profile, node->function)->identity->name);
-        ARRAY_PUSH(&paths->list, (ReportPath){node->depth, name, report_amount(measure, node->total),
-                                              report_amount(measure, node->self)});
+        ARRAY_PUSH(&paths->list,
+                   (ReportPath){node->depth, name, report_amount(measure, node->total),
+                                report_amount(measure, node->self)});
     }
     ARRAY_FREE(&tree);
 }
@@ -120,8 +121,9 @@ ReportPaths report_paths_of_json(const cJSON *member, const char *key)
     cJSON_ArrayForEach(item, list)
     {
         double depth = number_at(item, 0), name = number_at(item, 1);
-        if (depth < 1 || depth > MIN(deepest, MAX_DEPTH) || name < 0 || name >= (double)names.count ||
-            number_at(item, 2) < 0 || number_at(item, 3) < 0 || paths.list.count == MAX_PATHS) {
+        if (depth < 1 || depth > MIN(deepest, MAX_DEPTH) || name < 0 ||
+            name >= (double)names.count || number_at(item, 2) < 0 || number_at(item, 3) < 0 ||
+            paths.list.count == MAX_PATHS) {
             paths.list.count = 0;
             break;
         }

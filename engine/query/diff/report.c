@@ -27,7 +27,8 @@ static bool key_adds_up(const char *key)
 
 static bool key_is_unsteady(const char *key)
 {
-    static const char *const parts[] = {"_ms", "_ns", "ns_per", "samples", "clock", "cycles", "misses"};
+    static const char *const parts[] = {"_ms",   "_ns",    "ns_per", "samples",
+                                        "clock", "cycles", "misses"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(key, parts[i]))
             return true;
@@ -422,8 +423,9 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
                                (double)subtract_or_zero(stats->calls, timed),
                                (double)stats->child_calls};
         if (measure == MEASURE_WALL)
-            measuring.preempted = ns_to_ms(report->key_is_self ? function_self(stats, MEASURE_PREEMPTED)
-                                                    : function_incl(stats, MEASURE_PREEMPTED));
+            measuring.preempted =
+                ns_to_ms(report->key_is_self ? function_self(stats, MEASURE_PREEMPTED)
+                                             : function_incl(stats, MEASURE_PREEMPTED));
         add_figures(report, row->runs,
                     (RunFigures){known_value(report, value, (double)stats->timed_calls),
                                  function_has_calls(profile, stats) ? (double)stats->calls : NAN,
@@ -445,8 +447,8 @@ void diff_report_link(DiffReport *report, const Profile *profile)
                                printable_id(report, stats->identity->location)),
                        (FunctionId)(stats - profile->functions.items));
     ARRAY_EACH(row, &report->rows)
-        row->id = id_map_get(
-            &ids, id_pair(printable_id(report, row->function), printable_id(report, row->location)));
+        row->id = id_map_get(&ids, id_pair(printable_id(report, row->function),
+                                           printable_id(report, row->location)));
     id_map_free(&ids);
 }
 

@@ -31,10 +31,10 @@ typedef struct {
 typedef struct {
     const char *name; /* for messages */
     const char *key;
-    bool key_adds_up;    /* it is a sum over calls, unlike a percentile */
+    bool key_adds_up;     /* it is a sum over calls, unlike a percentile */
     bool key_is_unsteady; /* a time or the like, which no two runs share */
-    bool key_is_self;    /* it is of the function's own code */
-    Measure key_measure; /* MEASURE_COUNTER for any key that is not in the table of measures */
+    bool key_is_self;     /* it is of the function's own code */
+    Measure key_measure;  /* MEASURE_COUNTER for any key that is not in the table of measures */
     bool is_sampled;
     Conditions conditions;
     uint64_t rows_omitted;

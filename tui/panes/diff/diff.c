@@ -58,9 +58,10 @@ static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left, *b = right;
     int by_name = strcmp(a->row->function, b->row->function);
-    return a->is_last != b->is_last ? COMPARE(a->is_last, b->is_last) : a->figure != b->figure ? COMPARE(b->figure, a->figure)
-           : by_name              ? by_name
-                                  : COMPARE(a->row, b->row);
+    return a->is_last != b->is_last ? COMPARE(a->is_last, b->is_last)
+           : a->figure != b->figure ? COMPARE(b->figure, a->figure)
+           : by_name                ? by_name
+                                    : COMPARE(a->row, b->row);
 }
 
 /* Changes rank by their size, up or down. */
@@ -201,7 +202,9 @@ static void draw_row(const void *state, Canvas canvas, size_t index)
         Figure text = column <= COLUMN_CHANGE ? format_cost(pane, figure, column == COLUMN_CHANGE)
                                               : format_change(figure);
         table_draw_cell(&pane->table, canvas, column,
-                        column == COLUMN_CHANGE || diff_row_is_noise(row) ? role_of_change(row) : ROLE_TEXT, text.text);
+                        column == COLUMN_CHANGE || diff_row_is_noise(row) ? role_of_change(row)
+                                                                          : ROLE_TEXT,
+                        text.text);
     }
     draw_name(pane, table_name_cell(&pane->table, canvas), row);
 }
@@ -252,7 +255,9 @@ static void draw_summary(const DiffPane *pane, Canvas canvas)
 
 static void draw_warning(Canvas *canvas, const char *warning)
 {
-    enum { MAX_ROWS = 2 };
+    enum {
+        MAX_ROWS = 2
+    };
     Canvas trial = canvas_part(*canvas, 0, 0, canvas->width - 4, 0);
     int rows = MIN(draw_paragraph(trial, 0, ROLE_WARNING, warning), MAX_ROWS);
     Canvas area = canvas_take_bottom(canvas, rows);
@@ -378,12 +383,16 @@ static bool mouse(void *state, Mouse event)
 
 static const Hint *hints(void *state)
 {
-    static const Hint table[] = {{ACTION_OPEN, "callers"},   {ACTION_DIFF_FLAME, "flame"},
-                                 {ACTION_SORT, "sort"},      {ACTION_BASELINE, "compare with…"},
-                                 {ACTION_RUN, "run again"},  {ACTION_REPEATS, "repeats"}, {0}};
-    static const Hint flame[] = {{ACTION_OPEN, "zoom"},       {ACTION_BACK, "out"},
+    static const Hint table[] = {{ACTION_OPEN, "callers"},
+                                 {ACTION_DIFF_FLAME, "flame"},
+                                 {ACTION_SORT, "sort"},
+                                 {ACTION_BASELINE, "compare with…"},
+                                 {ACTION_RUN, "run again"},
+                                 {ACTION_REPEATS, "repeats"},
+                                 {0}};
+    static const Hint flame[] = {{ACTION_OPEN, "zoom"},        {ACTION_BACK, "out"},
                                  {ACTION_DIFF_FLAME, "table"}, {ACTION_BASELINE, "compare with…"},
-                                 {ACTION_EXPORT, "export"},   {0}};
+                                 {ACTION_EXPORT, "export"},    {0}};
     DiffPane *pane = state;
     return !pane->diff ? table + 3 : pane->shows_flame ? flame : table;
 }

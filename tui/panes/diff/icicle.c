@@ -82,7 +82,9 @@ static void draw_name(const Icicle *icicle, Canvas row, int x, Style style, uint
 /* The sign tells the direction where there are no colours. */
 static void draw_block(const Icicle *icicle, Canvas cell, uint32_t node, bool is_selected)
 {
-    enum { MIN_WIDTH_FOR_A_NAME = 6 };
+    enum {
+        MIN_WIDTH_FOR_A_NAME = 6
+    };
     double heat = icicle->flame.changes.items[node].heat;
     Style style = is_selected ? ROLE_BLOCK_SELECTED : style_of(heat);
     canvas_fill(cell, style, " ");
@@ -177,7 +179,8 @@ bool icicle_handle(Icicle *icicle, Action action)
 bool icicle_click(Icicle *icicle, int x, int y)
 {
     ARRAY_EACH(block, &icicle->blocks)
-        if (y >= 0 && block->level == icicle->first_level + y && x >= block->from && x < block->to) {
+        if (y >= 0 && block->level == icicle->first_level + y && x >= block->from &&
+            x < block->to) {
             move_to(icicle, block->node);
             return true;
         }

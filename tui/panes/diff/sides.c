@@ -58,7 +58,8 @@ static bool load_base(Sides *sides, const History *history, const char *key, Err
     if (!is_file && !run) {
         error_set(problem, ERROR_NOT_FOUND, "there is no earlier run to compare with");
         return error_hint(
-            problem, "change something and press %s to run again, or press %s to open a JSON report",
+            problem,
+            "change something and press %s to run again, or press %s to open a JSON report",
             browser_key(browser, ACTION_RUN), browser_key(browser, ACTION_BASELINE));
     }
     const char *path = sides->chosen_path;
@@ -100,7 +101,8 @@ bool sides_refresh(Sides *sides, Error *problem)
     sides->measure = shared->measure == MEASURE_SAMPLES ? MEASURE_WALL : shared->measure;
     char *key = report_self_key(&shared->view->whole->info, sides->measure);
     History history = history_list(".");
-    bool ok = load_base(sides, &history, key, problem) && load_current(sides, &history, key, problem);
+    bool ok =
+        load_base(sides, &history, key, problem) && load_current(sides, &history, key, problem);
     history_free(&history);
     free(key);
     return ok;

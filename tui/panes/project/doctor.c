@@ -6,8 +6,8 @@
 static bool check(void *context, const Progress *progress, Error *error)
 {
     Checkup *checkup = context;
-    return doctor_run(&(DoctorOptions){.trace_folder = checkup->folder, .exe = checkup->exe}, progress,
-                      &checkup->checked, error);
+    return doctor_run(&(DoctorOptions){.trace_folder = checkup->folder, .exe = checkup->exe},
+                      progress, &checkup->checked, error);
 }
 
 static void checked(void *context, const Error *error)

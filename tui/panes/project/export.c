@@ -20,17 +20,17 @@ static bool write_export(void *context, const Progress *progress, Error *error)
         !output_file_open(&file, exporting->path, error))
         return false;
     /* Where a format cannot go by the measure on the screen, it goes by its own. */
-    bool takes_measure =
-        exporter->measure_use == MEASURE_RANKS_ROWS ||
-        (exporter->measure_use == MEASURE_WEIGHS_PATHS &&
-         profile_require_path_measure(reading->profile, exporting->measure, NULL));
+    bool takes_measure = exporter->measure_use == MEASURE_RANKS_ROWS ||
+                         (exporter->measure_use == MEASURE_WEIGHS_PATHS &&
+                          profile_require_path_measure(reading->profile, exporting->measure, NULL));
     ExportRequest request = {
         .profile = reading->profile,
         .order = takes_measure ? by_self(exporting->measure) : BY_SELF,
         .has_order = takes_measure,
         .has_measure = takes_measure,
         .measure = exporting->measure,
-        .filter = *exporting->pattern ? regex_compile(exporting->pattern, REGEX_SMART_CASE, NULL) : NULL,
+        .filter =
+            *exporting->pattern ? regex_compile(exporting->pattern, REGEX_SMART_CASE, NULL) : NULL,
         .replay = &reading->replay,
         .catalog = reading->catalog,
         .progress = progress};
@@ -50,7 +50,8 @@ static void exported(void *context, const Error *error)
     if (error)
         browser_say_error(browser, error);
     else
-        browser_say(browser, "wrote %s%s", exporting->path, is_filtered ? ", with the filters" : "");
+        browser_say(browser, "wrote %s%s", exporting->path,
+                    is_filtered ? ", with the filters" : "");
     reading_end(&exporting->reading);
 }
 
@@ -94,9 +95,10 @@ static void take_format(void *context, const Choice *choice)
 /* The one that is most like the pane. */
 static const char *format_for(const char *pane)
 {
-    static const char *const formats[][2] = {
-        {"functions", "csv"}, {"tree", "tree"},    {"callers", "callers"},   {"source", "lines"},
-        {"flame", "svg"},     {"counters", "csv"}, {"timeline", "perfetto"}, {"frames", "perfetto"}};
+    static const char *const formats[][2] = {{"functions", "csv"},     {"tree", "tree"},
+                                             {"callers", "callers"},   {"source", "lines"},
+                                             {"flame", "svg"},         {"counters", "csv"},
+                                             {"timeline", "perfetto"}, {"frames", "perfetto"}};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (string_equal(pane, formats[i][0]))
             return formats[i][1];

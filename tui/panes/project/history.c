@@ -34,7 +34,8 @@ static void draw_row(Project *project, size_t row, Canvas canvas)
                          is_shown ? " ●" : "  ", format_run_time(run).text,
                          format_duration(run->wall_ns).text, format_count(run->calls).text);
     char *remarks = run_remarks(run);
-    int end = canvas_text_right(canvas, canvas.width, 0, role == ROLE_BAD ? role : ROLE_DIM, remarks);
+    int end =
+        canvas_text_right(canvas, canvas.width, 0, role == ROLE_BAD ? role : ROLE_DIM, remarks);
     free(remarks);
     if (*run->name)
         x = canvas_text_squeezed(canvas, x, 0, end - x - 1, ROLE_TITLE, run->name) + 2;
@@ -237,9 +238,9 @@ static void target(Project *project, size_t row, Target *target)
         (Target){project->history.items[row].report_path, 1, project->history.items[row].command};
 }
 
-static const Hint hints[] = {{ACTION_OPEN, "open"},      {ACTION_BASELINE, "compare"},
-                             {ACTION_TOGGLE, "pin"},     {ACTION_NAME_RUN, "name"},
-                             {ACTION_RERUN, "run again"}, {ACTION_BACK, "steps"},
+static const Hint hints[] = {{ACTION_OPEN, "open"},         {ACTION_BASELINE, "compare"},
+                             {ACTION_TOGGLE, "pin"},        {ACTION_NAME_RUN, "name"},
+                             {ACTION_RERUN, "run again"},   {ACTION_BACK, "steps"},
                              {ACTION_DELETE_RUN, "delete"}, {0}};
 
 const ProjectStep step_history = {"History",        status,          count,

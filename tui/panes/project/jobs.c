@@ -56,8 +56,11 @@ static bool keep_report(void *context, const Progress *progress, Error *error)
         ARRAY_PUSH(&runs, *profile);
     if (!run_was_cut_short(&jobs->outcome.job))
         ARRAY_PUSH(&runs, jobs->view->whole);
-    ExportRequest report = {.profile = jobs->view->whole, .replay = &replay, .progress = progress,
-                            .runs = runs.items, .run_count = runs.count > 1 ? runs.count : 0};
+    ExportRequest report = {.profile = jobs->view->whole,
+                            .replay = &replay,
+                            .progress = progress,
+                            .runs = runs.items,
+                            .run_count = runs.count > 1 ? runs.count : 0};
     bool ok = loop_finish_run(".", &jobs->plan, &jobs->outcome, &report, error);
     ARRAY_FREE(&runs);
     return ok;
@@ -77,7 +80,9 @@ static void report_kept(void *context, const Error *error)
     browser_note_history(project->browser);
     char *ending = run_describe_ending(&jobs->outcome.job);
     browser_say(project->browser, "the program %s%s%s", ending,
-                jobs->plan.is_as_built && project_can_build(project) ? "; it is your own build, which is not remade from here" : "",
+                jobs->plan.is_as_built && project_can_build(project)
+                    ? "; it is your own build, which is not remade from here"
+                    : "",
                 jobs->outcome.has_content ? "" : ", and recorded nothing; Output says why");
     free(ending);
 }
@@ -207,7 +212,8 @@ static bool stay_attached(void *context, const Progress *progress, Error *error)
     Jobs *jobs = context;
     AttachOptions options = {jobs->attached_pid, jobs->folder, .capture = jobs->attach_capture,
                              .config = CONFIG_FILE_NAME};
-    return keep_earlier_trace(jobs, progress, error) && attach_record(&options, progress, &jobs->attached_has_ended, error);
+    return keep_earlier_trace(jobs, progress, error) &&
+           attach_record(&options, progress, &jobs->attached_has_ended, error);
 }
 
 static void detached(void *context, const Error *error)
@@ -246,7 +252,7 @@ static void run_or_ask(Project *project)
     }
     if (project_can_build(project)) /* the choice between the two was made before the build */
         string_list_free(&project->own_programs);
-        project_ask_command(project, NULL, true);
+    project_ask_command(project, NULL, true);
 }
 
 static void take_build_line(void *context, const char *line)

@@ -51,8 +51,9 @@ static Role build_status(Project *project, Text *text)
         return ROLE_BAD;
     }
     if (!jobs->has_built && !programs) {
-        bool is_needless = project->plan.is_as_built || (!project_can_build(project) &&
-            (project->own_programs.count || project->plan.command.count));
+        bool is_needless = project->plan.is_as_built ||
+                           (!project_can_build(project) &&
+                            (project->own_programs.count || project->plan.command.count));
         text_add(text, is_needless ? "not needed" : "not built yet");
         return ROLE_DIM;
     }

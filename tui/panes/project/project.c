@@ -159,7 +159,7 @@ static void draw_next_step(const Project *project, Canvas row)
     else if (browser_shared(browser)->profile && !project->jobs.build_error.kind)
         next = (Hint){ACTION_PANE_1, "explores the trace"};
     else if (!project_can_build(project) && !project->plan.command.count &&
- !project->own_programs.count)
+             !project->own_programs.count)
         next = (Hint){ACTION_BUILD, "asks how to build it"};
     int x = canvas_text_right(row, row.width - 1, 0, ROLE_TEXT, next.label);
     x = canvas_text_right(row, x - 1, 0, ROLE_KEY, browser_key(browser, next.action));
@@ -277,14 +277,19 @@ static const Hint *hints(void *pane)
     static const Hint idle[] = {{ACTION_RUN, "build and run"}, {ACTION_BUILD, "build"},
                                 {ACTION_OPEN, "open"},         {ACTION_EDIT, "edit"},
                                 {ACTION_QUIT, "quit"},         {0}};
-    static const Hint without_build[] = {{ACTION_RUN, "run"}, {ACTION_OPTIONS, "options"},
-                                {ACTION_OPEN, "open"}, {ACTION_QUIT, "quit"},         {0}};
+    static const Hint without_build[] = {{ACTION_RUN, "run"},
+                                         {ACTION_OPTIONS, "options"},
+                                         {ACTION_OPEN, "open"},
+                                         {ACTION_QUIT, "quit"},
+                                         {0}};
     static const Hint busy[] = {
         {ACTION_STOP, "stop"}, {ACTION_OPEN, "open"}, {ACTION_QUIT, "quit"}, {0}};
     Project *project = pane;
     if (project->is_inside)
         return current_step(project)->hints;
-    return jobs_activity(&project->jobs) ? busy : project_builds_first(project) ? idle : without_build;
+    return jobs_activity(&project->jobs)   ? busy
+           : project_builds_first(project) ? idle
+                                           : without_build;
 }
 
 static void target(void *pane, Target *target)

@@ -6,6 +6,7 @@
 #define TUI_PANES_PROJECT_PROJECT_H
 
 #include "engine/build/build.h"
+#include "engine/profile/model.h"
 #include "engine/project/doctor.h"
 #include "engine/project/history.h"
 #include "engine/project/loop.h"

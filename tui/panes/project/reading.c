@@ -2,8 +2,6 @@
  * their workers read the trace for themselves. */
 #include "tui/panes/project/project.h"
 
-#include "engine/profile/model.h"
-
 bool reading_begin(Reading *reading, Browser *browser, bool with_filters)
 {
     const Shared *shared = browser_shared(browser);

@@ -77,7 +77,8 @@ static void toggle_terminal(Project *project)
 
 static bool describe_program(const Project *project, Text *text)
 {
-    text_add(text, project_builds_first(project) ? "an instrumented copy" : "as it is, with no build");
+    text_add(text,
+             project_builds_first(project) ? "an instrumented copy" : "as it is, with no build");
     return project->plan.is_as_built;
 }
 

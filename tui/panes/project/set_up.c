@@ -270,7 +270,8 @@ static void draw_help(Project *project, Canvas *canvas)
               "Your own files and objects stay as they are."
         : has_only_programs(project)
             ? "callsight traces a program as it is, and does not change its file."
-            : "Start callsight in the folder of a project or a program, or give the command that builds it.";
+            : "Start callsight in the folder of a project or a program, or give the command that "
+              "builds it.";
     if (project->is_inside)
         help = settings[project->lists[PROJECT_STEP_SET_UP].cursor].help;
     project_draw_footnote(canvas, 3, ROLE_DIM, help);

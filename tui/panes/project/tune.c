@@ -46,7 +46,8 @@ static void offer_plan(void *context, const Error *error)
     Browser *browser = project_of(tuning)->browser;
     tuning->reading.is_in_use = false;
     if (error || !tuning->plan.excluded.count) {
-        browser_say(browser, "%s", error ? error_line(error).text : "nothing is too costly to time");
+        browser_say(browser, "%s",
+                    error ? error_line(error).text : "nothing is too costly to time");
         tuning_free(tuning);
         return;
     }
