@@ -68,7 +68,8 @@ bool action_is_for_pane(Action action, const char *pane)
 bool action_uses_selection(Action action)
 {
     return action == ACTION_OPEN || action == ACTION_SLOWEST_CALL || action == ACTION_DETAILS ||
-           action == ACTION_EDIT || action == ACTION_COPY || action == ACTION_EXCLUDE;
+           action == ACTION_EDIT || action == ACTION_COPY || action == ACTION_EXCLUDE ||
+           action == ACTION_ALWAYS_TIME || action == ACTION_COUNT_EVENT;
 }
 
 bool actions_collide(Action a, Action b)

@@ -3,6 +3,7 @@
 #define TUI_BROWSER_BROWSER_H
 
 #include "engine/base/regex.h"
+#include "engine/config/config.h"
 #include "engine/query/waits.h"
 #include "engine/record/capture.h"
 #include "engine/session/session.h"
@@ -17,8 +18,11 @@ struct Shared {
     const Profile *profile;  /* within the time range and the threads */
     const Catalog *catalog;
     const ShortNames *names;
-    StringList notices;  /* about the trace */
-    uint32_t run_number; /* in the project's history; 0 if it is not there */
+    StringList notices;    /* about the trace */
+    uint32_t run_number;   /* in the project's history; 0 if it is not there */
+    const char *run_title; /* "run 3 of 7 NAME"; NULL if it is not there */
+    uint32_t base_run;     /* the one that Diff compares with; 0 is the one before */
+    const Config *config;  /* the project's; empty if it has none, or one that does not load */
 
     FunctionId function; /* the selected one, or NO_ID; it may have no part in the profile */
     bool has_call;
@@ -83,8 +87,19 @@ const char *browser_key(const Browser *browser, Action action);
 /* Reads `folder` (NULL: the same one) afresh, and keeps the place. With `snapshot` 0, all of it.
  * The browser notices growth and new runs by itself; call this when a run has ended. */
 void browser_load(Browser *browser, const char *folder, uint32_t snapshot);
-/* Call it when a run was added to the history, which may be the one on the screen. */
+/* The same for another run, to which the time range and the threads would not apply. */
+void browser_open_run(Browser *browser, const char *folder);
+/* Where runs are recorded, even while an earlier one is on the screen. */
+const char *browser_recording_folder(const Browser *browser);
+const SymbolOptions *browser_symbol_options(const Browser *browser);
+void browser_compare_with(Browser *browser, uint32_t run_number);
+/* Call these when the history or the config may have changed. */
 void browser_note_history(Browser *browser);
+void browser_note_config(Browser *browser);
+/* What the config asks for the function in the next run, in a word or two; or "". */
+const char *browser_config_tag(const Browser *browser, FunctionId function);
+/* A sentence of the engine's, with keys in the place of commands. The caller frees it. */
+char *browser_advice(const Browser *browser, const char *advice);
 
 /* Leaves the full screen, calls `use` with the terminal as the shell had it, and returns to the
  * screen, after a key if `pause` is set. Ctrl-C meanwhile does not end the browser.

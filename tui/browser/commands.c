@@ -159,12 +159,16 @@ static void edit_target(Browser *browser)
     browser_edit(browser, target.file, target.line);
 }
 
-static void add_section(Text *text, const char *title, const StringList *lines)
+static void add_section(const Browser *browser, Text *text, const char *title,
+                        const StringList *lines)
 {
     if (lines->count)
         text_addf(text, "%s# %s\n", text->length ? "\n" : "", title);
-    ARRAY_EACH(line, lines)
-        text_addf(text, "•\t%s\n", *line);
+    ARRAY_EACH(line, lines) {
+        char *advice = browser_advice(browser, *line);
+        text_addf(text, "•\t%s\n", advice);
+        free(advice);
+    }
 }
 
 static void show_notices(Browser *browser)
@@ -172,11 +176,11 @@ static void show_notices(Browser *browser)
     const Profile *profile = browser_shared(browser)->profile;
     Text text = {0};
     if (profile) {
-        add_section(&text, "The capture", &browser_shared(browser)->notices);
-        add_section(&text, "Its files", &profile->info.warnings);
-        add_section(&text, "From the program", &profile->info.app_info);
+        add_section(browser, &text, "The capture", &browser_shared(browser)->notices);
+        add_section(browser, &text, "Its files", &profile->info.warnings);
+        add_section(browser, &text, "From the program", &profile->info.app_info);
     }
-    add_section(&text, "Your settings", &browser->console.warnings);
+    add_section(browser, &text, "Your settings", &browser->console.warnings);
     if (text.length)
         browser_show_text(browser, "Notices", text_string(&text));
     else

@@ -70,6 +70,7 @@ void browser_edit(Browser *browser, const char *file, uint32_t line)
         error_hint(&error, "set EDITOR to an editor that is installed");
         browser_say_error(browser, &error);
     }
+    browser_note_config(browser);
     text_free(&editing.command);
     free(path);
 }

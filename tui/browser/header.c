@@ -38,7 +38,7 @@ static void list_figures(const Browser *browser, StringList *figures)
     if (profile->info.mode == MODE_SAMPLED)
         string_list_addf(figures, "sampled: %s samples", format_count(profile->samples).text);
     if (browser_shared(browser)->run_number)
-        string_list_addf(figures, "run %u", browser_shared(browser)->run_number);
+        string_list_add(figures, browser_shared(browser)->run_title);
     if (profile->last_ns > profile->first_ns)
         string_list_add(figures, format_duration(profile->last_ns - profile->first_ns).text);
     if (profile->info.capabilities & CAN_COUNT_CALLS)

@@ -2,6 +2,8 @@
 #include "tui/browser/browser.h"
 
 #include "engine/base/utf8.h"
+#include "engine/config/edit.h"
+#include "engine/config/selection.h"
 
 enum {
     MIN_ROOM_TO_TELL_APART = 12
@@ -37,6 +39,19 @@ Style browser_name_style(const Browser *browser, FunctionId function)
     if (identity->kind == FUNCTION_ZONE)
         return style_tinted(ROLE_ZONE, identity->color);
     return identity->kind == FUNCTION_SYNTHETIC ? ROLE_DIM : ROLE_TEXT;
+}
+
+const char *browser_config_tag(const Browser *browser, FunctionId function)
+{
+    const Shared *shared = browser_shared(browser);
+    if (function == NO_ID)
+        return "";
+    const char *name = catalog_function(shared->catalog, function)->name;
+    if (config_says(shared->config, RULE_EXCLUDE_SYMBOL, name))
+        return "excluded";
+    return config_has_rule(shared->config, RULE_TIME) && config_times_function(shared->config, name)
+               ? "always timed"
+               : "";
 }
 
 /* The bytes of the longest start that takes at most `width` columns. */

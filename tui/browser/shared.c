@@ -12,6 +12,7 @@ typedef struct SharedOwner {
     Shared shared; /* owns its strings */
     Session *session;
     SessionStatus loading;
+    Config config;
     unsigned changes;
     uint64_t awaited_key;
     const char *chosen_measure; /* by name, since counters differ between runs; or NULL */
@@ -50,6 +51,7 @@ bool shared_open(Browser *browser, Error *error)
     SharedOwner *owner = browser->shared = NEW(SharedOwner);
     owner->shared = (Shared){.folder = string_copy(options->replay.source.folder),
                              .loading = &owner->loading,
+                             .config = &owner->config,
                              .function = NO_ID,
                              .from_ns = options->replay.from_ns,
                              .to_ns = options->replay.to_ns,
@@ -73,6 +75,8 @@ void shared_close(Browser *browser)
     free((char *)owner->shared.threads);
     free((char *)owner->shared.pattern);
     free((char *)owner->chosen_measure);
+    free((char *)owner->shared.run_title);
+    config_free(&owner->config);
     regex_free(owner->shared.filter);
     string_list_free(&owner->shared.notices);
     ARRAY_FREE(&owner->shown_threads);
@@ -103,22 +107,44 @@ static void note_shown_threads(SharedOwner *owner, const SessionView *view)
     }
 }
 
-static uint32_t find_run_number(const Profile *profile)
+static void find_run(SharedOwner *owner, const Profile *profile)
 {
+    Shared *shared = &owner->shared;
     History history = history_list(".");
-    uint32_t number = 0;
-    ARRAY_EACH(run, &history)
-        if (run->origin_ns == profile->info.origin_ns)
-            number = run->number;
+    const HistoryEntry *run = history_find(&history, profile);
+    Text title = {0};
+    if (run)
+        text_addf(&title, "run %u", run->number);
+    if (run && run != history.items)
+        text_addf(&title, " of %u", history.items[0].number);
+    if (run && *run->name)
+        text_addf(&title, " %.24s", run->name);
+    shared->run_number = run ? run->number : 0;
+    replace_string(&shared->run_title, title.data);
+    text_free(&title);
     history_free(&history);
-    return number;
+}
+
+void browser_note_config(Browser *browser)
+{
+    Config *config = &browser->shared->config;
+    config_free(config);
+    if (!config_load_if_present(config, CONFIG_FILE_NAME, &(Error){0}))
+        config_free(config);
+}
+
+void browser_compare_with(Browser *browser, uint32_t run_number)
+{
+    browser->shared->shared.base_run = run_number;
+    browser->shared->changes |= CHANGED_HISTORY;
 }
 
 void browser_note_history(Browser *browser)
 {
     SharedOwner *owner = browser->shared;
     if (owner->shared.view)
-        owner->shared.run_number = find_run_number(owner->shared.view->whole);
+        find_run(owner, owner->shared.view->whole);
+    owner->changes |= CHANGED_HISTORY;
 }
 
 static Measure measure_for(const SharedOwner *owner, const Profile *whole)
@@ -149,7 +175,8 @@ static void adopt_view(Browser *browser, const SessionView *view)
             owner->awaited_key = shared_function_key(browser, shared->function);
         shared->function = NO_ID;
         shared->has_call = false;
-        owner->shared.run_number = find_run_number(view->whole);
+        find_run(owner, view->whole);
+        browser_note_config(browser);
     }
     FunctionId awaited = function_with_key(view->whole, owner->awaited_key);
     if (awaited != NO_ID) {
@@ -273,6 +300,25 @@ void browser_load(Browser *browser, const char *folder, uint32_t snapshot)
         replace_string(&owner->shared.folder, folder);
     owner->shared.snapshot = snapshot;
     request_replay(owner, true);
+}
+
+void browser_open_run(Browser *browser, const char *folder)
+{
+    Shared *shared = &browser->shared->shared;
+    shared->from_ns = shared->to_ns = 0;
+    replace_string(&shared->threads, NULL);
+    browser_load(browser, folder, 0);
+}
+
+const char *browser_recording_folder(const Browser *browser)
+{
+    const char *opened = browser->options.replay.source.folder;
+    return history_owns_folder(".", opened) ? "traces" : opened;
+}
+
+const SymbolOptions *browser_symbol_options(const Browser *browser)
+{
+    return &browser->options.symbols;
 }
 
 void shared_toggle_overhead(Browser *browser)

@@ -78,7 +78,9 @@ void browser_say(Browser *browser, const char *format, ...)
 
 void browser_say_error(Browser *browser, const Error *error)
 {
-    browser_say(browser, "%s", error_line(error).text);
+    char *line = browser_advice(browser, error_line(error).text);
+    browser_say(browser, "%s", line);
+    free(line);
     browser->overlay->message_is_error = true;
 }
 

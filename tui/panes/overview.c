@@ -113,7 +113,9 @@ static void add_findings(OverviewPane *pane, int width)
 {
     for (size_t i = 0; i < pane->findings.count; i++) {
         const Finding *finding = &pane->findings.items[i];
-        char *sentence = finding_sentence(finding, browser_name(pane->browser, finding->function));
+        char *plain = finding_sentence(finding, browser_name(pane->browser, finding->function));
+        char *sentence = browser_advice(pane->browser, plain);
+        free(plain);
         for (const char *at = sentence, *rest; *at; at = rest) {
             size_t length = wrap_line(at, width, &rest);
             add_line(pane, at == sentence ? LINE_FINDING : LINE_MORE_OF_FINDING, i,

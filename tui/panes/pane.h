@@ -27,6 +27,7 @@ typedef enum {
     CHANGED_SELECTION = 1 << 3, /* the selected function, by something other than this pane */
     CHANGED_CALL = 1 << 4,      /* the selected call, likewise */
     CHANGED_FOCUS = 1 << 5,     /* it came to the front */
+    CHANGED_HISTORY = 1 << 6,   /* the kept runs, or which of them Diff compares with */
 } PaneChange;
 
 typedef enum {

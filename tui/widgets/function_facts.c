@@ -85,6 +85,11 @@ void draw_share_beside(Canvas cell, double share, double largest)
 void draw_name_and_note(const Browser *browser, Canvas cell, int x, FunctionId function,
                         const char *note)
 {
+    const char *tag = browser_config_tag(browser, function);
+    if (*tag && cell.width - x >= 2 * text_width(tag)) {
+        canvas_text(canvas_take_right(&cell, text_width(tag) + 1), 1, 0, ROLE_WARNING, tag);
+        note = "";
+    }
     x = browser_draw_name(browser, cell, x, browser_name_style(browser, function), function);
     if (x + 2 + text_width(note) <= cell.width)
         canvas_text_right(cell, cell.width, 0, ROLE_DIM, note);

@@ -4,6 +4,7 @@
 #include "engine/export/json_rows.h"
 #include "engine/export/marks_summary.h"
 #include "engine/export/waits_summary.h"
+#include "engine/query/diff/paths.h"
 #include "engine/query/findings.h"
 
 #include <math.h>
@@ -176,6 +177,7 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
     json_end_array(&json);
     waits_write_json(&json, profile, request->top);
     marks_write_json(&json, &profile->marks, &profile->info, request->top);
+    report_paths_write(&json, profile, request->filter);
     if (request->run_count > 1)
         write_runs(&json, request);
     json_string(&json, "tool", "callsight");
