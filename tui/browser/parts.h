@@ -2,7 +2,7 @@
  *
  * Each part but the console keeps its state to its own file, and calls only those above it here:
  *
- *     console.c      the terminal, the theme and the keymap
+ *     console.c      the terminal, the theme and the keymap, with advice.c
  *     background.c   wake-ups, and tasks on other threads
  *     dialogs/       the message line, and the open dialog
  *     shared.c       the loaded trace, the filters and the selection

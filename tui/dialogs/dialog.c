@@ -2,6 +2,7 @@
 #include "tui/dialogs/dialog.h"
 
 #include "engine/project/history.h"
+#include "tui/browser/browser.h"
 #include "tui/browser/parts.h"
 #include "tui/widgets/draw.h"
 

@@ -143,7 +143,7 @@ static void update(void *state, unsigned changes)
     function_rows_follow(&pane->rows, changes);
 }
 
-static Figure format_cost(const DiffPane *pane, double amount, bool with_sign)
+static Figure format_figure(const DiffPane *pane, double amount, bool with_sign)
 {
     const DiffReport *report = pane->diff->current;
     Figure figure;
@@ -199,7 +199,7 @@ static void draw_row(const void *state, Canvas canvas, size_t index)
     const DiffRow *row = pane->ranked.items[index].row;
     for (int column = 0; column < COLUMN_COUNT; column++) {
         double figure = figure_of(row, column);
-        Figure text = column <= COLUMN_CHANGE ? format_cost(pane, figure, column == COLUMN_CHANGE)
+        Figure text = column <= COLUMN_CHANGE ? format_figure(pane, figure, column == COLUMN_CHANGE)
                                               : format_change(figure);
         table_draw_cell(&pane->table, canvas, column,
                         column == COLUMN_CHANGE || diff_row_is_noise(row) ? role_of_change(row)
@@ -248,8 +248,8 @@ static void draw_summary(const DiffPane *pane, Canvas canvas)
     draw_certainty(pane, first, x + 2);
     x = canvas_textf(second, 1, 0, ROLE_TEXT, "%s %s → %s",
                      measure_title(&pane->shared->view->whole->info, pane->sides.measure),
-                     format_cost(pane, diff->key_total.base.value, false).text,
-                     format_cost(pane, diff->key_total.current.value, false).text);
+                     format_figure(pane, diff->key_total.base.value, false).text,
+                     format_figure(pane, diff->key_total.current.value, false).text);
     draw_verdict(pane, second, x + 2);
 }
 
@@ -285,8 +285,8 @@ static void draw_detail(const DiffPane *pane, Canvas canvas, const DiffRow *row)
         draw_function_rule(pane->browser, canvas_row(canvas, 0), row->id);
     canvas = canvas_inset(canvas, 1);
     int x = canvas_textf(canvas, 0, 1, ROLE_TEXT, "self %s → %s  ",
-                         format_cost(pane, row->base.value, false).text,
-                         format_cost(pane, row->current.value, false).text);
+                         format_figure(pane, row->base.value, false).text,
+                         format_figure(pane, row->current.value, false).text);
     x = canvas_text(canvas, x, 1, role_of_change(row), diff_cause_name(row));
     if (pane->diff->has_intervals && isfinite(row->change.high))
         canvas_textf(canvas, x + 2, 1, ROLE_DIM, "%s to %s", format_change(row->change.low).text,
@@ -295,8 +295,8 @@ static void draw_detail(const DiffPane *pane, Canvas canvas, const DiffRow *row)
         return;
     x = canvas_textf(canvas, 0, 2, ROLE_TEXT, "calls %s → %s   a call %s → %s",
                      format_amount(row->base.calls).text, format_amount(row->current.calls).text,
-                     format_cost(pane, row->base.per_call, false).text,
-                     format_cost(pane, row->current.per_call, false).text);
+                     format_figure(pane, row->base.per_call, false).text,
+                     format_figure(pane, row->current.per_call, false).text);
     if (!isnan(row->per_unit_percent))
         canvas_textf(canvas, x, 2, ROLE_TEXT, "   a unit %s → %s",
                      format_fine_duration(row->base.ns_per_unit).text,
