@@ -85,7 +85,7 @@ Test(project, init_copies_the_runtime_and_shows_the_lines)
 Test(project, remembers_a_build_command_and_a_plain_programs_copy_is_run)
 {
     must("make");
-    assert_contains(screen("jjj enter enter . / a p p enter r"), "running the instrumented copy");
+    assert_contains(screen("r enter ctrl-u . / a p p enter"), "running the instrumented copy");
     cr_assert_eq(row_number(analyze_json("traces"), "noisy", "calls"), 500);
 
     must("rm -r Makefile .callsight traces app && echo 'cc main.c lib/work.c -o own' >mk.sh");
@@ -126,7 +126,7 @@ Test(project, does_the_whole_loop_by_keys_alone)
     assert_lacks(tmux_wait_for("result  42"), "working");
     tmux_wait_for("502 calls");
     tmux_keys("2 f n o i s y Enter x");
-    tmux_wait_for("excluded noisy");
+    tmux_wait_for("noisy is excluded");
     tmux_keys("r");
     tmux_wait_for(" 2 calls");
     const char *after = tmux_wait_for("run 2");

@@ -75,7 +75,7 @@ Test(runs, a_project_offers_its_own_program_beside_the_copy)
     skip_unless_patching_works();
     must("make");
     const char *offer = screen("r");
-    assert_contains(cursor_row(offer), "an instrumented copy");
+    assert_contains(offer, "▶ an instrumented copy");
     assert_contains(offer, "as it is, with no build");
     screen("r down enter enter r");
     must("test ! -e .callsight/build");
@@ -174,7 +174,7 @@ Test(runs, page_faults_of_one_function_take_six_keys)
     tmux_wait_for("will show in Counters");
     tmux_keys("r 7");
     tmux_wait_for("run 2");
-    assert_contains(cursor_row(tmux_wait_for("per call")), " 64 ");
+    assert_contains(cursor_row(tmux_wait_for("64 a call")), " 64 ");
     cr_assert_str_eq(read_file("trace.config"), "counter page-faults\ncounter-func touch\n");
 }
 
