@@ -18,7 +18,8 @@ void build_plan_free(BuildPlan *plan);
 
 /* Adds the programs that the user built, in the folder or a little below it, as absolute paths.
  * The nearest come first, and of those the newest. */
-void loop_list_own_programs(const char *project, StringList *programs);
+void loop_list_own_programs(const char *project, const StringList *instrumented,
+                            StringList *programs);
 
 /* How to start a built program from the current folder. The caller frees it. */
 char *loop_program_word(const char *program);

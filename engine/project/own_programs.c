@@ -18,6 +18,7 @@ typedef struct {
 } Found;
 
 typedef struct {
+    const StringList *instrumented;
     ARRAY(Found) found;
     StringList folders; /* of the next level */
     size_t entries;
@@ -46,7 +47,8 @@ static void search_folder(Search *search, const char *folder)
             if (S_ISDIR(status.st_mode))
                 string_list_add(&search->folders, path);
             else if (S_ISREG(status.st_mode) && status.st_mode & S_IXUSR &&
-                     search->found.count < MAX_PROGRAMS && is_program(path))
+                     search->found.count < MAX_PROGRAMS &&
+                     !string_list_has(search->instrumented, path) && is_program(path))
                 ARRAY_PUSH(&search->found, (Found){string_copy(path), status.st_mtime});
         }
         free(path);
@@ -60,9 +62,10 @@ static int compare_newest_first(const void *left, const void *right)
     return a->changed != b->changed ? COMPARE(b->changed, a->changed) : strcmp(a->path, b->path);
 }
 
-void loop_list_own_programs(const char *project, StringList *programs)
+void loop_list_own_programs(const char *project, const StringList *instrumented,
+                            StringList *programs)
 {
-    Search search = {0};
+    Search search = {instrumented};
     string_list_take(&search.folders, path_absolute(project));
     for (int depth = 0; depth <= MAX_DEPTH && programs->count < MAX_PROGRAMS; depth++) {
         StringList level = search.folders;

@@ -79,7 +79,8 @@ Test(diff, says_within_noise_of_what_two_runs_of_one_program_show)
 static void write_report_of_stacks(const char *name, const char *stacks)
 {
     write_file("stacks", stacks);
-    must("callsight import stacks --out %1$s && callsight analyze %1$s --format json --out "
+    must("callsight import stacks --unit ms --out %1$s && callsight analyze %1$s --format json "
+         "--out "
          "%1$s.json",
          name);
 }

@@ -165,7 +165,7 @@ Test(panes, compare_with_the_run_before_or_any_other)
     assert_contains(latest, "run 3");
     assert_contains(latest, "Against run 2");
     assert_contains(latest, "calls 20 → 80");
-    assert_contains(screen("8 /step enter c down down down enter"), "calls 10 → 80");
+    assert_contains(screen("8 /step enter c down down enter"), "calls 10 → 80");
 }
 
 Test(panes, are_ascii_outside_utf8)

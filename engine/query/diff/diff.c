@@ -12,7 +12,7 @@ static const double MIN_GATED_SHARE = 0.01;
 /* A change below this many percent is given no cause. */
 static const double MIN_EXPLAINED_PERCENT = 2;
 
-/* One interrupt or page fault can cost nearly as much. */
+/* One interrupt or page fault can cost nearly as much, which a median of repeats leaves out. */
 static const double MIN_MEANINGFUL_MS = 0.1;
 
 /* The known values of one figure over a row's runs. */
@@ -246,8 +246,10 @@ static void compare_wholes(Diff *diff)
     }
     double larger =
         current->key_is_self || is_ms ? fmax(whole->base.value, whole->current.value) : 0;
-    diff->jitter = (Jitter){MIN(base->run_count, current->run_count), current->key_is_unsteady,
-                            is_ms ? MIN_MEANINGFUL_MS : 0, larger * MIN_GATED_SHARE};
+    size_t runs = MIN(base->run_count, current->run_count);
+    double least_ms = MIN_MEANINGFUL_MS / (runs >= RUNS_FOR_CONFIDENCE ? 10 : 1);
+    diff->jitter =
+        (Jitter){runs, current->key_is_unsteady, is_ms ? least_ms : 0, larger * MIN_GATED_SHARE};
     whole->cause = is_jitter(diff, whole) ? CAUSE_NOISE : CAUSE_NONE;
 }
 

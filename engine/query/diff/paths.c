@@ -77,7 +77,7 @@ void report_paths_write(JsonWriter *json, const Profile *profile, Regex *filter)
 {
     int indented_levels = json->indented_levels;
     json_begin_object(json, "paths");
-    json->indented_levels = json->depth;
+    json->indented_levels = json->depth + 1;
     ReportPaths paths = {0};
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         paths.list.count = 0;

@@ -80,9 +80,8 @@ static void offer_programs(Project *project)
             picker_add(&picker, path_below(project->root, *program), "instrumented")->value =
                 INSTRUMENTED_PROGRAM;
     ARRAY_EACH(program, &project->own_programs)
-        if (!string_list_has(&project->programs, *program))
-            picker_add(&picker, path_below(project->root, *program), "as it is, with no build")
-                ->value = OWN_PROGRAM;
+        picker_add(&picker, path_below(project->root, *program), "as it is, with no build")->value =
+            OWN_PROGRAM;
     browser_pick(project->browser, &picker);
 }
 
@@ -91,7 +90,7 @@ void project_pick_program(Project *project, bool then_runs)
     if (project->jobs.phase == PHASE_IDLE)
         project->jobs.then_runs = then_runs;
     if (!project->own_programs.count)
-        loop_list_own_programs(".", &project->own_programs);
+        loop_list_own_programs(".", &project->programs, &project->own_programs);
     if (project->programs.count + project->own_programs.count)
         offer_programs(project);
     else

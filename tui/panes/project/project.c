@@ -68,7 +68,7 @@ void project_look(Project *project)
         project->plan = remembered;
     }
     if (!project->plan.command.count)
-        loop_list_own_programs(".", &project->own_programs);
+        loop_list_own_programs(".", &project->programs, &project->own_programs);
 }
 
 static void look_once(Project *project)
