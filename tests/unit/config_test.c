@@ -232,8 +232,9 @@ Test(config, updates_the_tuned_block_in_place)
 Test(config, tuning_keeps_every_byte_that_the_user_wrote)
 {
     const char *const configs[] = {
-        "\xef\xbb\xbf# BEGIN callsight tune\r\nexclude-symbol g\r\n\r\n# mine\r\n"
-        "exclude-symbol h  # tune, and I agree\r\n  exclude src/\r\n# END callsight tune\r\n# last",
+        ("\xef\xbb\xbf# BEGIN callsight tune\r\nexclude-symbol g\r\n\r\n# mine\r\n"
+         "exclude-symbol h  # tune, and I agree\r\n  exclude src/\r\n"
+         "# END callsight tune\r\n# last"),
         "# BEGIN callsight tune (see the wiki)\n# END callsight tune\n",
         "# BEGIN callsight tune\n# END callsight tune (mine)\n",
         "exclude-symbol g  # tune\rexclude b.c\r", "\xef\xbb\xbf"};

@@ -32,9 +32,9 @@ static void process()
 
 int main(int argc, char **argv)
 {
-    std::vector<std::thread> threads;
-    for (int i = 0; i < (argc > 1 ? std::atoi(argv[1]) : 1); i++)
-        threads.emplace_back(process);
+    std::vector<std::thread> threads(argc > 1 ? std::atoi(argv[1]) : 1);
+    for (std::thread &thread : threads)
+        thread = std::thread(process);
     for (std::thread &thread : threads)
         thread.join();
 }

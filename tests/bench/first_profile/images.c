@@ -1,15 +1,20 @@
 /* Draws a picture, and passes it through stb's PNG and JPEG codecs and its resizer. The argument is
  * the number of threads that each do so. */
+#ifndef __clang_analyzer__ /* the linter is not for stb's own code */
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_RESIZE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_PERLIN_IMPLEMENTATION
+#endif
 #include <stb/stb_image.h>
 #include <stb/stb_image_resize.h>
 #include <stb/stb_image_write.h>
 #include <stb/stb_perlin.h>
 
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     SIDE = 768,

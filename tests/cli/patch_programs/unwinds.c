@@ -13,7 +13,7 @@ static volatile int taken, broken, sink;
 static void on_timer(int number)
 {
     void *frames[64];
-    int count = backtrace(frames, 64);
+    int count = backtrace(frames, 64); /* NOLINT(bugprone-signal-handler): this is the test */
     while (count > 0 && frames[count - 1] != in_main)
         count--;
     broken += count == 0;

@@ -39,6 +39,7 @@ KEPT void resume(void)
     ucontext_t here;
     resumer = &here;
     swapcontext(&here, &coroutine);
+    resumer = NULL;
 }
 
 KEPT void *worker(void *parity)

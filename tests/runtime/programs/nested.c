@@ -10,6 +10,7 @@ KEPT void leaf(void)
     usleep(2000);
 }
 
+#ifndef __clang__ /* which has none */
 int main(void)
 {
     int count = 0;
@@ -23,3 +24,4 @@ int main(void)
         inner();
     return verdict(count == 5);
 }
+#endif

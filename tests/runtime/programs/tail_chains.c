@@ -79,7 +79,7 @@ static void *run(void *passed)
     static const unsigned char code[] = {0, 1};
     long some = turns / 200;
     *(int *)passed =
-        even(turns, 0) == TURNS / 2 * 3 && count_down(turns, 0) == TURNS / 2 &&
+        even(turns, 0) == TURNS / 2 * 3 && 2 * count_down(turns, 0) == TURNS &&
         add(code, turns, 0) == TURNS && wrapper() == 0 && sum_of_links(NULL, some) == 5050 &&
         many_arguments(some, 1, 2, 3, 4, 5, some) == 215 && widened(some) == (unsigned)-TURNS;
     return NULL;
