@@ -31,13 +31,15 @@ bool symbol_is_named(const char *name, const char *wanted)
     return strncmp(name, wanted, length) == 0 && (name[length] == '\0' || name[length] == '@');
 }
 
-/* An ifunc's address is that of its resolver, which has a name of its own. */
+/* An ifunc's address is that of its resolver, which has a name of its own. A name with one @, like
+ * glibc's cfree, is only kept for old programs. */
 static uint32_t obscurity_of(const GElf_Sym *symbol, const char *name)
 {
     unsigned binding = GELF_ST_BIND(symbol->st_info);
-    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 4 | (symbol->st_size == 0) << 3 |
-           (binding == STB_LOCAL) << 2 | (name[0] == '_' && name[1] != 'Z') << 1 |
-           (binding == STB_WEAK);
+    bool is_outdated = strchr(name, '@') && !strstr(name, "@@");
+    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 5 | (symbol->st_size == 0) << 4 |
+           (binding == STB_LOCAL) << 3 | (name[0] == '_' && name[1] != 'Z') << 2 |
+           is_outdated << 1 | (binding == STB_WEAK);
 }
 
 static int compare_symbols(const void *left, const void *right)

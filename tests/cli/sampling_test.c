@@ -3,6 +3,8 @@
 #include "engine/import/perf_backend.h"
 #include "tests/support/support.h"
 
+#include <sched.h>
+
 SANDBOX_SUITE(sampling);
 
 /* What to put before `callsight`, for each source of samples. */
@@ -75,7 +77,9 @@ static void assert_divides_paths(const cJSON *report)
     assert_near(report, "right", "incl_cpu_ms", 30);
     assert_near(report, "main", "incl_cpu_ms", 240);
     cr_assert_lt(cpu_of(report, "paths"), 15);
-    cr_assert_gt(row_number(report, "paths", "blocked_ms"), 85);
+    cr_assert_gt(row_number(report, "paths", "self_ms") - cpu_of(report, "paths") +
+                     row_number(report, "paths", "incl_preempted_ms"),
+                 85);
     cr_assert_eq(row_number(report, "inner", "calls"), 4);
     cr_assert_float_eq(sum_of(report, "self_ms"), row_number(report, "main", "incl_ms"), 1e-4);
 }
@@ -124,6 +128,23 @@ Test(sampling, a_full_tree_gives_up_the_time_of_functions_that_it_had_no_room_fo
     assert_near(report, "big", "cpu_ms", 60);
     cr_assert_lt(cpu_of(report, "one_after_another") + cpu_of(report, "main"), 30);
     cr_assert_float_eq(sum_of(report, "self_ms"), row_number(report, "main", "incl_ms"), 1e-4);
+}
+
+/* Four copies share one CPU, so each waits for it about three times as long as it runs. */
+Test(sampling, a_wait_for_a_cpu_is_not_sleep)
+{
+    build_places();
+    write_file("crowd", "for i in 1 2 3 4; do ./app busy & done; wait");
+    const char *const ways[][2] = {{BY_TIMER, ""}, {BY_KERNEL, "--mode summary"}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        const cJSON *report =
+            record(ways[i][0], formatted("%s --exe ./app -- taskset -c %d sh crowd", ways[i][1],
+                                         sched_getcpu()));
+        double preempted_ms = row_number(report, "busy", "incl_preempted_ms");
+        cr_assert_gt(preempted_ms, row_number(report, "busy", "incl_cpu_ms"));
+        cr_assert_lt(row_number(report, "busy", "incl_blocked_ms"), preempted_ms);
+        cr_assert_float_eq(sum_of(report, "self_ms"), row_number(report, "main", "incl_ms"), 1e-4);
+    }
 }
 
 Test(sampling, a_callback_is_under_the_library_that_calls_it)

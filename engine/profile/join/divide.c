@@ -264,6 +264,11 @@ static void give_to_anchors(Join *join, Pools *pools)
 static void divide_preemption(Join *join)
 {
     Portions *shares = memory_alloc(join->anchors.count, sizeof *shares);
+    for (AnchorId id = 0; id < join->anchors.count; id++) {
+        const Anchor *anchor = &join->anchors.items[id];
+        shares[id] = (Portions){anchor->queued_ns, anchor->weight_ns};
+        give(join, anchor->home, -anchor->queued_ns, MEASURE_BLOCKED, -anchor->queued_ns);
+    }
     for (NodeId at = 0; at < join->measured.count; at++) {
         AnchorId id = join->anchor_of_measured.items[at];
         FunctionId function = join->measured.items[at].function;
@@ -271,7 +276,7 @@ static void divide_preemption(Join *join)
             (function != NO_ID && join->functions.items[function].lodged_ns > 0))
             continue;
         uint64_t ns = join_measured_amounts(join, at).of[MEASURE_PREEMPTED];
-        shares[id] = (Portions){shares[id].total + ns, join->anchors.items[id].weight_ns};
+        shares[id].total += ns;
         give(join, join->node_of_measured.items[at], -ns, MEASURE_PREEMPTED, -ns);
     }
     ARRAY_EACH(group, &join->groups) {
@@ -319,8 +324,10 @@ void join_divide_time(Join *join)
 {
     Pools pools = make_pools(join);
     weigh_anchors(join);
-    if (join->estimates_waiting)
+    if (join->estimates_waiting) {
         estimate_sleep(join, pools.count);
+        join_estimate_queueing(join);
+    }
     join_steady_by_counts(join);
     weigh_anchors(join);
     ARRAY_EACH(anchor, &join->anchors) {

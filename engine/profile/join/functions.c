@@ -95,8 +95,9 @@ static void update_inclusive(const Join *join, FunctionId id, const Subtree *inc
     if (!join->has_paths && join->estimates_waiting && stats->identity->kind == FUNCTION_CODE)
         marked->incl.of[MEASURE_BLOCKED] =
             MAX(marked->incl.of[MEASURE_BLOCKED],
-                join_certain_sleep(join, stats->incl_ns, join->functions.items[id].weight_ns,
-                                   1 + stats->calls));
+                join_certain_sleep(
+                    join, subtract_or_zero(stats->incl_ns, marked->incl.of[MEASURE_PREEMPTED]),
+                    join->functions.items[id].weight_ns, 1 + stats->calls));
 }
 
 static void update_function(Join *join, FunctionId id, const FunctionChange *change)
@@ -143,13 +144,17 @@ static void update_threads(Join *join, const Amounts *estimated)
     Profile *profile = join->profile;
     uint64_t *sampled_ns = memory_alloc(profile->threads.count + 1, sizeof *sampled_ns);
     Portions hooks = {estimated->of[MEASURE_HOOKS]}, sleep = {estimated->of[MEASURE_BLOCKED]};
-    ARRAY_EACH(group, &join->groups)
+    Portions queued = {estimated->of[MEASURE_PREEMPTED]};
+    ARRAY_EACH(group, &join->groups) {
         hooks.all_weight += group->anchor != NO_ID && group->is_in_hooks ? group->ns : 0;
+        queued.all_weight += group->preempted_ns;
+    }
     ARRAY_EACH(group, &join->groups) {
         if (group->anchor == NO_ID)
             continue;
         Amounts *amounts = &profile->threads.items[group->thread].amounts;
         sampled_ns[group->thread] += group->weight_ns;
+        amounts->of[MEASURE_PREEMPTED] += portions_take(&queued, group->preempted_ns);
         if (group->is_in_hooks)
             amounts->of[MEASURE_HOOKS] += portions_take(&hooks, group->ns);
         else

@@ -5,7 +5,8 @@
 #define WORTH_A_ROW_NS (5 * NS_PER_MS)
 
 enum {
-    SAMPLES_WORTH_A_ROW = 4
+    SAMPLES_WORTH_A_ROW = 4,
+    LARGE_SHARE = 20 /* one part in so many */
 };
 
 typedef struct {
@@ -121,6 +122,20 @@ static void ignore_rare_hooks(Join *join)
     join->groups.count = kept;
 }
 
+/* The time of the samples in code without hooks, if they are worth showing together; else 0. */
+static uint64_t weigh_untimed_code(Join *join)
+{
+    uint64_t weight_ns = 0, samples = 0;
+    ARRAY_EACH(group, &join->groups) {
+        uint32_t frame = samples_meaning(join->samples, group->frame)->shown;
+        if (frame != NO_ID && !profile_function(join->profile, frame_function(join, frame))) {
+            weight_ns += group->weight_ns;
+            samples += group->samples;
+        }
+    }
+    return is_worth_showing(join, weight_ns, samples) ? weight_ns : 0;
+}
+
 void join_choose_roles(Join *join)
 {
     const Profile *profile = join->profile;
@@ -129,6 +144,7 @@ void join_choose_roles(Join *join)
     ignore_rare_hooks(join);
     ARRAY_EXTEND(&join->functions, catalog_function_count(join->catalog));
     weigh_functions(join);
+    uint64_t untimed_ns = weigh_untimed_code(join);
     for (FunctionId id = 0; id < join->functions.count; id++) {
         JoinedFunction *function = &join->functions.items[id];
         const FunctionStats *stats = profile_function(profile, id);
@@ -137,7 +153,8 @@ void join_choose_roles(Join *join)
             function->role = ROLE_SAMPLED; /* only its calls that waited were timed */
         else if (stats)
             function->role = stats->timing == TIMING_COUNTED ? ROLE_COUNTED : ROLE_TIMED;
-        else if (is_worth_showing(join, function->weight_ns, function->samples))
+        else if (is_worth_showing(join, function->weight_ns, function->samples) ||
+                 (untimed_ns && function->weight_ns > untimed_ns / LARGE_SHARE))
             function->role = ROLE_SAMPLED;
     }
 }

@@ -63,6 +63,7 @@ typedef struct {
     uint64_t weight_ns, self_weight_ns; /* of its samples, and of those in its own code */
     uint32_t pool;
     uint64_t asleep_ns, callees_ns; /* parts of own_ns */
+    uint64_t queued_ns;             /* the part of asleep_ns in which it waited for a CPU */
 } Anchor;
 
 typedef struct {
@@ -160,6 +161,9 @@ void join_divide_time(Join *join);
 /* How much of `ns`, in so many stretches, a thread was off the CPU, if so little sampled time
  * cannot be chance. */
 uint64_t join_certain_sleep(const Join *join, uint64_t ns, uint64_t sampled_ns, uint64_t stretches);
+
+/* queueing.c. For anchors whose time off the CPU has been estimated. */
+void join_estimate_queueing(Join *join);
 
 /* steady.c. Changes the groups' weights, and adds some groups that have no samples and no frame. */
 void join_steady_by_counts(Join *join);

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t byte_limit;
     uint64_t period_ns; /* of the source */
     unsigned stage;
+    bool came_late; /* to a program that was running */
     uint64_t stored_samples;
 } Collector;
 

@@ -59,6 +59,7 @@ Sampler *sampler_create(const SamplerOptions *options, Error *error)
     Sampler *sampler = NEW(Sampler);
     *sampler = (Sampler){.options = *options, .access = access, .timer = timer};
     sampler->collector.byte_limit = options->byte_limit;
+    sampler->collector.came_late = options->is_running;
     return sampler;
 }
 

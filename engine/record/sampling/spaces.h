@@ -45,8 +45,9 @@ typedef struct {
 
 typedef struct {
     uint32_t tid;
-    uint32_t number, process_number; /* in the file, or NO_ID */
-    uint32_t turn;                   /* counts its samples, of which not all may be kept */
+    uint32_t number, process_number;      /* in the file, or NO_ID */
+    uint32_t turn;                        /* counts its samples, of which not all may be kept */
+    uint64_t run_ns, queued_ns, asked_ns; /* the scheduler's sums for it, and when they were read */
     char name[THREAD_NAME_BYTES];
     bool is_name_written;
     ARRAY(SeenFrame) last_stack; /* outermost first */

@@ -189,6 +189,18 @@ static bool note_loss(void *context, const Record *record)
     return true;
 }
 
+static bool note_scheduling(void *context, const Record *record)
+{
+    SampleFile *file = context;
+    const uint64_t *numbers = record->numbers;
+    if (numbers[0] >= file->series.count)
+        return false;
+    SampleSeries *series = &file->reader->samples.series.items[file->series.items[numbers[0]]];
+    series->run_ns = MIN(series->run_ns + MIN(numbers[1], MAX_DURATION_NS), MAX_DURATION_NS);
+    series->queued_ns = MIN(series->queued_ns + MIN(numbers[2], MAX_DURATION_NS), MAX_DURATION_NS);
+    return true;
+}
+
 static bool note_end(void *context, const Record *record)
 {
     SampleFile *file = context;
@@ -196,12 +208,17 @@ static bool note_end(void *context, const Record *record)
     return true;
 }
 
-static const RecordKind kinds[] = {
-    [SAMPLES_START] = {2, note_start},    [SAMPLES_MODULE] = {0, add_module},
-    [SAMPLES_PROCESS] = {4, add_process}, [SAMPLES_THREAD] = {2, add_thread},
-    [SAMPLES_NAME] = {1, name_thread},    [SAMPLES_FRAME] = {3, add_frame},
-    [SAMPLES_SAMPLE] = {4, add_sample},   [SAMPLES_PERIOD] = {2, note_period},
-    [SAMPLES_LOST] = {1, note_loss},      [SAMPLES_END] = {1, note_end}};
+static const RecordKind kinds[] = {[SAMPLES_START] = {2, note_start},
+                                   [SAMPLES_MODULE] = {0, add_module},
+                                   [SAMPLES_PROCESS] = {4, add_process},
+                                   [SAMPLES_THREAD] = {2, add_thread},
+                                   [SAMPLES_NAME] = {1, name_thread},
+                                   [SAMPLES_FRAME] = {3, add_frame},
+                                   [SAMPLES_SAMPLE] = {4, add_sample},
+                                   [SAMPLES_PERIOD] = {2, note_period},
+                                   [SAMPLES_LOST] = {1, note_loss},
+                                   [SAMPLES_END] = {1, note_end},
+                                   [SAMPLES_SCHEDULING] = {3, note_scheduling}};
 
 static SampleFile *file_for(SampleReader *reader, TraceFile *file)
 {

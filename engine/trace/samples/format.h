@@ -22,6 +22,9 @@ typedef enum {
     SAMPLES_PERIOD, /* time, the ns of CPU time between samples from then on */
     SAMPLES_LOST,   /* the ns of CPU time for which samples were dropped */
     SAMPLES_END,    /* time */
+    /* Thread; the ns that it has run, and that it has waited for a CPU, since its last such record.
+     */
+    SAMPLES_SCHEDULING,
 } SamplesRecordKind;
 
 typedef enum {

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     ARRAY(Sample) samples; /* in the order of time */
     uint64_t total_ns;
-    ThreadId thread; /* NO_ID while the trace has none for it */
+    uint64_t run_ns, queued_ns; /* on a CPU and waiting for one, over most of its life */
+    ThreadId thread;            /* NO_ID while the trace has none for it */
     uint32_t process, tid;
     const char *name;
     bool made_thread; /* that no hook told of */

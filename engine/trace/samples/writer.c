@@ -134,3 +134,9 @@ void sample_write_loss(SampleWriter *writer, uint64_t ns)
 {
     RECORD_ADD(&writer->pending, SAMPLES_LOST, "", ns);
 }
+
+void sample_write_scheduling(SampleWriter *writer, uint32_t thread, uint64_t run_ns,
+                             uint64_t queued_ns)
+{
+    RECORD_ADD(&writer->pending, SAMPLES_SCHEDULING, "", thread, run_ns, queued_ns);
+}

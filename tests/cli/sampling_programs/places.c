@@ -149,6 +149,12 @@ TIMED static void one_after_another(void)
     sink++;
 }
 
+TIMED static void busy(void)
+{
+    big(150);
+    sink++;
+}
+
 TIMED static int compare(const void *a, const void *b)
 {
     return *(const int *)a - *(const int *)b;
@@ -189,7 +195,8 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {
         SCENE(paths),  SCENE(zones), SCENE(deep),     SCENE(kernel),  SCENE(plugin),
-        SCENE(others), SCENE(quick), SCENE(callback), SCENE(forever), SCENE(one_after_another)};
+        SCENE(others), SCENE(quick), SCENE(callback), SCENE(forever), SCENE(one_after_another),
+        SCENE(busy)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();
