@@ -31,6 +31,11 @@ bool function_is_estimated(const FunctionStats *stats)
     return stats && stats->timing != TIMING_EXACT;
 }
 
+bool cost_is_estimated(const FunctionStats *stats, Measure measure)
+{
+    return (measure_is_time(measure) || measure == MEASURE_SAMPLES) && function_is_estimated(stats);
+}
+
 bool profile_has_estimates(const Profile *profile)
 {
     ARRAY_EACH(stats, &profile->functions)

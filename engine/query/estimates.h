@@ -15,6 +15,8 @@ uint64_t function_hooked_calls(const FunctionStats *stats);
 /* Whether its times get a mark. A wholly sampled profile says so once, and marks no row. `stats`
  * may be NULL. */
 bool function_is_estimated(const FunctionStats *stats);
+/* Counters and memory are exact for every function. */
+bool cost_is_estimated(const FunctionStats *stats, Measure measure);
 bool profile_has_estimates(const Profile *profile);
 
 /* "1.90 ms" gives "~1.90ms", which is no wider, if the function's times are estimates. */

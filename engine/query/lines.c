@@ -1,6 +1,7 @@
 #include "engine/query/lines.h"
 
 #include "engine/base/hash.h"
+#include "engine/query/estimates.h"
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -124,8 +125,13 @@ FunctionLines query_function_lines(const EdgeCosts *graph, FunctionId function)
     uint64_t incl = edge_costs_total(graph, function);
     ARRAY_EACH(line, &lines.lines) {
         ARRAY_SORT(&line->parts, compare_parts);
+        ARRAY_EACH(part, &line->parts)
+            line->is_estimated |=
+                part->callee == NO_ID ||
+                cost_is_estimated(profile_function(graph->profile, part->callee), graph->measure);
         /* In a recursion, a line's calls contain the line itself. */
         line->total = incl ? MIN(line->total, incl) : line->total;
+        lines.has_self |= line->self > 0;
         lines.largest = MAX(lines.largest, line->total);
     }
     return lines;

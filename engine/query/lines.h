@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     uint32_t line;
     uint64_t self, total;  /* self is an estimate from samples, and has what was inlined */
+    bool is_estimated;     /* some of its total is */
     ARRAY(LinePart) parts; /* heaviest first */
 } LineCost;
 
@@ -31,6 +32,7 @@ typedef struct {
     ARRAY(LineCost) lines; /* in the order of the file */
     uint64_t whole;        /* of the profile */
     uint64_t largest;      /* of their totals */
+    bool has_self;         /* on some line */
     uint64_t without_line; /* the rest of the function's cost */
 } FunctionLines;
 

@@ -67,6 +67,7 @@ typedef struct {
     const char *folder; /* in which the compiler ran, or "" */
     uint32_t line;
     uint32_t declared_line; /* of a function: the same for all its clones and copies */
+    const char *unit;       /* of a function: the file that was compiled; NULL if it is not known */
 } SourcePlace;
 
 /* Where the function that starts at `address` begins: never a line of code inlined there. */

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     Dwarf_Off die;
-    const char *folder;
+    const char *folder, *path;
     ARRAY(FunctionRange) functions;
     ARRAY(Row) rows;
     bool has_functions, has_rows;
@@ -64,7 +64,10 @@ static void index_unit(Lines *lines, Dwarf_Die *die)
         if (start >= lines->first_code_address && start < end)
             ARRAY_PUSH(&lines->ranges, (UnitRange){start, end, lines->units.count});
     const char *folder = string_pool_add(&lines->strings, folder_of(die));
-    ARRAY_PUSH(&lines->units, (Unit){.die = dwarf_dieoffset(die), .folder = folder});
+    const char *name = dwarf_diename(die);
+    uint32_t path = source_path_id(&lines->strings, folder, name ? name : "");
+    ARRAY_PUSH(&lines->units,
+               (Unit){dwarf_dieoffset(die), folder, lines->strings.strings.items[path]});
 }
 
 Lines *lines_open(const ElfFile *file)
@@ -305,6 +308,7 @@ bool lines_of_function(Lines *lines, uint64_t address, SourcePlace *place)
     const FunctionRange *function = function_around(lines, unit, address);
     if (function && set_place(lines, unit, function->file, function->line, place)) {
         place->declared_line = function->declared_line;
+        place->unit = unit->path;
         return true;
     }
     /* Assembly and -gsplit-dwarf have lines but describe no functions here. */

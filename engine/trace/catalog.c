@@ -235,7 +235,7 @@ static bool find_symbol(Catalog *catalog, Module *module, uint64_t address, Answ
 static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t address)
 {
     const char *none = intern(catalog, "");
-    FunctionEntry entry = {.function = {.file = none, .module = none}};
+    FunctionEntry entry = {.function = {.file = none, .module = none, .unit = none}};
     Function *function = &entry.function;
     Answer symbol, source;
     bool has_symbol = module && find_symbol(catalog, module, address, &symbol);
@@ -251,6 +251,9 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
         SourceLine line = source_line(catalog, module, &source.place);
         function->location = line.location;
         function->line = line.line;
+        if (*source.name)
+            function->unit =
+                intern_and_free(catalog, source_path_to_open(source.name, module->path));
         entry.origin = function->file = line.file;
         entry.declared_line = source.place.declared_line;
         return entry;
@@ -320,6 +323,7 @@ SiteId catalog_named_site(Catalog *catalog, const Function *function)
     copy->name = intern(catalog, function->name);
     copy->file = intern(catalog, function->file);
     copy->module = intern(catalog, function->module);
+    copy->unit = intern(catalog, "");
     if (*copy->file)
         copy->location = file_and_line(
             catalog, source_path_shown(copy->file, catalog->current_folder, ""), copy->line);

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t line;
     uint32_t color; /* 0xRRGGBB of a zone; 0 is none */
     FunctionKind kind;
+    const char *unit; /* the file that was compiled, or "" */
 } Function;
 
 /* A function as called from one place. Addresses are link addresses. */

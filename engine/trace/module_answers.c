@@ -18,7 +18,10 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
     case ASK_IS_RUNTIME:
         return binary_is_runtime_code(binary, address);
     case ASK_FUNCTION_SOURCE:
-        return binary_function_source(binary, address, &answer->place);
+        if (!binary_function_source(binary, address, &answer->place))
+            return false;
+        answer->name = answer->place.unit ? answer->place.unit : "";
+        return true;
     case ASK_CALL_SOURCE:
     case ASK_INLINED_CALL_SOURCE:
         return binary_call_source(binary, address, question == ASK_INLINED_CALL_SOURCE,

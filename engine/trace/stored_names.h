@@ -14,7 +14,7 @@ typedef enum {
     ASK_SYMBOL,          /* name, start */
     ASK_FUNCTION_START,  /* start; for code without symbols */
     ASK_IS_RUNTIME,      /* whether the code is ours */
-    ASK_FUNCTION_SOURCE, /* place */
+    ASK_FUNCTION_SOURCE, /* place; name, of the file that was compiled, or "" */
     ASK_VARIABLE,        /* name, start */
     /* These are about a return address. */
     ASK_CALL_SOURCE,         /* place */

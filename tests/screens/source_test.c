@@ -76,3 +76,18 @@ Test(source, says_when_the_file_was_edited_or_is_gone)
     assert_contains(without_file, "app.c is not on this machine");
     assert_contains(cursor_row(without_file), "17 │");
 }
+
+Test(source, finds_a_file_inside_an_amalgamation)
+{
+    write_file("all.c", "#line 1 \"first.c\"\n"
+                        "volatile int sum; /* of another file */\n"
+                        "__attribute__((noinline)) void leaf(void) { sum++; }\n"
+                        "#line 40 \"second.c\"\n"
+                        "int main(void) {\n"
+                        "    leaf(); /* the call */\n"
+                        "    return 0; }\n");
+    must("callsight cc gcc -O2 -g -o app all.c && callsight run --no-samples -- ./app && rm app");
+    const char *shown = screen_after("V wall enter f main enter c", "");
+    assert_contains(cursor_row(shown), "41 │    leaf(); /* the call */");
+    assert_lacks(shown, "of another file");
+}

@@ -283,13 +283,15 @@ static void draw_source(CallersPane *pane, Canvas canvas)
 {
     SourceLine line = current_line(pane);
     const FunctionLines *costs = current_costs(pane);
-    const char *costed_file = catalog_function(pane->shared->catalog, costs->function)->file;
+    const Function *costed = catalog_function(pane->shared->catalog, costs->function);
     char *title = *line.file ? string_format("%s:%u", path_base_name(line.file), line.line)
                              : string_copy(line.location);
+    bool has_costs = costs->largest && string_equal(line.file, costed->file);
     draw_rule(canvas_take_top(&canvas, 1), title);
     free(title);
-    source_view_draw(&pane->source, canvas, line.file, line.line,
-                     costs->largest && string_equal(line.file, costed_file) ? costs : NULL);
+    if (has_costs)
+        source_view_draw_heading(canvas_take_top(&canvas, 1), costs, "");
+    source_view_draw(&pane->source, canvas, line, costed->unit, has_costs ? costs : NULL);
 }
 
 static void draw(void *state, Canvas canvas)
@@ -405,8 +407,11 @@ static void target(void *state, Target *found)
     CallersPane *pane = state;
     if (pane->center == NO_ID)
         return;
-    found->file = current_line(pane).file;
-    found->line = current_line(pane).line;
+    SourceLine line = current_line(pane);
+    if (string_equal(line.file, pane->source.path) && pane->source.line_starts.count)
+        line = source_view_place(&pane->source, line.line);
+    found->file = line.file;
+    found->line = line.line;
 }
 
 static void save(void *state, Place *place)

@@ -126,7 +126,8 @@ static void draw_block(const FlamePane *pane, Canvas cell, const Block *block, b
     else
         x = browser_draw_name(browser, cell, x, style, node->function);
     Figure share = format_share(tree_cursor_share(&pane->cursor, node->total));
-    if (*tree_cursor_total(&pane->cursor, node).text == '~')
+    if (cost_is_estimated(profile_function(pane->cursor.shared->profile, node->function),
+                          pane->cursor.query.measure))
         share = estimated_figure(share);
     if (x + text_width(share.text) + 2 <= cell.width)
         canvas_text(cell, x + 1, 0, style, share.text);

@@ -181,7 +181,7 @@ static void draw(void *state, Canvas canvas)
                              : "its cost shows on the lines of its callers");
         return;
     }
-    source_view_load(&pane->source, stats->identity->file);
+    source_view_load(&pane->source, stats->identity->file, stats->identity->unit);
     char *note = remark(pane, stats->identity);
     source_view_draw_heading(canvas_take_top(&canvas, 1), &pane->costs, note ? note : "");
     free(note);
@@ -278,7 +278,12 @@ static const Hint *hints(void *state)
 
 static void target(void *state, Target *found)
 {
-    found->line = ((SourcePane *)state)->line;
+    const SourcePane *pane = state;
+    found->line = pane->line;
+    if (pane->list.count && has_text(pane)) {
+        SourceLine place = source_view_place(&pane->source, pane->line);
+        *found = (Target){place.file, place.line, found->text};
+    }
 }
 
 static void save(void *state, Place *place)

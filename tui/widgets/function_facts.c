@@ -12,8 +12,7 @@
 Figure format_cost(const FunctionStats *stats, Measure measure, uint64_t amount)
 {
     Figure figure = format_measure(measure, amount);
-    return measure_is_time(measure) || measure == MEASURE_SAMPLES ? marked_figure(stats, figure)
-                                                                  : figure;
+    return cost_is_estimated(stats, measure) ? estimated_figure(figure) : figure;
 }
 
 Figure format_self(const FunctionStats *stats, Measure measure)

@@ -8,6 +8,7 @@
 
 enum {
     MAX_SOURCE_BYTES = 32 << 20,
+    MAX_LINES = 1 << 22,
     TAB_WIDTH = 4,
     SHARE_WIDTH = 9,
     AMOUNT_WIDTH = 8,
@@ -17,32 +18,80 @@ enum {
 void source_view_free(SourceView *view)
 {
     free(view->path);
+    free(view->read_path);
     text_free(&view->text);
     ARRAY_FREE(&view->line_starts);
     *view = (SourceView){0};
 }
 
-bool source_view_load(SourceView *view, const char *path)
+/* Of `#line NUMBER "FILE"`: sets the number of the next line, and whether that is of `path`. */
+static bool read_directive(const char *at, const char *path, size_t *number, bool *is_wanted)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        source_view_free(view);
+    char *end;
+    size_t given = string_starts_with(at, "#line ") ? strtoul(at + strlen("#line "), &end, 10) : 0;
+    if (!given)
         return false;
-    }
-    if (string_equal(path, view->path) && status.st_mtim.tv_sec == view->modified.tv_sec &&
-        status.st_mtim.tv_nsec == view->modified.tv_nsec)
-        return true;
-    source_view_free(view);
-    if (!file_read(path, MAX_SOURCE_BYTES, &view->text, NULL))
-        return false;
-    view->path = string_copy(path);
-    view->modified = status.st_mtim;
-    for (size_t at = 0; at < view->text.length;) {
-        ARRAY_PUSH(&view->line_starts, at);
-        const char *end = memchr(view->text.data + at, '\n', view->text.length - at);
-        at = end ? (size_t)(end - view->text.data) + 1 : view->text.length;
+    *number = given;
+    end += strspn(end, " ");
+    if (*end == '"') {
+        char *name = string_copy_bytes(end + 1, strcspn(end + 1, "\"\n"));
+        *is_wanted = string_equal(path_base_name(name), path_base_name(path));
+        free(name);
     }
     return true;
+}
+
+static void find_lines(SourceView *view)
+{
+    bool is_amalgamation = !string_equal(view->path, view->read_path), is_wanted = !is_amalgamation;
+    size_t number = 1;
+    view->line_starts.count = 0;
+    for (size_t at = 0; at < view->text.length;) {
+        const char *line = view->text.data + at, *end = memchr(line, '\n', view->text.length - at);
+        if (!is_amalgamation || !read_directive(line, view->path, &number, &is_wanted)) {
+            while (is_wanted && number <= MAX_LINES && view->line_starts.count < number)
+                ARRAY_PUSH(&view->line_starts, view->text.length);
+            if (is_wanted && number <= MAX_LINES)
+                view->line_starts.items[number - 1] = at;
+            number++;
+        }
+        at = end ? (size_t)(end - view->text.data) + 1 : view->text.length;
+    }
+}
+
+static bool is_file(const char *path, struct stat *status)
+{
+    return stat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
+bool source_view_load(SourceView *view, const char *path, const char *unit)
+{
+    struct stat status;
+    const char *found = is_file(path, &status) ? path : is_file(unit, &status) ? unit : NULL;
+    if (!found || !string_equal(found, view->read_path) ||
+        status.st_mtim.tv_sec != view->modified.tv_sec ||
+        status.st_mtim.tv_nsec != view->modified.tv_nsec) {
+        source_view_free(view);
+        if (!found || !file_read(found, MAX_SOURCE_BYTES, &view->text, NULL))
+            return false;
+        view->read_path = string_copy(found);
+        view->modified = status.st_mtim;
+    }
+    if (!string_equal(path, view->path)) {
+        free(view->path);
+        view->path = string_copy(path);
+        find_lines(view);
+    }
+    return view->line_starts.count > 0;
+}
+
+SourceLine source_view_place(const SourceView *view, uint32_t line)
+{
+    SourceLine place = {"", view->read_path, 1};
+    size_t start = view->line_starts.items[MIN(MAX(line, 1), view->line_starts.count) - 1];
+    for (size_t at = 0; at < start; at++)
+        place.line += view->text.data[at] == '\n';
+    return place;
 }
 
 /* Those that there is no room for are empty. */
@@ -57,7 +106,7 @@ static Gutter take_gutter(Canvas *row, const FunctionLines *costs)
     canvas_take_left(row, 1);
     gutter.share = canvas_take_left(row, costs ? SHARE_WIDTH : 0);
     gutter.total = canvas_take_left(row, amount_width);
-    gutter.self = canvas_take_left(row, amount_width);
+    gutter.self = canvas_take_left(row, costs && costs->has_self ? amount_width : 0);
     return gutter;
 }
 
@@ -65,9 +114,10 @@ static void draw_cost(Gutter gutter, const FunctionLines *costs, const LineCost 
 {
     draw_share_beside(gutter.share, share_of(cost->total, costs->whole),
                       share_of(costs->largest, costs->whole));
+    Figure total = format_measure(costs->measure, cost->total);
     if (cost->total)
         canvas_text_right(gutter.total, gutter.total.width, 0, ROLE_TEXT,
-                          format_measure(costs->measure, cost->total).text);
+                          (cost->is_estimated ? estimated_figure(total) : total).text);
     if (cost->self)
         canvas_text_right(gutter.self, gutter.self.width, 0, ROLE_TEXT,
                           estimated_figure(format_measure(costs->measure, cost->self)).text);
@@ -115,14 +165,16 @@ void source_view_draw_heading(Canvas row, const FunctionLines *costs, const char
     canvas_textf(row, 0, 0, ROLE_HEADING, " line  %s", title);
 }
 
-void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line,
+void source_view_draw(SourceView *view, Canvas canvas, SourceLine place, const char *unit,
                       const FunctionLines *costs)
 {
+    const char *path = place.file;
+    uint32_t line = place.line;
     if (!*path || !line) {
         canvas_text(canvas, 1, 0, ROLE_DIM, "No source line is known for this.");
         return;
     }
-    if (!source_view_load(view, path) || line > view->line_starts.count) {
+    if (!source_view_load(view, path, unit) || line > view->line_starts.count) {
         canvas_textf(canvas, 1, 0, ROLE_DIM, "%s has changed, or is not on this machine.",
                      path_base_name(path));
         return;

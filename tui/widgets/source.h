@@ -10,15 +10,18 @@
 
 /* All zeros is ready. */
 typedef struct {
-    char *path;
+    char *path, *read_path; /* they differ where the file is part of an amalgamation */
     struct timespec modified;
     Text text;
     ARRAY(size_t) line_starts;
     size_t hidden_columns; /* scrolled off to the left */
 } SourceView;
 
-/* False, and then it has no lines, if the file cannot be read. */
-bool source_view_load(SourceView *view, const char *path);
+/* A file that is not there is looked for in `unit`, the file that was compiled, by its #line
+ * directives. False, and then it has no lines, if that fails too. */
+bool source_view_load(SourceView *view, const char *path, const char *unit);
+/* Where that line is on the disk, for an editor. The view must have lines. */
+SourceLine source_view_place(const SourceView *view, uint32_t line);
 void source_view_free(SourceView *view);
 
 /* Lines count from 1. `costs` is NULL for no gutter. */
@@ -26,7 +29,7 @@ void source_view_draw_line(const SourceView *view, Canvas row, uint32_t line,
                            const FunctionLines *costs, bool is_marked);
 void source_view_draw_heading(Canvas row, const FunctionLines *costs, const char *title);
 /* The lines around one. Says so if the file cannot be read. */
-void source_view_draw(SourceView *view, Canvas canvas, const char *path, uint32_t line,
+void source_view_draw(SourceView *view, Canvas canvas, SourceLine place, const char *unit,
                       const FunctionLines *costs);
 
 #endif
