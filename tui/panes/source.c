@@ -103,6 +103,9 @@ static void lay_out(SourcePane *pane, Canvas canvas)
         list->top = subtract_or_zero(list->cursor, (uint64_t)canvas.height / 2);
     pane->wants_centre = false;
     list_layout(list, canvas);
+    /* Not with every step, or the text would shake as it scrolls. */
+    if (!browser_is_scrolling(pane->browser))
+        source_view_unindent(&pane->source, (uint32_t)list->top + 1, canvas.height);
 }
 
 static void draw_part(const SourcePane *pane, Canvas row, const LinePart *part)

@@ -123,19 +123,34 @@ static void draw_cost(Gutter gutter, const FunctionLines *costs, const LineCost 
                           estimated_figure(format_measure(costs->measure, cost->self)).text);
 }
 
+void source_view_unindent(SourceView *view, uint32_t first_line, int count)
+{
+    size_t least = SIZE_MAX, end = MIN(first_line - 1 + (size_t)count, view->line_starts.count);
+    for (size_t i = first_line - 1; i < end; i++) {
+        const char *at = view->text.data + view->line_starts.items[i];
+        size_t indent = 0;
+        for (; *at == ' ' || *at == '\t'; at++)
+            indent += *at == ' ' ? 1 : TAB_WIDTH - indent % TAB_WIDTH;
+        if (!strchr("#\r\n", *at))
+            least = MIN(least, indent);
+    }
+    view->hidden_indent = least == SIZE_MAX ? 0 : least;
+}
+
 static void draw_text(const SourceView *view, Canvas row, uint32_t line, Style style)
 {
     Text text = {0};
     const char *at = view->text.data + view->line_starts.items[line - 1];
     if (line == 1 && string_starts_with(at, "\xef\xbb\xbf"))
         at += strlen("\xef\xbb\xbf");
-    size_t most = 4 * ((size_t)row.width + view->hidden_columns);
+    size_t most = 4 * ((size_t)row.width + view->hidden_indent + view->hidden_columns);
     for (; *at && *at != '\n' && *at != '\r' && text.length < most; at++) {
         do
             text_add_char(&text, (char)(*at == '\t' ? ' ' : *at));
         while (*at == '\t' && text.length % TAB_WIDTH);
     }
-    const char *shown = text_string(&text) + MIN(view->hidden_columns, text.length);
+    size_t indent = MIN(view->hidden_indent, strspn(text_string(&text), " "));
+    const char *shown = text_string(&text) + MIN(indent + view->hidden_columns, text.length);
     while (((unsigned char)*shown & 0xc0) == 0x80)
         shown++;
     canvas_text(row, 0, 0, style, shown);
@@ -180,6 +195,7 @@ void source_view_draw(SourceView *view, Canvas canvas, SourceLine place, const c
         return;
     }
     uint32_t at = 1 + (uint32_t)subtract_or_zero(line - 1, (uint64_t)MAX(canvas.height - 1, 0) / 2);
+    source_view_unindent(view, at, canvas.height);
     for (int y = 0; y < canvas.height && at <= view->line_starts.count; y++, at++) {
         source_view_draw_line(view, canvas_row(canvas, y), at, costs, at == line);
         if (at == line)

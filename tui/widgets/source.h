@@ -14,6 +14,7 @@ typedef struct {
     struct timespec modified;
     Text text;
     ARRAY(size_t) line_starts;
+    size_t hidden_indent;
     size_t hidden_columns; /* scrolled off to the left */
 } SourceView;
 
@@ -24,6 +25,8 @@ bool source_view_load(SourceView *view, const char *path, const char *unit);
 SourceLine source_view_place(const SourceView *view, uint32_t line);
 void source_view_free(SourceView *view);
 
+/* Leaves out the indentation that these lines share. */
+void source_view_unindent(SourceView *view, uint32_t first_line, int count);
 /* Lines count from 1. `costs` is NULL for no gutter. */
 void source_view_draw_line(const SourceView *view, Canvas row, uint32_t line,
                            const FunctionLines *costs, bool is_marked);

@@ -264,7 +264,8 @@ void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band)
     ThreadId thread = pane->threads.items[band->thread]->id;
     draw_gutter(pane, canvas_take_left(&canvas, pane->gutter), band);
     if (band->has_strip)
-        timeline_draw_strip(pane, canvas_take_bottom(&canvas, 1), thread);
+        timeline_draw_strip(pane, canvas_take_bottom(&canvas, 1), thread,
+                            band->first_depth + (uint32_t)band->rows - 1);
     int *floors = memory_alloc((size_t)pane->view.columns, sizeof *floors);
     Style *styles = memory_alloc((size_t)pane->view.columns, sizeof *styles);
     for (int y = 0; y < canvas.height && band->first_depth + (uint32_t)y < band->depth; y++) {

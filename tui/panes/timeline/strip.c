@@ -27,7 +27,7 @@ static void draw_short_calls(const TimelinePane *pane, Canvas cell, FunctionId f
     free(name);
 }
 
-void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread)
+void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread, uint32_t first_depth)
 {
     ActivityRuns runs = query_activity_runs(pane->timeline, thread, pane->view, &pane->lane);
     ARRAY_EACH(run, &runs) {
@@ -38,7 +38,7 @@ void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread)
             label_wait(pane, cell, run);
         } else if (run->activity.is_many) {
             draw_short_calls(pane, cell, run->activity.function);
-        } else {
+        } else if (run->call.depth >= first_depth) {
             timeline_draw_call(pane, cell, &run->call, ROLE_TEXT);
         }
     }

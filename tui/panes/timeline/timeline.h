@@ -111,7 +111,8 @@ void timeline_lay_out(TimelinePane *pane, int top, int rows);
 ThreadChoice timeline_thread_choice(const TimelinePane *pane, size_t thread);
 
 /* strip.c: one row for a thread, with its innermost call and its state. */
-void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread);
+/* Calls above `first_depth` have rows of their own, and show here only while they wait. */
+void timeline_draw_strip(TimelinePane *pane, Canvas row, ThreadId thread, uint32_t first_depth);
 /* The call that the strip shows in that column. */
 bool timeline_strip_call(TimelinePane *pane, ThreadId thread, int column, TimelineCall *call);
 
