@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "cli/messages.h"
+#include "engine/export/filters.h"
 #include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/query/findings.h"
@@ -155,14 +156,10 @@ static void say_what_is_missing(const ExportRequest *request, const Exporter *ex
         say("note: %s", *notice);
     string_list_free(&notices);
 
-    if (profile->function_count == 0 && profile->is_filtered)
-        say("note: no calls lie in that time range and those threads; times count from the start "
-            "of the trace, and a bare number is in seconds");
-    FunctionList matches =
-        query_functions(profile, &(FunctionQuery){.filter = request->filter, .limit = 1});
-    if (profile->function_count && !matches.count)
-        say("note: --filter matches none of the %zu functions", profile->function_count);
-    ARRAY_FREE(&matches);
+    char *why_empty = filters_why_empty(request);
+    if (why_empty)
+        say("note: %s", why_empty);
+    free(why_empty);
 }
 
 /* The default format is text whatever the file is called, which is easy to overlook. */

@@ -2,7 +2,6 @@
 
 #include "engine/base/units.h"
 #include "engine/export/page.h"
-#include "engine/query/shares.h"
 
 /* The page asks for news, so nothing waits to be woken. */
 static void ignore_wake(void *context)
@@ -12,7 +11,7 @@ static void ignore_wake(void *context)
 
 void routes_open(Routes *routes, const ReplayOptions *options, const SymbolOptions *symbols)
 {
-    *routes = (Routes){.session = session_open(options, symbols, ignore_wake, NULL)};
+    *routes = (Routes){.session = session_open(options, symbols, ignore_wake, NULL), .options = options};
 }
 
 void routes_close(Routes *routes)
@@ -58,8 +57,9 @@ static void write_update(Routes *routes, const char *since, FILE *body)
     json_bool(&json, "isLive", status.is_live);
     json_string(&json, "status", description);
     if (routes->view && !is_known)
-        page_write_report(routes->view->profile, NULL, leading_measure(routes->view->profile),
-                          &json, "report");
+        page_write_report(
+            &(ExportRequest){.profile = routes->view->profile, .replay = routes->options}, &json,
+            "report");
     json_end_object(&json);
     free(description);
 }
@@ -67,7 +67,7 @@ static void write_update(Routes *routes, const char *since, FILE *body)
 const char *routes_answer(void *context, const HttpRequest *request, FILE *body)
 {
     if (string_equal(request->path, "/")) {
-        page_write(NULL, NULL, MEASURE_WALL, body);
+        page_write(NULL, body);
         return "text/html; charset=utf-8";
     }
     if (string_equal(request->path, "/data")) {

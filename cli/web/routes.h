@@ -7,10 +7,12 @@
 
 typedef struct {
     Session *session;
+    const ReplayOptions *options;
     const SessionView *view; /* NULL until the first load */
     uint64_t version;        /* of that view */
 } Routes;
 
+/* `options` must outlive the routes. */
 void routes_open(Routes *routes, const ReplayOptions *options, const SymbolOptions *symbols);
 void routes_close(Routes *routes);
 /* Its context is the Routes. */

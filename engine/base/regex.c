@@ -1,6 +1,7 @@
 #include "engine/base/regex.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -15,6 +16,7 @@ struct Regex {
     pcre2_code *code;
     pcre2_match_data *match;
     pcre2_match_context *context;
+    char *pattern;
 };
 
 Regex *regex_compile(const char *pattern, RegexCase letter_case, Error *error)
@@ -36,7 +38,7 @@ Regex *regex_compile(const char *pattern, RegexCase letter_case, Error *error)
     }
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* the interpreter serves where this fails */
     Regex *regex = NEW(Regex);
-    *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL)};
+    *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL), string_copy(pattern)};
     if (!regex->match || !regex->context)
         memory_exhausted();
     pcre2_set_match_limit(regex->context, MATCH_LIMIT);
@@ -49,6 +51,11 @@ bool regex_matches(Regex *regex, const char *subject)
                                  regex->match, regex->context) >= 0;
 }
 
+const char *regex_pattern(const Regex *regex)
+{
+    return regex->pattern;
+}
+
 void regex_free(Regex *regex)
 {
     if (!regex)
@@ -56,5 +63,6 @@ void regex_free(Regex *regex)
     pcre2_match_context_free(regex->context);
     pcre2_match_data_free(regex->match);
     pcre2_code_free(regex->code);
+    free(regex->pattern);
     free(regex);
 }

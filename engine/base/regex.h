@@ -14,6 +14,7 @@ typedef enum {
 Regex *regex_compile(const char *pattern, RegexCase letter_case, Error *error);
 /* Searches anywhere in `subject`. A NULL regex matches everything. */
 bool regex_matches(Regex *regex, const char *subject);
+const char *regex_pattern(const Regex *regex);
 void regex_free(Regex *regex);
 
 #endif

@@ -5,19 +5,19 @@
 #define PAGE_FOLDER "engine/export/page/"
 
 /* They share one scope, and the last one starts the page. */
-static const char *const scripts[] = {PAGE_FOLDER "common.js", PAGE_FOLDER "flame.js",
+static const char *const scripts[] = {PAGE_FOLDER "common.js", PAGE_FOLDER "flame_tree.js", PAGE_FOLDER "flame.js",
                                       PAGE_FOLDER "table.js", PAGE_FOLDER "details.js",
                                       PAGE_FOLDER "main.js"};
 
 /* JSON has '<' only inside strings. Without it, no name can close the script element. */
-static void write_inert_report(const Profile *profile, Regex *filter, Measure measure, FILE *out)
+static void write_inert_report(const ExportRequest *request, FILE *out)
 {
     char *text = NULL;
     size_t size = 0;
     JsonWriter json = {.out = open_memstream(&text, &size)};
     if (!json.out)
         memory_exhausted();
-    page_write_report(profile, filter, measure, &json, NULL);
+    page_write_report(request, &json, NULL);
     if (fclose(json.out) != 0)
         memory_exhausted();
     for (size_t i = 0; i < size; i++) {
@@ -29,7 +29,7 @@ static void write_inert_report(const Profile *profile, Regex *filter, Measure me
     free(text);
 }
 
-void page_write(const Profile *profile, Regex *filter, Measure measure, FILE *out)
+void page_write(const ExportRequest *request, FILE *out)
 {
     const char *rest = embedded_find(PAGE_FOLDER "index.html")->data;
     for (const char *slot; (slot = strstr(rest, "{{")); rest = strstr(slot, "}}") + 2) {
@@ -39,8 +39,8 @@ void page_write(const Profile *profile, Regex *filter, Measure measure, FILE *ou
         else if (string_starts_with(slot, "{{scripts}}"))
             for (size_t i = 0; i < COUNT_OF(scripts); i++)
                 fputs(embedded_find(scripts[i])->data, out);
-        else if (profile)
-            write_inert_report(profile, filter, measure, out);
+        else if (request)
+            write_inert_report(request, out);
     }
     fputs(rest, out);
 }

@@ -3,13 +3,11 @@
 #define ENGINE_EXPORT_PAGE_H
 
 #include "engine/base/json_writer.h"
-#include "engine/base/regex.h"
-#include "engine/profile/profile.h"
+#include "engine/export/export.h"
 
 /* With the profile inside it. Given NULL, the page asks its server for updates instead. */
-void page_write(const Profile *profile, Regex *filter, Measure measure, FILE *out);
+void page_write(const ExportRequest *request, FILE *out);
 /* The ProfileReport of page/types.js. The measure weighs its paths, and ranks its rows at first. */
-void page_write_report(const Profile *profile, Regex *filter, Measure measure, JsonWriter *json,
-                       const char *key);
+void page_write_report(const ExportRequest *request, JsonWriter *json, const char *key);
 
 #endif

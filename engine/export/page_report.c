@@ -2,13 +2,17 @@
 #include "engine/export/page.h"
 
 #include "engine/base/files.h"
+#include "engine/base/hash.h"
 #include "engine/base/units.h"
+#include "engine/export/filters.h"
 #include "engine/query/call_sites.h"
 #include "engine/query/estimates.h"
 #include "engine/query/findings.h"
 #include "engine/query/functions.h"
 #include "engine/query/names.h"
 #include "engine/query/tree.h"
+
+#include <inttypes.h>
 
 enum {
     MAX_PAGE_PATHS = 100000, /* keeps the file at a few megabytes, whatever the trace */
@@ -135,11 +139,46 @@ static void write_figures(const PageReport *page, const FunctionStats *stats)
     write_measures(page, stats);
 }
 
+typedef struct {
+    const Function *identity;
+    FunctionId id;
+} Namesake;
+
+static int compare_lines(const void *left, const void *right)
+{
+    const Function *a = ((const Namesake *)left)->identity;
+    const Function *b = ((const Namesake *)right)->identity;
+    return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->module, b->module);
+}
+
+/* By FunctionId; the caller frees it. An edit moves lines but keeps their order, so that tells
+ * apart the functions of one name in one file. */
+static uint64_t *list_keys(const Profile *profile)
+{
+    ARRAY(Namesake) by_line = {0};
+    for (FunctionId id = 0; id < profile->functions.count; id++)
+        if (profile_function(profile, id))
+            ARRAY_PUSH(&by_line, (Namesake){profile_function(profile, id)->identity, id});
+    ARRAY_SORT(&by_line, compare_lines);
+    uint64_t *keys = memory_alloc(profile->functions.count, sizeof *keys);
+    IdMap seen = {0};
+    ARRAY_EACH(each, &by_line) {
+        uint64_t key = hash_string(hash_string(HASH_SEED, each->identity->name), each->identity->file);
+        uint32_t before = id_map_get(&seen, key), place = before == NO_ID ? 0 : before + 1;
+        id_map_put(&seen, key, place);
+        keys[each->id] = key + place;
+    }
+    id_map_free(&seen);
+    ARRAY_FREE(&by_line);
+    return keys;
+}
+
 static void write_functions(const PageReport *page)
 {
     JsonWriter *json = page->json;
     const Profile *profile = page->profile;
     ShortNames *names = short_names_create(profile);
+    uint64_t *keys = list_keys(profile);
     json_begin_array(json, "functions");
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = profile_function(profile, id);
@@ -148,6 +187,9 @@ static void write_functions(const PageReport *page)
             continue;
         json_begin_object(json, NULL);
         json_integer(json, "id", id);
+        char key[sizeof(uint64_t) * 2 + 1];
+        snprintf(key, sizeof key, "%" PRIx64, keys[id]);
+        json_string(json, "key", key);
         json_string(json, "name", stats->identity->name);
         if (strlen(stats->identity->name) > LONGEST_WHOLE_NAME)
             json_string(json, "shortName", short_name(names, id));
@@ -160,6 +202,7 @@ static void write_functions(const PageReport *page)
         json_end_object(json);
     }
     json_end_array(json);
+    free(keys);
     short_names_free(names);
 }
 
@@ -192,7 +235,7 @@ static void write_findings(PageReport *page)
     findings_free(&findings);
 }
 
-static void write_summary(JsonWriter *json, const Profile *profile, bool is_filtered)
+static void write_summary(JsonWriter *json, const Profile *profile)
 {
     const TraceInfo *info = &profile->info;
     const TraceProcess *process = info->processes.count ? info->processes.items : NULL;
@@ -200,7 +243,6 @@ static void write_summary(JsonWriter *json, const Profile *profile, bool is_filt
     json_string(json, "command", process ? process->command : "");
     json_string(json, "ending", process ? process->ending : "");
     json_string(json, "mode", capture_mode_name(info->mode));
-    json_bool(json, "isFiltered", is_filtered);
     json_bool(json, "overheadSubtracted", profile->overhead_subtracted);
     json_integer(json, "span", subtract_or_zero(profile->last_ns, profile->first_ns));
     json_integer(json, "traced", profile->traced_ns);
@@ -228,14 +270,27 @@ static void write_measure(JsonWriter *json, const Profile *profile, Measure meas
     free(legend);
 }
 
-void page_write_report(const Profile *profile, Regex *filter, Measure measure, JsonWriter *json,
-                       const char *key)
+static void write_filters(JsonWriter *json, const ExportRequest *request)
 {
-    PageReport page = {profile, filter, measure, json,
+    StringList names = {0};
+    filters_name(request, &names);
+    json_strings(json, "filters", &names);
+    string_list_free(&names);
+    char *why_empty = filters_why_empty(request);
+    if (why_empty)
+        json_string(json, "whyEmpty", why_empty);
+    free(why_empty);
+}
+
+void page_write_report(const ExportRequest *request, JsonWriter *json, const char *key)
+{
+    const Profile *profile = request->profile;
+    PageReport page = {profile, request->filter, export_measure(request), json,
                        memory_alloc(profile->functions.count, sizeof(bool))};
     json_begin_object(json, key);
-    write_summary(json, profile, filter || profile->is_filtered);
-    write_measure(json, profile, measure);
+    write_summary(json, profile);
+    write_filters(json, request);
+    write_measure(json, profile, page.measure);
     write_notices(json, profile);
     write_findings(&page);
     Error refusal = {0};

@@ -6,6 +6,8 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#define CHANGES_OF_NAMES (IN_CREATE | IN_DELETE | IN_MOVE)
+
 void folder_watch_open(FolderWatch *watch)
 {
     *watch = (FolderWatch){inotify_init1(IN_NONBLOCK | IN_CLOEXEC), -1, -1, NULL};
@@ -15,7 +17,7 @@ void folder_watch_close(FolderWatch *watch)
 {
     if (watch->events >= 0)
         close(watch->events);
-    free(watch->folder);
+    free(watch->awaited);
 }
 
 /* Empties the queue, and says whether any of it was about the folder. */
@@ -26,8 +28,8 @@ static bool take_events(const FolderWatch *watch)
     for (ssize_t size; (size = read(watch->events, buffer, sizeof buffer)) > 0;) {
         for (const char *at = buffer; at < buffer + size;) {
             const struct inotify_event *event = (const void *)at;
-            is_ours |= event->wd != watch->parent_watch ||
-                       (event->len && string_equal(event->name, path_base_name(watch->folder)));
+            is_ours |= event->wd != watch->parent_watch || !event->len ||
+                       string_equal(event->name, path_base_name(watch->awaited));
             at += sizeof *event + event->len;
         }
     }
@@ -42,18 +44,43 @@ static void replace_watch(const FolderWatch *watch, int *slot, const char *path,
     *slot = fresh;
 }
 
+/* The longest start of an absolute path whose parent exists. The caller frees it. */
+static char *first_missing_or_last(const char *path)
+{
+    char *entry = string_copy(path), *parent = path_folder(entry);
+    while (!path_is_folder(parent) && !string_equal(parent, entry)) {
+        free(entry);
+        entry = parent;
+        parent = path_folder(entry);
+    }
+    free(parent);
+    return entry;
+}
+
+/* False if folders on the way came or went meanwhile. */
+static bool watch_nearest_parent(FolderWatch *watch, const char *folder)
+{
+    free(watch->awaited);
+    watch->awaited = first_missing_or_last(folder);
+    char *parent = path_folder(watch->awaited);
+    replace_watch(watch, &watch->parent_watch, parent, CHANGES_OF_NAMES | IN_MOVE_SELF);
+    take_events(watch);
+    char *now = first_missing_or_last(folder);
+    bool is_same = string_equal(now, watch->awaited);
+    free(now);
+    free(parent);
+    return is_same;
+}
+
 void folder_watch_arm(FolderWatch *watch, const char *folder)
 {
     if (watch->events < 0)
         return;
-    free(watch->folder);
-    watch->folder = path_absolute(folder);
-    char *parent = path_folder(watch->folder);
-    uint32_t names = IN_CREATE | IN_DELETE | IN_MOVE;
-    replace_watch(watch, &watch->parent_watch, parent, names);
-    take_events(watch);
-    replace_watch(watch, &watch->folder_watch, watch->folder, names | IN_MODIFY | IN_CLOSE_WRITE);
-    free(parent);
+    char *path = path_absolute(folder);
+    while (!watch_nearest_parent(watch, path))
+        continue;
+    replace_watch(watch, &watch->folder_watch, path, CHANGES_OF_NAMES | IN_MODIFY | IN_CLOSE_WRITE);
+    free(path);
 }
 
 void folder_watch_wait(FolderWatch *watch, int interrupt)

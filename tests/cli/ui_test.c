@@ -18,17 +18,23 @@ typedef struct {
     const char *url; /* ends in a slash */
 } Server;
 
-static Server start_server(void)
+static Server start_server_with(const char *arguments)
 {
+    const char *command = formatted("exec callsight ui --port 0 %s >url 2>messages", arguments);
     pid_t pid = fork();
     cr_assert_geq(pid, 0);
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* a failed assertion must not leave it running */
-        execlp("sh", "sh", "-c", "exec callsight ui --port 0 >url 2>messages", (char *)NULL);
+        execlp("sh", "sh", "-c", command, (char *)NULL);
         _exit(127);
     }
     wait_until("grep -q '^http://127.0.0.1:[0-9]*/[0-9a-f]\\{32\\}/$' url");
     return (Server){pid, must("tr -d '\\n' <url")};
+}
+
+static Server start_server(void)
+{
+    return start_server_with("");
 }
 
 static void stop_server(Server server)
@@ -56,6 +62,30 @@ Test(ui, waits_for_a_trace_and_sends_each_version_once)
                     "grep -v report | grep -q version",
                server.url, server.url);
     assert_contains(must(CURL "%s", server.url), "<!DOCTYPE html>");
+    stop_server(server);
+}
+
+Test(ui, follows_a_folder_whose_parents_come_and_go)
+{
+    Server server = start_server_with("build/debug/traces");
+    wait_until(CURL "%sdata | grep -q 'Waiting for a trace'", server.url);
+    must("mkdir -p build/debug && echo 'first 100' | callsight import - --out build/debug/traces");
+    wait_until(CURL "%sdata | grep -q '\"name\":\"first'", server.url);
+    must("rm -r build");
+    wait_until(CURL "%sdata | grep -q 'Waiting for a trace'", server.url);
+    must("mkdir -p build/debug && echo 'again 100' | callsight import - --out build/debug/traces");
+    wait_until(CURL "%sdata | grep -q '\"name\":\"again'", server.url);
+    stop_server(server);
+}
+
+Test(ui, names_its_filters_and_says_why_they_leave_nothing)
+{
+    Error error = {0};
+    cr_assert(export_fixture_write("traces", &error), "%s", error.message);
+    Server server = start_server_with("--thread nobody --to 5ms");
+    wait_until(CURL "%sdata >update && grep -q whyEmpty update", server.url);
+    assert_contains(read_file("update"), "\"filters\":[\"to 5.00 ms\",\"threads nobody\"]");
+    assert_contains(read_file("update"), "the threads are 100 main, 101 w");
     stop_server(server);
 }
 

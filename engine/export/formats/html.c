@@ -5,7 +5,7 @@
 static bool write_html(const ExportRequest *request, FILE *out, Error *error)
 {
     (void)error;
-    page_write(request->profile, request->filter, export_measure(request), out);
+    page_write(request, out);
     return true;
 }
 

@@ -6,7 +6,7 @@
  * @property {ProfileReport} report
  * @property {Map<number, FunctionRow>} functions By id.
  * @property {FunctionRow | undefined} selected
- * @property {RegExp | undefined} search
+ * @property {Set<FunctionRow> | undefined} matches Undefined if nothing is searched for.
  * @property {(row: FunctionRow) => void} select
  */
 
@@ -27,6 +27,55 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * Makes `shown` look and act like `fresh`, which is used up.
+ * @param {ChildNode} shown
+ * @param {ChildNode} fresh
+ */
+function updateNode(shown, fresh) {
+  if (shown.nodeName !== fresh.nodeName) {
+    shown.replaceWith(fresh);
+  } else if (shown instanceof HTMLElement && fresh instanceof HTMLElement) {
+    for (const name of shown.getAttributeNames())
+      if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+    for (const { name, value } of Array.from(fresh.attributes))
+      if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+    shown.onclick = fresh.onclick;
+    shown.onmouseenter = fresh.onmouseenter;
+    updateNodes(shown, Array.from(fresh.childNodes));
+  } else if (shown.nodeValue !== fresh.nodeValue) {
+    shown.nodeValue = fresh.nodeValue;
+  }
+}
+
+/**
+ * @param {Element} parent
+ * @param {ChildNode[]} children
+ */
+function updateNodes(parent, children) {
+  const shown = Array.from(parent.childNodes);
+  children.forEach((child, index) =>
+    index < shown.length ? updateNode(shown[index], child) : parent.append(child),
+  );
+  for (const spare of shown.slice(children.length)) spare.remove();
+}
+
+/**
+ * Changes only what differs, so that marked text stays marked. The focus follows `data-key`.
+ * @param {Element} parent
+ * @param {ChildNode[]} children
+ */
+function updateChildren(parent, children) {
+  /** @param {Element | null} node */
+  const keyOf = (node) => node?.getAttribute("data-key");
+  const key = parent.contains(document.activeElement) && keyOf(document.activeElement);
+  updateNodes(parent, children);
+  if (!key || keyOf(document.activeElement) === key) return;
+  Array.from(parent.querySelectorAll("button"))
+    .find((button) => keyOf(button) === key)
+    ?.focus({ preventScroll: true });
 }
 
 /**
@@ -94,19 +143,11 @@ function marked(row, figure) {
 }
 
 /**
- * What stays the same when a trace is recorded again, as the id does not.
- * @param {FunctionRow | undefined} row
- */
-function functionKey(row) {
-  return row ? `${row.name}\n${row.location}` : "";
-}
-
-/**
  * @param {PageState} state
  * @param {FunctionRow} row
  */
-function matchesSearch({ search }, row) {
-  return !search || search.test(row.name) || search.test(row.location);
+function matchesSearch({ matches }, row) {
+  return !matches || matches.has(row);
 }
 
 /**
@@ -116,6 +157,7 @@ function matchesSearch({ search }, row) {
  */
 function functionLink(state, row) {
   const link = nameElement("button", "link", row.shortName ?? row.name);
+  link.dataset.key = row.key;
   link.onclick = () => state.select(row);
   return link;
 }

@@ -34,7 +34,7 @@ function siteSection(state, row, direction) {
   const section = element("section", "", title, element("table", "", ...lines));
   section.id = direction;
   const hidden = sites.length - lines.length;
-  const none = state.report.isFiltered ? "None within the filters." : "No traced function.";
+  const none = state.report.filters.length ? "None within the filters." : "No traced function.";
   if (hidden) section.append(element("p", "muted", `And ${formatCount(hidden)} smaller ones.`));
   if (!sites.length) section.append(element("p", "muted", none));
   return section;
@@ -68,17 +68,19 @@ function drawDetails(state) {
   const row = state.selected;
   const panel = byId("details");
   if (!row) {
-    panel.replaceChildren(element("p", "muted", "No function was recorded."));
+    const why = state.report.whyEmpty ? "No function is left." : "No function was recorded.";
+    updateChildren(panel, [element("p", "muted", why)]);
     return;
   }
-  panel.replaceChildren(
+  const parts = [
     element("h2", "", row.name),
     element("p", "muted", row.isZone ? `Zone at ${row.location}` : row.location),
     element("dl", "", ...figuresOf(state.report, row)),
-  );
-  if (row.estimate) panel.append(element("p", "muted", `Estimated: ${row.estimate}.`));
+  ];
+  if (row.estimate) parts.push(element("p", "muted", `Estimated: ${row.estimate}.`));
   if (row.mostlyHooks)
-    panel.append(element("p", "notice", "Its self time is mostly the cost of tracing it."));
+    parts.push(element("p", "notice", "Its self time is mostly the cost of tracing it."));
   if (state.report.sites)
-    panel.append(siteSection(state, row, "callers"), siteSection(state, row, "callees"));
+    parts.push(siteSection(state, row, "callers"), siteSection(state, row, "callees"));
+  updateChildren(panel, parts);
 }

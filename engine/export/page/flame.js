@@ -1,56 +1,7 @@
-// The flame graph, callers above callees. Only boxes wide enough to see become elements.
-
-/**
- * @typedef {object} FlameNode
- * @property {FunctionRow | undefined} row Undefined for the root.
- * @property {FlameNode | undefined} parent
- * @property {FlameNode[]} children Widest first.
- * @property {number} total
- * @property {number} self
- * @property {number} calls
- */
+// The flame graph, callers above callees, for the mouse and the keyboard.
 
 const FRAME_HEIGHT = 20;
-const MIN_FRAME_PIXELS = 1.5;
-const MAX_LEVELS_BELOW_ZOOM = 200;
-const MAX_LEVELS_ABOVE_ZOOM = 3;
-
-/** @param {PageState} state */
-function buildFlameTree(state) {
-  /** @type {FlameNode[]} */
-  const stack = [];
-  for (const [depth, id, total, self, calls] of state.report.paths ?? []) {
-    const parent = stack[depth - 1];
-    stack[depth] = { row: state.functions.get(id), parent, children: [], total, self, calls };
-    parent?.children.push(stack[depth]);
-  }
-  return stack.at(0);
-}
-
-/**
- * From the node's parent up to the root.
- * @param {FlameNode} node
- */
-function ancestorsOf(node) {
-  const ancestors = [];
-  for (let above = node.parent; above; above = above.parent) ancestors.push(above);
-  return ancestors;
-}
-
-/**
- * The node of a new tree with the path that `node` had, or with as much of it as there is.
- * @param {FlameNode} root
- * @param {FlameNode} node
- */
-function samePathIn(root, node) {
-  let found = root;
-  for (const step of [node, ...ancestorsOf(node)].reverse().slice(1)) {
-    const next = found.children.find((child) => functionKey(child.row) === functionKey(step.row));
-    if (!next) break;
-    found = next;
-  }
-  return found;
-}
+const MIN_LABEL_PIXELS = 24;
 
 /**
  * Warm for code and cool for zones, and the same for one name in every report.
@@ -64,6 +15,26 @@ function frameColor(row) {
   return `hsl(${hue} 86% ${67 + ((hash >>> 12) % 9)}%)`;
 }
 
+/** @param {FlameNode} group */
+function groupName({ children }) {
+  return children.length ? `${formatCount(children.length)} more` : "more";
+}
+
+/**
+ * Whether the search finds anything that a box stands for.
+ * @param {PageState} state
+ * @param {FlameNode} node
+ */
+function frameMatches(state, node) {
+  if (!state.matches || !node.members) return !node.row || matchesSearch(state, node.row);
+  const inside = [...node.children];
+  for (const { row, children } of inside) {
+    if (row && matchesSearch(state, row)) return true;
+    for (const child of children) inside.push(child);
+  }
+  return false;
+}
+
 class FlameView {
   /** @param {PageState} state */
   constructor(state) {
@@ -72,10 +43,25 @@ class FlameView {
     this.root = undefined;
     /** @type {FlameNode | undefined} */
     this.zoomed = undefined;
+    /** @type {FlameNode | undefined} */
+    this.cursor = undefined;
+    /** @type {FlameNode | undefined} */
+    this.hovered = undefined;
+    /**
+     * What the reader chose. It outlasts a report that lacks it, as a run's first ones may.
+     * @type {{zoomed: FlameAddress, cursor: FlameAddress}}
+     */
+    this.chosen = { zoomed: { keys: [] }, cursor: { keys: [] } };
+    /** @type {FlameBox[]} */
+    this.boxes = [];
     this.pixels = 0;
     this.graph = byId("flame");
-    this.graph.onmouseleave = () => this.describe(this.zoomed);
-    byId("flame-reset").onclick = () => this.zoomTo(this.root);
+    this.graph.onmouseleave = () => this.hover(undefined);
+    this.graph.onfocus = this.graph.onblur = () => this.drawNote();
+    byId("flame-reset").onclick = () => {
+      this.graph.focus();
+      this.zoomTo(this.root);
+    };
     byId("flame-expand").onclick = () => this.toggleExpanded();
     addEventListener("resize", () => this.draw());
   }
@@ -86,104 +72,142 @@ class FlameView {
     this.draw();
   }
 
-  /** Takes the state's new report, and keeps the zoom. */
+  /** Takes the state's new report, and keeps the zoom and the cursor. */
   load() {
     this.root = buildFlameTree(this.state);
-    this.zoomed = this.root && this.zoomed ? samePathIn(this.root, this.zoomed) : this.root;
+    this.zoomed = this.root && nodeAt(this.root, this.chosen.zoomed);
+    this.cursor = this.root && nodeAt(this.root, this.chosen.cursor);
+    this.hovered = this.root && this.hovered && nodeAt(this.root, addressOf(this.hovered));
   }
 
   /** @param {FlameNode | undefined} node */
   zoomTo(node) {
+    if (!node || (node.members && !node.children.length)) return;
     this.zoomed = node;
+    this.chosen.zoomed = addressOf(node);
     byId("flame-scroll").scrollTop = 0;
-    if (node?.row) this.state.select(node.row);
-    else this.draw();
+    this.moveTo(node);
   }
 
   /** @param {FlameNode | undefined} node */
-  describe(node) {
+  moveTo(node) {
+    if (!node) return;
+    this.cursor = node;
+    this.chosen.cursor = addressOf(node);
+    this.hovered = undefined;
+    if (node.row) this.state.select(node.row);
+    else this.draw();
+    const view = byId("flame-scroll");
+    const top = (this.cursorBox()?.level ?? 0) * FRAME_HEIGHT;
+    view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + FRAME_HEIGHT - view.clientHeight));
+  }
+
+  /** The zoomed one, if the cursor's is not drawn. */
+  cursorBox() {
+    /** @param {FlameNode | undefined} wanted */
+    const boxOf = (wanted) => this.boxes.find(({ node }) => isSameNode(node, wanted));
+    return boxOf(this.cursor) ?? boxOf(this.zoomed);
+  }
+
+  /**
+   * @param {string} key
+   * @returns {(() => void) | undefined}
+   */
+  actionFor(key) {
+    const at = this.cursorBox();
+    if (!at) return undefined;
+    const row = this.boxes.filter(({ level }) => level === at.level);
+    /** @param {number} level */
+    const under = (level) =>
+      this.boxes.find(
+        (box) =>
+          box.level === level &&
+          box.left + box.width > at.left + 1e-9 &&
+          box.left < at.left + at.width - 1e-9,
+      )?.node;
+    const zoomOut = () => this.zoomTo(this.zoomed?.parent);
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => this.moveTo(row[row.indexOf(at) - 1]?.node),
+      ArrowRight: () => this.moveTo(row[row.indexOf(at) + 1]?.node),
+      ArrowUp: () => (at.node === this.zoomed ? zoomOut() : this.moveTo(under(at.level - 1))),
+      ArrowDown: () => this.moveTo(under(at.level + 1)),
+      Enter: () => this.zoomTo(at.node),
+      Backspace: zoomOut,
+    };
+    return actions[key];
+  }
+
+  /** @param {FlameNode | undefined} node */
+  hover(node) {
+    this.hovered = node;
+    this.drawReadout();
+  }
+
+  drawReadout() {
     const { report } = this.state;
+    const node = this.hovered ?? this.cursorBox()?.node;
     const readout = byId("flame-readout");
     readout.hidden = !node;
     if (!node) return;
     const format = measureFormat(report);
-    readout.textContent = [
+    const members = node.members && node.children.slice(0, 5).map(({ row }) => row?.name);
+    const parts = [
       `${marked(node.row, format(node.total))} (${formatShare(node.total, report.measure.total)})`,
       node.row && `self ${marked(node.row, format(node.self))}`,
       node.row?.calls !== undefined && marked(node.row, formatAmount(node.calls, "call")),
-      node.row?.name ?? "all threads",
-      node.row?.location,
-    ]
-      .filter(Boolean)
-      .join("  \u00b7  ");
+      members ? `${groupName(node)}, too thin to draw` : (node.row?.name ?? "all threads"),
+      members?.join(", ") ?? node.row?.location,
+    ];
+    updateChildren(readout, [document.createTextNode(parts.filter(Boolean).join("  \u00b7  "))]);
   }
 
-  /**
-   * @param {FlameNode} node
-   * @param {number} level
-   * @param {number} left A share of the graph's width, as is `width`.
-   * @param {number} width
-   */
-  frame(node, level, left, width) {
+  /** @param {FlameBox} box */
+  frame({ node, level, left, width }) {
     const { row } = node;
-    const hasRoom = width * this.pixels > 24;
-    const name = row?.shortName ?? row?.name ?? "all";
-    const box = hasRoom ? nameElement("div", "frame", name) : element("div", "frame");
-    box.classList.toggle("selected", row !== undefined && row === this.state.selected);
-    box.classList.toggle("unmatched", row !== undefined && !matchesSearch(this.state, row));
-    box.style.left = `${100 * left}%`;
-    box.style.width = `${100 * width}%`;
-    box.style.top = `${level * FRAME_HEIGHT}px`;
-    box.style.background = frameColor(row);
-    box.onmouseenter = () => this.describe(node);
-    box.onclick = () => this.zoomTo(node);
-    return box;
+    const name = node.members ? groupName(node) : (row?.shortName ?? row?.name ?? "all");
+    const hasRoom = width * this.pixels > (node.members ? 8 * name.length + 8 : MIN_LABEL_PIXELS);
+    const frame = hasRoom ? nameElement("div", "frame", name) : element("div", "frame");
+    frame.classList.toggle("group", node.members !== undefined);
+    frame.classList.toggle("selected", row !== undefined && row === this.state.selected);
+    frame.classList.toggle("unmatched", !frameMatches(this.state, node));
+    frame.style.left = `${100 * left}%`;
+    frame.style.width = `${100 * width}%`;
+    frame.style.top = `${level * FRAME_HEIGHT}px`;
+    if (!node.members) frame.style.background = frameColor(row);
+    frame.onmouseenter = () => this.hover(node);
+    frame.onclick = () => this.zoomTo(node);
+    return frame;
   }
 
-  /**
-   * Adds the frames of the zoomed node and of all below it, and returns the number of levels.
-   * @param {FlameNode} zoomed
-   * @param {number} firstLevel
-   * @param {DocumentFragment} frames
-   */
-  addSubtree(zoomed, firstLevel, frames) {
-    const queue = [{ node: zoomed, level: firstLevel, left: 0, width: 1 }];
-    for (const { node, level, left, width } of queue) {
-      frames.append(this.frame(node, level, left, width));
-      if (level - firstLevel >= MAX_LEVELS_BELOW_ZOOM) continue;
-      let childLeft = left;
-      for (const child of node.children) {
-        const childWidth = child.total / (zoomed.total || 1);
-        if (childWidth * this.pixels < MIN_FRAME_PIXELS) break;
-        queue.push({ node: child, level: level + 1, left: childLeft, width: childWidth });
-        childLeft += childWidth;
-      }
-    }
-    return queue[queue.length - 1].level + 1;
-  }
-
-  note() {
+  drawNote() {
     const { whyNoPaths, pathsOmitted, measure } = this.state.report;
-    if (whyNoPaths) return whyNoPaths;
-    const help = `Callers are above callees, and width is ${measure.title}. Click a box to zoom in.`;
-    if (!pathsOmitted) return help;
-    return `${help} The ${formatCount(pathsOmitted)} smallest paths are left out.`;
+    const help =
+      document.activeElement === this.graph
+        ? "Arrows move, Enter zooms in, Backspace zooms out, Esc shows all."
+        : "Click a box to zoom in, or press f to use the keys.";
+    const cut = pathsOmitted ? ` The ${formatCount(pathsOmitted)} smallest paths have no names.` : "";
+    byId("flame-note").textContent =
+      whyNoPaths ?? `Callers are above callees, and width is ${measure.title}. ${help}${cut}`;
   }
 
   draw() {
     const { zoomed } = this;
-    byId("flame-note").textContent = this.note();
-    byId("flame-expand").hidden = !zoomed;
+    byId("flame-expand").hidden = this.graph.hidden = !zoomed;
     byId("flame-reset").hidden = zoomed === this.root;
-    this.describe(zoomed);
     this.pixels = this.graph.clientWidth;
-    const frames = document.createDocumentFragment();
-    const above = zoomed ? ancestorsOf(zoomed).slice(0, MAX_LEVELS_ABOVE_ZOOM).reverse() : [];
-    above.forEach((node, level) => {
-      frames.appendChild(this.frame(node, level, 0, 1)).classList.add("above");
+    this.boxes = zoomed ? layOutFlame(zoomed, this.pixels) : [];
+    const cursor = this.cursorBox();
+    const zoomedAt = this.boxes.findIndex(({ node }) => node === zoomed);
+    const frames = this.boxes.map((box, index) => {
+      const frame = this.frame(box);
+      frame.classList.toggle("above", index < zoomedAt);
+      frame.classList.toggle("cursor", box === cursor);
+      return frame;
     });
-    const levels = zoomed ? this.addSubtree(zoomed, above.length, frames) : 0;
-    this.graph.style.height = `${levels * FRAME_HEIGHT}px`;
-    this.graph.replaceChildren(frames);
+    this.graph.style.height = `${((this.boxes.at(-1)?.level ?? -1) + 1) * FRAME_HEIGHT}px`;
+    updateChildren(this.graph, frames);
+    this.drawNote();
+    this.drawReadout();
   }
 }

@@ -1,6 +1,18 @@
 // Starts the page: from the report inside it, or else by following the server.
 
 const POLL_MS = 1000;
+/** @type {("pointerdown" | "pointermove" | "pointerup" | "pointercancel")[]} */
+const POINTER_EVENTS = ["pointerdown", "pointermove", "pointerup", "pointercancel"];
+const STOPPED = "callsight ui has stopped. Start it again and open its new address.";
+
+/**
+ * @param {string} id
+ * @param {string} text
+ */
+function showText(id, text) {
+  updateChildren(byId(id), [document.createTextNode(text)]);
+  byId(id).hidden = !text;
+}
 
 /**
  * @param {ProfileReport} report
@@ -8,19 +20,21 @@ const POLL_MS = 1000;
  */
 function drawHeader(report, isLive) {
   document.title = report.program ? `${report.program} - callsight` : "callsight";
-  byId("program").textContent = report.program;
-  byId("command").textContent = [report.command, report.ending].filter(Boolean).join("  \u00b7  ");
+  showText("program", report.program);
+  showText("command", [report.command, report.ending].filter(Boolean).join("  \u00b7  "));
   const badges = [
     isLive ? "live" : "",
     report.mode === "events" ? "" : report.mode,
-    report.isFiltered ? "filtered" : "",
+    ...report.filters,
     report.overheadSubtracted ? "overhead subtracted" : "",
   ];
-  byId("badges").replaceChildren(
-    ...badges.filter(Boolean).map((badge) => element("span", "badge", badge)),
+  updateChildren(
+    byId("badges"),
+    badges.filter(Boolean).map((badge) => element("span", "badge", badge)),
   );
-  byId("summary").replaceChildren(
-    ...figureEntries([
+  updateChildren(
+    byId("summary"),
+    figureEntries([
       ["Elapsed", report.span || undefined, formatDuration],
       [report.mode === "sampled" ? "Sampled time" : "Traced time", report.traced, formatDuration],
       ["Calls", report.calls, formatCount],
@@ -29,7 +43,11 @@ function drawHeader(report, isLive) {
     ]),
   );
   const notices = report.legend ? [...report.notices, report.legend] : report.notices;
-  byId("notices").replaceChildren(...notices.map((notice) => element("li", "", notice)));
+  updateChildren(
+    byId("notices"),
+    notices.map((notice) => element("li", "", notice)),
+  );
+  showText("why-empty", report.whyEmpty ?? "");
 }
 
 /** @param {PageState} state */
@@ -38,21 +56,29 @@ function drawFindings(state) {
     const row = state.functions.get(id);
     return element("li", "", ...(row ? [functionLink(state, row), ` ${words}`] : [words]));
   });
-  byId("findings").replaceChildren(...items);
+  updateChildren(byId("findings"), items);
 }
 
 /**
- * A regular expression that ignores case unless it has a capital. One that is not valid, as
- * "push(" is not, is taken as plain text.
+ * C++ names are full of the signs of regular expressions. So the text is one only if no name holds
+ * it as it is. Case is ignored unless it has a capital.
+ * @param {FunctionRow[]} rows
  * @param {string} typed
  */
-function searchPattern(typed) {
+function searchRows(rows, typed) {
   if (!typed) return undefined;
-  const flags = typed === typed.toLowerCase() ? "i" : "";
+  /** @param {string} source */
+  const matching = (source) => {
+    const pattern = new RegExp(source, typed === typed.toLowerCase() ? "i" : "");
+    /** @param {string | undefined} text */
+    const matches = (text) => text !== undefined && pattern.test(text);
+    return new Set(rows.filter((row) => [row.name, row.shortName, row.location].some(matches)));
+  };
+  const plain = matching(typed.replace(/\W/g, "\\$&"));
   try {
-    return new RegExp(typed, flags);
+    return plain.size ? plain : matching(typed);
   } catch {
-    return new RegExp(typed.replace(/\W/g, "\\$&"), flags);
+    return plain;
   }
 }
 
@@ -65,13 +91,15 @@ class ReportPage {
     this.functions = new Map();
     /** @type {FunctionRow | undefined} */
     this.selected = undefined;
-    /** @type {RegExp | undefined} */
-    this.search = undefined;
+    /** What the reader chose. It outlasts a report that lacks it, as a run's first ones may. */
+    this.chosenKey = "";
+    /** @type {Set<FunctionRow> | undefined} */
+    this.matches = undefined;
     this.flame = new FlameView(this);
     this.table = new TableView(this);
     this.searchBox = /** @type {HTMLInputElement} */ (byId("search"));
     this.searchBox.oninput = () => {
-      this.search = searchPattern(this.searchBox.value);
+      this.matches = searchRows(this.report.functions, this.searchBox.value);
       this.draw();
     };
     addEventListener("keydown", (event) => this.handleKey(event));
@@ -84,11 +112,12 @@ class ReportPage {
    * @param {ProfileReport} report
    */
   load(report) {
-    const selectedKey = functionKey(this.selected);
     this.report = report;
     this.functions = new Map(report.functions.map((row) => [row.id, row]));
+    this.matches = searchRows(report.functions, this.searchBox.value);
     this.selected =
-      report.functions.find((row) => functionKey(row) === selectedKey) ??
+      report.functions.find((row) => row.key === this.chosenKey) ??
+      report.functions.find((row) => row.key === this.selected?.key) ??
       this.table.sortedRows(tableColumns(report)).at(0);
     this.flame.load();
     drawFindings(this);
@@ -98,6 +127,7 @@ class ReportPage {
   /** @param {FunctionRow} row */
   select(row) {
     this.selected = row;
+    this.chosenKey = row.key;
     this.draw();
     this.table.revealSelection();
     byId("details").scrollTop = 0;
@@ -111,20 +141,18 @@ class ReportPage {
 
   /** @param {KeyboardEvent} event */
   handleKey(event) {
+    if (event.ctrlKey || event.altKey || event.metaKey) return;
     const isTyping = event.target === this.searchBox;
-    if (event.key === "/" && !isTyping) this.searchBox.focus();
+    const flameAction = event.target === this.flame.graph && this.flame.actionFor(event.key);
+    if (flameAction) flameAction();
+    else if (event.key === "/" && !isTyping) this.searchBox.focus();
+    else if (event.key === "f" && !isTyping) this.flame.graph.focus();
     else if (event.key === "Escape" && !isTyping) this.flame.zoomTo(this.flame.root);
     else if (event.key === "ArrowDown") this.table.moveSelection(1);
     else if (event.key === "ArrowUp") this.table.moveSelection(-1);
     else return;
     event.preventDefault();
   }
-}
-
-/** @param {string} text */
-function showStatus(text) {
-  byId("status").textContent = text;
-  byId("status").hidden = !text;
 }
 
 /**
@@ -138,21 +166,34 @@ function fetchUpdate(version) {
     .catch(() => undefined);
 }
 
+/** @param {number} ms */
+function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
 async function followServer() {
   /** @type {ReportPage | undefined} */
   let page;
   let version = 0;
   let wasLive = false;
+  // What is under a pressed button must stay there until the click is over.
+  let isPressed = false;
+  for (const type of POINTER_EVENTS)
+    addEventListener(type, (event) => (isPressed = event.buttons !== 0), true);
   for (;;) {
     const update = await fetchUpdate(version);
-    showStatus(update?.status ?? "callsight ui has stopped. Start it again and open its new address.");
+    if (isPressed) {
+      await pause(POLL_MS / 5);
+      continue;
+    }
+    showText("status", update?.status ?? STOPPED);
     if (update?.report && page) page.load(update.report);
     else if (update?.report) page = new ReportPage(update.report);
     const isLive = update?.isLive ?? false;
     if (page && (update?.report || isLive !== wasLive)) drawHeader(page.report, isLive);
     version = update?.version ?? version;
     wasLive = isLive;
-    await new Promise((resolve) => setTimeout(resolve, page ? POLL_MS : POLL_MS / 5));
+    await pause(page ? POLL_MS : POLL_MS / 5);
   }
 }
 

@@ -61,7 +61,6 @@ class TableView {
     this.sortTitle = title;
     this.draw();
     byId("table-scroll").scrollTop = 0;
-    /** @type {HTMLElement | null} */ (this.table.querySelector("[aria-sort] button"))?.focus();
   }
 
   /** @param {number} step Rows down from the selected one. */
@@ -101,6 +100,7 @@ class TableView {
   heading({ title, help }) {
     const button = element("button", "", title);
     button.title = help;
+    button.dataset.key = title;
     button.onclick = () => this.sortBy(title);
     const cell = element("th", title === NAME_TITLE ? "name" : "", button);
     if (title === this.sortTitle)
@@ -146,14 +146,15 @@ class TableView {
     this.rows = this.sortedRows(columns);
     const shown = this.rows.slice(0, this.limit);
     const headings = [{ title: NAME_TITLE, help: "Its name and location" }, ...columns];
-    this.table.tHead?.replaceChildren(
+    updateChildren(this.table.createTHead(), [
       element("tr", "", ...headings.map((column) => this.heading(column))),
+    ]);
+    updateChildren(
+      this.table.tBodies[0],
+      shown.map((row) => this.line(columns, row)),
     );
-    const lines = document.createDocumentFragment();
-    for (const row of shown) lines.append(this.line(columns, row));
-    this.table.tBodies[0].replaceChildren(lines);
     const isCut = shown.length < this.rows.length;
-    const count = formatAmount(this.rows.length, this.state.search ? "result" : "function");
+    const count = formatAmount(this.rows.length, this.state.matches ? "result" : "function");
     const listed = isCut ? `${formatCount(shown.length)} of ${count}` : count;
     byId("table-note").textContent = `${listed}. Self and Total are ${this.state.report.measure.title}.`;
     byId("table-more").hidden = !isCut;

@@ -4,6 +4,7 @@
 /**
  * @typedef {object} FunctionRow
  * @property {number} id
+ * @property {string} key Stays the same after an edit and in another run, as the id does not.
  * @property {string} name
  * @property {string} [shortName]
  * @property {string} location
@@ -41,7 +42,8 @@
  * @property {string} command
  * @property {string} ending
  * @property {string} mode
- * @property {boolean} isFiltered
+ * @property {string[]} filters Each in a few words.
+ * @property {string} [whyEmpty] If they leave nothing.
  * @property {boolean} overheadSubtracted
  * @property {number} span
  * @property {number} traced

@@ -56,6 +56,98 @@ async function checkFlameAndCallers(page) {
   expect("zoom reset", 31, await frameWidth(page, "parse"));
 }
 
+/** @param {Page} page */
+async function checkFlameByKeys(page) {
+  /** @param {string[]} keys */
+  const cursorAfter = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+    return page.textContent(".frame.cursor");
+  };
+  expect("keys: down", "parse", await cursorAfter("f", "ArrowDown", "ArrowDown"));
+  expect("keys: the selection follows", "parse", await page.textContent("#details h2"));
+  expect("keys: right and up", "main", await cursorAfter("ArrowRight", "ArrowUp"));
+  expect("keys: right", "worker", await cursorAfter("ArrowRight"));
+  await page.keyboard.press("Enter");
+  expect("keys: zoom in", 100, await frameWidth(page, "worker"));
+  expect("keys: zoom out", "all", await cursorAfter("Backspace"));
+}
+
+/**
+ * @param {string} name
+ * @param {string} stacks
+ * @param {string[]} options
+ */
+function pageOfStacks(name, stacks, ...options) {
+  fs.writeFileSync(name, stacks);
+  const out = `${name}-report.html`;
+  execFileSync("callsight", ["analyze", name, "--format", "html", "--out", out, ...options], {
+    stdio: "ignore",
+  });
+  return pathToFileURL(out).href;
+}
+
+/** @param {Page} page */
+async function checkThinBoxes(page) {
+  const thin = Array.from({ length: 3000 }, (_, index) => `main;thin${index} 100\n`);
+  await page.goto(pageOfStacks("thin", `main;wide 100000\n${thin.join("")}`));
+  expect("thin boxes are a group", 75, await frameWidth(page, "3,000 more"));
+  await page.click(".frame.group");
+  await page.locator(".frame.group").nth(1).click();
+  expect("zooming reaches its members", 188, await page.locator(".frame:not(.group, .above)").count());
+}
+
+/** @param {Page} page */
+async function checkSearchAndFilters(page) {
+  const long = "app::Router<std::vector<int, std::allocator<int> >, app::Options>::match(int) const";
+  const stacks = `${long} 900\nop::operator[](int) 800\nop::operator()(char*) 700\nwork(int) 600\n`;
+  await page.goto(pageOfStacks("names", stacks));
+  for (const shown of await tableNames(page)) {
+    await page.fill("#search", shown);
+    expect(`search for ${shown}`, [shown], await tableNames(page));
+  }
+  await page.goto(pageOfStacks("names", stacks, "--filter", "absent", "--to", "1s"));
+  const badges = await page.locator(".badge").allTextContents();
+  expect("filters", ["stacks", "to 1.00 s", "functions /absent/"], badges);
+  const why = await page.textContent("#why-empty");
+  expect("why nothing is left", "--filter matches none of the 4 functions", why);
+}
+
+/**
+ * @param {string} marker A function by which the page is seen to have this run.
+ * @param {number} emptyLines
+ */
+function record(marker, emptyLines) {
+  const functions = `void next_run(void) {}\nvoid ${marker}(void) {}\n`;
+  const main = `int main(void) { next_run(); ${marker}(); }\n`;
+  fs.writeFileSync("next.c", "\n".repeat(emptyLines) + functions + main);
+  execFileSync("callsight", ["cc", "gcc", "-g", "next.c", "-o", "next"], { stdio: "ignore" });
+  execFileSync("callsight", ["run", "--no-samples", "--", "./next"], { stdio: "ignore" });
+}
+
+/** @param {Page} page */
+async function checkRefresh(page) {
+  await page.click("#functions td.name >> text=main");
+  await page.keyboard.press("f");
+  for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await page.click("#functions td.name >> text=next_run");
+  await page.focus("#callers button");
+  await page.evaluate(() => getSelection()?.selectAllChildren(document.querySelectorAll("#details h2")[0]));
+  record("second", 5);
+  await page.waitForSelector("#functions >> text=second");
+  expect("refresh: the selection", "next.c:6", await page.textContent("#details p"));
+  expect("refresh: the zoom", ["all"], await page.locator(".frame.above").allTextContents());
+  expect("refresh: the focus", "main", await page.textContent(":focus"));
+  expect("refresh: marked text", "next_run", await page.evaluate(() => `${getSelection()}`));
+
+  await page.hover("#functions td.name >> text=main");
+  await page.mouse.down();
+  record("third", 9);
+  await page.waitForResponse(async (response) => (await response.text()).includes('"third"'));
+  await page.mouse.up();
+  await page.waitForSelector("#functions >> text=third");
+  expect("refresh: a click", "main", await page.textContent("#details h2"));
+}
+
 /**
  * Records another program into the folder while the page is open.
  * @param {Page} page
@@ -67,11 +159,10 @@ async function checkServer(page) {
     await page.goto(String(url).trim());
     await page.waitForSelector("#functions tbody tr");
     expect("ui: the hostile name", true, (await tableNames(page)).includes(HOSTILE_NAME));
-    fs.writeFileSync("next.c", "void next_run(void) {}\nint main(void) { next_run(); }\n");
-    execFileSync("callsight", ["cc", "gcc", "-g", "next.c", "-o", "next"], { stdio: "ignore" });
-    execFileSync("callsight", ["run", "--", "./next"], { stdio: "ignore" });
-    await page.waitForSelector("#functions >> text=next_run");
-    expect("ui: the next run", ["main", "next_run"], (await tableNames(page)).sort());
+    record("first", 0);
+    await page.waitForSelector("#functions >> text=first");
+    expect("ui: the next run", ["first", "main", "next_run"], (await tableNames(page)).sort());
+    await checkRefresh(page);
   } finally {
     server.kill();
   }
@@ -93,6 +184,9 @@ withPage(async (page) => {
   await checkTable(page);
   await checkFlameAndCallers(page);
   expect("elements made from names", 0, await page.locator("img, b").count());
+  await checkFlameByKeys(page);
+  await checkThinBoxes(page);
+  await checkSearchAndFilters(page);
   await checkServer(page);
   expect("errors, dialogs and requests", [], incidents);
 });
