@@ -26,6 +26,13 @@ static void take_newest_view(Routes *routes)
     const SessionView *newest = session_take_view(routes->session);
     if (!newest)
         return;
+    /* The session shows the whole until the filters are applied, and where they cannot be. */
+    const ReplayOptions *options = routes->options;
+    if ((options->from_ns || options->to_ns || options->threads) &&
+        newest->profile == newest->whole) {
+        session_view_release(newest);
+        return;
+    }
     if (routes->view)
         session_view_release(routes->view);
     routes->view = newest;

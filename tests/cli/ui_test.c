@@ -82,10 +82,16 @@ Test(ui, names_its_filters_and_says_why_they_leave_nothing)
 {
     Error error = {0};
     cr_assert(export_fixture_write("traces", &error), "%s", error.message);
-    Server server = start_server_with("--thread nobody --to 5ms");
+    Server server = start_server_with("--thread main --from 5ms");
     wait_until(CURL "%sdata >update && grep -q whyEmpty update", server.url);
-    assert_contains(read_file("update"), "\"filters\":[\"to 5.00 ms\",\"threads nobody\"]");
-    assert_contains(read_file("update"), "the threads are 100 main, 101 w");
+    assert_contains(read_file("update"), "\"filters\":[\"from 5.00 ms\",\"threads main\"]");
+    assert_contains(read_file("update"), "no calls lie in that time range and those threads");
+    stop_server(server);
+
+    must("rm url");
+    server = start_server_with("--thread nobody");
+    wait_until(CURL "%sdata >update && grep -q 'no thread matches' update", server.url);
+    assert_lacks(must(CURL "%sdata", server.url), "report");
     stop_server(server);
 }
 

@@ -149,7 +149,7 @@ static void add_header_path(Text *text, Span path)
             const char *last = memrchr(text->data + start, '/', text->length - start - 1);
             text_truncate(text, last ? (size_t)(last + 1 - text->data) : start);
             folders--;
-        } else if (!span_is(part, "./")) {
+        } else if (!span_is(part, "./") && !(span_is(part, "/") && text->length > start)) {
             text_add_bytes(text, part.at, span_length(part));
             folders += !span_is(part, "../") && !span_is(part, "/");
         }

@@ -93,7 +93,8 @@ async function checkThinBoxes(page) {
   expect("thin boxes are a group", 75, await frameWidth(page, "3,000 more"));
   await page.click(".frame.group");
   await page.locator(".frame.group").nth(1).click();
-  expect("zooming reaches its members", 188, await page.locator(".frame:not(.group, .above)").count());
+  const members = await page.locator(".frame:not(.group, .above)").count();
+  expect("zooming reaches its members", 188, members);
 }
 
 /** @param {Page} page */
@@ -105,9 +106,9 @@ async function checkSearchAndFilters(page) {
     await page.fill("#search", shown);
     expect(`search for ${shown}`, [shown], await tableNames(page));
   }
-  await page.goto(pageOfStacks("names", stacks, "--filter", "absent", "--to", "1s"));
+  await page.goto(pageOfStacks("names", stacks, "--filter", "absent", "--thread", "1"));
   const badges = await page.locator(".badge").allTextContents();
-  expect("filters", ["stacks", "to 1.00 s", "functions /absent/"], badges);
+  expect("filters", ["stacks", "threads 1", "functions /absent/"], badges);
   const why = await page.textContent("#why-empty");
   expect("why nothing is left", "--filter matches none of the 4 functions", why);
 }
@@ -124,14 +125,19 @@ function record(marker, emptyLines) {
   execFileSync("callsight", ["run", "--no-samples", "--", "./next"], { stdio: "ignore" });
 }
 
+/** @param {string} name */
+function rowOf(name) {
+  return `#functions tr:has(bdi:text-is("${name}"))`;
+}
+
 /** @param {Page} page */
 async function checkRefresh(page) {
-  await page.click("#functions td.name >> text=main");
+  await page.click(rowOf("main"));
   await page.keyboard.press("f");
   for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
-  await page.click("#functions td.name >> text=next_run");
+  await page.click(rowOf("next_run"));
   await page.focus("#callers button");
-  await page.evaluate(() => getSelection()?.selectAllChildren(document.querySelectorAll("#details h2")[0]));
+  await page.$eval("#details h2", (name) => getSelection()?.selectAllChildren(name));
   record("second", 5);
   await page.waitForSelector("#functions >> text=second");
   expect("refresh: the selection", "next.c:6", await page.textContent("#details p"));
@@ -139,7 +145,7 @@ async function checkRefresh(page) {
   expect("refresh: the focus", "main", await page.textContent(":focus"));
   expect("refresh: marked text", "next_run", await page.evaluate(() => `${getSelection()}`));
 
-  await page.hover("#functions td.name >> text=main");
+  await page.hover(rowOf("main"));
   await page.mouse.down();
   record("third", 9);
   await page.waitForResponse(async (response) => (await response.text()).includes('"third"'));
