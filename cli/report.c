@@ -1,9 +1,9 @@
 #include "cli/report.h"
 
 #include "cli/messages.h"
-#include "engine/export/filters.h"
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/export/filters.h"
 #include "engine/query/findings.h"
 #include "engine/query/shares.h"
 

@@ -11,7 +11,8 @@ static void ignore_wake(void *context)
 
 void routes_open(Routes *routes, const ReplayOptions *options, const SymbolOptions *symbols)
 {
-    *routes = (Routes){.session = session_open(options, symbols, ignore_wake, NULL), .options = options};
+    *routes =
+        (Routes){.session = session_open(options, symbols, ignore_wake, NULL), .options = options};
 }
 
 void routes_close(Routes *routes)

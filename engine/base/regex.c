@@ -38,7 +38,8 @@ Regex *regex_compile(const char *pattern, RegexCase letter_case, Error *error)
     }
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* the interpreter serves where this fails */
     Regex *regex = NEW(Regex);
-    *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL), string_copy(pattern)};
+    *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL),
+                     string_copy(pattern)};
     if (!regex->match || !regex->context)
         memory_exhausted();
     pcre2_set_match_limit(regex->context, MATCH_LIMIT);

@@ -5,9 +5,9 @@
 #define PAGE_FOLDER "engine/export/page/"
 
 /* They share one scope, and the last one starts the page. */
-static const char *const scripts[] = {PAGE_FOLDER "common.js", PAGE_FOLDER "flame_tree.js", PAGE_FOLDER "flame.js",
-                                      PAGE_FOLDER "table.js", PAGE_FOLDER "details.js",
-                                      PAGE_FOLDER "main.js"};
+static const char *const scripts[] = {PAGE_FOLDER "common.js",  PAGE_FOLDER "flame_tree.js",
+                                      PAGE_FOLDER "flame.js",   PAGE_FOLDER "table.js",
+                                      PAGE_FOLDER "details.js", PAGE_FOLDER "main.js"};
 
 /* JSON has '<' only inside strings. Without it, no name can close the script element. */
 static void write_inert_report(const ExportRequest *request, FILE *out)

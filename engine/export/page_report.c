@@ -163,7 +163,8 @@ static uint64_t *list_keys(const Profile *profile)
     uint64_t *keys = memory_alloc(profile->functions.count, sizeof *keys);
     IdMap seen = {0};
     ARRAY_EACH(each, &by_line) {
-        uint64_t key = hash_string(hash_string(HASH_SEED, each->identity->name), each->identity->file);
+        uint64_t key =
+            hash_string(hash_string(HASH_SEED, each->identity->name), each->identity->file);
         uint32_t before = id_map_get(&seen, key), place = before == NO_ID ? 0 : before + 1;
         id_map_put(&seen, key, place);
         keys[each->id] = key + place;
@@ -182,7 +183,8 @@ static void write_functions(const PageReport *page)
     json_begin_array(json, "functions");
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = profile_function(profile, id);
-        bool is_listed = stats && regex_matches(page->filter, stats->identity->name);
+        bool is_listed = stats && function_is_listed(stats) &&
+                         regex_matches(page->filter, stats->identity->name);
         if (!stats || (!is_listed && !page->is_mentioned[id]))
             continue;
         json_begin_object(json, NULL);

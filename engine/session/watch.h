@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    int events; /* an inotify descriptor, or -1 where there is none to be had */
+    int events;                     /* an inotify descriptor, or -1 where there is none to be had */
     int folder_watch, parent_watch; /* the parent is the nearest that exists */
     char *awaited;                  /* its entry on the way to the folder */
 } FolderWatch;

@@ -385,7 +385,7 @@ Test(import, a_time_trace_of_clang_has_each_header_and_counts_nothing_twice)
         "[{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'./b.h'}},\n"
         "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':30},\n"
         "{'ph':'X','name':'ParseClass','ts':40,'dur':31},\n"
-        "{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'/u/v/../"
+        "{'ph':'b','cat':'Source','id':0,'name':'Source','ts':10,'args':{'detail':'/u//v/../"
         "a.h'}},\n"
         "{'ph':'e','cat':'Source','id':0,'name':'Source','ts':70},\n"
         "{'ph':'X','name':'Frontend','ts':0,'dur':100},\n"

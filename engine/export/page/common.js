@@ -105,9 +105,11 @@ function formatDuration(ns) {
   return scaled(ns, [" ns", " \u00b5s", " ms", " s"]);
 }
 
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+
 /** @param {number} count */
 function formatCount(count) {
-  return count.toLocaleString("en-US", { maximumFractionDigits: 1 });
+  return COUNT_FORMAT.format(count);
 }
 
 /**

@@ -45,19 +45,21 @@ function siteSection(state, row, direction) {
  * @param {FunctionRow} row
  */
 function figuresOf(report, row) {
+  /** @param {number} ns */
+  const time = (ns) => marked(row, formatDuration(ns));
   return figureEntries([
     ["Self", row.self, (amount) => marked(row, measureFormat(report)(amount))],
     ["Total", row.total, (amount) => marked(row, measureFormat(report)(amount))],
-    ["Self wall time", row.wall, formatDuration],
-    ["Total wall time", row.wallTotal, formatDuration],
+    ["Self wall time", row.wall, time],
+    ["Total wall time", row.wallTotal, time],
     [row.hasMoreCalls ? "Calls, at least" : "Calls", row.calls, formatCount],
     ["Samples", row.samples, formatCount],
     ["p50", row.p50, formatDuration],
     ["p99", row.p99, formatDuration],
     ["Max", row.max, formatDuration],
-    ["On the CPU", row.cpu, formatDuration],
-    ["Blocked", row.blocked, formatDuration],
-    ["Preempted", row.preempted, formatDuration],
+    ["On the CPU", row.cpu, time],
+    ["Blocked", row.blocked, time],
+    ["Preempted", row.preempted, time],
     ["Per unit", row.perUnit, formatDuration],
     ["Unfinished", row.unfinished || undefined, formatCount],
   ]);

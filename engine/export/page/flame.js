@@ -1,7 +1,8 @@
 // The flame graph, callers above callees, for the mouse and the keyboard.
 
 const FRAME_HEIGHT = 20;
-const MIN_LABEL_PIXELS = 24;
+const CHARACTER_PIXELS = 7.5;
+const FEWEST_OF_A_CUT_NAME = 6;
 
 /**
  * Warm for code and cool for zones, and the same for one name in every report.
@@ -166,7 +167,8 @@ class FlameView {
   frame({ node, level, left, width }) {
     const { row } = node;
     const name = node.members ? groupName(node) : (row?.shortName ?? row?.name ?? "all");
-    const hasRoom = width * this.pixels > (node.members ? 8 * name.length + 8 : MIN_LABEL_PIXELS);
+    const characters = node.members ? name.length : Math.min(name.length, FEWEST_OF_A_CUT_NAME);
+    const hasRoom = width * this.pixels > (characters + 1) * CHARACTER_PIXELS;
     const frame = hasRoom ? nameElement("div", "frame", name) : element("div", "frame");
     frame.classList.toggle("group", node.members !== undefined);
     frame.classList.toggle("selected", row !== undefined && row === this.state.selected);

@@ -110,6 +110,7 @@ async function checkSearchAndFilters(page) {
   const badges = await page.locator(".badge").allTextContents();
   expect("filters", ["stacks", "threads 1", "functions /absent/"], badges);
   const why = await page.textContent("#why-empty");
+  expect("no rows are left", [], await tableNames(page));
   expect("why nothing is left", "--filter matches none of the 4 functions", why);
 }
 
