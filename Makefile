@@ -5,18 +5,23 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+LLVM ?= /usr/lib/llvm-19
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 # The paths in debug info are relative, so that ccache can share objects between checkouts.
 COMPILE := $(if $(shell command -v ccache),CCACHE_NOHASHDIR=1 ccache) $(CC)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
             -Wno-missing-field-initializers -Wno-format-truncation $(WERROR)
-LIBRARIES := -lncursesw -ldw -lelf -lcjson -lpcre2-8 -liberty -lZydis -lzstd -lz -lm -pthread
+CXX_LANGUAGE := -std=c++17 -fno-exceptions -I. -isystem $(LLVM)/include
+# Of LLVM, only the demangler is linked in, so the program loads neither LLVM nor libstdc++.
+LIBRARIES := -lncursesw -ldw -lelf -lcjson -lpcre2-8 -liberty -lZydis -lzstd -lz \
+             $(LLVM)/lib/libLLVMDemangle.a -l:libstdc++.a -static-libgcc -lm -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources_in = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
-ENGINE_OBJECTS := $(call objects_of,$(call sources_in,engine)) $(BUILD)/generated/embedded.o
+ENGINE_OBJECTS := $(call objects_of,$(call sources_in,engine)) $(BUILD)/generated/embedded.o \
+                  $(BUILD)/objects/engine/symbols/llvm_demangler.o
 TUI_OBJECTS := $(call objects_of,$(call sources_in,tui))
 CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
 EMBEDDED := $(sort $(shell find runtime themes keymaps cmake cli/web engine/export/page \
@@ -39,8 +44,13 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS) $(BUILD)/libraries-found
 	@mkdir -p $(@D)
 	@$(COMPILE) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/objects/%.o: %.cpp | $(BUILD)/libraries-found
+	@echo "  compile $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CXX_LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
 $(BUILD)/libraries-found: .ci/packages/build.txt
-	@CC="$(CC) $(CPPFLAGS)" .ci/check-libraries
+	@CC="$(CC) $(CPPFLAGS) -isystem $(LLVM)/include" .ci/check-libraries
 	@mkdir -p $(@D) && touch $@
 
 # Keeps the file's time when its text is the same, so that nothing is rebuilt.

@@ -8,10 +8,12 @@ lint: $(GENERATED_HEADERS)
 	@.ci/install-packages build test lint
 	@.ci/check-dependencies
 	@$(MAKE) $(JOBS) check-docs
-	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CC='$(CC)' .ci/lint $(PROJECT_FILES)
+	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CXX_LANGUAGE_FLAGS='$(CXX_LANGUAGE)' CC='$(CC)' \
+	    .ci/lint $(PROJECT_FILES)
 
 lint-changed: $(GENERATED_HEADERS)
-	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CC='$(CC)' .ci/lint $(or $(FILES),$(CHANGED_FILES))
+	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CXX_LANGUAGE_FLAGS='$(CXX_LANGUAGE)' CC='$(CC)' \
+	    .ci/lint $(or $(FILES),$(CHANGED_FILES))
 
 format:
 	@echo $(filter %.c %.h %.cpp %.hpp,$(or $(FILES),$(CHANGED_FILES))) | xargs -r clang-format -i

@@ -2,6 +2,7 @@
 
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
+#include "engine/symbols/names.h"
 
 #include <inttypes.h>
 
@@ -184,13 +185,15 @@ WriterSite importer_site(Importer *importer, uint32_t function)
     uint64_t line = 0;
     bool is_source = colon && parse_count(colon + 1, &line) && line <= UINT32_MAX;
     char *file = is_source ? string_copy_bytes(place, (size_t)(colon - place)) : NULL;
-    Function described = {.name = imported->name ? importer_name_text(importer, imported->name)
-                                                 : "[unnamed]",
+    const char *name = imported->name ? importer_name_text(importer, imported->name) : "[unnamed]";
+    char *demangled = symbol_demangled(name);
+    Function described = {.name = demangled ? demangled : name,
                           .file = file,
                           .module = is_source ? NULL : place,
                           .line = is_source ? (uint32_t)line : 0,
                           .kind = imported->is_zone ? FUNCTION_ZONE : FUNCTION_CODE};
     imported->site = trace_writer_function(importer->writer, &described);
+    free(demangled);
     free(file);
     return imported->site;
 }

@@ -1,6 +1,7 @@
 #include "engine/symbols/names.h"
 
 #include "engine/base/text.h"
+#include "engine/symbols/llvm_demangler.h"
 
 #include <libiberty/demangle.h>
 
@@ -41,17 +42,61 @@ static void cut_clone_suffixes(char *name)
     }
 }
 
-char *symbol_display_name(const char *symbol)
+/* libiberty spells names as gdb and perf do, and as stored reports and configs have them. It cannot
+ * read C++20's constraints, C++23's `this` parameters or a symbol over 1 KB, which LLVM can. */
+static char *demangle_cxx(const char *symbol)
+{
+    char *name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
+    return name ? name : llvm_demangle(symbol);
+}
+
+/* The same two characters may stand in any name, but there another digit gives another name. They
+ * may also belong to the constructor around a local class. Then the symbol is still a constructor's
+ * when an operator's code takes their place. */
+static bool tells_variant(const char *symbol, size_t digit, const char *name)
+{
+    char *trial = string_copy(symbol);
+    trial[digit] = symbol[digit] == '1' ? '2' : '1';
+    char *other_name = llvm_demangle(trial);
+    trial[digit - 1] = 'p';
+    trial[digit] = 'l';
+    bool tells = string_equal(other_name, name) && !llvm_is_constructor_or_destructor(trial);
+    free(other_name);
+    free(trial);
+    return tells;
+}
+
+/* "CI" starts a constructor that is inherited. */
+char *symbol_variant_digit(char *symbol)
+{
+    if (!string_starts_with(symbol, "_Z") || !llvm_is_constructor_or_destructor(symbol))
+        return NULL;
+    char *name = llvm_demangle(symbol), *at = symbol + 1;
+    while (*at && !(strchr("CDI", at[-1]) && strchr("012", *at) &&
+                    tells_variant(symbol, (size_t)(at - symbol), name)))
+        at++;
+    free(name);
+    return *at ? at : NULL;
+}
+
+static char *without_suffixes(const char *symbol)
 {
     char *plain = string_copy_bytes(symbol, *symbol ? 1 + strcspn(symbol + 1, "@") : 0);
     cut_clone_suffixes(plain);
-    if (!string_starts_with(plain, "_Z"))
-        return plain;
-    char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI);
-    if (!name)
-        return plain;
+    return plain;
+}
+
+char *symbol_demangled(const char *symbol)
+{
+    if (!string_starts_with(symbol, "_Z") && !string_starts_with(symbol, "_R"))
+        return NULL;
+    /* Rust's older symbols are valid C++ too, but would keep their escapes and their hash. */
+    char *plain = without_suffixes(symbol), *name = rust_demangle(plain, 0);
+    if (!name && plain[1] == 'Z')
+        name = demangle_cxx(plain);
     /* `delete` enters a second destructor that calls the first; as one, they would count twice. */
-    if (strstr(plain, "D0Ev") && is_gnu_v3_mangled_dtor(plain) == gnu_v3_deleting_dtor) {
+    const char *digit = name && strstr(plain, "D0") ? symbol_variant_digit(plain) : NULL;
+    if (digit && *digit == '0') {
         char *marked = string_format("%s%s", name, wrapper_marks[0]);
         free(name);
         name = marked;
@@ -60,27 +105,10 @@ char *symbol_display_name(const char *symbol)
     return name;
 }
 
-static int variant_of(const char *symbol)
+char *symbol_display_name(const char *symbol)
 {
-    return (int)is_gnu_v3_mangled_ctor(symbol) + (int)is_gnu_v3_mangled_dtor(symbol);
-}
-
-/* The same two letters may stand in any name, so each place is tried. "CI" starts a constructor
- * that is inherited. */
-char *symbol_variant_digit(char *symbol)
-{
-    int variant = string_starts_with(symbol, "_Z") ? variant_of(symbol) : 0;
-    for (char *at = symbol + 1; variant && *at; at++) {
-        char digit = *at;
-        if (!strchr("CDI", at[-1]) || !strchr("012", digit))
-            continue;
-        *at = digit == '1' ? '2' : '1';
-        int changed = variant_of(symbol);
-        *at = digit;
-        if (changed && changed != variant)
-            return at;
-    }
-    return NULL;
+    char *name = symbol_demangled(symbol);
+    return name ? name : without_suffixes(symbol);
 }
 
 char *symbol_wrapper_name(const char *symbol)

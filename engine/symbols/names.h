@@ -7,7 +7,10 @@
 /* Demangled, and without a symbol version or the suffixes of compiler-made clones (".isra.0",
  * ".cold"). The caller frees it. */
 char *symbol_display_name(const char *symbol);
-/* The same with a mark, for a constructor or destructor that only wraps another variant of itself.
+/* The same, but NULL unless it is a mangled name of C++ or Rust. */
+char *symbol_demangled(const char *symbol);
+/* The display name with a mark, for a constructor or destructor that only wraps another variant of
+ * itself.
  */
 char *symbol_wrapper_name(const char *symbol);
 /* How much of a name comes before any such mark. */

@@ -59,19 +59,28 @@ Test(symbols, recorded_binaries_give_the_locations_of_their_reports)
 
 Test(symbols, display_names)
 {
-    const char *cases[][2] = {{"f", "f"},
-                              {"parse.isra.0", "parse"},
-                              {"parse.part.0.constprop.12.cold", "parse"},
-                              {"parse.lto_priv.0", "parse"},
-                              {"inner.0", "inner"},
-                              {"parse.llvm.8172635", "parse"},
-                              {"main._omp_fn.0", "main._omp_fn.0"},
-                              {"memcpy@@GLIBC_2.14", "memcpy"},
-                              {"_ZN2ns1Q3popEv.isra.0", "ns::Q::pop()"},
-                              {"_ZN1AD2Ev", "A::~A()"},
-                              {"_ZN1AD0Ev", "A::~A() [deleting]"},
-                              {"_Znonsense", "_Znonsense"},
-                              {"", ""}};
+    const char *cases[][2] = {
+        {"f", "f"},
+        {"parse.isra.0", "parse"},
+        {"parse.part.0.constprop.12.cold", "parse"},
+        {"parse.lto_priv.0", "parse"},
+        {"inner.0", "inner"},
+        {"parse.llvm.8172635", "parse"},
+        {"main._omp_fn.0", "main._omp_fn.0"},
+        {"memcpy@@GLIBC_2.14", "memcpy"},
+        {"_ZN2ns1Q3popEv.isra.0", "ns::Q::pop()"},
+        {"_ZN1AD2Ev", "A::~A()"},
+        {"_ZN1AD0Ev", "A::~A() [deleting]"},
+        {"_Z1fITk5SmalliET_S0_.cold", "int f<int>(int)"},
+        {"_Z1fIiQ5SmallIT_EEvv", "void f<int>()"},
+        {"_ZNH1S3getERS_", "S::get(this S&)"},
+        {"_ZN1AIiED0EvQ5SmallIT_E", "A<int>::~A() requires Small<T> [deleting]"},
+        {"_ZN4AD0x1fEv", "AD0x::f()"},
+        {"_ZN1XIZN1AD0EvE1BED2Ev", "X<A::~A()::B>::~X()"},
+        {"_ZN4core3ptr13drop$LT$T$GT$17h0123456789abcdefE", "core::ptr::drop<T>"},
+        {"_RNvCs1234_3app4work.llvm.77", "app::work"},
+        {"_Znonsense", "_Znonsense"},
+        {"", ""}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = symbol_display_name(cases[i][0]);
         assert_label(name, cases[i][1]);
