@@ -2,6 +2,7 @@
 
 #include "engine/trace/catalog_modules.h"
 #include "engine/trace/chunked/chunked.h"
+#include "engine/trace/legacy/program.h"
 
 static void name_samples(Samples *samples)
 {
@@ -27,6 +28,7 @@ bool trace_keep_names(const char *folder, uint32_t pid, Error *error)
     modules->keeps_answers = true;
     TraceReader *reader = trace_reader_open(&(TraceSource){folder}, catalog, error);
     if (reader) {
+        legacy_resolve_sites(reader);
         chunked_resolve_sites(reader);
         if (trace_reader_samples(reader))
             name_samples(trace_reader_samples(reader));

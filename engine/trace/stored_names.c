@@ -4,13 +4,14 @@
 #include "engine/trace/side_files.h"
 #include "engine/trace/write/output.h"
 
-/* Texts are numbered as they come. The last three kinds belong to the latest module. */
+/* Texts are numbered as they come. Answers, configs and rules belong to the latest module. */
 enum {
     NAMES_TEXT = 1, /* text */
     NAMES_MODULE,   /* path, build id */
     NAMES_ANSWER,   /* question, address, name, start, file, folder, line, declared line */
     NAMES_CONFIG,   /* the module was built with a config, whose rules follow */
     NAMES_RULE,     /* text */
+    NAMES_PROGRAM,  /* pid, path, build id */
 };
 
 void stored_names_free(StoredNames *names)
@@ -23,6 +24,7 @@ void stored_names_free(StoredNames *names)
         free(*module);
     }
     ARRAY_FREE(&names->modules);
+    ARRAY_FREE(&names->programs);
     string_pool_free(&names->strings);
 }
 
@@ -72,6 +74,15 @@ void stored_names_put(StoredNames *names, StoredModule *module, StoredAnswer sto
     id_map_put(&module->by_address[stored.question], stored.address,
                (uint32_t)module->answers.count);
     ARRAY_PUSH(&module->answers, stored);
+}
+
+void stored_names_add_program(StoredNames *names, StoredProgram program)
+{
+    ARRAY_EACH(known, &names->programs)
+        if (known->pid == program.pid)
+            return;
+    ARRAY_PUSH(&names->programs, (StoredProgram){program.pid, kept(names, program.path),
+                                                 kept(names, program.build_id)});
 }
 
 typedef struct {
@@ -138,13 +149,24 @@ static bool take_rule(void *context, const Record *record)
     return module;
 }
 
+static bool take_program(void *context, const Record *record)
+{
+    Reading *reading = context;
+    StoredProgram program = {(uint32_t)record->numbers[0],
+                             text_numbered(reading, record->numbers[1]),
+                             text_numbered(reading, record->numbers[2])};
+    if (!program.path || !program.build_id)
+        return false;
+    stored_names_add_program(reading->names, program);
+    return true;
+}
+
 void stored_names_read(StoredNames *names, InputFolder *folder, TraceFile *file)
 {
-    static const RecordKind kinds[] = {[NAMES_TEXT] = {0, take_text},
-                                       [NAMES_MODULE] = {2, take_module},
-                                       [NAMES_ANSWER] = {8, take_answer},
-                                       [NAMES_CONFIG] = {0, take_config},
-                                       [NAMES_RULE] = {0, take_rule}};
+    static const RecordKind kinds[] = {
+        [NAMES_TEXT] = {0, take_text},     [NAMES_MODULE] = {2, take_module},
+        [NAMES_ANSWER] = {8, take_answer}, [NAMES_CONFIG] = {0, take_config},
+        [NAMES_RULE] = {0, take_rule},     [NAMES_PROGRAM] = {3, take_program}};
     Reading reading = {.names = names};
     file->position = file->header_size;
     records_read(folder, file, kinds, COUNT_OF(kinds), &reading);
@@ -181,6 +203,9 @@ bool stored_names_write(const StoredNames *names, const char *folder, uint32_t p
     text_add_bytes(&file, &header, sizeof header);
     ARRAY_EACH(text, &names->strings.strings)
         record_add(&file, NAMES_TEXT, NULL, 0, *text);
+    ARRAY_EACH(program, &names->programs)
+        RECORD_ADD(&file, NAMES_PROGRAM, "", program->pid, number_of(names, program->path),
+                   number_of(names, program->build_id));
     ARRAY_EACH(module, &names->modules)
         if ((*module)->answers.count)
             add_module(&file, names, *module);

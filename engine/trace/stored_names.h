@@ -46,9 +46,16 @@ typedef struct {
     StringList rules; /* of the config that it was built with */
 } StoredModule;
 
+/* The program that a run started, for a runtime whose files name none. */
+typedef struct {
+    uint32_t pid;
+    const char *path, *build_id;
+} StoredProgram;
+
 /* All zeros is empty. */
 typedef struct {
     ARRAY(StoredModule *) modules;
+    ARRAY(StoredProgram) programs;
     StringPool strings;
 } StoredNames;
 
@@ -59,6 +66,7 @@ StoredModule *stored_names_add(StoredNames *names, const char *path, const char 
 /* NULL if there is none. `module` may be NULL. */
 const Answer *stored_answer(const StoredModule *module, Question question, uint64_t address);
 void stored_names_put(StoredNames *names, StoredModule *module, StoredAnswer stored);
+void stored_names_add_program(StoredNames *names, StoredProgram program);
 
 void stored_names_read(StoredNames *names, InputFolder *folder, TraceFile *file);
 bool stored_names_write(const StoredNames *names, const char *folder, uint32_t pid, Error *error);

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 mkdir "$1"
-cp "$(dirname "$0")"/{sample,crowd}.c "$1"
+cp "$(dirname "$0")"/{sample.c,crowd.c,../cli/run_programs/earlier_runtime.c} "$1"
 cd "$1"
 export CALLSIGHT_HOME=$PWD/home
 run() { callsight run "$@" -- ./sample >/dev/null; }
@@ -22,6 +22,12 @@ run --dir repeated --repeat 3 --format json --top 0 --out report.json
 callsight cc cc -g -pthread -o crowd crowd.c
 objcopy --only-keep-debug crowd crowd.debug
 callsight run --dir annex --max-mb 1 --overhead off --no-samples --no-waits -- ./crowd >/dev/null
+
+echo 'void work(void) {} int main(void) { for (int i = 0; i < 7; i++) work(); }' >earlier.c
+cc -c earlier_runtime.c
+cc -g -finstrument-functions -fPIE -pie -o earlier.debug earlier.c earlier_runtime.o
+callsight run --dir earlier --no-samples --no-waits -- ./earlier.debug >/dev/null
+objcopy --only-keep-debug earlier.debug
 
 callsight serve --host 127.0.0.1 --port 0 --out stream >address &
 trap 'kill $! && wait' EXIT

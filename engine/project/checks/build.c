@@ -3,6 +3,7 @@
 #include "engine/project/doctor.h"
 #include "engine/project/init.h"
 #include "engine/record/patching/targets.h"
+#include "engine/symbols/earlier_runtime.h"
 
 enum {
     MOST_PLAIN_PROGRAMS_NAMED = 3,
@@ -31,6 +32,10 @@ static void check_is_wired(Doctor *doctor)
         doctor_say(doctor, CHECK_NOTE,
                    "the project is not wired; `callsight build` needs no wiring, and "
                    "`callsight init` adds it");
+    /* Until then the runtime was one file. */
+    if (project_has(doctor, RUNTIME_COPY_FOLDER "/trace.c") &&
+        !project_has(doctor, RUNTIME_COPY_FOLDER "/format.h"))
+        doctor_say(doctor, CHECK_NOTE, RUNTIME_COPY_FOLDER "/ " EARLIER_RUNTIME_ADVICE);
     if (wired && doctor->compiler.is_clang && selection && !selection_is_everything(selection))
         doctor_say(
             doctor, CHECK_NOTE,
@@ -89,6 +94,8 @@ static void examine(Doctor *doctor, Binary *binary, bool must_have_hooks, size_t
     bool has_hooks = binary_hook_calls(binary);
     if (has_hooks && binary_has_runtime(binary))
         doctor_say(doctor, CHECK_OK, "%s has hooks and the runtime", path);
+    else if (binary_has_earlier_runtime(binary))
+        doctor_say(doctor, CHECK_NOTE, "%s " EARLIER_RUNTIME_ADVICE, path);
     else if (has_hooks)
         doctor_say(doctor, must_have_hooks ? CHECK_FAILED : CHECK_NOTE,
                    "%s has hooks but not the runtime; link it with $(TRACE_OBJ) or `callsight cc`",

@@ -3,6 +3,7 @@
 #include "engine/base/hash.h"
 #include "engine/trace/legacy/counter_names.h"
 #include "engine/trace/legacy/process.h"
+#include "engine/trace/legacy/program.h"
 
 struct LegacyReader {
     ARRAY(LegacyProcess *) processes;
@@ -39,7 +40,7 @@ static LegacyProcess *add_process(TraceReader *reader, const TraceFile *file,
     reader_add_process(reader, base, file);
     ARRAY_PUSH(&reader->legacy->processes, process);
     process->header = *header;
-    base->program_module = reader_add_module(reader, &(ModuleIdentity){.is_main_program = true});
+    base->program_module = legacy_program_add_module(reader, pid);
     base->is_described = true;
     base->pid = pid;
     base->mode = file->format == FORMAT_LEGACY_SUMMARY ? MODE_SUMMARY : MODE_EVENTS;
