@@ -24,10 +24,11 @@ static const Option options[] = {
      "An argument for make, cmake, meson setup or ./configure; repeatable, and kept for later "
      "builds",
      .letter = 'a'},
-    {"target", OPTION_TEXT, "NAME", "What to build; repeatable", .letter = 't'},
+    {"target", OPTION_TEXT, "NAME", "What to build; repeatable, and kept for later builds",
+     .letter = 't'},
     {"jobs", OPTION_COUNT, "N", "Commands to run at once (default: one a processor)",
      .letter = 'j'},
-    {"clean", OPTION_FLAG, NULL, "Build from the start, forgetting earlier --arg"},
+    {"clean", OPTION_FLAG, NULL, "Build from the start, forgetting earlier --arg and --target"},
     {0},
 };
 

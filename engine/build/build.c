@@ -21,6 +21,7 @@
 #define STATE_SET_UP "set-up"
 #define STATE_DIGEST "digest"
 #define STATE_ARGUMENTS "arguments"
+#define STATE_TARGETS "targets"
 #define STATE_RECIPES "recipes"
 #define STATE_SYSTEM "system"
 
@@ -30,7 +31,7 @@ typedef struct {
     Workspace space;
     Copy copy;
     BuildLog log;
-    StringList arguments;
+    StringList arguments, targets; /* given now or remembered */
 } Build;
 
 static Selection *open_selection(const Build *build, Error *error)
@@ -45,15 +46,38 @@ static Selection *open_selection(const Build *build, Error *error)
     return selection;
 }
 
-/* The file holds each argument with a NUL after it. */
-static void recall_arguments(Build *build, Text *stored)
+/* The file holds each word with a NUL after it. */
+static StringList given_or_recalled(const Build *build, const StringList *given, const char *name)
 {
-    ARRAY_EACH(argument, &build->options->arguments)
-        text_add_bytes(stored, *argument, strlen(*argument) + 1);
-    if (stored->length == 0 && !build->options->clean)
-        workspace_recall(&build->space, STATE_ARGUMENTS, stored);
-    for (size_t at = 0; at < stored->length; at += strlen(stored->data + at) + 1)
-        string_list_add(&build->arguments, stored->data + at);
+    if (given->count || build->options->clean)
+        return string_list_copy(given);
+    StringList words = {0};
+    Text stored = {0};
+    workspace_recall(&build->space, name, &stored);
+    for (size_t at = 0; at < stored.length; at += strlen(stored.data + at) + 1)
+        string_list_add(&words, stored.data + at);
+    text_free(&stored);
+    return words;
+}
+
+static bool keep_words(const Build *build, const char *name, const StringList *words, Error *error)
+{
+    Text stored = {0};
+    ARRAY_EACH(word, words)
+        text_add_bytes(&stored, *word, strlen(*word) + 1);
+    bool ok = workspace_keep(&build->space, name, text_string(&stored), stored.length, error);
+    text_free(&stored);
+    return ok;
+}
+
+static void choose_targets(Build *build)
+{
+    build->targets = given_or_recalled(build, &build->options->targets, STATE_TARGETS);
+    if (build->options->targets.count || !build->targets.count)
+        return;
+    char *names = string_list_join(&build->targets, ", ");
+    build_log_say(&build->log, "building %s, as before; --target or --clean changes that", names);
+    free(names);
 }
 
 /* All that no build system notices by itself, and that nothing built before survives. */
@@ -105,20 +129,18 @@ static BuildSystem chosen_system(const Build *build)
 
 static bool set_up(Build *build, Error *error)
 {
-    Text arguments = {0};
-    recall_arguments(build, &arguments);
+    build->arguments = given_or_recalled(build, &build->options->arguments, STATE_ARGUMENTS);
+    choose_targets(build);
     const char *chosen = build_system_name(chosen_system(build));
     uint64_t digest = digest_of_set_up(build);
     bool is_new =
         build->options->clean || workspace_number_differs(&build->space, STATE_SET_UP, digest);
-    bool ok = folder_create(build->space.state, error) && (!is_new || start_over(build, error)) &&
-              workspace_keep(&build->space, STATE_ARGUMENTS, text_string(&arguments),
-                             arguments.length, error) &&
-              workspace_keep(&build->space, STATE_SYSTEM, chosen, strlen(chosen), error) &&
-              workspace_keep_number(&build->space, STATE_SET_UP, digest, error) &&
-              stand_ins_write(&build->space, &build->log.environment, error);
-    text_free(&arguments);
-    return ok;
+    return folder_create(build->space.state, error) && (!is_new || start_over(build, error)) &&
+           keep_words(build, STATE_ARGUMENTS, &build->arguments, error) &&
+           keep_words(build, STATE_TARGETS, &build->targets, error) &&
+           workspace_keep(&build->space, STATE_SYSTEM, chosen, strlen(chosen), error) &&
+           workspace_keep_number(&build->space, STATE_SET_UP, digest, error) &&
+           stand_ins_write(&build->space, &build->log.environment, error);
 }
 
 static bool raise_fence(Build *build, Error *error)
@@ -210,7 +232,7 @@ static bool build_once(Build *build, const Selection *selection, Error *error)
         !publish_selection(build, selection, copied_binaries, error))
         return false;
     uint64_t entries_before = journal_size(build->space.state);
-    SystemRun run = {build->result->system, build->options, &build->arguments,
+    SystemRun run = {build->result->system, build->options, &build->arguments, &build->targets,
                      &build->space,         &build->copy,   &build->log};
     bool ok = build->space.copy ? build_system_run(&run, error)
                                 : build_log_run(&build->log, build->space.project,
@@ -399,6 +421,7 @@ bool build_run(const BuildOptions *options, const Progress *progress, BuildResul
     selection_free(selection);
     project_files_free(&build.copy.files);
     string_list_free(&build.arguments);
+    string_list_free(&build.targets);
     build_log_free(&build.log);
     workspace_free(&build.space);
     return ok;

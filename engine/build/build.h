@@ -29,8 +29,8 @@ typedef struct {
     ConfigHooks hooks;       /* unset: the config's */
     BuildSystem system;      /* NONE: detected */
     char *const *command;    /* not NULL: run this in the project itself instead */
-    /* For cmake, meson setup or ./configure; under Make, for make. They hold for later builds too,
-     * until others are given or the build is clean. */
+    /* For cmake, meson setup or ./configure; under Make, for make. They and the targets hold for
+     * later builds too, until others are given or the build is clean. */
     StringList arguments;
     StringList targets;
     unsigned jobs; /* 0: one a processor */

@@ -37,6 +37,7 @@ BuildSystem build_system_detect(const char *folder)
     bool has_makefile = folder_holds(folder, "Makefile") || folder_holds(folder, "makefile") ||
                         folder_holds(folder, "GNUmakefile");
     if (folder_holds(folder, "configure.ac") || folder_holds(folder, "configure.in") ||
+        (folder_holds(folder, "Makefile.am") && !has_makefile) ||
         (folder_holds(folder, "configure") &&
          (!has_makefile || folder_holds(folder, "config.status"))))
         return BUILD_SYSTEM_AUTOTOOLS;
@@ -93,17 +94,51 @@ static void add_earlier_options(const SystemRun *run, StringList *options)
     tool_result_free(&result);
 }
 
+/* An archive may have lost the script's mode. False if there is no such script. */
+static bool add_script(const SystemRun *run, const char *name, StringList *command)
+{
+    char *script = path_join(run->space->project_copy, name);
+    bool exists = path_exists(script) && !path_is_folder(script);
+    if (exists && access(script, X_OK) != 0)
+        string_list_add(command, "sh");
+    if (exists)
+        string_list_addf(command, "./%s", name);
+    free(script);
+    return exists;
+}
+
+/* The project's own script may need what the copy lacks, such as git or the network, where
+ * autoreconf does not. By custom, NOCONFIGURE keeps it from running ./configure too. */
+static bool generate_configure(const SystemRun *run, Error *error)
+{
+    static const char *const scripts[] = {"autogen.sh", "bootstrap", "bootstrap.sh", "autogen",
+                                          "buildconf"};
+    const char *folder = run->space->project_copy;
+    StringList command = {0};
+    string_list_split(&command, "env NOCONFIGURE=1", " ");
+    bool has_script = false;
+    for (size_t i = 0; !has_script && i < COUNT_OF(scripts); i++)
+        has_script = add_script(run, scripts[i], &command);
+    if (has_script) {
+        bool ok = run_step(run, folder, &command, error);
+        if (ok ? folder_holds(folder, "configure") : error->kind == ERROR_CANCELLED)
+            return ok;
+        build_log_say(run->log, "that made no ./configure; trying without it");
+        build_log_forget_error(run->log);
+    }
+    string_list_free(&command);
+    string_list_split(&command, "autoreconf --install", " ");
+    return run_step(run, folder, &command, error);
+}
+
+/* A ./configure that a failed attempt left in the copy may lack its helpers. */
 static bool prepare_autotools(const SystemRun *run, StringList *command, Error *error)
 {
-    StringList generate = {0}, earlier = {0};
-    if (!folder_holds(run->space->project_copy, "configure")) {
-        string_list_split(&generate, "autoreconf --install", " ");
-        if (!run_step(run, run->space->project_copy, &generate, error))
-            return false;
-    }
-    char *script = path_join(run->space->project_copy, "configure");
-    string_list_split(command, access(script, X_OK) == 0 ? "./configure" : "sh ./configure", " ");
-    free(script);
+    StringList earlier = {0};
+    if (!folder_holds(run->space->project, "configure") && !generate_configure(run, error))
+        return false;
+    if (!add_script(run, "configure", command))
+        string_list_add(command, "./configure");
     add_earlier_options(run, &earlier);
     bool ok = add_arguments(run, &earlier, command, error);
     string_list_free(&earlier);
@@ -183,9 +218,9 @@ static bool compile_once(const SystemRun *run, long jobs, Error *error)
                                                      : "make",
                       " ");
     string_list_addf(&command, "-j%ld", jobs);
-    if (system == BUILD_SYSTEM_CMAKE && run->options->targets.count)
+    if (system == BUILD_SYSTEM_CMAKE && run->targets->count)
         string_list_add(&command, "--target");
-    string_list_add_all(&command, &run->options->targets);
+    string_list_add_all(&command, run->targets);
     bool ok =
         (system != BUILD_SYSTEM_MAKE || add_arguments(run, run->arguments, &command, error)) &&
         run_step(run, builds_among_sources(system) ? run->space->project_copy : run->space->output,

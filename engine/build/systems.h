@@ -8,7 +8,7 @@
 typedef struct {
     BuildSystem system;
     const BuildOptions *options;
-    const StringList *arguments; /* given now or remembered */
+    const StringList *arguments, *targets; /* given now or remembered */
     const Workspace *space;
     const Copy *copy;
     BuildLog *log;

@@ -53,11 +53,12 @@ bool product_is_stale(const Product *product, const Selection *selection)
                                         product->making == MADE_FOR_UNHOOKING);
 }
 
+/* A precompiled header serves many sources, so no selection may change it. */
 Making launch_making(const Launch *launch)
 {
-    bool any_hooks = false, all_hooks = true;
+    bool any_hooks = launch->invocation.header_count > 0, all_hooks = true;
     ARRAY_EACH(word, &launch->invocation.words) {
-        if (word->role != WORD_SOURCE && word->role != WORD_HEADER)
+        if (word->role != WORD_SOURCE)
             continue;
         char *source = launch_real_path(launch, word->text);
         UnitChoice choice = selection_of_unit(launch->selection, source);
@@ -147,13 +148,20 @@ static void keep_generated_sources_in_copy(const Launch *launch, StringList *com
     }
 }
 
-bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
+bool launcher_add_header_flags(StringList *command, Error *error)
 {
     char *headers = cache_public_headers(error);
     if (!headers)
         return false;
     string_list_split(command, "-DCALLSIGHT_ENABLE -isystem", " ");
     string_list_take(command, headers);
+    return true;
+}
+
+bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
+{
+    if (!launcher_add_header_flags(command, error))
+        return false;
     if (launch->invocation.stage == STAGE_PREPROCESS)
         return true;
     if (!launch->invocation.has_debug_info)
@@ -165,6 +173,9 @@ bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *
     add_hook_flags(launch, command);
     if (launch_making(launch) != MADE_WITHOUT_HOOKS && !add_tail_call_flags(launch, command, error))
         return false;
+    /* A precompiled header has hooks, so GCC reads the header's text in its place. */
+    if (launch_making(launch) == MADE_WITHOUT_HOOKS && launch->compiler.family == COMPILER_GCC)
+        string_list_add(command, "-Wno-invalid-pch");
     if (selection_is_everything(launch->selection) || launch->state_folder)
         return true;
     if (launch->compiler.family == COMPILER_GCC)
@@ -221,8 +232,8 @@ static void add_input(StringList *command, const char *path, const char *languag
     string_list_add(command, path);
 }
 
-bool launch_source_command(const Launch *launch, const Word *source, const char *output,
-                           StringList *command, Error *error)
+void launch_plain_source_command(const Launch *launch, const Word *source, const char *output,
+                                 StringList *command)
 {
     string_list_add(command, launch->compiler.command.items[0]);
     ARRAY_EACH(word, &launch->invocation.words)
@@ -231,6 +242,12 @@ bool launch_source_command(const Launch *launch, const Word *source, const char 
     string_list_split(command, "-S -o", " ");
     string_list_add(command, output);
     add_input(command, source->text, source->language ? source->language : "none");
+}
+
+bool launch_source_command(const Launch *launch, const Word *source, const char *output,
+                           StringList *command, Error *error)
+{
+    launch_plain_source_command(launch, source, output, command);
     return launch_add_compile_flags(launch, command, error);
 }
 

@@ -40,6 +40,13 @@ static bool keeps_hooks(void *context, const char *symbol, const char *file)
                                   (FunctionPlace){symbol, file, unit->unit});
 }
 
+/* Up to the extension. */
+static int stem_length(const char *path)
+{
+    const char *dot = strrchr(path_base_name(path), '.');
+    return (int)(dot ? (size_t)(dot - path) : strlen(path));
+}
+
 /* The compiler would name the dependency file and its target after our temporary file. */
 static void name_dependencies(const Invocation *invocation, const char *source, StringList *command)
 {
@@ -48,11 +55,20 @@ static void name_dependencies(const Invocation *invocation, const char *source, 
     char *output = invocation_output_of(invocation, source);
     if (!invocation_has(invocation, "-MT* -MQ*"))
         string_list_addf(command, "-MQ%s", output);
-    const char *dot = strrchr(path_base_name(output), '.');
     if (!invocation_has(invocation, "-MF* -Wp,-MD,* -Wp,-MMD,*"))
-        string_list_addf(command, "-MF%.*s.d", (int)(dot ? (size_t)(dot - output) : strlen(output)),
-                         output);
+        string_list_addf(command, "-MF%.*s.d", stem_length(output), output);
     free(output);
+}
+
+/* The same goes for a module's interface, unless -fmodule-output=FILE names it. */
+static void name_interface(const Invocation *invocation, const char *source, StringList *command)
+{
+    if (!invocation_has(invocation, "-fmodule-output") ||
+        invocation_has(invocation, "-fmodule-output=*"))
+        return;
+    const char *named =
+        invocation->output && invocation->stage != STAGE_LINK ? invocation->output : source;
+    string_list_addf(command, "-fmodule-output=%.*s.pcm", stem_length(named), named);
 }
 
 /* This is the compile whose warnings and dependency file the user gets. */
@@ -65,6 +81,7 @@ static bool compile_first(const Launch *launch, const Word *source, const char *
         if (word->role == WORD_DEPENDENCY)
             string_list_add(&command, word->text);
     name_dependencies(&launch->invocation, source->text, &command);
+    name_interface(&launch->invocation, source->text, &command);
     string_list_split(&command, flags, " ");
     ok = ok && compiler_fit_arguments(&command, 1, error) &&
          compiler_run(&command, NULL, &launch->result->status, error);
@@ -82,9 +99,7 @@ static char *ir_path(const Invocation *invocation, const char *source, const cha
     if (!invocation_has(invocation, "--coverage -coverage -ftest-coverage -fprofile-arcs") ||
         word_is_among(named, "- /dev/null /dev/std*"))
         return string_copy(file);
-    const char *dot = strrchr(path_base_name(named), '.');
-    return string_format("%.*s.callsight-%d", (int)(dot ? (size_t)(dot - named) : strlen(named)),
-                         named, (int)getpid());
+    return string_format("%.*s.callsight-%d", stem_length(named), named, (int)getpid());
 }
 
 static bool filter_ir(const Launch *launch, const char *source, const char *ir, const char *file,

@@ -25,9 +25,11 @@ static const char target_options[] =
     "-fcf-protection* -target --target=* --sysroot* -isysroot* -B* -specs* --specs=* "
     "-gcc-toolchain --gcc-toolchain=* --gcc-install-dir=* --config --config=* -stdlib=*";
 static const char dependency_options[] =
-    "-MD -MMD -MP -MG -MF* -MT* -MQ* -MJ* -Wp,-MD,* -Wp,-MMD,*";
-static const char source_languages[] = "c c++ cpp-output c++-cpp-output objective-c objective-c++";
-static const char source_extensions[] = ".c .i .cc .cp .cxx .cpp .CPP .c++ .C .ii .m .mm";
+    "-MD -MMD -MP -MG -MF* -MT* -MQ* -MJ* -Wp,-MD,* -Wp,-MMD,* -fdeps-*";
+static const char source_languages[] =
+    "c c++ cpp-output c++-cpp-output objective-c objective-c++ c++-module pcm";
+static const char source_extensions[] =
+    ".c .i .cc .cp .cxx .cpp .CPP .c++ .C .ii .m .mm .cppm .ccm .cxxm .c++m .pcm";
 static const char header_extensions[] = ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc";
 
 bool word_is_among(const char *word, const char *list)
@@ -116,7 +118,7 @@ static Stage stage_of_option(const char *option)
         return STAGE_PREPROCESS;
     if (strcmp(option, "-S") == 0)
         return STAGE_ASSEMBLY;
-    return strcmp(option, "-c") == 0 ? STAGE_OBJECT : STAGE_LINK;
+    return word_is_among(option, "-c --precompile") ? STAGE_OBJECT : STAGE_LINK;
 }
 
 static void note_option(Invocation *invocation, const char *option)

@@ -9,7 +9,7 @@ typedef enum {
     STAGE_QUERY,      /* --version, -print-*, or no input: nothing is built */
     STAGE_PREPROCESS, /* -E, -M, -fsyntax-only */
     STAGE_ASSEMBLY,   /* -S */
-    STAGE_OBJECT,     /* -c, or only headers to precompile */
+    STAGE_OBJECT,     /* -c, or only headers or a module to precompile */
     STAGE_LINK,
 } Stage;
 

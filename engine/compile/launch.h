@@ -27,7 +27,10 @@ bool launch_can_reread(const Word *source);
 Making launch_making(const Launch *launch);
 /* What compiling a source needs beyond the user's flags. */
 bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error);
-/* A command that compiles just `source`, with -S, into `output`, and writes no dependency file. */
+/* A command that compiles just `source`, with -S, into `output`, and writes no dependency file.
+ * The first has the user's flags alone. */
+void launch_plain_source_command(const Launch *launch, const Word *source, const char *output,
+                                 StringList *command);
 bool launch_source_command(const Launch *launch, const Word *source, const char *output,
                            StringList *command, Error *error);
 /* The whole command. `replacements`, if not NULL, holds the files of launch_front. */
@@ -50,6 +53,13 @@ void launch_gcc_exclusions(const Launch *launch, const char *folder, StringList 
 /* bypassed.c */
 
 bool launch_note_bypassed(const Launch *launch, const char *binary, Error *error);
+
+/* failures.c */
+
+/* After the compiler has failed, adds a note with the way out wherever the hooks are the cause.
+ * `folder` is for temporary files. */
+void launch_explain_failed_compile(const Launch *launch, const char *folder);
+void launch_explain_failed_link(const Launch *launch);
 
 /* front.c */
 

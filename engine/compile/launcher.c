@@ -166,24 +166,6 @@ static bool check_outputs(const Launch *launch, Error *error)
     return ok;
 }
 
-static void explain_failed_link(const Launch *launch)
-{
-    const char *diagnostics = text_string(&launch->result->diagnostics);
-    if (!strstr(diagnostics, "undefined reference") && !strstr(diagnostics, "undefined symbol"))
-        return;
-    StringList *notes = &launch->result->notes;
-    if (strstr(diagnostics, "__return__"))
-        string_list_add(notes, "these objects have binary hooks; link them with --hooks binary");
-    else if (!launch->has_binary_hooks)
-        string_list_addf(notes,
-                         "source hooks take the address of every function, so one that is only "
-                         "ever inlined (a C99 `inline`, say) needs a definition; if a plain build "
-                         "links, %s",
-                         launch->compiler.has_binary_hooks
-                             ? "use --hooks binary"
-                             : "exclude that function, or use Clang with --hooks binary");
-}
-
 /* A binary that still has the hooks must not look up to date, so it is removed. */
 static bool apply_selection(const Launch *launch, Error *error)
 {
@@ -203,6 +185,13 @@ static bool apply_selection(const Launch *launch, Error *error)
     return ok;
 }
 
+static bool compiles_with_hooks(const Launch *launch)
+{
+    return launch->invocation.source_count > 0 && launch->invocation.stage != STAGE_PREPROCESS &&
+           !invocation_has(&launch->invocation, "--precompile") &&
+           launch_making(launch) != MADE_WITHOUT_HOOKS;
+}
+
 static bool run_compiler(const Launch *launch, const StringList *replacements, Error *error)
 {
     LaunchResult *result = launch->result;
@@ -211,20 +200,14 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
     bool may_explain = makes_binary && !launch->has_binary_hooks;
     if (!launch_command_line(launch, replacements, &result->command, error))
         return false;
-    if (!replacements && !makes_binary)
+    if (!makes_binary && !compiles_with_hooks(launch))
         return true;
     bool ok = compiler_run(&result->command, may_explain ? &result->diagnostics : NULL,
                            &result->status, error);
     string_list_free(&result->command);
     if (ok && result->status != 0)
-        explain_failed_link(launch);
+        launch_explain_failed_link(launch);
     return ok && (result->status != 0 || !makes_binary || apply_selection(launch, error));
-}
-
-static bool compiles_with_hooks(const Launch *launch)
-{
-    return launch->invocation.source_count > 0 && launch->invocation.stage != STAGE_PREPROCESS &&
-           launch_making(launch) != MADE_WITHOUT_HOOKS;
 }
 
 static bool run_both_steps(Launch *launch, const char *folder, Error *error)
@@ -236,6 +219,9 @@ static bool run_both_steps(Launch *launch, const char *folder, Error *error)
     bool ok =
         launch_front(launch, folder, &files, error) &&
         (launch->result->status != 0 || run_compiler(launch, files.count ? &files : NULL, error));
+    /* Above 128, it was stopped. */
+    if (ok && launch->result->status != 0 && launch->result->status < 128)
+        launch_explain_failed_compile(launch, folder);
     string_list_free(&files);
     return ok;
 }

@@ -21,6 +21,9 @@ typedef struct {
 /* "source" or "binary"; anything else, and NULL, is unset. */
 ConfigHooks hooks_named(const char *name);
 
+/* What a source needs to find callsight.h and Tracy's headers, with their marks turned on. */
+bool launcher_add_header_flags(StringList *command, Error *error);
+
 /* Fails only for a fault that is not the compiler's to report. It is meant for a process of its
  * own: the compiler shares its streams, and PATH loses the build's stand-in compilers. Free the
  * result either way. */

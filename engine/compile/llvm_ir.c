@@ -20,6 +20,7 @@ typedef struct {
     StringList lines;
     IdMap metadata_lines; /* !N -> its line */
     IdMap naked_groups; /* #N -> its line. A hook would destroy the arguments of such a function. */
+    IdMap coroutine_groups;
     unsigned long group_count;
 } Module;
 
@@ -73,7 +74,7 @@ static char *file_of(const Module *module, const char *definition)
     return path;
 }
 
-/* Returns whether the function keeps its hooks. */
+/* Returns whether the function has hooks in the shape that it has here. */
 static bool add_definition(const Module *module, const char *line, HookFilter filter, Text *result)
 {
     const char *name = after(line, "@"), *group = after(name, " #");
@@ -92,7 +93,7 @@ static bool add_definition(const Module *module, const char *line, HookFilter fi
     text_addf(result, "%.*s%lu%s", (int)(group - line), line, number, rest);
     free(file);
     free(symbol);
-    return is_hooked;
+    return is_hooked && id_map_get(&module->coroutine_groups, number) == NO_ID;
 }
 
 /* Tail calls are turned off only for the sake of the hooks. LLVM sorts the attributes by name. */
@@ -115,6 +116,33 @@ static void add_twin(const Module *module, const char *line, Text *result)
     text_add(result, rest);
 }
 
+static bool is_coroutine_group(const char *line)
+{
+    return string_starts_with(line, "attributes #") &&
+           (after(line, " presplitcoroutine ") || strstr(line, "\"coroutine.presplit\""));
+}
+
+/* Source hooks go in before a coroutine is split into the part that starts it and those that resume
+ * and destroy it, and only the first would have both. So it gets those that go in after inlining,
+ * and is not inlined. */
+static void add_coroutine_group(const char *line, Text *result)
+{
+    const char *rest = after(line, "{");
+    bool has_source_hooks = rest && strstr(rest, HOOK_MARK "entry\"");
+    if (!has_source_hooks) {
+        text_add(result, line);
+        return;
+    }
+    text_addf(result, "%.*s%s", (int)(rest - line), line,
+              after(line, " alwaysinline ") ? "" : " noinline");
+    for (const char *mark; (mark = strstr(rest, HOOK_MARK));) {
+        const char *end = strchrnul(mark + 1, '"');
+        text_addf(result, "%.*s-inlined", (int)(end - rest), rest);
+        rest = end;
+    }
+    text_add(result, rest);
+}
+
 static void add_lines(const Module *module, const char *text, HookFilter filter, Text *result)
 {
     bool marks_pads = strstr(text, HOOK_MARK "entry\"") && strstr(text, " = landingpad ");
@@ -125,6 +153,8 @@ static void add_lines(const Module *module, const char *text, HookFilter filter,
         const char *next = i + 1 < module->lines.count ? module->lines.items[i + 1] : "";
         if (string_starts_with(line, "define "))
             hooked = add_definition(module, line, filter, result) ? line : NULL;
+        else if (is_coroutine_group(line))
+            add_coroutine_group(line, result);
         else
             text_add(result, line);
         if (string_starts_with(line, "attributes #"))
@@ -151,9 +181,12 @@ void llvm_ir_filter_hooks(const char *text, HookFilter filter, Text *result)
         module.group_count = MAX(module.group_count, group + 1);
         if (after(line, " naked "))
             id_map_put(&module.naked_groups, group, i);
+        if (is_coroutine_group(line))
+            id_map_put(&module.coroutine_groups, group, i);
     }
     add_lines(&module, text, filter, result);
     id_map_free(&module.metadata_lines);
     id_map_free(&module.naked_groups);
+    id_map_free(&module.coroutine_groups);
     string_list_free(&module.lines);
 }

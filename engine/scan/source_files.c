@@ -27,7 +27,7 @@ static bool has_extension(const char *path, const char *extensions)
 
 bool path_is_source(const char *path)
 {
-    return has_extension(path, ".c.cc.cpp.cxx.c++.cp.C.CPP.");
+    return has_extension(path, ".c.cc.cpp.cxx.c++.cp.C.CPP.cppm.ccm.cxxm.c++m.ixx.");
 }
 
 bool path_is_header(const char *path)

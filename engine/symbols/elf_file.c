@@ -5,6 +5,12 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, since glibc 2.37 */
+    MAX_EXPANSION = 1024
+};
 
 char *build_id_text(const uint8_t *id, size_t size)
 {
@@ -13,6 +19,31 @@ char *build_id_text(const uint8_t *id, size_t size)
     for (size_t i = 0; i < size; i++)
         text_addf(&text, "%02x", id[i]);
     return text_take(&text);
+}
+
+/* libdw reads sections that were compressed with zlib, but not before 0.189 those of -gz=zstd. */
+static void expand_section(ElfFile *file, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    GElf_Chdr packing;
+    if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
+        !gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_WITH_ZSTD ||
+        packing.ch_size / MAX_EXPANSION > header.sh_size)
+        return;
+    Elf_Data *data = elf_getdata(section, NULL);
+    size_t start = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    void *bytes = data && packing.ch_size ? malloc(packing.ch_size) : NULL;
+    if (!bytes || ZSTD_decompress(bytes, packing.ch_size, (const char *)data->d_buf + start,
+                                  data->d_size - start) != packing.ch_size) {
+        free(bytes);
+        return;
+    }
+    ARRAY_PUSH(&file->expanded, bytes);
+    data->d_buf = bytes;
+    data->d_size = header.sh_size = packing.ch_size;
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
 }
 
 static bool map_file(ElfFile *file, Error *error)
@@ -24,6 +55,8 @@ static bool map_file(ElfFile *file, Error *error)
         file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
         return error_set(error, ERROR_BAD_INPUT, "%s is not an ELF program or library", file->path);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        expand_section(file, section);
     const void *id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     file->build_id = build_id_text(id, size > 0 ? (size_t)size : 0);
@@ -47,6 +80,9 @@ void elf_file_close(ElfFile *file)
     if (!file)
         return;
     elf_end(file->elf);
+    ARRAY_EACH(bytes, &file->expanded)
+        free(*bytes);
+    ARRAY_FREE(&file->expanded);
     if (file->fd >= 0)
         close(file->fd);
     free(file->path);

@@ -14,6 +14,7 @@ typedef struct {
     char *build_id; /* hex, or "" */
     int fd;
     struct stat opened_as;
+    ARRAY(void *) expanded; /* the bytes of sections that were compressed with zstd */
 } ElfFile;
 
 ElfFile *elf_file_open(const char *path, Error *error);

@@ -3,11 +3,10 @@
 #include "engine/symbols/hook_sites.h"
 
 #include "engine/base/files.h"
+#include "engine/symbols/elf_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 enum {
     MAX_NESTING = 2000,
@@ -164,16 +163,14 @@ static bool producer_holds(Dwarf_Die *root, const char *text)
 
 bool hook_sites_have_flag(const char *path, const char *text)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
+    ElfFile *file = elf_file_open(path, NULL);
+    Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     Dwarf_Die root;
     bool is_found = false;
     for (Dwarf_CU *unit = NULL; dwarf && !is_found && next_unit(dwarf, &unit, &root);)
         is_found = producer_holds(&root, text);
     dwarf_end(dwarf);
-    close(fd);
+    elf_file_close(file);
     return is_found;
 }
 

@@ -2,12 +2,9 @@
  * address of a hook are one. Chance would have to match at least 32 bits. */
 #include "engine/symbols/hook_sites.h"
 
-#include "engine/base/text.h"
+#include "engine/symbols/elf_file.h"
 
 #include <endian.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <unistd.h>
 
 enum {
     BINARY_HOOK,
@@ -168,16 +165,15 @@ static bool search_binary(Search *search, const char *path, Error *error)
 bool hook_sites_find(HookSites *found, const char *path, Error *error)
 {
     *found = (HookSites){0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return error_from_errno(error, "cannot read %s", path);
-    elf_version(EV_CURRENT);
-    Search search = {.found = found, .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
-    bool ok = !gelf_getehdr(search.elf, &search.header) || search_binary(&search, path, error);
+    Error cause;
+    ElfFile *file = elf_file_open(path, &cause);
+    if (!file)
+        return cause.kind == ERROR_BAD_INPUT || error_set(error, cause.kind, "%s", cause.message);
+    Search search = {.found = found, .elf = file->elf, .header = file->header};
+    bool ok = search_binary(&search, path, error);
     id_map_free(&search.hooks);
     id_map_free(&search.slots);
-    elf_end(search.elf);
-    close(fd);
+    elf_file_close(file);
     return ok;
 }
 

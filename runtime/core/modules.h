@@ -26,14 +26,16 @@ INTERNAL uint64_t module_identity(const struct loaded *loaded)
     return hash_bytes(hash, build_id.bytes, build_id.size);
 }
 
-/* The loader's name may be relative to a folder that the program has since left. */
+/* The loader's name may be relative to a folder that the program has since left. For a static
+ * program, musl's is /proc/self/exe. */
 INTERNAL char *module_path(const struct loaded *loaded, uintptr_t start)
 {
     const size_t size = sizeof SETTINGS->directory;
-    const char *name = *loaded->name ? loaded->name : (const char *)getauxval(AT_EXECFN);
+    bool is_named = *loaded->name && !loaded_is_program(loaded);
+    const char *name = is_named ? loaded->name : (const char *)getauxval(AT_EXECFN);
     struct maps maps;
     char *path = NULL;
-    if (*loaded->name == '/')
+    if (is_named && *name == '/')
         return memory_copy_string(loaded->name);
     maps_open(&maps);
     if (maps_seek(&maps, start) && *maps.path == '/')

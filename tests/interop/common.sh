@@ -42,13 +42,18 @@ need_node_packages() {
     cp "$HERE/package-lock.json" "$TOOLS/installed-lock.json"
 }
 
-# need_conda_package NAME VERSION: unpacks it, without its dependencies, in $TOOLS/NAME-VERSION.
-need_conda_package() {
-    local prefix=$TOOLS/$1-$2
+# need_conda_environment NAME PACKAGE...: installs them in $TOOLS/NAME.
+need_conda_environment() {
+    local prefix=$TOOLS/$1
     [ ! -e "$prefix/installed" ] || return 0
     command -v micromamba >/dev/null || skip "it needs micromamba, to fetch $1 from conda-forge"
     rm -rf "$prefix"
     micromamba create --yes --quiet --root-prefix "$TOOLS/conda" --prefix "$prefix" \
-        --override-channels --channel conda-forge --no-deps "$1=$2" >/dev/null
+        --override-channels --channel conda-forge "${@:2}" >/dev/null
     touch "$prefix/installed"
+}
+
+# need_conda_package NAME VERSION: unpacks it, without its dependencies, in $TOOLS/NAME-VERSION.
+need_conda_package() {
+    need_conda_environment "$1-$2" --no-deps "$1=$2"
 }

@@ -61,8 +61,9 @@ static bool add_stand_in(const Compiler *compiler, StringList *command, Error *e
 {
     char *cache = cache_folder(error), *self = path_of_self();
     struct stat status;
-    bool ok = cache && ((self && stat(self, &status) == 0) ||
-                        error_from_errno(error, "cannot find callsight's own file"));
+    bool ok = cache && self && stat(self, &status) == 0;
+    if (cache && !ok)
+        error_from_errno(error, "cannot find callsight's own file");
     if (ok) {
         uint64_t hash = hash_bytes(hash_string(compiler->identity, self), &status.st_mtime,
                                    sizeof status.st_mtime);
@@ -161,7 +162,10 @@ bool assembler_prepare(const StringList *words, StringList *command, Error *erro
     if (command->count == 0 || ++first >= end)
         return error_set(error, ERROR_USAGE,
                          "only a compiler under `callsight cc` runs this command");
-    /* The input comes last. With -pipe there is none. */
+    /* The input comes last, but for a newer Clang's debug format. With -pipe there is none. */
+    while (end > first + 2 && string_starts_with(words->items[end - 1], "-g") &&
+           !string_equal(words->items[end - 2], "-o"))
+        end--;
     const char *input = "-";
     if (!string_equal(words->items[end - 2], "-o"))
         input = words->items[--end];

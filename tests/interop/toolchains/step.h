@@ -1,0 +1,7 @@
+#pragma once
+
+__attribute__((noinline, unused)) static int step(int value)
+{
+    __asm__ volatile("");
+    return value;
+}
