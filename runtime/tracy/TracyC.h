@@ -1,10 +1,10 @@
-/* Tracy's C interface, for code that is already marked for it. callsight records the zones, frames,
- * plots, messages, locks and names; the rest is accepted and not recorded. It compiles to nothing
- * unless CALLSIGHT_ENABLE or TRACY_ENABLE is defined. */
+/* Tracy's C interface, for code that is already marked for it. Images, fibers and the GPU are
+ * accepted and not recorded. It compiles to nothing unless CALLSIGHT_ENABLE or TRACY_ENABLE is
+ * defined. */
 #ifndef CALLSIGHT_TRACY_C_H
 #define CALLSIGHT_TRACY_C_H
 
-#include "locks.h"
+#include "entries.h"
 
 enum TracyPlotFormatEnum {
     TracyPlotFormatNumber = CALLSIGHT_PLOT_NUMBER,
@@ -13,91 +13,35 @@ enum TracyPlotFormatEnum {
     TracyPlotFormatWatt = CALLSIGHT_PLOT_WATT
 };
 
-typedef struct ___tracy_c_zone_context {
-    uint32_t id;
-    int32_t active;
-} TracyCZoneCtx;
+enum TracyMessageSeverity {
+    TracyMessageSeverityTrace,
+    TracyMessageSeverityDebug,
+    TracyMessageSeverityInfo,
+    TracyMessageSeverityWarning,
+    TracyMessageSeverityError,
+    TracyMessageSeverityFatal
+};
 
 #ifdef CALLSIGHT_ENABLE
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-#pragma GCC visibility push(default)
-
-/* For bindings that call the entry points themselves. */
-typedef const struct ___tracy_source_location_data *callsight_tracy_location_;
-uint64_t ___tracy_alloc_srcloc(uint32_t line, const char *file, size_t file_size,
-                               const char *function, size_t function_size, uint32_t color);
-uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size,
-                                    const char *function, size_t function_size, const char *name,
-                                    size_t name_size, uint32_t color);
-TracyCZoneCtx ___tracy_emit_zone_begin(callsight_tracy_location_ location, int32_t active);
-TracyCZoneCtx ___tracy_emit_zone_begin_callstack(callsight_tracy_location_ location, int32_t depth,
-                                                 int32_t active);
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t location, int32_t active);
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t location, int32_t depth,
-                                                       int32_t active);
-void ___tracy_emit_zone_end(TracyCZoneCtx zone);
-void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size);
-void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *name, size_t size);
-void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color);
-void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value);
-void ___tracy_emit_frame_mark(const char *name);
-void ___tracy_emit_frame_mark_start(const char *name);
-void ___tracy_emit_frame_mark_end(const char *name);
-void ___tracy_emit_plot(const char *name, double value);
-void ___tracy_emit_plot_float(const char *name, float value);
-void ___tracy_emit_plot_int(const char *name, int64_t value);
-void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step, int32_t fill,
-                               uint32_t color);
-void ___tracy_emit_message(const char *text, size_t size, int32_t depth);
-void ___tracy_emit_messageL(const char *text, int32_t depth);
-void ___tracy_emit_messageC(const char *text, size_t size, uint32_t color, int32_t depth);
-void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t depth);
-void ___tracy_emit_message_appinfo(const char *text, size_t size);
-void ___tracy_set_thread_name(const char *name);
-int32_t ___tracy_connected(void);
-void ___tracy_startup_profiler(void);
-void ___tracy_shutdown_profiler(void);
-int32_t ___tracy_profiler_started(void);
-
-#pragma GCC visibility pop
-#ifdef __cplusplus
-}
-#endif
-
 #define TracyCZoneNC(zone, name, color, is_active)                                                 \
     TracyCZoneCtx zone = {0, CALLSIGHT_LITERAL_(is_active, name, color)};
-#define TracyCZoneEnd(zone) ((zone).active ? callsight_end_() : (void)0);
-#define TracyCZoneText(zone, text, size) ___tracy_emit_zone_text(zone, text, size);
-#define TracyCZoneName(zone, name, size) ___tracy_emit_zone_name(zone, name, size);
-#define TracyCZoneColor(zone, color) ___tracy_emit_zone_color(zone, color);
-#define TracyCZoneValue(zone, value) ___tracy_emit_zone_value(zone, value);
 #define TracyCIsStarted ___tracy_profiler_started()
-
+#define TracyCBeginSamplingProfiling() ___tracy_begin_sampling_profiling()
 #else
-
 #define TracyCZoneNC(zone, name, color, is_active)
-#define TracyCZoneEnd(zone)
-#define TracyCZoneText(zone, text, size)
-#define TracyCZoneName(zone, name, size)
-#define TracyCZoneColor(zone, color)
-#define TracyCZoneValue(zone, value)
 #define TracyCIsStarted 0
-
+#define TracyCBeginSamplingProfiling() 0
 #endif
 
-#define TracyCLockAnnounce(lock) CALLSIGHT_TRACY_((lock) = ___tracy_announce_lockable_ctx(0);)
-#define TracyCLockTerminate(lock) CALLSIGHT_TRACY_(___tracy_terminate_lockable_ctx(lock);)
-#define TracyCLockBeforeLock(lock) CALLSIGHT_TRACY_(___tracy_before_lock_lockable_ctx(lock);)
-#define TracyCLockAfterLock(lock) CALLSIGHT_TRACY_(___tracy_after_lock_lockable_ctx(lock);)
-#define TracyCLockAfterUnlock(lock) CALLSIGHT_TRACY_(___tracy_after_unlock_lockable_ctx(lock);)
-#define TracyCLockAfterTryLock(lock, was_taken)                                                    \
-    CALLSIGHT_TRACY_(___tracy_after_try_lock_lockable_ctx(lock, was_taken);)
-#define TracyCLockCustomName(lock, name, size)                                                     \
-    CALLSIGHT_TRACY_(___tracy_custom_name_lockable_ctx(lock, name, size);)
-
+#define TracyCZoneEnd(zone) CALLSIGHT_TRACY_((zone).active ? callsight_end_() : (void)0;)
+#define TracyCZoneText(zone, text, size)                                                           \
+    CALLSIGHT_TRACY_(___tracy_emit_zone_text(zone, text, size);)
+#define TracyCZoneName(zone, name, size)                                                           \
+    CALLSIGHT_TRACY_(___tracy_emit_zone_name(zone, name, size);)
+#define TracyCZoneTextF(zone, ...) CALLSIGHT_TRACY_(___tracy_emit_zone_text_fmt(zone, __VA_ARGS__);)
+#define TracyCZoneNameF(zone, ...) CALLSIGHT_TRACY_(___tracy_emit_zone_name_fmt(zone, __VA_ARGS__);)
+#define TracyCZoneColor(zone, color) CALLSIGHT_TRACY_(___tracy_emit_zone_color(zone, color);)
+#define TracyCZoneValue(zone, value) CALLSIGHT_TRACY_(___tracy_emit_zone_value(zone, value);)
 #define TracyCZone(zone, active) TracyCZoneNC(zone, "", 0, active)
 #define TracyCZoneN(zone, name, active) TracyCZoneNC(zone, name, 0, active)
 #define TracyCZoneC(zone, color, active) TracyCZoneNC(zone, "", color, active)
@@ -130,33 +74,71 @@ int32_t ___tracy_profiler_started(void);
 #define TracyCMessageCS(text, size, color, depth) TracyCMessageC(text, size, color)
 #define TracyCMessageLCS(text, color, depth) TracyCMessageLC(text, color)
 
-/* Not recorded. */
-#define TracyCAlloc(pointer, size)
-#define TracyCAllocS(pointer, size, depth)
-#define TracyCAllocN(pointer, size, name)
-#define TracyCAllocNS(pointer, size, depth, name)
-#define TracyCFree(pointer)
-#define TracyCFreeS(pointer, depth)
-#define TracyCFreeN(pointer, name)
-#define TracyCFreeNS(pointer, depth, name)
-#define TracyCSecureAlloc(pointer, size)
-#define TracyCSecureAllocS(pointer, size, depth)
-#define TracyCSecureAllocN(pointer, size, name)
-#define TracyCSecureAllocNS(pointer, size, depth, name)
-#define TracyCSecureFree(pointer)
-#define TracyCSecureFreeS(pointer, depth)
-#define TracyCSecureFreeN(pointer, name)
-#define TracyCSecureFreeNS(pointer, depth, name)
-#define TracyCMemoryDiscard(name)
-#define TracyCMemoryDiscardS(name, depth)
-#define TracyCSecureMemoryDiscard(name)
-#define TracyCSecureMemoryDiscardS(name, depth)
-#define TracyCFrameImage(image, width, height, offset, flip)
 #define TracyCLockCtx(lock)
-#define TracyCLockMark(lock)
-#define TracyCFiberEnter(name)
-#define TracyCFiberLeave
-#define TracyCBeginSamplingProfiling() 0
-#define TracyCEndSamplingProfiling()
+#define TracyCLockAnnounce(lock) CALLSIGHT_TRACY_((lock) = ___tracy_announce_lockable_ctx(0);)
+#define TracyCLockTerminate(lock) CALLSIGHT_TRACY_(___tracy_terminate_lockable_ctx(lock);)
+#define TracyCLockCustomName(lock, name, size)                                                     \
+    CALLSIGHT_TRACY_(___tracy_custom_name_lockable_ctx(lock, name, size);)
+#define TracyCLockMark(lock) CALLSIGHT_TRACY_((void)(lock);)
+#define TracyCLockBeforeLock(lock) CALLSIGHT_TRACY_(___tracy_before_lock_lockable_ctx(lock);)
+#define TracyCLockAfterLock(lock) CALLSIGHT_TRACY_(___tracy_after_lock_lockable_ctx(lock);)
+#define TracyCLockAfterUnlock(lock) CALLSIGHT_TRACY_(___tracy_after_unlock_lockable_ctx(lock);)
+#define TracyCLockAfterTryLock(lock, was_taken)                                                    \
+    CALLSIGHT_TRACY_(___tracy_after_try_lock_lockable_ctx(lock, was_taken);)
+
+#define TracyCSharedLockCtx(lock)
+#define TracyCSharedLockAnnounce(lock)                                                             \
+    CALLSIGHT_TRACY_((lock) = ___tracy_announce_shared_lockable_ctx(0);)
+#define TracyCSharedLockTerminate(lock)                                                            \
+    CALLSIGHT_TRACY_(___tracy_terminate_shared_lockable_ctx(lock);)
+#define TracyCSharedLockCustomName(lock, name, size)                                               \
+    CALLSIGHT_TRACY_(___tracy_custom_name_shared_lockable_ctx(lock, name, size);)
+#define TracyCSharedLockMark(lock) CALLSIGHT_TRACY_((void)(lock);)
+#define TracyCSharedLockBeforeLock(lock)                                                           \
+    CALLSIGHT_TRACY_(___tracy_before_lock_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterLock(lock)                                                            \
+    CALLSIGHT_TRACY_(___tracy_after_lock_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterUnlock(lock)                                                          \
+    CALLSIGHT_TRACY_(___tracy_after_unlock_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterTryLock(lock, was_taken)                                              \
+    CALLSIGHT_TRACY_(___tracy_after_try_lock_shared_lockable_ctx(lock, was_taken);)
+#define TracyCSharedLockBeforeSharedLock(lock)                                                     \
+    CALLSIGHT_TRACY_(___tracy_before_lock_shared_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterSharedLock(lock)                                                      \
+    CALLSIGHT_TRACY_(___tracy_after_lock_shared_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterSharedUnlock(lock)                                                    \
+    CALLSIGHT_TRACY_(___tracy_after_unlock_shared_shared_lockable_ctx(lock);)
+#define TracyCSharedLockAfterTrySharedLock(lock, was_taken)                                        \
+    CALLSIGHT_TRACY_(___tracy_after_try_lock_shared_shared_lockable_ctx(lock, was_taken);)
+
+#define TracyCAlloc(pointer, size) CALLSIGHT_TRACY_(___tracy_emit_memory_alloc(pointer, size, 0))
+#define TracyCAllocN(pointer, size, name)                                                          \
+    CALLSIGHT_TRACY_(___tracy_emit_memory_alloc_named(pointer, size, 0, name))
+#define TracyCFree(pointer) CALLSIGHT_TRACY_(___tracy_emit_memory_free(pointer, 0))
+#define TracyCFreeN(pointer, name)                                                                 \
+    CALLSIGHT_TRACY_(___tracy_emit_memory_free_named(pointer, 0, name))
+#define TracyCMemoryDiscard(name) CALLSIGHT_TRACY_(___tracy_emit_memory_discard(name, 0);)
+#define TracyCAllocS(pointer, size, depth) TracyCAlloc(pointer, size)
+#define TracyCSecureAlloc(pointer, size) TracyCAlloc(pointer, size)
+#define TracyCSecureAllocS(pointer, size, depth) TracyCAlloc(pointer, size)
+#define TracyCAllocNS(pointer, size, depth, name) TracyCAllocN(pointer, size, name)
+#define TracyCSecureAllocN(pointer, size, name) TracyCAllocN(pointer, size, name)
+#define TracyCSecureAllocNS(pointer, size, depth, name) TracyCAllocN(pointer, size, name)
+#define TracyCFreeS(pointer, depth) TracyCFree(pointer)
+#define TracyCSecureFree(pointer) TracyCFree(pointer)
+#define TracyCSecureFreeS(pointer, depth) TracyCFree(pointer)
+#define TracyCFreeNS(pointer, depth, name) TracyCFreeN(pointer, name)
+#define TracyCSecureFreeN(pointer, name) TracyCFreeN(pointer, name)
+#define TracyCSecureFreeNS(pointer, depth, name) TracyCFreeN(pointer, name)
+#define TracyCMemoryDiscardS(name, depth) TracyCMemoryDiscard(name)
+#define TracyCSecureMemoryDiscard(name) TracyCMemoryDiscard(name)
+#define TracyCSecureMemoryDiscardS(name, depth) TracyCMemoryDiscard(name)
+
+/* Not recorded. */
+#define TracyCFrameImage(image, width, height, offset, flip)                                       \
+    CALLSIGHT_TRACY_(___tracy_emit_frame_image(image, width, height, offset, flip);)
+#define TracyCFiberEnter(name) CALLSIGHT_TRACY_(___tracy_fiber_enter(name);)
+#define TracyCFiberLeave CALLSIGHT_TRACY_(___tracy_fiber_leave();)
+#define TracyCEndSamplingProfiling() CALLSIGHT_TRACY_(___tracy_end_sampling_profiling())
 
 #endif

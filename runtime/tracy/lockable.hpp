@@ -2,26 +2,28 @@
 #ifndef CALLSIGHT_TRACY_LOCKABLE_HPP
 #define CALLSIGHT_TRACY_LOCKABLE_HPP
 
-#include "locks.h"
+#include "zone.hpp"
 
 #ifdef CALLSIGHT_ENABLE
 
 namespace tracy
 {
 
-/* It derives from the lock, so it also serves where the plain one is expected. */
-template <class Lock> class CallsightLockable : public Lock
+/* The marks alone, for a lock with an interface of its own. */
+class LockableCtx
 {
   public:
-    CALLSIGHT_TRACY_INLINE_ explicit CallsightLockable(const char *name)
+    /* Tracy's macros put the description of a lock in the place of the function. */
+    CALLSIGHT_TRACY_INLINE_ LockableCtx(const SourceLocationData *at)
     {
-        const ___tracy_source_location_data location = {name, "", "", 0, 0};
+        const ___tracy_source_location_data location = {at->name ? at->name : at->function, "",
+                                                        at->file, at->line, at->color};
         marks = ___tracy_announce_lockable_ctx(&location);
     }
-    CallsightLockable(const CallsightLockable &) = delete;
-    CallsightLockable &operator=(const CallsightLockable &) = delete;
+    LockableCtx(const LockableCtx &) = delete;
+    LockableCtx &operator=(const LockableCtx &) = delete;
 
-    CALLSIGHT_TRACY_INLINE_ ~CallsightLockable()
+    CALLSIGHT_TRACY_INLINE_ ~LockableCtx()
     {
         ___tracy_terminate_lockable_ctx(marks);
     }
@@ -31,23 +33,77 @@ template <class Lock> class CallsightLockable : public Lock
         ___tracy_custom_name_lockable_ctx(marks, name, size);
     }
 
+    CALLSIGHT_TRACY_INLINE_ void Mark(const SourceLocationData *)
+    {
+    }
+
+#define CALLSIGHT_TRACY_MARKS_(Before, After, AfterTry, AfterRelease)                              \
+    CALLSIGHT_TRACY_INLINE_ bool Before()                                                          \
+    {                                                                                              \
+        return ___tracy_before_lock_lockable_ctx(marks) != 0;                                      \
+    }                                                                                              \
+    CALLSIGHT_TRACY_INLINE_ void After()                                                           \
+    {                                                                                              \
+        ___tracy_after_lock_lockable_ctx(marks);                                                   \
+    }                                                                                              \
+    CALLSIGHT_TRACY_INLINE_ void AfterTry(bool was_taken)                                          \
+    {                                                                                              \
+        ___tracy_after_try_lock_lockable_ctx(marks, was_taken);                                    \
+    }                                                                                              \
+    CALLSIGHT_TRACY_INLINE_ void AfterRelease()                                                    \
+    {                                                                                              \
+        ___tracy_after_unlock_lockable_ctx(marks);                                                 \
+    }
+
+    CALLSIGHT_TRACY_MARKS_(BeforeLock, AfterLock, AfterTryLock, AfterUnlock)
+    CALLSIGHT_TRACY_MARKS_(BeforeLockShared, AfterLockShared, AfterTryLockShared, AfterUnlockShared)
+
+  private:
+    TracyCLockCtx marks;
+};
+
+/* It derives from the lock, so it also serves where the plain one is expected. */
+template <class Lock> class Lockable : public Lock
+{
+  public:
+    CALLSIGHT_TRACY_INLINE_ Lockable(const SourceLocationData *at) : marks(at)
+    {
+    }
+
+    CALLSIGHT_TRACY_INLINE_ explicit Lockable(const SourceLocationData &at) : marks(&at)
+    {
+    }
+
+    CALLSIGHT_TRACY_INLINE_ ~Lockable()
+    {
+    }
+
+    CALLSIGHT_TRACY_INLINE_ void CustomName(const char *name, size_t size)
+    {
+        marks.CustomName(name, size);
+    }
+
+    CALLSIGHT_TRACY_INLINE_ void Mark(const SourceLocationData *)
+    {
+    }
+
 #define CALLSIGHT_TRACY_LOCKING_(take, attempt, release)                                           \
     CALLSIGHT_TRACY_INLINE_ void take()                                                            \
     {                                                                                              \
-        ___tracy_before_lock_lockable_ctx(marks);                                                  \
+        marks.BeforeLock();                                                                        \
         Lock::take();                                                                              \
-        ___tracy_after_lock_lockable_ctx(marks);                                                   \
+        marks.AfterLock();                                                                         \
     }                                                                                              \
     CALLSIGHT_TRACY_INLINE_ bool attempt()                                                         \
     {                                                                                              \
         const bool was_taken = Lock::attempt();                                                    \
-        ___tracy_after_try_lock_lockable_ctx(marks, was_taken);                                    \
+        marks.AfterTryLock(was_taken);                                                             \
         return was_taken;                                                                          \
     }                                                                                              \
     /* The mark comes first, since another thread may destroy a lock that is free. */              \
     CALLSIGHT_TRACY_INLINE_ void release()                                                         \
     {                                                                                              \
-        ___tracy_after_unlock_lockable_ctx(marks);                                                 \
+        marks.AfterUnlock();                                                                       \
         Lock::release();                                                                           \
     }
 
@@ -55,32 +111,45 @@ template <class Lock> class CallsightLockable : public Lock
     CALLSIGHT_TRACY_LOCKING_(lock_shared, try_lock_shared, unlock_shared)
 
   private:
-    TracyCLockCtx marks;
+    LockableCtx marks;
+};
+
+using SharedLockableCtx = LockableCtx;
+
+/* A type of its own, since programs overload on the two. */
+template <class Lock> class SharedLockable : public Lockable<Lock>
+{
+  public:
+    using Lockable<Lock>::Lockable;
+
+    CALLSIGHT_TRACY_INLINE_ ~SharedLockable()
+    {
+    }
 };
 
 } // namespace tracy
 
-#define LockableBase(type) tracy::CallsightLockable<type>
-#define TracyLockableN(type, variable, description)                                                \
-    LockableBase(type) variable                                                                    \
-    {                                                                                              \
-        description                                                                                \
-    }
-#define LockableName(lock, name, size) (lock).CustomName(name, size)
+#define LockableBase(type) tracy::Lockable<type>
+#define SharedLockableBase(type) tracy::SharedLockable<type>
+/* clang-format off */
+#define CALLSIGHT_TRACY_CALLED_(name) {tracy::SourceLocationData{name, "", "", 0, 0}}
+/* clang-format on */
 
 #else
 
 #define LockableBase(type) type
-#define TracyLockableN(type, variable, description) type variable
-#define LockableName(lock, name, size)
+#define SharedLockableBase(type) type
+#define CALLSIGHT_TRACY_CALLED_(name)
 
 #endif
 
-#define TracyLockable(type, variable) TracyLockableN(type, variable, #variable)
-#define TracySharedLockable(type, variable) TracyLockable(type, variable)
+#define TracyLockableN(type, variable, description)                                                \
+    LockableBase(type) variable CALLSIGHT_TRACY_CALLED_(description)
 #define TracySharedLockableN(type, variable, description)                                          \
-    TracyLockableN(type, variable, description)
-#define SharedLockableBase(type) LockableBase(type)
+    SharedLockableBase(type) variable CALLSIGHT_TRACY_CALLED_(description)
+#define TracyLockable(type, variable) TracyLockableN(type, variable, #variable)
+#define TracySharedLockable(type, variable) TracySharedLockableN(type, variable, #variable)
+#define LockableName(lock, name, size) CALLSIGHT_TRACY_((lock).CustomName(name, size))
 #define LockMark(lock) static_cast<void>(lock)
 
 #endif

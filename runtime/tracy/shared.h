@@ -9,12 +9,13 @@
 #include "../callsight.h"
 
 #ifdef CALLSIGHT_ENABLE
-#define CALLSIGHT_TRACY_(code) code
+#define CALLSIGHT_TRACY_(...) __VA_ARGS__
 #else
-#define CALLSIGHT_TRACY_(code)
+#define CALLSIGHT_TRACY_(...)
 #endif
 
-/* Functions of the C++ interface leave no calls of their own in a trace. */
+/* Functions of the C++ interface leave no calls in a trace, and no symbols that could clash with
+ * those of Tracy's client in the same link. */
 #define CALLSIGHT_TRACY_INLINE_ inline __attribute__((always_inline, no_instrument_function))
 
 #ifndef TracyFunction
@@ -26,6 +27,11 @@
 #ifndef TracyLine
 #define TracyLine __LINE__
 #endif
+#ifndef TRACY_CALLSTACK
+#define TRACY_CALLSTACK 0
+#endif
+#ifndef TracyConcat
 #define TracyConcat(a, b) CALLSIGHT_JOIN_(a, b)
+#endif
 
 #endif

@@ -158,6 +158,36 @@ Test(marks, of_tracy_build_unchanged_through_cc)
     cr_assert_eq(row_number(report, "tock", "calls"), 1000);
 }
 
+static const cJSON *run_newest_tracy(const char *compiler, const char *file, const char *zone)
+{
+    must("callsight cc %s -O2 -g -pthread -Wall -Wextra -Wshadow -Werror %s -o "
+         "program",
+         compiler, source_of(file));
+    assert_contains(must("callsight run -- ./program"), "ok\n");
+    const char *call = must("callsight calls --function '%s' --format json", zone);
+    assert_contains(call, "3 of 4.5");
+    assert_contains(call, "load forest");
+    const cJSON *report = analyze_json("");
+    cr_assert_eq(row_number(report, "load", "calls"), 1);
+    cr_assert_eq(number_in(item_named(report, "frames", "level 2"), "count"), 1);
+    cr_assert_str_eq(message_at(report, 0), "ready");
+    cr_assert_str_eq(message_at(report, 1), "no trees");
+    return report;
+}
+
+Test(marks, of_tracy_0_14_in_c)
+{
+    const cJSON *report = run_newest_tracy("gcc", "tracy_newest.c", "load");
+    cr_assert_eq(number_in(item_named(report, "locks", "routes"), "waits"), 1);
+}
+
+Test(marks, of_tracy_0_14_in_cxx)
+{
+    const cJSON *report = run_newest_tracy("g++ -std=c++17", "tracy_newest.cpp", "by hand");
+    cr_assert_eq(number_in(item_named(report, "frames", "music"), "count"), 1);
+    cr_assert_eq(number_in(item_named(report, "plots", "size"), "count"), 1);
+}
+
 Test(marks, compile_to_nothing_unless_enabled)
 {
     const char *flags = formatted("-Wall -Wextra -Wshadow -Werror -Wno-attributes -I%s",

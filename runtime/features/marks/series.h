@@ -93,10 +93,9 @@ INTERNAL void frames_count(struct marking *marking, struct label *label, enum tr
         series_count(marking, label, time > start ? (double)(time - start) : 0);
 }
 
-OUT_OF_LINE void frames_mark(const char *name, enum trace_frame_mark mark, uintptr_t sp,
-                             uintptr_t call)
+OUT_OF_LINE void frames_mark_label(struct label *label, enum trace_frame_mark mark, uintptr_t sp,
+                                   uintptr_t call)
 {
-    struct label *label = series_label(LABEL_FRAMES, name);
     struct marking marking;
     uint32_t operands[2];
     if (!label)
@@ -110,6 +109,12 @@ OUT_OF_LINE void frames_mark(const char *name, enum trace_frame_mark mark, uintp
             events_operation(marking.thread, TRACE_OP_FRAME, operands, 2, marking_time(&marking));
     }
     marking_end(&marking);
+}
+
+INTERNAL void frames_mark(const char *name, enum trace_frame_mark mark, uintptr_t sp,
+                          uintptr_t call)
+{
+    frames_mark_label(series_label(LABEL_FRAMES, name), mark, sp, call);
 }
 
 EXPORTED void callsight_frame(const char *name)

@@ -1,9 +1,55 @@
-/* Tracy's C interface, 0.11 to 0.13, but for the zones of tracy_zones.h. */
+/* Tracy's C interface, 0.11 to 0.14, but for the zones of tracy_zones.h. */
 #ifndef CALLSIGHT_FEATURES_MARKS_TRACY_MARKS_H
 #define CALLSIGHT_FEATURES_MARKS_TRACY_MARKS_H
 
 #include "series.h"
 #include "tracy_zones.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Declares `text`, which has more room than is kept, so that a cut is marked. */
+#define TRACY_FORMAT(text, form)                                                                   \
+    char text[TRACE_TEXT_MAX + 2];                                                                 \
+    va_list arguments;                                                                             \
+    int saved_errno = errno;                                                                       \
+    va_start(arguments, form);                                                                     \
+    if (vsnprintf(text, sizeof text, form, arguments) < 0)                                         \
+        (text)[0] = '\0';                                                                          \
+    va_end(arguments);                                                                             \
+    errno = saved_errno
+
+#define TRACY_ZONE_FORMAT(name, type)                                                              \
+    EXPORTED __attribute__((format(printf, 2, 3))) void name(struct tracy_context context,         \
+                                                             const char *form, ...)                \
+    {                                                                                              \
+        if (context.active && form && marks_are_wanted()) {                                        \
+            TRACY_FORMAT(text, form);                                                              \
+            zone_add_text(type, text, SIZE_UNTIL_NUL, CALLER);                                     \
+        }                                                                                          \
+    }
+
+TRACY_ZONE_FORMAT(___tracy_emit_zone_text_fmt, TRACE_OP_TEXT)
+TRACY_ZONE_FORMAT(___tracy_emit_zone_name_fmt, TRACE_OP_NAME)
+
+/* Sections may overlap, and end on any thread. So each is a frame, of the set that has its name. */
+EXPORTED __attribute__((format(printf, 2, 3))) uint32_t
+___tracy_section_enter(uint16_t category IGNORED, const char *form, ...)
+{
+    struct label *label = NULL;
+    if (form && marks_would_be_recorded()) {
+        TRACY_FORMAT(name, form);
+        label = series_label(LABEL_FRAMES, *name ? name : "(unnamed section)");
+        frames_mark_label(label, TRACE_FRAME_BEGIN, CALLER);
+    }
+    return label ? label->number : 0;
+}
+
+EXPORTED void ___tracy_section_leave(uint32_t section)
+{
+    if (marks_would_be_recorded())
+        frames_mark_label(label_numbered(section, LABEL_FRAMES), TRACE_FRAME_END, CALLER);
+}
 
 EXPORTED void ___tracy_emit_frame_mark(const char *name)
 {
@@ -62,6 +108,31 @@ EXPORTED void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t 
     message_add(text, SIZE_UNTIL_NUL, color, CALLER);
 }
 
+/* A message has no severity, so one that has no colour is given that of a warning or an error. */
+INTERNAL uint32_t tracy_log_color(int8_t severity, int32_t color)
+{
+    enum {
+        WARNING = 3,
+        AMBER = 0xFFB000,
+        RED = 0xFF4040
+    };
+    if (color || severity < WARNING)
+        return (uint32_t)color;
+    return severity == WARNING ? AMBER : RED;
+}
+
+EXPORTED void ___tracy_emit_logString(int8_t severity, int32_t color, int32_t depth IGNORED,
+                                      size_t size, const char *text)
+{
+    message_add(text, size, tracy_log_color(severity, color), CALLER);
+}
+
+EXPORTED void ___tracy_emit_logStringL(int8_t severity, int32_t color, int32_t depth IGNORED,
+                                       const char *text)
+{
+    message_add(text, SIZE_UNTIL_NUL, tracy_log_color(severity, color), CALLER);
+}
+
 EXPORTED void ___tracy_emit_message_appinfo(const char *text, size_t size)
 {
     callsight_app_info(text, size);
@@ -75,6 +146,11 @@ EXPORTED void ___tracy_set_thread_name(const char *name)
 EXPORTED int32_t ___tracy_connected(void)
 {
     return callsight_is_recording();
+}
+
+EXPORTED int64_t ___tracy_get_time(void)
+{
+    return (int64_t)clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Callers make marks only while this says yes, so it does so even if tracing is off. */
@@ -119,6 +195,8 @@ TRACY_ACCEPTED(emit_memory_discard)
 TRACY_ACCEPTED(emit_memory_discard_callstack)
 TRACY_ACCEPTED(emit_frame_image)
 TRACY_ACCEPTED(mark_lockable_ctx)
+TRACY_ACCEPTED(mark_shared_lockable_ctx)
+TRACY_ACCEPTED(section_setup)
 TRACY_ACCEPTED(fiber_enter)
 TRACY_ACCEPTED(fiber_leave)
 TRACY_ACCEPTED(begin_sampling_profiler)

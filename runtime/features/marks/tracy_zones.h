@@ -1,4 +1,4 @@
-/* The zones of Tracy's C interface, 0.11 to 0.13. tracy_marks.h has the rest. */
+/* The zones of Tracy's C interface, 0.11 to 0.14. tracy_marks.h has the rest. */
 #ifndef CALLSIGHT_FEATURES_MARKS_TRACY_ZONES_H
 #define CALLSIGHT_FEATURES_MARKS_TRACY_ZONES_H
 

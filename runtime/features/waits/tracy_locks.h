@@ -132,4 +132,20 @@ EXPORTED void ___tracy_after_unlock_lockable_ctx(struct marked_lock *marked)
         lock_released_now((uintptr_t)marked);
 }
 
+/* A lock may have several holders anyway, so the marks of a shared one are the same functions. */
+#define TRACY_LOCK_ALIAS(mark, kind)                                                               \
+    extern __typeof__(___tracy_##mark##_lockable_ctx) ___tracy_##mark##_##kind##_lockable_ctx      \
+        __attribute__((weak, visibility("protected"), alias("___tracy_" #mark "_lockable_ctx")))
+#define TRACY_TAKING_ALIASES(kind)                                                                 \
+    TRACY_LOCK_ALIAS(before_lock, kind);                                                           \
+    TRACY_LOCK_ALIAS(after_lock, kind);                                                            \
+    TRACY_LOCK_ALIAS(after_try_lock, kind);                                                        \
+    TRACY_LOCK_ALIAS(after_unlock, kind)
+
+TRACY_LOCK_ALIAS(announce, shared);
+TRACY_LOCK_ALIAS(terminate, shared);
+TRACY_LOCK_ALIAS(custom_name, shared);
+TRACY_TAKING_ALIASES(shared);
+TRACY_TAKING_ALIASES(shared_shared);
+
 #endif

@@ -1,0 +1,163 @@
+/* The functions of Tracy's C++ interface, which wrappers call in place of its macros. */
+#ifndef CALLSIGHT_TRACY_PROFILER_HPP
+#define CALLSIGHT_TRACY_PROFILER_HPP
+
+#include "entries.h"
+
+namespace tracy
+{
+
+enum class PlotFormatType : uint8_t {
+    Number,
+    Memory,
+    Percentage,
+    Watt
+};
+
+enum class MessageSeverity : uint8_t {
+    Trace,
+    Debug,
+    Info,
+    Warning,
+    Error,
+    Fatal
+};
+
+enum class MessageSourceType : uint8_t {
+    User,
+    Tracy
+};
+
+CALLSIGHT_TRACY_INLINE_ void SetThreadName(const char *name)
+{
+    callsight_thread_name(name);
+}
+
+CALLSIGHT_TRACY_INLINE_ void SetThreadNameWithHint(const char *name, int32_t)
+{
+    callsight_thread_name(name);
+}
+
+#ifdef CALLSIGHT_ENABLE
+
+enum class QueueType : uint8_t {
+    FrameMarkMsgStart,
+    FrameMarkMsgEnd
+};
+
+#define CALLSIGHT_TRACY_STATIC_ static CALLSIGHT_TRACY_INLINE_
+
+class Profiler
+{
+  public:
+    CALLSIGHT_TRACY_STATIC_ int64_t GetTime()
+    {
+        return ___tracy_get_time();
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void SendFrameMark(const char *name)
+    {
+        callsight_frame(name);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void SendFrameMark(const char *name, QueueType type)
+    {
+        if (type == QueueType::FrameMarkMsgStart)
+            callsight_frame_begin(name);
+        else
+            callsight_frame_end(name);
+    }
+
+    template <class Number> CALLSIGHT_TRACY_STATIC_ void PlotData(const char *name, Number value)
+    {
+        CALLSIGHT_PLOT(name, value);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void ConfigurePlot(const char *name, PlotFormatType format, bool step,
+                                               bool fill, uint32_t color)
+    {
+        callsight_plot_config(name, static_cast<int>(format), step, fill, color);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void LogString(MessageSourceType, MessageSeverity severity,
+                                           uint32_t color, int32_t depth, size_t size,
+                                           const char *text)
+    {
+        ___tracy_emit_logString(static_cast<int8_t>(severity), static_cast<int32_t>(color), depth,
+                                size, text);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void LogString(MessageSourceType source, MessageSeverity severity,
+                                           uint32_t color, int32_t depth, const char *text)
+    {
+        LogString(source, severity, color, depth, CALLSIGHT_UNTIL_NUL, text);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void MessageAppInfo(const char *text, size_t size)
+    {
+        callsight_app_info(text, size);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ void SetProgramName(const char *name)
+    {
+        callsight_app_info(name, CALLSIGHT_UNTIL_NUL);
+    }
+
+    CALLSIGHT_TRACY_STATIC_ bool IsConnected()
+    {
+        return callsight_is_recording() != 0;
+    }
+
+    CALLSIGHT_TRACY_STATIC_ uint64_t ConnectionId()
+    {
+        return 1;
+    }
+
+    /* The trace is written as the program runs, so there is nothing to wait for. */
+    CALLSIGHT_TRACY_STATIC_ void RequestShutdown()
+    {
+        callsight_stop();
+    }
+
+    CALLSIGHT_TRACY_STATIC_ bool HasShutdownFinished()
+    {
+        return true;
+    }
+
+    /* What is not recorded still uses its arguments, so that the compiler finds none unused. */
+    template <class... Arguments> CALLSIGHT_TRACY_STATIC_ void Accept(const Arguments &...)
+    {
+    }
+};
+
+CALLSIGHT_TRACY_INLINE_ Profiler &GetProfiler()
+{
+    static Profiler without_state;
+    return without_state;
+}
+
+CALLSIGHT_TRACY_INLINE_ bool ProfilerAvailable()
+{
+    return true;
+}
+
+CALLSIGHT_TRACY_INLINE_ void StartupProfiler()
+{
+    ___tracy_startup_profiler();
+}
+
+CALLSIGHT_TRACY_INLINE_ void ShutdownProfiler()
+{
+    ___tracy_shutdown_profiler();
+}
+
+CALLSIGHT_TRACY_INLINE_ bool IsProfilerStarted()
+{
+    return ___tracy_profiler_started() != 0;
+}
+
+#endif
+
+} // namespace tracy
+
+#endif
