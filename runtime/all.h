@@ -39,6 +39,7 @@
 #include "os/loader.h"
 #include "os/imports.h"
 #include "os/perf.h"
+#include "os/perf_cores.h"
 #include "core/gate.h"
 
 #include "sinks/disk.h"

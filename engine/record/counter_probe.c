@@ -39,16 +39,22 @@ bool perf_event_works(const PerfEvent *event, Error *error)
     struct perf_event_attr attributes = {.type = event->type,
                                          .size = sizeof attributes,
                                          .config = event->config,
+                                         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                        PERF_FORMAT_TOTAL_TIME_RUNNING,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return explain_refusal(error);
     do_some_work();
-    uint64_t count = 0;
-    bool has_moved = read(fd, &count, sizeof count) == sizeof count && count > 0;
+    struct {
+        uint64_t count, enabled_ns, running_ns;
+    } answer = {0};
+    bool was_read = read(fd, &answer, sizeof answer) == sizeof answer;
     close(fd);
-    /* A raw event may count something that this work never does. */
-    return has_moved || event->type == PERF_TYPE_RAW ||
+    /* A raw event may count something that this work never does. On a hybrid processor, the work
+     * may have run on another kind of core than this event's. */
+    return (was_read && (answer.count > 0 || answer.running_ns < answer.enabled_ns)) ||
+           event->type == PERF_TYPE_RAW ||
            error_set(error, ERROR_UNSUPPORTED, "it opens but never moves");
 }

@@ -14,7 +14,10 @@
 #define PERF_IDENTIFY _IOR('$', 7, uint64_t *)
 
 enum {
+    PERF_HARDWARE = 0,
     PERF_SOFTWARE = 1,
+    PERF_CACHE = 3,
+    PERF_RAW = 4,
     PERF_READ_TIMES_AND_GROUP = 1 | 2 | 8,
     PERF_WHOLE_GROUP = 1,
     PERF_CLOSE_ON_EXEC = 8,
@@ -52,7 +55,8 @@ struct perf_group {
 
 struct perf_reading {
     uint64_t values[TRACE_COUNTER_SLOTS]; /* by slot */
-    uint64_t idle_ns;                     /* for how long others have had the PMU */
+    uint64_t idle_ns; /* at least this long, the thread has run and nothing has counted */
+    uint64_t running_ns;
 };
 
 /* Moves a descriptor to the last quarter of those allowed, so that the program gets the numbers
@@ -124,9 +128,10 @@ INTERNAL void perf_start(const struct perf_group *group)
         syscall(SYS_ioctl, group->members[0].fd, PERF_ENABLE, (long)PERF_WHOLE_GROUP);
 }
 
-INTERNAL void perf_close(struct perf_group *group)
+/* Closes all but the first members. */
+INTERNAL void perf_cut(struct perf_group *group, uint32_t kept)
 {
-    while (group->count > 0) {
+    while (group->count > kept) {
         const struct perf_member *member = &group->members[--group->count];
         if (member->page && group->pid == (uint32_t)getpid())
             munmap((void *)(uintptr_t)member->page, getauxval(AT_PAGESZ));
@@ -135,30 +140,51 @@ INTERNAL void perf_close(struct perf_group *group)
     }
 }
 
-/* False if the event is not on the PMU at this moment. */
-HOT bool perf_read_page(const volatile struct perf_page *page, uint64_t *value, uint64_t *idle_ns)
+/* False if the event is not on the PMU at this moment; the figures are then those it left with. */
+HOT bool perf_read_page(const struct perf_member *member, struct perf_reading *reading)
 {
 #if defined(__x86_64__)
+    const volatile struct perf_page *page = member->page;
     uint32_t sequence, index, unused_bits;
     uint64_t low, high;
     do {
         sequence = page->sequence;
-        index = page->index;
-        if (!index || !(page->capabilities & PERF_CAN_RDPMC))
-            return false;
-        __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1) : "memory");
+        index = page->capabilities & PERF_CAN_RDPMC ? page->index : 0;
+        low = high = 0;
+        if (index)
+            __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1) : "memory");
         unused_bits = (64U - page->width) & 63;
-        *value =
+        reading->values[member->slot] =
             page->offset + (uint64_t)((int64_t)((high << 32 | low) << unused_bits) >> unused_bits);
-        *idle_ns = page->time_enabled - page->time_running;
+        reading->running_ns = page->time_running;
+        reading->idle_ns = page->time_enabled - reading->running_ns;
     } while (page->sequence != sequence);
-    return true;
+    return index != 0;
 #else
-    (void)page, (void)value, (void)idle_ns;
+    (void)member, (void)reading;
     return false;
 #endif
 }
 
+/* Whether the whole group is on the PMU. All its members must have pages. */
+HOT bool perf_read_pages(const struct perf_group *group, struct perf_reading *reading)
+{
+    uint32_t i = group->count;
+    bool is_on_pmu = true;
+    while (i-- > 0)
+        is_on_pmu &= perf_read_page(&group->members[i], reading);
+    return is_on_pmu;
+}
+
+HOT bool perf_has_pages(const struct perf_group *group)
+{
+    uint32_t i = 0;
+    while (i < group->count && group->members[i].page)
+        i++;
+    return i == group->count;
+}
+
+/* Sets the slots that the group has. False if the program has closed it. */
 INTERNAL bool perf_read_descriptor(const struct perf_group *group, struct perf_reading *reading)
 {
     struct {
@@ -175,20 +201,8 @@ INTERNAL bool perf_read_descriptor(const struct perf_group *group, struct perf_r
     for (i = 0; i < group->count; i++)
         reading->values[group->members[i].slot] = answer.values[i];
     reading->idle_ns = answer.time_enabled - answer.time_running;
+    reading->running_ns = answer.time_running;
     return true;
-}
-
-/* Sets the slots that the group has. False if the program has closed it. Needs no guard. */
-INTERNAL bool perf_read(const struct perf_group *group, struct perf_reading *reading)
-{
-    uint32_t i = group->count;
-    while (i-- > 0) {
-        const struct perf_member *member = &group->members[i];
-        if (!member->page ||
-            !perf_read_page(member->page, &reading->values[member->slot], &reading->idle_ns))
-            return perf_read_descriptor(group, reading);
-    }
-    return group->count > 0;
 }
 
 #endif

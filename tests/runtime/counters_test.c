@@ -197,15 +197,43 @@ Test(counters, calls_on_a_shared_pmu_are_left_out)
     assert_faults(profile, "touch_64", calls, 64 * calls, 64 * calls);
 }
 
-Test(counters, rdpmc_is_used_where_the_page_allows_it)
+static void need_rdpmc_to_fault(void)
 {
 #if !defined(__x86_64__)
     cr_skip_test("rdpmc is an instruction of x86-64");
 #endif
     if (shell("test -e /sys/bus/event_source/devices/cpu*/rdpmc").status != 1)
         cr_skip_test("the mock needs a machine without a PMU, where rdpmc faults");
+}
+
+Test(counters, rdpmc_is_used_where_the_page_allows_it)
+{
+    need_rdpmc_to_fault();
     prepare_with(&gcc_source, program_path("mock_pmu.c"), "counter instructions");
     assert_faults(count("MOCK_PMU=rdpmc", ""), "touch_64", 10, 640, 640);
+}
+
+static void check_hybrid(const char *settings, const char *directives)
+{
+    write_map(directives);
+    const Profile *profile = count(settings, "");
+    assert_faults(profile, "touch_64", 10, 640, 640);
+    cr_assert_not(profile_has_notice(profile, "PMU was shared"), "%s", directives);
+}
+
+Test(counters, both_kinds_of_core_count_on_a_hybrid_processor)
+{
+    prepare_with(&gcc_source, program_path("mock_hybrid_pmu.c"), "counter instructions");
+    const Profile *profile = count("MOCK_PMU=shared", "");
+    uint64_t calls = counts_of(profile, "touch_64").calls;
+    cr_assert(profile_has_notice(profile, "PMU was shared") && calls > 0 && calls < 10);
+    assert_faults(profile, "touch_64", calls, 64 * calls, 64 * calls);
+    check_hybrid("", "counter instructions");
+    check_hybrid("", "counter r00c0");
+    check_hybrid("", "counter page-faults,cycles");
+    check_hybrid("", "counter page-faults");
+    need_rdpmc_to_fault();
+    check_hybrid("MOCK_PMU=rdpmc", "counter instructions,cycles");
 }
 
 Test(counters, hardware_counts_the_instructions_of_a_loop)

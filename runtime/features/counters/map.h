@@ -4,6 +4,7 @@
 
 #include "../../core/filter.h"
 #include "../../core/modules.h"
+#include "../../os/perf_cores.h"
 
 #define COUNTER_MAP_LARGEST (256 * MEGABYTE)
 
@@ -29,6 +30,7 @@ struct counted_function {
 struct counters {
     struct counter_event events[TRACE_COUNTER_SLOTS];
     uint32_t event_count;
+    struct core_kinds core_kinds; /* if an event of the cores has opened */
     struct counted_function *functions;
     uint32_t function_count, mask;
     bool is_other_build, has_min;

@@ -3,13 +3,12 @@
 #ifndef CALLSIGHT_FEATURES_COUNTERS_METER_H
 #define CALLSIGHT_FEATURES_COUNTERS_METER_H
 
-#include "../../os/perf.h"
 #include "map.h"
 
 #define EACH_SLOT(slot) for ((slot) = 0; (slot) < TRACE_COUNTER_SLOTS; (slot)++)
 
 struct meter {
-    struct perf_group group;
+    struct perf_set set;
     uint64_t now[TRACE_COUNTER_SLOTS];      /* at the last sample */
     uint64_t excluded[TRACE_COUNTER_SLOTS]; /* the kernel's counts, less `now` */
     uint64_t idle_ns;
@@ -51,13 +50,11 @@ INTERNAL bool meter_read(struct meter *meter, struct perf_reading *reading)
 {
     struct counter_event *events = PROCESS->counters->events;
     int slot;
-    EACH_SLOT(slot)
-        reading->values[slot] = 0;
-    if (!perf_read(&meter->group, reading)) {
+    if (!perf_set_read(&meter->set, reading)) {
         meter->epoch++;
         return false;
     }
-    if (UNLIKELY(reading->idle_ns != meter->idle_ns))
+    if (UNLIKELY(reading->idle_ns > meter->idle_ns))
         meter_note_sharing(meter, reading->idle_ns);
     EACH_SLOT(slot)
         if (UNLIKELY(!events[slot].has_moved) && reading->values[slot])
@@ -108,7 +105,7 @@ INTERNAL void meter_close(struct meter *meter)
 {
     if (!meter)
         return;
-    perf_close(&meter->group);
+    perf_set_cut(&meter->set, 0);
     meter->epoch++;
 }
 
@@ -137,7 +134,7 @@ INTERNAL void meter_open(struct meter *meter)
 {
     struct counters *counters = PROCESS->counters;
     uint32_t slot;
-    if (meter->group.count > 0 && !counters->told_of_closing) {
+    if (perf_set_is_open(&meter->set) && !counters->told_of_closing) {
         counters->told_of_closing = true;
         notice_add(TRACE_NOTICE_TEXT, 0,
                    "the program closed the counters' descriptors; they were opened again, and "
@@ -145,39 +142,43 @@ INTERNAL void meter_open(struct meter *meter)
     }
     meter_close(meter);
     meter->idle_ns = 0;
+    meter->set.kinds = counters->core_kinds;
     for (slot = 0; slot < counters->event_count; slot++) {
         const struct counter_event *event = &counters->events[slot];
-        int error = event->error ? 0 : perf_add(&meter->group, slot, event->type, event->config);
+        int error = event->error ? 0 : perf_set_add(&meter->set, slot, event->type, event->config);
         if (error) {
             counter_note_failure(slot, error);
-            perf_close(&meter->group);
+            perf_set_cut(&meter->set, 0);
             break;
         }
     }
-    perf_start(&meter->group);
-    meter->is_unusable = meter->group.count == 0;
+    perf_set_start(&meter->set);
+    meter->is_unusable = !perf_set_is_open(&meter->set);
 }
 
 /* Finds out which events open, and which of them move when new pages are written. */
 INTERNAL void counters_probe(struct counters *counters)
 {
     const size_t size = 64 * KILOBYTE;
-    struct perf_reading reading = {{0}, 0};
-    struct perf_group group;
+    struct perf_reading reading = {{0}, 0, 0};
+    struct perf_set set;
     void *pages = memory_map(size);
     uint32_t slot;
-    group.count = 0;
+    memset(&set, 0, sizeof set);
+    set.kinds = core_kinds_find();
     for (slot = 0; slot < counters->event_count; slot++) {
         struct counter_event *event = &counters->events[slot];
-        event->error = perf_add(&group, slot, event->type, event->config);
+        event->error = perf_set_add(&set, slot, event->type, event->config);
+        if (!event->error && perf_type_is_of_cores(event->type))
+            counters->core_kinds = set.kinds;
     }
-    perf_start(&group);
+    perf_set_start(&set);
     if (pages) {
         memory_touch(pages, size);
         munmap(pages, size);
     }
-    perf_read(&group, &reading);
-    perf_close(&group);
+    perf_set_read(&set, &reading);
+    perf_set_cut(&set, 0);
     EACH_SLOT(slot)
         counters->events[slot].has_moved = reading.values[slot] != 0;
 }
