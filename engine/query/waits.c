@@ -140,13 +140,25 @@ void describe_wait_cause(Text *text, const Profile *profile, const Namer *namer,
     }
 }
 
+/* Locks without a symbol that one function takes all have the same name. */
+static const char *awaited_in_deadlock(const Deadlock *deadlock, size_t step)
+{
+    const char *name = deadlock->items[step].object;
+    return step && string_equal(name, deadlock->items[step - 1].object) ? "another such lock"
+                                                                        : name;
+}
+
 void describe_deadlock(Text *text, const Profile *profile, const Namer *namer,
                        const Deadlock *deadlock)
 {
     describe_party(text, profile, namer, deadlock->items[0].caller, deadlock->items[0].thread);
     for (size_t i = 0; i < deadlock->count; i++) {
         const Wait *next = &deadlock->items[(i + 1) % deadlock->count];
-        text_addf(text, "%s waits for %s, held by ", i ? ", which" : "", deadlock->items[i].object);
+        text_add(text, i ? ", which waits " : " waits ");
+        if (deadlock->items[i].is_last_join)
+            text_add(text, "to join ");
+        else
+            text_addf(text, "for %s, held by ", awaited_in_deadlock(deadlock, i));
         if (deadlock->count == 1)
             text_add(text, "that same thread");
         else

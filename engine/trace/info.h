@@ -73,13 +73,14 @@ typedef struct {
     bool is_shared;   /* it has the calls of later threads too */
 } CountedCalls;
 
-/* A lock that a thread held, or waited for, when its process ended. */
+/* A lock that a thread held, or whatever it waited for, when its process ended. */
 typedef struct {
-    LockId lock;
+    LockId lock; /* 0 if it is no lock */
     ThreadId thread;
     FunctionId taken_in; /* or NO_ID */
     const char *name;    /* of one that is awaited, or "" */
     bool is_awaited;
+    ThreadId joined; /* of one that is awaited, or NO_ID */
 } LastLock;
 
 /* Strings come from catalog_intern or are constants. Arrays only grow while a folder is followed.

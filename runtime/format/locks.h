@@ -10,6 +10,14 @@ enum {
     TRACE_HOLDS_MOST = 12
 };
 
+enum trace_awaited {
+    TRACE_AWAITS_OTHER = 0,
+    TRACE_AWAITS_LOCK = 1,      /* an address; with no time limit */
+    TRACE_AWAITS_THREAD = 2,    /* the `self` of a thread that is joined; with no time limit */
+    TRACE_AWAITS_VARIABLE = 3,  /* an address */
+    TRACE_AWAITS_DESCRIPTOR = 4 /* its number */
+};
+
 struct trace_hold {
     uint64_t lock;
     uint64_t call; /* what the call that took it returns to */
@@ -20,10 +28,11 @@ struct trace_holds {
     struct trace_record record;
     uint32_t thread;
     uint32_t count;
-    uint64_t awaited; /* the lock that it waits for with no time limit, or 0 */
+    uint64_t self;                            /* its pthread_t */
+    uint64_t awaited_kind, awaited;           /* of the wait that it is in */
     struct trace_hold held[TRACE_HOLDS_MOST]; /* the latest, oldest first */
 };
-TRACE_ASSERT_SIZE(trace_holds, 216);
+TRACE_ASSERT_SIZE(trace_holds, 232);
 
 /* A variable or a return address that events mention. It may come more than once. */
 struct trace_address {

@@ -96,7 +96,7 @@ Test(waits, only_calls_that_waited_are_recorded_with_their_objects)
                      formatted("socket 127.0.0.1:%d", port));
     const cJSON *busy = find_wait(report, "read_zeros", "read");
     cr_assert(!busy || number_in(busy, "waits") < 5, "reads that never slept are no waits");
-    cr_assert(find_wait(report, "idle", "sem_wait"), "a wait that never ended is named too");
+    cr_assert_str_eq(object_of(report, "idle", "sem_wait"), "never");
     assert_contains(must("callsight analyze --format folded"), "read_fifo;read ");
 }
 
@@ -149,6 +149,19 @@ Test(waits, a_deadlock_is_reported_as_a_circle)
     const cJSON *deadlocks = json_member(analyze_json(""), "deadlocks");
     cr_assert_eq(cJSON_GetArraySize(deadlocks), 1);
     cr_assert_eq(cJSON_GetArraySize(deadlocks->child), 2);
+}
+
+Test(waits, so_is_one_through_a_join_or_through_locks_of_one_name)
+{
+    must("callsight cc gcc -O2 -g -pthread %s -o waiter", program("waiter.c"));
+    Outcome run = shell("callsight run -- ./waiter shutdown 2>&1");
+    assert_contains(run.out, "waits to join finish_work (thread ");
+    assert_contains(run.out, "waits for left, held by shut_down");
+    assert_contains(run.out, "waits for the lock taken in transfer, held by transfer");
+    assert_contains(run.out, "which waits for another such lock, held by transfer");
+    const cJSON *report = analyze_json("");
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "deadlocks")), 2);
+    cr_assert_str_eq(object_of(report, "read_nothing", "read"), "descriptor 40");
 }
 
 Test(waits, errors_signals_and_cancellation_are_as_they_were)

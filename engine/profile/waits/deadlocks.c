@@ -63,6 +63,8 @@ void waits_add_last_holds(const Profile *profile, ProfileWaits *waits)
             continue;
         wait->lock = info->last_locks.items[awaited].lock;
         wait->object = info->last_locks.items[awaited].name;
+        wait->joined = info->last_locks.items[awaited].joined;
+        wait->is_last_join = wait->joined != NO_ID;
         uint32_t first = id_map_get(&first_wait_of_lock, wait->lock);
         if (first == NO_ID || wait->start_ns < waits->each.items[first].start_ns)
             id_map_put(&first_wait_of_lock, wait->lock, i);
@@ -107,6 +109,8 @@ static void follow_holders(Search *search, uint32_t index)
         return;
     search->visits[index] = ON_PATH;
     ARRAY_PUSH(&search->path, *wait);
+    if (wait->is_last_join && id_map_get(&search->stuck_wait_of_thread, wait->joined) != NO_ID)
+        follow_holders(search, id_map_get(&search->stuck_wait_of_thread, wait->joined));
     for (const Hold *hold = waits_first_hold(waits, wait); waits_has_hold(waits, wait, hold);
          hold++) {
         uint32_t next = id_map_get(&search->stuck_wait_of_thread, hold->thread);
@@ -123,7 +127,7 @@ void waits_find_deadlocks(ProfileWaits *waits)
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < waits->each.count; i++) {
             const Wait *wait = &waits->each.items[i];
-            if (!wait->never_ended || !wait->lock)
+            if (!wait->never_ended || !(wait->lock || wait->is_last_join))
                 continue;
             if (pass == 0)
                 id_map_put(&search.stuck_wait_of_thread, wait->thread, i);

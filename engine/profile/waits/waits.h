@@ -16,6 +16,8 @@ typedef struct {
     uint32_t depth; /* this and `function` are NO_ID for a marked lock, whose wait is no call */
     FunctionId function, caller;
     bool never_ended;
+    bool is_last_join; /* it never ended, and neither did the thread that it waits for */
+    ThreadId joined;
 } Wait;
 
 /* A stretch in which a thread had a lock that others waited for. */
@@ -52,7 +54,8 @@ typedef struct {
     ARRAY(WaitGroup) waiters; /* likewise */
 } LockStats;
 
-/* Each wait is for a lock that the thread of the next one holds; the last leads to the first. */
+/* Each wait is for the thread of the next one, or a lock that it holds. The last leads to the
+ * first. */
 typedef ARRAY(Wait) Deadlock;
 
 typedef struct {

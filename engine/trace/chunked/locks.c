@@ -4,6 +4,9 @@
 
 #include "engine/base/hash.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 /* The link address, and the module; NO_ID for an address in none, such as one on the heap. */
 static ModuleId locate(TraceReader *reader, Image *image, uint64_t *address)
 {
@@ -66,7 +69,7 @@ void locks_take_holds(Image *image, Records *records)
         return;
     ImageThread *thread = image_thread(image, fact.thread);
     free(thread->holds);
-    thread->holds = fact.count || fact.awaited ? memory_copy(&fact, sizeof fact) : NULL;
+    thread->holds = fact.count || fact.awaited_kind ? memory_copy(&fact, sizeof fact) : NULL;
 }
 
 void locks_take_address(Image *image, Records *records)
@@ -86,20 +89,55 @@ void locks_resolve_addresses(TraceReader *reader, Image *image)
     }
 }
 
+/* A thread that ended has no wait, so a handle that was used again leads to the living thread. */
+static IdMap waiting_threads_by_handle(const Image *image)
+{
+    IdMap threads = {0};
+    ARRAY_EACH(each, &image->threads.all)
+        if ((*each)->holds && (*each)->holds->awaited_kind && (*each)->thread != NO_ID)
+            id_map_put(&threads, (*each)->holds->self, (*each)->thread);
+    return threads;
+}
+
+static const char *numbered(TraceReader *reader, const char *noun, uint32_t number)
+{
+    char words[32];
+    int length = snprintf(words, sizeof words, "%s %" PRIu32, noun, number);
+    return catalog_intern(reader->catalog, words, (size_t)length);
+}
+
+static LastLock last_awaited(TraceReader *reader, Image *image, const ImageThread *thread,
+                             const IdMap *by_handle)
+{
+    uint64_t kind = thread->holds->awaited_kind, awaited = thread->holds->awaited;
+    LastLock last = {0, thread->thread, NO_ID, "", true, NO_ID};
+    if (kind == TRACE_AWAITS_LOCK)
+        last.lock = lock_id(image, awaited);
+    if (kind == TRACE_AWAITS_LOCK || kind == TRACE_AWAITS_VARIABLE)
+        last.name = name_of_variable(reader, image, awaited);
+    if (kind == TRACE_AWAITS_DESCRIPTOR)
+        last.name = numbered(reader, "descriptor", (uint32_t)awaited);
+    if (kind == TRACE_AWAITS_THREAD)
+        last.joined = id_map_get(by_handle, awaited);
+    if (last.joined < reader->info.threads.count)
+        last.name = numbered(reader, "thread", reader->info.threads.items[last.joined].tid);
+    return last;
+}
+
 void locks_show(TraceReader *reader, Image *image)
 {
+    IdMap by_handle = waiting_threads_by_handle(image);
     ARRAY_EACH(each, &image->threads.all) {
         const struct trace_holds *holds = (*each)->holds;
         ThreadId thread = (*each)->thread;
         if (!holds || thread == NO_ID || image->base.is_running)
             continue;
-        if (holds->awaited)
-            ARRAY_PUSH(&reader->info.last_locks,
-                       (LastLock){lock_id(image, holds->awaited), thread, NO_ID,
-                                  name_of_variable(reader, image, holds->awaited), true});
+        if (holds->awaited_kind)
+            ARRAY_PUSH(&reader->info.last_locks, last_awaited(reader, image, *each, &by_handle));
         for (size_t i = 0; i < MIN(holds->count, COUNT_OF(holds->held)); i++)
             ARRAY_PUSH(&reader->info.last_locks,
                        (LastLock){lock_id(image, holds->held[i].lock), thread,
                                   function_returned_to(reader, image, holds->held[i].call), ""});
     }
+    id_map_free(&by_handle);
 }

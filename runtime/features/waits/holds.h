@@ -73,6 +73,7 @@ INTERNAL void holds_create(void *unused)
         return;
     memset(&fact, 0, sizeof fact);
     fact.thread = thread->fact->id;
+    fact.self = (uintptr_t)thread->self;
     lock();
     thread->waits.holds = fact_add(TRACE_FACT_HOLDS, &fact, sizeof fact, NULL, 0);
     unlock();

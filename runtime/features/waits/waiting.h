@@ -36,6 +36,7 @@ struct wait {
     uintptr_t object, length;
     long result;
     bool may_be_busy; /* a long call may have spent its time on the CPU */
+    bool is_bounded;  /* a lock or a join with a time limit, which is no part of a deadlock */
 };
 
 /* The wrapper stands for the function, since that is where a tail call jumps to. Takes the lock. */
@@ -106,6 +107,27 @@ INTERNAL bool wait_leave_pending(struct wait *wait)
     return true;
 }
 
+INTERNAL enum trace_awaited wait_awaited_kind(const struct wait *wait)
+{
+    if (wait->kind == OBJECT_LOCK && !wait->is_bounded)
+        return TRACE_AWAITS_LOCK;
+    if (wait->kind == OBJECT_THREAD && !wait->is_bounded)
+        return TRACE_AWAITS_THREAD;
+    if (wait->kind >= OBJECT_VARIABLE)
+        return TRACE_AWAITS_VARIABLE;
+    return wait->kind == OBJECT_DESCRIPTOR ? TRACE_AWAITS_DESCRIPTOR : TRACE_AWAITS_OTHER;
+}
+
+/* All that a reader learns of the object if the wait never ends. */
+INTERNAL void wait_note_object(const struct wait *wait)
+{
+    struct trace_holds *holds = wait->thread->waits.holds;
+    if (!holds)
+        return;
+    holds->awaited = wait->object;
+    holds->awaited_kind = wait_awaited_kind(wait);
+}
+
 /* False if the call is not watched: it is outside all recorded calls, or inside another wait. */
 OUT_OF_LINE bool wait_begin(struct wait *wait)
 {
@@ -117,7 +139,12 @@ OUT_OF_LINE bool wait_begin(struct wait *wait)
     wait->site = site_find(wrapper, wrapper, wait->from.call);
     if (UNLIKELY(!wait->site || !thread->pending))
         guard_run(wait_prepare, wait);
-    return wait->site && thread->pending && is_recording() && wait_leave_pending(wait);
+    if (UNLIKELY(!thread->waits.holds))
+        holds_make_room(thread);
+    if (!wait->site || !thread->pending || !is_recording() || !wait_leave_pending(wait))
+        return false;
+    wait_note_object(wait);
+    return true;
 }
 
 /* Whether the thread has given up the CPU since it was last asked. In doubt, it has. */
@@ -186,6 +213,8 @@ OUT_OF_LINE void wait_end(struct wait *wait)
     if (!wait_is_of_this_trace(wait))
         return;
     wait->end = clock_now();
+    if (thread->waits.holds)
+        thread->waits.holds->awaited_kind = TRACE_AWAITS_OTHER;
     if ((wait->end - wait->start < shortest_wait() || !is_recording()) && wait_is_pending(wait)) {
         wait_withdraw(thread);
         if (LIKELY(thread->top->site != wait->site))
@@ -194,28 +223,22 @@ OUT_OF_LINE void wait_end(struct wait *wait)
     guard_run(wait_record, wait);
 }
 
-/* Like wait_begin, for a lock that was not free. `is_bounded` says that the wait has a limit. */
+/* Like wait_begin, for a lock that was not free. */
 INTERNAL bool lock_wait_begin(struct wait *wait, uintptr_t lock, bool is_bounded)
 {
-    struct thread *thread = thread_in_library_call();
     wait->kind = OBJECT_LOCK;
     wait->object = lock;
     wait->may_be_busy = false;
-    if (thread && !thread->waits.holds)
-        holds_make_room(thread);
+    wait->is_bounded = is_bounded;
     if (!wait_begin(wait))
         return false;
     queue_join(lock, wait->start);
-    if (wait->thread->waits.holds && !is_bounded)
-        wait->thread->waits.holds->awaited = lock;
     return true;
 }
 
 INTERNAL void lock_wait_end(struct wait *wait)
 {
     queue_leave(wait->object);
-    if (wait_is_of_this_trace(wait) && wait->thread->waits.holds)
-        wait->thread->waits.holds->awaited = 0;
     wait_end(wait);
     if (wait->thread->waits.marked_since)
         wait->thread->waits.marked_in_library += clock_now() - wait->start;

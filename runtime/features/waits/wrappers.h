@@ -57,7 +57,9 @@
     LOCKS(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, false)                                  \
     LOCKS(pthread_rwlock_timedwrlock, pthread_rwlock_trywrlock, true)                              \
     LOCKS(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock, true)                              \
-    UNLOCKS(pthread_mutex_unlock) UNLOCKS(pthread_rwlock_unlock)                                   \
+    TRIES(mtx_trylock) LOCKS(mtx_lock, mtx_trylock, false) LOCKS(mtx_timedlock, mtx_trylock, true) \
+    UNLOCKS(pthread_mutex_unlock) UNLOCKS(pthread_rwlock_unlock) UNLOCKS(mtx_unlock)               \
+    AWAITS(cnd_wait) AWAITS(cnd_timedwait)                                                         \
     AWAITS(pthread_cond_wait) AWAITS(pthread_cond_timedwait) AWAITS(pthread_cond_clockwait)
 /* clang-format on */
 
@@ -78,11 +80,12 @@ static struct import waiting_imports[WAITING_COUNT];
 #define WATCH_WAIT(index, object_kind, argument, busy)                                             \
     struct wait wait;                                                                              \
     LIBRARY_CALL(wait.from, &waiting_imports[index]);                                              \
+    wait.kind = object_kind;                                                                       \
+    wait.object = (uintptr_t)(argument);                                                           \
+    wait.is_bounded = (index) == WAITING_pthread_timedjoin_np;                                     \
     if (!wait_begin(&wait))                                                                        \
         return CALL_REAL(index);                                                                   \
     wait.result = CALL_REAL(index);                                                                \
-    wait.kind = object_kind;                                                                       \
-    wait.object = (uintptr_t)(argument);                                                           \
     wait.length = (uintptr_t)b;                                                                    \
     wait.may_be_busy = busy;                                                                       \
     wait_end(&wait);                                                                               \
@@ -191,7 +194,7 @@ HOT bool mutex_is_free_for_only_thread(long mutex)
         LIBRARY_CALL(wait.from, &waiting_imports[WAITING_##name]);                                 \
         wait.kind = OBJECT_VARIABLE;                                                               \
         wait.object = (uintptr_t)a;                                                                \
-        wait.may_be_busy = false;                                                                  \
+        wait.may_be_busy = wait.is_bounded = false;                                                \
         is_watched = wait_begin(&wait);                                                            \
         wait.result = CALL_REAL(WAITING_##name);                                                   \
         if (is_watched)                                                                            \

@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -156,6 +157,47 @@ APART static void left_then_right(void)
     sink++;
 }
 
+static mtx_t *accounts;
+
+APART static void *transfer(void *from)
+{
+    CHECK(mtx_lock(from) == thrd_success);
+    pthread_barrier_wait(&meeting);
+    CHECK(mtx_lock(from == accounts ? accounts + 1 : accounts) == thrd_success);
+    return NULL;
+}
+
+APART static void *finish_work(void *unused)
+{
+    pthread_mutex_lock(&left);
+    return unused;
+}
+
+APART static void *read_nothing(void *fd)
+{
+    char byte;
+    CHECK(read((int)(long)fd, &byte, 1) == 1);
+    return NULL;
+}
+
+/* Two deadlocks, and a thread that is only idle. */
+APART static void shut_down(void)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0 && dup2(ends[0], 40) == 40);
+    start(read_nothing, (void *)40L);
+    accounts = calloc(2, sizeof *accounts);
+    for (int i = 0; i < 2; i++)
+        CHECK(mtx_init(&accounts[i], mtx_plain) == thrd_success);
+    start(transfer, accounts);
+    start(transfer, accounts + 1);
+    pthread_mutex_lock(&left);
+    pthread_t worker = start(finish_work, NULL);
+    alarm(2);
+    pthread_join(worker, NULL);
+    sink++;
+}
+
 static sigjmp_buf landing;
 static volatile int jumps, cleaned;
 
@@ -254,11 +296,8 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"kinds", kinds},
-                  {"counted", counted},
-                  {"deadlock", left_then_right},
-                  {"behaviour", behaviour},
-                  {"plugin", call_plugin}};
+    } scenes[] = {{"kinds", kinds},        {"counted", counted},     {"deadlock", left_then_right},
+                  {"shutdown", shut_down}, {"behaviour", behaviour}, {"plugin", call_plugin}};
     pthread_barrier_init(&meeting, NULL, 2);
     sem_init(&never, 0, 0);
     for (size_t i = 0; count == 2 && i < sizeof scenes / sizeof *scenes; i++)
