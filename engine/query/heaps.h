@@ -1,0 +1,34 @@
+/* The call paths of a heap, in order, and the words for them. */
+#ifndef ENGINE_QUERY_HEAPS_H
+#define ENGINE_QUERY_HEAPS_H
+
+#include "engine/base/regex.h"
+#include "engine/profile/profile.h"
+
+typedef enum {
+    HEAP_AT_PEAK,
+    HEAP_AT_EXIT,
+    HEAP_ALLOCATED,
+    HEAP_VIEW_COUNT
+} HeapView;
+
+typedef ARRAY(const HeapPath *) HeapPathList;
+
+Blocks heap_blocks(const HeapAmounts *amounts, HeapView view);
+/* What a view is ordered by: the count of all allocations, or the bytes that were live. */
+uint64_t heap_rank(const HeapAmounts *amounts, HeapView view);
+/* Those that have blocks in the view and a function that matches, the largest first. */
+HeapPathList query_heap_paths(const Profile *profile, const HeapStats *heap, HeapView view,
+                              Regex *filter);
+/* "live at the peak", "live at exit", "live now" or "allocated". */
+const char *heap_view_title(const Profile *profile, const HeapStats *heap, HeapView view);
+/* "heap" or "pool textures", with the process if there are several. */
+char *heap_title(const Profile *profile, const HeapStats *heap);
+/* "1.20M allocations of 3.10 GB in all; peak 12.0 MB at 1.20 s; 4 KB in 2 blocks live at exit" */
+char *heap_summary(const Profile *profile, const HeapStats *heap);
+/* The time that its plot covers ends here. */
+uint64_t heap_end_ns(const Profile *profile, const HeapStats *heap);
+/* The most bytes that were live in each of `count` equal parts of that time. */
+void heap_plot_columns(const Profile *profile, const HeapStats *heap, double *columns, size_t count);
+
+#endif
