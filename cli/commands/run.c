@@ -32,6 +32,7 @@ static const Option capture_options[] = {
     {"only", OPTION_TEXT, "FUNC", "Record only this function and what it calls; may be repeated"},
     {"skip", OPTION_TEXT, "FUNC", "Leave out this function and what it calls; may be repeated"},
     {"lib", OPTION_TEXT, "GLOB", "Patch these shared libraries too; may be repeated"},
+    {"memory", OPTION_FLAG, NULL, "Follow malloc, new and their kin: who allocates, and what stays"},
     {"no-samples", OPTION_FLAG, NULL, "Take no samples: untimed code counts as its caller's time"},
     {"no-waits", OPTION_FLAG, NULL, "Do not record when threads were blocked or preempted"},
     {0},

@@ -15,6 +15,14 @@ static const MeasureSpec specs[MEASURE_COUNTER + 1] = {
                            MARK_PREEMPTED, .is_off_cpu = true},
     [MEASURE_HOOKS] = {"hooks", "time in hooks", "hooks", "self time in callsight's own hooks",
                        "hooks_ms", "incl_hooks_ms", UNIT_NS, .is_off_cpu = true},
+    [MEASURE_ALLOCS] = {"allocs", "allocations", "allocs", "allocations by its own code", "allocs",
+                        "incl_allocs", UNIT_COUNT, .is_of_memory = true},
+    [MEASURE_ALLOC_BYTES] = {"bytes", "allocated bytes", "bytes", "bytes that its own code allocated",
+                             "alloc_bytes", "incl_alloc_bytes", UNIT_BYTES, .is_of_memory = true},
+    [MEASURE_PEAK_BYTES] = {"peak", "bytes at the peak", "at peak", "its bytes that were live at the heap's peak",
+                            "peak_bytes", "incl_peak_bytes", UNIT_BYTES, .is_of_memory = true},
+    [MEASURE_EXIT_BYTES] = {"unfreed", "bytes at exit", "unfreed", "its bytes that were never freed",
+                            "exit_bytes", "incl_exit_bytes", UNIT_BYTES, .is_of_memory = true},
     [MEASURE_COUNTER] = {.unit = UNIT_COUNT, .needs = CAN_SHOW_COUNTERS},
 };
 
@@ -44,7 +52,9 @@ Measure measure_of_mark(MarkKind kind)
 
 Figure format_measure(Measure measure, uint64_t amount)
 {
-    return measure_spec(measure)->unit == UNIT_NS ? format_duration(amount) : format_count(amount);
+    if (measure_spec(measure)->unit == UNIT_BYTES)
+        return format_bytes(amount);
+    return measure_is_time(measure) ? format_duration(amount) : format_count(amount);
 }
 
 uint64_t off_cpu_ns(const Amounts *amounts)

@@ -14,13 +14,18 @@ typedef enum {
     MEASURE_BLOCKED,
     MEASURE_PREEMPTED,
     MEASURE_HOOKS,
+    MEASURE_ALLOCS,
+    MEASURE_ALLOC_BYTES,
+    MEASURE_PEAK_BYTES,
+    MEASURE_EXIT_BYTES,
     MEASURE_COUNTER, /* the first of the trace's counters, which come last */
     MEASURE_COUNT = MEASURE_COUNTER + MAX_COUNTERS
 } Measure;
 
 typedef enum {
     UNIT_NS,
-    UNIT_COUNT
+    UNIT_COUNT,
+    UNIT_BYTES
 } MeasureUnit;
 
 typedef struct {
@@ -35,6 +40,7 @@ typedef struct {
      * stands for a measure that does not grow in that way. */
     MarkKind mark;
     bool is_off_cpu; /* CPU time is the wall time less these */
+    bool is_of_memory; /* it is known by call path, and not for single calls */
 } MeasureSpec;
 
 /* All counters share one row. Their names are the trace's. */

@@ -196,6 +196,11 @@ Samples *replay_samples(const Replay *replay)
     return trace_reader_samples(replay->reader);
 }
 
+Heaps *replay_heaps(Replay *replay)
+{
+    return trace_reader_heaps(replay->reader);
+}
+
 bool replay_has_thread(Replay *replay, ThreadId thread)
 {
     return wants_thread(replay, thread);

@@ -40,6 +40,7 @@ bool replay_into(const ReplayOptions *options, Catalog *catalog, CallSink sink,
 const TraceInfo *replay_info(const Replay *replay);
 /* NULL if there are none. A sink may read their series. */
 Samples *replay_samples(const Replay *replay);
+Heaps *replay_heaps(Replay *replay);
 /* Whether the filter lets the thread pass. */
 bool replay_has_thread(Replay *replay, ThreadId thread);
 const ReplayOptions *replay_options(const Replay *replay);

@@ -105,6 +105,20 @@ static void write_values(const Profile *profile, const FunctionStats *stats, con
         fprintf(out, " %14s", "-");
 }
 
+static bool has_allocated(const FunctionStats *stats)
+{
+    return function_self(stats, MEASURE_ALLOCS) > 0;
+}
+
+static void write_memory(const Profile *profile, const FunctionStats *stats, const Table *table,
+                         FILE *out)
+{
+    (void)profile, (void)table;
+    fprintf(out, "%10" PRIu64 " %14" PRIu64 " %12" PRIu64 " %12" PRIu64,
+            function_self(stats, MEASURE_ALLOCS), function_self(stats, MEASURE_ALLOC_BYTES),
+            function_self(stats, MEASURE_PEAK_BYTES), function_self(stats, MEASURE_EXIT_BYTES));
+}
+
 /* Laid out as perf users know it: the share first, then with all that the function calls. */
 static void write_cpu_time(const Profile *profile, const FunctionStats *stats, const Table *table,
                            FILE *out)
@@ -150,6 +164,10 @@ static void write_name(const Profile *profile, const FunctionStats *stats, const
     fprintf(out, "  %s", stats->identity->name);
     if (stats->identity->location[0])
         fprintf(out, " (%s)", stats->identity->location);
+    if (table->write_figures == write_memory) {
+        fputc('\n', out); /* these figures are exact, however it was timed */
+        return;
+    }
     if (table->write_figures == write_times && function_is_estimated(stats) && stats->timed_calls)
         fprintf(out, " [counted; p50 to max of its first %" PRIu64 " calls]", stats->timed_calls);
     else if (table->write_figures != write_cpu_time && function_is_estimated(stats))
@@ -232,6 +250,12 @@ void write_function_tables(const ExportRequest *request, FILE *out)
     write_table(request,
                 &(Table){"zones with values", "    values           units    ns_per_unit", BY_INCL,
                          has_values, write_values},
+                out);
+    bool is_by_memory = measure_spec(order_measure(request->order))->is_of_memory;
+    write_table(request,
+                &(Table){"allocations", "    allocs    alloc_bytes   peak_bytes   exit_bytes",
+                         is_by_memory ? request->order : by_self(MEASURE_ALLOCS), has_allocated,
+                         write_memory},
                 out);
     if (!profile_has_waited(request->profile) &&
         function_order_needs(request->order) != CAN_SHOW_WAITING)

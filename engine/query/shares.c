@@ -65,7 +65,7 @@ bool measure_name_is_valid(const char *name, Error *error)
     error_set(error, ERROR_USAGE, "there is no measure named '%s'", name);
     if (nearest.best)
         return error_hint(error, "did you mean %s?", nearest.best);
-    return error_hint(error, "give wall, cpu, blocked, preempted, samples or a counted event");
+    return error_hint(error, "give wall, cpu, blocked, preempted, samples, allocs, bytes, peak, unfreed or a counted event");
 }
 
 unsigned measure_name_needs(const char *name)
@@ -100,6 +100,8 @@ bool query_measure_named(const Profile *profile, const char *name, Measure *meas
     if (!trace_info_require(&profile->info, measure_spec(*measure)->needs, error))
         return false;
     error_set(error, ERROR_UNSUPPORTED, "this trace has no %s", measure_spec(*measure)->title);
+    if (measure_spec(*measure)->is_of_memory)
+        return error_hint(error, "record with `callsight run --memory`, and give no time range");
     return error_hint(error, "record with `callsight run`, for long enough to take some CPU time");
 }
 

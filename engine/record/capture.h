@@ -54,6 +54,7 @@ typedef struct {
     ROW(AFTER, VALUE_DURATION, "after", "TRACE_AFTER")                                             \
     ROW(TRIGGERS, VALUE_LIST, "trigger", .key = "triggers")                                        \
     ROW(SLOWER_THAN, VALUE_LIST, "slower-than", .key = "slower_than")                              \
+    ROW(MEMORY, VALUE_FLAG, "memory", .key = "memory")                                             \
     ROW(WITHOUT_SAMPLES, VALUE_FLAG, "no-samples", .key = "without_samples")                       \
     ROW(WITHOUT_WAITS, VALUE_FLAG, "no-waits", .key = "without_waits")
 

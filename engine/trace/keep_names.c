@@ -21,6 +21,12 @@ static void name_samples(Samples *samples)
     }
 }
 
+static void name_heaps(Heaps *heaps)
+{
+    ARRAY_EACH(sums, &heaps->sums)
+        samples_meaning(&heaps->stacks, sums->frame);
+}
+
 bool trace_keep_names(const char *folder, uint32_t pid, Error *error)
 {
     Catalog *catalog = catalog_create(NULL);
@@ -32,6 +38,7 @@ bool trace_keep_names(const char *folder, uint32_t pid, Error *error)
         chunked_resolve_sites(reader);
         if (trace_reader_samples(reader))
             name_samples(trace_reader_samples(reader));
+        name_heaps(trace_reader_heaps(reader));
         for (SiteId site = 0; site < catalog_site_count(catalog); site++) {
             catalog_calling_function(catalog, site);
             catalog_line_in_caller(catalog, site, NO_ID, &(SourceLine){0});

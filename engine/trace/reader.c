@@ -276,3 +276,8 @@ Samples *trace_reader_samples(const TraceReader *reader)
 {
     return reader->sampled->files.count ? &reader->sampled->samples : NULL;
 }
+
+Heaps *trace_reader_heaps(TraceReader *reader)
+{
+    return chunked_heaps(reader);
+}

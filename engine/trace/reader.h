@@ -9,6 +9,7 @@
 #define ENGINE_TRACE_READER_H
 
 #include "engine/base/progress.h"
+#include "engine/trace/heaps.h"
 #include "engine/trace/info.h"
 #include "engine/trace/samples/samples.h"
 #include "engine/trace/totals.h"
@@ -57,5 +58,7 @@ TraceChange trace_reader_refresh(TraceReader *reader);
 const TraceInfo *trace_reader_info(const TraceReader *reader);
 /* NULL if the folder has no samples file. */
 Samples *trace_reader_samples(const TraceReader *reader);
+/* They last until the next call. */
+Heaps *trace_reader_heaps(TraceReader *reader);
 
 #endif

@@ -23,6 +23,8 @@ void chunked_examine(TraceReader *reader, TraceFile *file);
 void chunked_update_info(TraceReader *reader);
 /* Gives the catalog every site that the facts name, without reading an event. */
 void chunked_resolve_sites(TraceReader *reader);
+/* What the admitted processes have said of their memory so far. */
+Heaps *chunked_heaps(TraceReader *reader);
 uint64_t chunked_bytes_due(const TraceReader *reader);
 bool chunked_read(TraceReader *reader, Error *error);
 

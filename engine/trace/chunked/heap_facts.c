@@ -174,6 +174,7 @@ Heaps *chunked_heaps(TraceReader *reader)
         ARRAY_PUSH(&stacks->frames, (SampleFrame){0, NO_ID, MODULE_LOST_CALLERS});
     }
     forget_figures(heaps);
+    samples_note_counted(stacks, &reader->info);
     ARRAY_EACH(image, &reader->chunked->images.all)
         if ((*image)->heap && process_is_admitted(&(*image)->base))
             show_heap(reader, *image, heaps);

@@ -41,7 +41,8 @@ INTERNAL int32_t code_read_int(uintptr_t address)
 /* The function around an address, from the index of the unwind tables; empty if they do not say.
  * Only the encodings that linkers use are read: 32-bit offsets from the index, and from the entry.
  */
-INTERNAL struct range code_function_at(const struct loaded *loaded, uintptr_t address)
+INTERNAL struct range code_unwind_entry_at(const struct loaded *loaded, uintptr_t address,
+                                           uintptr_t *found)
 {
     struct range range = {0, 0};
     uintptr_t index = 0, entry;
@@ -65,7 +66,14 @@ INTERNAL struct range code_function_at(const struct loaded *loaded, uintptr_t ad
         range.size = (uint32_t)code_read_int(entry + 12);
     if (!range_holds(range, address))
         range.size = 0;
+    *found = entry;
     return range;
+}
+
+INTERNAL struct range code_function_at(const struct loaded *loaded, uintptr_t address)
+{
+    uintptr_t entry;
+    return code_unwind_entry_at(loaded, address, &entry);
 }
 
 /* Lets the pages be written and still run, or undoes that. Some systems refuse. */

@@ -303,7 +303,7 @@ INTERNAL bool return_address_is_made_up(struct range function, uintptr_t pc)
 INTERNAL uintptr_t frame_rule_find(const struct loaded *loaded, uintptr_t pc,
                                    struct frame_rule *rule)
 {
-    uintptr_t entry;
+    uintptr_t entry = 0;
     struct range function = code_unwind_entry_at(loaded, pc - 1, &entry);
     struct cfi cfi;
     memset(&cfi, 0, sizeof cfi);
