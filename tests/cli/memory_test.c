@@ -1,0 +1,201 @@
+/* run --memory, on programs whose allocations are known. */
+#include "tests/support/support.h"
+
+SANDBOX_SUITE(memory);
+
+#ifdef __x86_64__
+#define NEEDS_X86_64() ((void)0)
+#else
+#define NEEDS_X86_64() cr_skip_test("only x86-64 code is patched")
+#endif
+
+static const char *program(const char *name)
+{
+    return repository_path(formatted("tests/cli/memory_programs/%s", name));
+}
+
+static const cJSON *record(const char *compiler, const char *source, const char *arguments)
+{
+    must("%s -g -pthread %s -o program", compiler, program(source));
+    must("callsight run --memory -- ./program %s", arguments);
+    return analyze_json("");
+}
+
+static void assert_row(const cJSON *report, const char *function, const char *key, double truth)
+{
+    double found = row_number(report, function, key);
+    cr_assert_eq(found, truth, "%s of %s is %.0f, not %.0f", key, function, found, truth);
+}
+
+static const cJSON *heap_named(const cJSON *report, const char *pool)
+{
+    for (const cJSON *heap = json_member(report, "heaps")->child; heap; heap = heap->next) {
+        const char *name = cJSON_GetStringValue(json_member(heap, "pool"));
+        if (name && pool ? strcmp(name, pool) == 0 : name == pool)
+            return heap;
+    }
+    cr_assert_fail("there is no such heap");
+    return NULL;
+}
+
+static void assert_largest(const cJSON *heap, const char *list, const char *path, double bytes)
+{
+    const cJSON *largest = json_member(heap, list)->child;
+    const char *found = "";
+    cr_assert(largest, "%s is empty", list);
+    for (const cJSON *name = json_member(largest, "path")->child; name; name = name->next)
+        found = formatted("%s;%s", found, name->valuestring);
+    cr_assert_str_eq(found + 1, path);
+    cr_assert_eq(number_in(largest, "bytes"), bytes);
+}
+
+static void check_heap(const cJSON *report)
+{
+    assert_row(report, "churn", "allocs", 200000);
+    assert_row(report, "churn", "alloc_bytes", 24 * 200000);
+    assert_row(report, "take", "allocs", 13);
+    assert_row(report, "swell", "allocs", 0);
+    assert_row(report, "swell", "incl_alloc_bytes", 1000000);
+    assert_row(report, "every_kind", "allocs", 7);
+    assert_row(report, "every_kind", "alloc_bytes", 1000);
+    assert_row(report, "copy_text", "alloc_bytes", 10);
+    const cJSON *heap = heap_named(report, NULL);
+    cr_assert_eq(number_in(heap, "allocs"), 200021);
+    cr_assert_eq(number_in(heap, "peak_bytes"), 1003000);
+    cr_assert_eq(number_in(heap, "exit_bytes"), 3000);
+    assert_largest(heap, "at_peak", "main;swell;take", 1000000);
+    assert_largest(heap, "at_exit", "main;leak;take", 3000);
+    double highest = 0, last = 0;
+    for (const cJSON *point = json_member(heap, "plot")->child; point; point = point->next) {
+        last = number_in(point, "bytes");
+        highest = last > highest ? last : highest;
+    }
+    cr_assert(highest == 1003000 && last == 3000);
+}
+
+Test(memory, a_rebuilt_program_has_exact_figures_in_every_report)
+{
+    check_heap(record("callsight cc gcc -O2", "heap.c", ""));
+    assert_contains(must("callsight analyze --format folded --measure bytes"),
+                    "main;swell;take 1000000\n");
+    cr_assert_str_eq(must("callsight analyze --format folded --measure unfreed"),
+                     "main;leak;take 3000\n");
+    assert_contains(must("callsight analyze --format csv"), ",allocs,incl_alloc_bytes,");
+    const char *text = must("mv program moved && callsight analyze");
+    assert_contains(text, "200021 allocations");
+    assert_contains(text, "3  take < leak < main\n");
+}
+
+Test(memory, so_has_one_that_clang_built)
+{
+    check_heap(record("callsight cc clang -O2", "heap.c", ""));
+}
+
+Test(memory, so_has_one_that_was_not_rebuilt)
+{
+    NEEDS_X86_64();
+    check_heap(record("gcc -O2", "heap.c", ""));
+}
+
+Test(memory, an_allocator_in_a_library_is_followed)
+{
+    must("gcc -O2 -fno-builtin -shared -fPIC %s -o libbump.so", program("bump.c"));
+    check_heap(record("callsight cc gcc -O2 -Wl,--no-as-needed,-rpath,. -L. -lbump", "heap.c", ""));
+}
+
+Test(memory, an_allocator_in_the_program_is_followed)
+{
+    NEEDS_X86_64();
+    const char *const compilers[] = {"callsight cc gcc -O2", "gcc -O2", "clang -O0"};
+    for (size_t i = 0; i < sizeof compilers / sizeof *compilers; i++) {
+        must("%s -fno-builtin -c %s", compilers[i], program("bump.c"));
+        check_heap(record(formatted("%s bump.o", compilers[i]), "heap.c", ""));
+    }
+}
+
+static void check_objects(const char *compiler)
+{
+    const cJSON *report = record(compiler, "objects.cpp", "");
+    assert_row(report, "make_objects", "allocs", 4);
+    assert_row(report, "make_objects", "alloc_bytes", 736);
+    assert_row(report, "make_objects", "exit_bytes", 40);
+    assert_row(report, "fill_vector", "incl_peak_bytes", 40000);
+    assert_row(report, "ask_too_much", "incl_exit_bytes", 0);
+}
+
+Test(memory, each_new_counts_once)
+{
+    check_objects("callsight cc g++ -std=c++17 -O2");
+    NEEDS_X86_64();
+    check_objects("g++ -std=c++17 -O2");
+    check_objects("callsight cc g++ -std=c++17 -O2 -DOWN_NEW");
+    check_objects("g++ -std=c++17 -O2 -DOWN_NEW -static-libstdc++");
+}
+
+Test(memory, threads_children_and_a_kill_lose_nothing)
+{
+    const cJSON *report = record("callsight cc gcc -O2", "heap.c", "threads");
+    assert_row(report, "produce", "incl_allocs", 4 * 50001);
+    assert_row(report, "produce", "incl_exit_bytes", 0);
+
+    must("callsight run --memory -- ./program forks");
+    report = analyze_json("");
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "heaps")), 2);
+    assert_row(report, "churn", "allocs", 200005);
+    assert_row(report, "forks", "incl_exit_bytes", 7000);
+
+    shell("callsight run --memory -- ./program killed");
+    check_heap(analyze_json(""));
+}
+
+Test(memory, every_mode_has_it)
+{
+    must("callsight cc gcc -O2 -pthread %s -o program", program("heap.c"));
+    const char *const modes[] = {"summary", "tree", "ring"};
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        must("callsight run --memory --mode %s -- ./program", modes[i]);
+        check_heap(analyze_json(""));
+    }
+}
+
+Test(memory, diff_compares_allocations)
+{
+    record("callsight cc gcc -O2", "heap.c", "plain 100");
+    must("callsight analyze --format json --top 0 --out before.json");
+    must("callsight run --memory --format json --top 0 --out after.json -- ./program plain 300");
+    Outcome diff = shell("callsight diff before.json after.json --key allocs --fail-over 50");
+    cr_assert_eq(diff.status, 1, "%s", diff.err);
+    assert_contains(diff.out, "churn");
+    must("callsight diff before.json after.json --key exit_bytes --fail-over 0");
+}
+
+Test(memory, tracys_marks_fill_pools_and_count_no_block_twice)
+{
+    const cJSON *report = record("callsight cc gcc -O2 -DTRACY_ENABLE", "marked.c", "");
+    assert_largest(heap_named(report, "textures"), "at_peak", "main;load_textures", 1000);
+    assert_largest(heap_named(report, "textures"), "at_exit", "main;load_textures", 900);
+    cr_assert_eq(number_in(heap_named(report, "scratch"), "exit_bytes"), 0);
+    assert_row(report, "wrap_malloc", "alloc_bytes", 5000);
+
+    must("callsight run -- ./program");
+    report = analyze_json("");
+    assert_row(report, "load_textures", "allocs", 10);
+    assert_row(report, "wrap_malloc", "alloc_bytes", 5000);
+}
+
+Test(memory, what_is_missing_is_said)
+{
+    cr_assert(has_notice(record("callsight cc gcc -O2 -static", "heap.c", ""),
+                         "allocations are not followed, since the program is linked statically"));
+    record("callsight cc gcc -O2", "heap.c", "");
+    cr_assert(has_notice(analyze_json("--from 1us"), "memory is left out"));
+    must("callsight run -- ./program");
+    assert_contains(shell("callsight analyze --sort allocs").err, "callsight run --memory");
+}
+
+Test(memory, a_million_requests_allocate_a_million_times)
+{
+    must("callsight cc gcc -O2 %s -o in_libc && callsight run --memory -- ./in_libc",
+         shared_path("workloads/small/in_libc.c"));
+    assert_row(analyze_json(""), "handle", "allocs", 1000000);
+}
