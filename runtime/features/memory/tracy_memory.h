@@ -31,6 +31,12 @@ INTERNAL void memory_mark_allocated(struct allocation *allocation, const void *a
         pool_add(allocation->pool, &allocation->block);
 }
 
+/* Before Tracy 0.14 a flag came before the name. */
+INTERNAL const char *pool_argument(const char *first, const char *second)
+{
+    return (uint32_t)(uintptr_t)first <= 1 ? second : first;
+}
+
 /* Each form has the parameters that follow the common ones, and an expression for the name. */
 #define TRACY_MEMORY_MARKS(form, name, ...)                                                        \
     EXPORTED void ___tracy_emit_memory_alloc##form(const void *address, size_t size, __VA_ARGS__)  \
@@ -46,9 +52,8 @@ INTERNAL void memory_mark_allocated(struct allocation *allocation, const void *a
 
 TRACY_MEMORY_MARKS(, NULL, int32_t secure IGNORED)
 TRACY_MEMORY_MARKS(_callstack, NULL, int32_t depth IGNORED, int32_t secure IGNORED)
-TRACY_MEMORY_MARKS(_named, pool, int32_t secure IGNORED, const char *pool)
-TRACY_MEMORY_MARKS(_callstack_named, pool, int32_t depth IGNORED, int32_t secure IGNORED,
-                   const char *pool)
+TRACY_MEMORY_MARKS(_named, pool_argument(first, second), const char *first, const char *second)
+TRACY_MEMORY_MARKS(_callstack_named, pool_argument(first, second), int32_t depth IGNORED, const char *first, const char *second)
 
 EXPORTED void ___tracy_emit_memory_discard(const char *pool, int32_t secure IGNORED)
 {
