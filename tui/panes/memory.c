@@ -1,5 +1,6 @@
 /* The Memory pane: a heap over time, and the call paths of what was live at its peak or at exit. */
 #include "engine/query/heaps.h"
+#include "tui/browser/browser.h"
 #include "tui/dialogs/dialogs.h"
 #include "tui/widgets/draw.h"
 #include "tui/widgets/list.h"
