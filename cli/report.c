@@ -212,7 +212,10 @@ bool report_print_profile(const Arguments *arguments, const ExportRequest *sourc
     const char *order = argument_text(arguments, "sort");
     request.order = order ? function_order_named(order) : by_self(request.measure);
     request.has_order = order || request.has_measure;
+    Measure sorted = order_measure(request.order);
     if (!trace_info_require(&request.profile->info, function_order_needs(request.order), error) ||
+        (measure_spec(sorted)->is_of_memory &&
+         !query_measure_named(request.profile, measure_spec(sorted)->name, &sorted, error)) ||
         !compile_filter(arguments, &request.filter, error))
         return false;
     if (trace_info_require(&request.profile->info, exporter->needs, NULL))

@@ -23,7 +23,7 @@ gcc -O2 -g "$SHARED/workloads/sqlite/orders.c" -o orders -l:libsqlite3.a -lm
 for _ in $(seq "$TURNS"); do
     ./timed plain.times ./orders
     callsight run --memory --exe orders --format json --out ours.json -- ./timed ours.times ./orders
-    ./timed heaptrack.times heaptrack --record-only -o theirs ./orders 2>/dev/null
+    ./timed heaptrack.times heaptrack -o theirs ./orders 2>/dev/null
 done
 
 # The stacks' file has exact bytes, where heaptrack's summary rounds them.

@@ -148,6 +148,18 @@ Test(memory, threads_children_and_a_kill_lose_nothing)
     check_heap(analyze_json(""));
 }
 
+Test(memory, busy_paths_that_begin_alike_are_told_apart)
+{
+    const char *const compilers[] = {"callsight cc gcc -O2", "callsight cc gcc -O0"};
+    for (size_t i = 0; i < sizeof compilers / sizeof *compilers; i++) {
+        record(compilers[i], "heap.c", "turns 0");
+        const char *folded = must("callsight analyze --format folded --measure allocs");
+        assert_contains(folded, "main;turns;left;take 2000\n");
+        assert_contains(folded, "main;turns;right;take 1000\n");
+        assert_contains(folded, "main;turns;at_any_depth;right;take 3000\n");
+    }
+}
+
 Test(memory, every_mode_has_it)
 {
     must("callsight cc gcc -O2 -pthread %s -o program", program("heap.c"));

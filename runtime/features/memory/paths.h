@@ -5,8 +5,8 @@
 #define CALLSIGHT_FEATURES_MEMORY_PATHS_H
 
 #include "../../core/acquire.h"
-#include "frame_rules.h"
 #include "pools.h"
+#include "trails.h"
 
 #define OTHER_POOLS "(other pools)"
 #define HEAP_FACTS_MOST (32 * MEGABYTE)
@@ -17,7 +17,11 @@ enum {
     PATH_DEPTH_MOST = 1024,
     SHORT_PATH_DEPTH = 6,
     BLIND_DEPTH = 3, /* the frames of linked_in.h, and the caller's */
-    POOLS_MOST = 256
+    POOLS_MOST = 256,
+    TRAIL_SET_BITS = 11,
+    TRAIL_WAYS = 4,
+    TRAILS_MOST = 8192,
+    WALKS_BEFORE_TRAIL = 100
 };
 
 /* As the facts use up their room, new ones say less. */
@@ -45,18 +49,22 @@ struct path_entry {
     uint64_t hash;
     struct path_entry *next;
     void *fact;
+    /* Of one thread's sums, and so only for that thread: */
+    const struct trail *trail;
+    uint32_t walks;
 };
 
 /* It goes with the image, so a fork child starts with an empty one. Threads read it without a lock.
  */
 struct heap {
     struct pool *own, *marked;
-    uint32_t pool_count, frame_count, sums_count;
+    uint32_t pool_count, frame_count, sums_count, trail_count;
     uint32_t unloads;
     enum path_detail detail;
     bool has_blind_frames; /* code without an unwind table has allocated */
     struct return_point *returns[1 << RETURN_BUCKET_BITS];
     struct path_entry *entries[1 << PATH_BUCKET_BITS];
+    const struct trail *recent_trails[1 << TRAIL_SET_BITS][TRAIL_WAYS];
 };
 
 struct allocation {
@@ -190,11 +198,17 @@ HOT void walk_stack(struct heap *heap, struct allocation *allocation, enum path_
     }
 }
 
-HOT void *path_fact(struct heap *heap, uint64_t hash)
+HOT struct path_entry *path_entry_find(struct heap *heap, uint64_t hash)
 {
-    const struct path_entry *entry = LOAD(heap->entries[hash >> (64 - PATH_BUCKET_BITS)]);
+    struct path_entry *entry = LOAD(heap->entries[hash >> (64 - PATH_BUCKET_BITS)]);
     while (entry && entry->hash != hash)
         entry = entry->next;
+    return entry;
+}
+
+INTERNAL void *path_fact(struct heap *heap, uint64_t hash)
+{
+    const struct path_entry *entry = path_entry_find(heap, hash);
     return entry ? entry->fact : NULL;
 }
 
@@ -254,12 +268,61 @@ INTERNAL void heap_choose_detail(struct heap *heap)
                                               : DETAIL_WITHOUT_THREAD;
 }
 
+HOT const struct trail **trails_from(struct heap *heap, const struct registers *from)
+{
+    return heap->recent_trails[(uint64_t)(from->pc ^ from->sp << 8) * SPREADING_FACTOR >> (64 - TRAIL_SET_BITS)];
+}
+
+/* NULL unless the path is among those that were walked of late. */
+HOT struct trace_heap_sums *sums_by_trail(struct heap *heap, const struct registers *from, uint32_t tid)
+{
+    const struct trail **trails = trails_from(heap, from);
+    size_t way;
+    for (way = 0; way < TRAIL_WAYS; way++) {
+        const struct trail *trail = LOAD(trails[way]);
+        if (trail && trail->tid == tid && trail->unloads == heap->unloads && trail_matches(trail, from))
+            return trail->sums;
+    }
+    return NULL;
+}
+
+/* Notes that the path had to be walked. True if it is now worth a trail. */
+HOT bool path_was_walked(struct heap *heap, struct path_entry *entry)
+{
+    if (entry->trail && entry->trail->unloads != heap->unloads) {
+        entry->trail = NULL;
+        entry->walks = 0;
+    }
+    if (entry->trail)
+        PUBLISH(trails_from(heap, &entry->trail->from)[entry->walks % TRAIL_WAYS], entry->trail);
+    return ++entry->walks == WALKS_BEFORE_TRAIL && heap->trail_count < TRAILS_MOST;
+}
+
+/* Needs the lock. */
+INTERNAL const struct trail *trail_of_walk(struct heap *heap, const struct allocation *allocation,
+                                           const struct walk *walk, uint32_t tid)
+{
+    struct trail_maker maker;
+    size_t depth;
+    memset(&maker, 0, sizeof maker);
+    maker.trail.from = maker.at = allocation->from;
+    maker.trail.tid = tid;
+    maker.trail.unloads = heap->unloads;
+    maker.trail.sums = allocation->block.sums;
+    for (depth = 0; depth < walk->depth; depth++)
+        if (!trail_add_frame(&maker, &walk->points[depth]->rule))
+            return NULL;
+    heap->trail_count++;
+    return trail_keep(&maker.trail);
+}
+
 /* Takes the lock. */
 INTERNAL void sums_learn(struct heap *heap, struct allocation *allocation,
                          const struct thread *thread)
 {
     const struct return_point *points[PATH_DEPTH_MOST];
     enum path_detail detail = heap->detail;
+    struct path_entry *own;
     struct trace_heap_sums fact;
     struct walk walk;
     uint64_t hash;
@@ -270,6 +333,14 @@ INTERNAL void sums_learn(struct heap *heap, struct allocation *allocation,
         return;
     if (walk.end == WALK_CUT && walk.depth <= OWN_FRAMES + BLIND_DEPTH)
         heap->has_blind_frames = true;
+    if ((own = path_entry_find(heap, sums_hash(allocation, &walk, DETAIL_ALL, thread))) != NULL) {
+        allocation->block.sums = own->fact;
+        lock();
+        if (own->walks == WALKS_BEFORE_TRAIL)
+            own->trail = trail_of_walk(heap, allocation, &walk, thread->tid);
+        unlock();
+        return;
+    }
     walk_stack(heap, allocation, detail, &walk);
     hash = sums_hash(allocation, &walk, detail, thread);
     lock();
@@ -347,12 +418,19 @@ HOT bool allocation_is_known(struct heap *heap, struct allocation *allocation)
     if (!thread || (thread->detour & DETOUR_FORKED) ||
         (allocation->pool = pool_named(heap, allocation->pool_name)) == NULL)
         return false;
+    if (!allocation->pool_name)
+        allocation->block.sums = sums_by_trail(heap, &allocation->from, thread->tid);
     for (detail = DETAIL_ALL; detail <= heap->detail && !allocation->block.sums; detail++) {
+        struct path_entry *entry;
         if (detail != DETAIL_WITHOUT_THREAD)
             walk_stack(heap, allocation, detail, &walk);
         if (walk.end > WALK_CUT)
             return walk.end == WALK_IN_WRAPPER;
-        allocation->block.sums = path_fact(heap, sums_hash(allocation, &walk, detail, thread));
+        if ((entry = path_entry_find(heap, sums_hash(allocation, &walk, detail, thread))) == NULL)
+            continue;
+        allocation->block.sums = entry->fact;
+        if (detail == DETAIL_ALL && !allocation->pool_name && path_was_walked(heap, entry))
+            return false;
     }
     return allocation->block.sums != NULL;
 }

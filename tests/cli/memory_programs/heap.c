@@ -1,5 +1,6 @@
 /* Scenes whose allocations are known. None uses stdio, which allocates too. */
 #define _GNU_SOURCE
+#include <alloca.h>
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -72,6 +73,34 @@ SEEN void copy_text(void)
     free(used(strdup(nine_letters)));
 }
 
+/* These two have frames of one size, so only a return address tells their paths apart. */
+SEEN void left(void)
+{
+    free(take(1));
+    kept = NULL;
+}
+
+SEEN void right(void)
+{
+    free(take(2));
+    kept = NULL;
+}
+
+SEEN void at_any_depth(size_t depth)
+{
+    used(alloca(depth));
+    right();
+    kept = NULL;
+}
+
+SEEN void turns(void)
+{
+    for (size_t i = 0; i < 3000; i++) {
+        (i % 3 ? left : right)();
+        at_any_depth(i % 5 * 16);
+    }
+}
+
 SEEN void *produce(void *unused)
 {
     (void)unused;
@@ -112,6 +141,8 @@ int main(int count, char **words)
     copy_text();
     if (strcmp(scene, "threads") == 0)
         threads();
+    if (strcmp(scene, "turns") == 0)
+        turns();
     if (strcmp(scene, "forks") == 0)
         forks();
     if (strcmp(scene, "killed") == 0)
