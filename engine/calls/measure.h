@@ -39,7 +39,7 @@ typedef struct {
     /* Each mark of this kind adds its amount to the innermost call. MARK_COUNTERS, which is zero,
      * stands for a measure that does not grow in that way. */
     MarkKind mark;
-    bool is_off_cpu; /* CPU time is the wall time less these */
+    bool is_off_cpu;   /* CPU time is the wall time less these */
     bool is_of_memory; /* it is known by call path, and not for single calls */
 } MeasureSpec;
 

@@ -26,8 +26,8 @@ static void write_plot(const Profile *profile, const HeapStats *heap, FILE *out)
             length = height > 0 ? x + 1 : length;
         }
         fprintf(out, "%10s |%.*s\n",
-                row == PLOT_HEIGHT - 1 ? format_bytes(heap->amounts.at_peak.bytes).text : "", length,
-                line);
+                row == PLOT_HEIGHT - 1 ? format_bytes(heap->amounts.at_peak.bytes).text : "",
+                length, line);
     }
     fprintf(out, "%10s  0%*s\n", "", PLOT_WIDTH - 1,
             format_duration(heap_end_ns(profile, heap)).text);

@@ -113,8 +113,9 @@ static uint32_t call_of_path(Builder *builder)
             continue;
         call = (uint32_t)memory->calls.count;
         id_map_put(&builder->call_of_pair, id_pair(caller, *function), call);
-        ARRAY_PUSH(&memory->calls, (HeapCall){caller, *function,
-                                              catalog_function(builder->model->catalog, *function)});
+        ARRAY_PUSH(
+            &memory->calls,
+            (HeapCall){caller, *function, catalog_function(builder->model->catalog, *function)});
     }
     return call;
 }

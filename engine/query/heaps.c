@@ -75,15 +75,13 @@ char *heap_summary(const Profile *profile, const HeapStats *heap)
     const HeapAmounts *amounts = &heap->amounts;
     if (!amounts->allocated.blocks)
         return string_copy("no allocations");
-    return string_format("%" PRIu64 " allocation%s of %s in all; peak %s at %s; %s in %" PRIu64
-                         " block%s %s",
-                         amounts->allocated.blocks, amounts->allocated.blocks == 1 ? "" : "s",
-                         format_bytes(amounts->allocated.bytes).text,
-                         format_bytes(amounts->at_peak.bytes).text,
-                         format_duration(heap->pool.peak_ns).text,
-                         format_bytes(amounts->at_end.bytes).text, amounts->at_end.blocks,
-                         amounts->at_end.blocks == 1 ? "" : "s",
-                         heap_view_title(profile, heap, HEAP_AT_EXIT));
+    return string_format(
+        "%" PRIu64 " allocation%s of %s in all; peak %s at %s; %s in %" PRIu64 " block%s %s",
+        amounts->allocated.blocks, amounts->allocated.blocks == 1 ? "" : "s",
+        format_bytes(amounts->allocated.bytes).text, format_bytes(amounts->at_peak.bytes).text,
+        format_duration(heap->pool.peak_ns).text, format_bytes(amounts->at_end.bytes).text,
+        amounts->at_end.blocks, amounts->at_end.blocks == 1 ? "" : "s",
+        heap_view_title(profile, heap, HEAP_AT_EXIT));
 }
 
 uint64_t heap_end_ns(const Profile *profile, const HeapStats *heap)

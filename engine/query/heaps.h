@@ -29,6 +29,7 @@ char *heap_summary(const Profile *profile, const HeapStats *heap);
 /* The time that its plot covers ends here. */
 uint64_t heap_end_ns(const Profile *profile, const HeapStats *heap);
 /* The most bytes that were live in each of `count` equal parts of that time. */
-void heap_plot_columns(const Profile *profile, const HeapStats *heap, double *columns, size_t count);
+void heap_plot_columns(const Profile *profile, const HeapStats *heap, double *columns,
+                       size_t count);
 
 #endif

@@ -65,7 +65,8 @@ bool measure_name_is_valid(const char *name, Error *error)
     error_set(error, ERROR_USAGE, "there is no measure named '%s'", name);
     if (nearest.best)
         return error_hint(error, "did you mean %s?", nearest.best);
-    return error_hint(error, "give wall, cpu, blocked, preempted, samples, allocs, bytes, peak, unfreed or a counted event");
+    return error_hint(error, "give wall, cpu, blocked, preempted, samples, allocs, bytes, peak, "
+                             "unfreed or a counted event");
 }
 
 unsigned measure_name_needs(const char *name)

@@ -77,9 +77,9 @@ static void apply_filter(Builder *builder)
     }
     for (size_t id = profile->nodes.count; id-- > 1;) {
         const PathNode *node = &profile->nodes.items[id];
-        builder->counts[id] &=
-            node->calls || node->incl_ns || path_self(profile, (NodeId)id, MEASURE_SAMPLES) ||
- path_self(profile, (NodeId)id, MEASURE_ALLOCS);
+        builder->counts[id] &= node->calls || node->incl_ns ||
+                               path_self(profile, (NodeId)id, MEASURE_SAMPLES) ||
+                               path_self(profile, (NodeId)id, MEASURE_ALLOCS);
         builder->is_kept[id] |= builder->counts[id];
         builder->is_kept[node->parent] |= builder->is_kept[id];
     }

@@ -32,10 +32,10 @@ typedef struct {
 } HeapPool;
 
 typedef struct {
-    uint32_t pool;   /* an index into pools */
-    uint32_t frame;  /* the innermost, in `stacks` */
-    ThreadId thread; /* NO_ID if the process has none in the trace */
-    bool is_shared;  /* it may have the blocks of other threads too */
+    uint32_t pool;    /* an index into pools */
+    uint32_t frame;   /* the innermost, in `stacks` */
+    ThreadId thread;  /* NO_ID if the process has none in the trace */
+    bool is_shared;   /* it may have the blocks of other threads too */
     bool is_repeated; /* marks for blocks that the heap has too */
     HeapAmounts amounts;
 } HeapSums;

@@ -63,6 +63,7 @@ bool trace_has_content(const char *folder, Error *obstacle)
         const Samples *samples = trace_reader_samples(reader);
         /* Without hooks, the runtime came only to take samples. */
         found |= info->counted.count || (!info->hooks && samples && samples->total_ns);
+        found = found || (!info->hooks && trace_reader_heaps(reader)->sums.count);
         if (!found && info->is_cut && info->notices.count)
             error_set(obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
     }

@@ -97,6 +97,15 @@ Test(memory, so_has_one_that_was_not_rebuilt)
     check_heap(record("gcc -O2", "heap.c", ""));
 }
 
+Test(memory, a_stripped_program_has_the_totals)
+{
+    NEEDS_X86_64();
+    const cJSON *heap = heap_named(record("gcc -O2 -s", "heap.c", ""), NULL);
+    cr_assert_eq(number_in(heap, "allocs"), 200021);
+    cr_assert_eq(number_in(heap, "peak_bytes"), 1003000);
+    cr_assert_eq(number_in(json_member(heap, "at_exit")->child, "bytes"), 3000);
+}
+
 Test(memory, an_allocator_in_a_library_is_followed)
 {
     must("gcc -O2 -fno-builtin -shared -fPIC %s -o libbump.so", program("bump.c"));

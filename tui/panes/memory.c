@@ -67,7 +67,8 @@ static void draw_plot(const Profile *profile, const HeapStats *heap, Canvas canv
         return;
     double *columns = memory_alloc((size_t)width, sizeof *columns);
     heap_plot_columns(profile, heap, columns, (size_t)width);
-    draw_columns(canvas_part(canvas, AXIS_WIDTH, 0, width, canvas.height), ROLE_HOT, columns, width);
+    draw_columns(canvas_part(canvas, AXIS_WIDTH, 0, width, canvas.height), ROLE_HOT, columns,
+                 width);
     free(columns);
 }
 
@@ -86,8 +87,9 @@ static void draw_row(const MemoryPane *pane, const HeapStats *heap, Canvas row,
 {
     Blocks blocks = heap_blocks(&path->amounts, pane->view);
     Text words = {0};
-    draw_bar(canvas_part(row, 1, 0, BAR_WIDTH, 1), ROLE_HOT,
-             share_of(heap_rank(&path->amounts, pane->view), heap_rank(&heap->amounts, pane->view)));
+    draw_bar(
+        canvas_part(row, 1, 0, BAR_WIDTH, 1), ROLE_HOT,
+        share_of(heap_rank(&path->amounts, pane->view), heap_rank(&heap->amounts, pane->view)));
     canvas_text_right(row, BYTES_END, 0, ROLE_TEXT, format_bytes(blocks.bytes).text);
     canvas_text_right(row, BLOCKS_END, 0, ROLE_TEXT, format_count(blocks.blocks).text);
     describe_path(pane, path, &words);
@@ -161,7 +163,8 @@ static bool handle(void *context, Action action)
         return choose(pane, pane->heap + 1, pane->view);
     if (pane->paths.count && (action == ACTION_OPEN || action_uses_selection(action)))
         browser_select_function(
-            pane->browser, memory->calls.items[pane->paths.items[pane->list.cursor]->call].function);
+            pane->browser,
+            memory->calls.items[pane->paths.items[pane->list.cursor]->call].function);
     return list_handle(&pane->list, action);
 }
 

@@ -72,7 +72,8 @@ static bool prepare(Run *run, void **state, Error *error)
         run->samples_are_trace = false;
     Error cause;
     /* Without perf events, only the runtime can take samples. */
-    bool is_needed = has_plan || libraries->count || perf_source_access(&cause) == PERF_REFUSED;
+    bool is_needed = has_plan || libraries->count || capture_has(&run->capture, CAPTURE_MEMORY) ||
+                     perf_source_access(&cause) == PERF_REFUSED;
     if (is_needed && can_preload(targets, &run->binaries) && !start(run, patching, &cause))
         run_note(run, "%s is only sampled: %s", run_program_name(run), cause.message);
     return true;

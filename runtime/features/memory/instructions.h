@@ -84,7 +84,7 @@ INTERNAL bool branch_read(const uint8_t *code, size_t at, struct instruction *in
     if (!is_near_if && !is_short && code[at] != X86_CALL && code[at] != X86_JUMP)
         return false;
     at += is_near_if;
-    instruction->flow = code[at] == X86_CALL ? GOES_AND_RETURNS
+    instruction->flow = code[at] == X86_CALL  ? GOES_AND_RETURNS
                         : code[at] > X86_CALL ? GOES_TO
                                               : GOES_IF;
     instruction->condition = code[at++] & 15;

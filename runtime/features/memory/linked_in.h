@@ -202,7 +202,7 @@ INTERNAL bool file_holds(struct range file, uint64_t offset, uint64_t size)
 INTERNAL struct symbol_table symbol_table_in(struct range file)
 {
     const ElfW(Ehdr) *header = (const void *)file.start;
-    const ElfW(Shdr) *sections, *best = NULL;
+    const ElfW(Shdr) * sections, *best = NULL;
     struct symbol_table table = {NULL, NULL, {0, 0}};
     size_t i;
     if (!file_holds(file, header->e_shoff, header->e_shnum * sizeof *sections))
@@ -305,7 +305,7 @@ INTERNAL void allocators_redirect(void)
  * there is none. */
 INTERNAL void allocators_begin(const char *obstacle)
 {
-    if (!setting_is(TRACE_MEMORY_VARIABLE, "1") || !gate_has_trace())
+    if (!setting_is(TRACE_MEMORY_VARIABLE, "1") || !gate_has_trace() || PROCESS->allocation_wrapper)
         return;
     if (obstacle) {
         lock();

@@ -270,17 +270,20 @@ INTERNAL void heap_choose_detail(struct heap *heap)
 
 HOT const struct trail **trails_from(struct heap *heap, const struct registers *from)
 {
-    return heap->recent_trails[(uint64_t)(from->pc ^ from->sp << 8) * SPREADING_FACTOR >> (64 - TRAIL_SET_BITS)];
+    return heap->recent_trails[(uint64_t)(from->pc ^ from->sp << 8) * SPREADING_FACTOR >>
+                               (64 - TRAIL_SET_BITS)];
 }
 
 /* NULL unless the path is among those that were walked of late. */
-HOT struct trace_heap_sums *sums_by_trail(struct heap *heap, const struct registers *from, uint32_t tid)
+HOT struct trace_heap_sums *sums_by_trail(struct heap *heap, const struct registers *from,
+                                          uint32_t tid)
 {
     const struct trail **trails = trails_from(heap, from);
     size_t way;
     for (way = 0; way < TRAIL_WAYS; way++) {
         const struct trail *trail = LOAD(trails[way]);
-        if (trail && trail->tid == tid && trail->unloads == heap->unloads && trail_matches(trail, from))
+        if (trail && trail->tid == tid && trail->unloads == heap->unloads &&
+            trail_matches(trail, from))
             return trail->sums;
     }
     return NULL;

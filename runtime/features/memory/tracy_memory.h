@@ -42,7 +42,7 @@ INTERNAL const char *pool_argument(const char *first, const char *second)
     EXPORTED void ___tracy_emit_memory_alloc##form(const void *address, size_t size, __VA_ARGS__)  \
     {                                                                                              \
         struct allocation allocation;                                                              \
-        REGISTERS_OF_CALLER(allocation.from);\
+        REGISTERS_OF_CALLER(allocation.from);                                                      \
         memory_mark_allocated(&allocation, address, size, name);                                   \
     }                                                                                              \
     EXPORTED void ___tracy_emit_memory_free##form(const void *address, __VA_ARGS__)                \
@@ -53,7 +53,8 @@ INTERNAL const char *pool_argument(const char *first, const char *second)
 TRACY_MEMORY_MARKS(, NULL, int32_t secure IGNORED)
 TRACY_MEMORY_MARKS(_callstack, NULL, int32_t depth IGNORED, int32_t secure IGNORED)
 TRACY_MEMORY_MARKS(_named, pool_argument(first, second), const char *first, const char *second)
-TRACY_MEMORY_MARKS(_callstack_named, pool_argument(first, second), int32_t depth IGNORED, const char *first, const char *second)
+TRACY_MEMORY_MARKS(_callstack_named, pool_argument(first, second), int32_t depth IGNORED,
+                   const char *first, const char *second)
 
 EXPORTED void ___tracy_emit_memory_discard(const char *pool, int32_t secure IGNORED)
 {

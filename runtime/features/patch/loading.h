@@ -143,6 +143,22 @@ INTERNAL void loading_follow_loader(void)
     binary_set_writable(&loader, false);
 }
 
+/* Allocations need no hook, so they are followed in a program that has no plan too. */
+INTERNAL void loading_follow_memory(void)
+{
+    struct loaded program;
+    struct guard guard;
+    if (!setting_is(TRACE_MEMORY_VARIABLE, "1") || !loader_search(0, &program) ||
+        loaded_note(&program, TRACE_NOTE_OWNER, TRACE_NOTE_TYPE).bytes)
+        return;
+    copy_start();
+    if (LOAD(callsight_copy.state) != COPY_ON)
+        return;
+    guard_enter(&guard);
+    allocators_begin(library_calls_obstacle(&program));
+    guard_leave(&guard);
+}
+
 /* libc's own constructor, which sets `environ`, comes later. */
 INTERNAL void loading_begin(int count, char **arguments, char **environment)
 {
@@ -161,6 +177,7 @@ INTERNAL void loading_begin(int count, char **arguments, char **environment)
         loading_catch_up();
         loading_follow_loader();
         unhooked_begin();
+        loading_follow_memory();
     }
     errno = saved_errno;
 }
