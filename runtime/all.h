@@ -124,6 +124,15 @@
 #include "features/waits/objects.h"
 #include "features/waits/waiting.h"
 #include "features/waits/wrappers.h"
+
+#include "features/memory/frame_rules.h"
+#include "features/memory/trails.h"
+#include "features/memory/pools.h"
+#include "features/memory/paths.h"
+#include "features/memory/tracy_memory.h"
+#include "features/memory/allocators.h"
+#include "features/memory/instructions.h"
+#include "features/memory/linked_in.h"
 #include "hooks/library_calls.h"
 
 #ifdef CALLSIGHT_PRELOAD

@@ -8,6 +8,7 @@
 #include "format/control.h"
 #include "format/events.h"
 #include "format/facts.h"
+#include "format/heap.h"
 #include "format/locks.h"
 #include "format/marker.h"
 #include "format/totals.h"

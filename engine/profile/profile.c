@@ -66,6 +66,7 @@ void profile_free(Profile *profile)
     ARRAY_FREE(&profile->threads);
     marks_free(&profile->marks);
     profile_waits_free(&profile->waits);
+    memory_stats_free(&profile->memory);
     trace_info_free(&profile->info);
     free(profile);
 }

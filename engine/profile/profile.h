@@ -4,6 +4,7 @@
 #define ENGINE_PROFILE_PROFILE_H
 
 #include "engine/calls/measure.h"
+#include "engine/profile/heaps.h"
 #include "engine/profile/marks.h"
 #include "engine/profile/waits/waits.h"
 #include "engine/trace/totals.h"
@@ -126,6 +127,7 @@ typedef struct Profile {
     ARRAY(ThreadStats) threads; /* those that did anything, by pid and tid */
     Marks marks;                /* frames, plots and messages; only from profile_load */
     ProfileWaits waits;
+    MemoryStats memory;
 } Profile;
 
 /* NULL if the id is out of range, or the function has no part in this profile. */
@@ -162,7 +164,8 @@ static inline uint64_t thread_total(const ThreadStats *thread, Measure measure)
 /* Whether it has a row. Some functions only name a node of the tree. */
 static inline bool function_is_listed(const FunctionStats *stats)
 {
-    return stats->calls || stats->incl_ns || stats->marked->incl.of[MEASURE_SAMPLES];
+    return stats->calls || stats->incl_ns || stats->marked->incl.of[MEASURE_SAMPLES] ||
+           stats->marked->incl.of[MEASURE_ALLOCS];
 }
 
 #endif

@@ -207,6 +207,8 @@ Profile *model_profile(Model *model)
         model_empty_tally(model, i);
     model_add_sampled_threads(model);
     model_make_room_for_counted(model);
+    Heaps *heaps = replay_heaps(model->replay);
+    model_make_room_for_heaps(model, heaps);
     charge_open_calls(model, +1);
     copy_sums(profile, model);
     ARRAY_EACH(thread, &model->threads)
@@ -216,6 +218,7 @@ Profile *model_profile(Model *model)
     ARRAY_SORT(&profile->threads, compare_threads);
     profile_add_counted(profile, model);
     model_join_samples(model, profile);
+    profile_add_heaps(profile, model, heaps);
     /* Totals keep no moments, so the waits that fell among them belong to no call. */
     if (model->has_totals && !profile->waiting_is_estimated)
         profile->info.capabilities &= ~(unsigned)CAN_SHOW_WAITING;

@@ -192,6 +192,10 @@ void model_join_samples(Model *model, Profile *profile);
 void model_make_room_for_counted(Model *model);
 void profile_add_counted(Profile *profile, const Model *model);
 
+/* heaps.c. Likewise, and after samples have joined the tree. */
+void model_make_room_for_heaps(Model *model, const Heaps *heaps);
+void profile_add_heaps(Profile *profile, Model *model, Heaps *heaps);
+
 /* totals.c */
 void model_take_totals(void *context, const ThreadTotals *totals);
 

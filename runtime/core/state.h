@@ -333,6 +333,7 @@ struct image {
     struct recorder recorder;
     struct governor_image governor;
     struct waits_image waits;
+    struct heap *heap;   /* NULL until memory is followed */
     uint32_t shm_number; /* of its process file, when it streams */
 };
 
@@ -375,7 +376,8 @@ struct process {
     uint32_t key_epoch;
     struct local_keys local_keys;
     bool is_paused;
-    bool watches_library_calls; /* or has said why it cannot */
+    bool watches_library_calls;   /* or has said why it cannot */
+    uintptr_t allocation_wrapper; /* the function that stands in for every allocator */
     struct labels *labels;
     struct demand demand;
     struct governor governor;

@@ -19,6 +19,9 @@ enum trace_fact_type {
     TRACE_FACT_SNAPSHOT = 11,
     TRACE_FACT_HOLDS = 16,
     TRACE_FACT_ADDRESS = 17,
+    TRACE_FACT_POOL = 18,
+    TRACE_FACT_HEAP_FRAME = 19,
+    TRACE_FACT_HEAP_SUMS = 20,
     TRACE_FACT_COUNTED = 12,
     TRACE_FACT_COUNTS = 13,
     TRACE_FACT_HANDOVER = 14
@@ -182,6 +185,8 @@ enum trace_notice_code {
     TRACE_NOTICE_COUNTER_MAP = 14,     /* the map is from another build */
     TRACE_NOTICE_BAD_SETTING = 15,     /* the text names the variable */
     TRACE_NOTICE_WAITS_UNSEEN = 30,    /* text: why library calls could not be watched */
+    TRACE_NOTICE_MEMORY_UNSEEN = 31,   /* text: why allocations could not be followed */
+    TRACE_NOTICE_OWN_ALLOCATOR = 32,   /* text: one in the program that could not be diverted */
     TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
     TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */

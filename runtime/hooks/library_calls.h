@@ -4,6 +4,7 @@
 #define CALLSIGHT_HOOKS_LIBRARY_CALLS_H
 
 #include "../core/lifetime.h"
+#include "../features/memory/linked_in.h"
 #include "../features/waits/wrappers.h"
 
 /* Each feature reads its setting, and then redirects its functions or says why it cannot.
@@ -11,6 +12,7 @@
 INTERNAL void library_watchers_begin(const char *obstacle)
 {
     waits_begin(obstacle);
+    allocators_begin(obstacle);
 }
 
 #ifdef MACHINE_HAS_IMPORTS

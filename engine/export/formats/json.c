@@ -1,6 +1,7 @@
 /* The report for scripts and for `diff`. Fields may be added, never renamed. */
 #include "engine/base/version.h"
 #include "engine/export/export.h"
+#include "engine/export/heap_report.h"
 #include "engine/export/json_rows.h"
 #include "engine/export/marks_summary.h"
 #include "engine/export/waits_summary.h"
@@ -176,6 +177,7 @@ static bool write_json(const ExportRequest *request, FILE *out, Error *error)
         write_thread(&json, profile, thread);
     json_end_array(&json);
     waits_write_json(&json, profile, request->top);
+    heaps_write_json(request, &json);
     marks_write_json(&json, &profile->marks, &profile->info, request->top);
     report_paths_write(&json, profile, request->filter);
     if (request->run_count > 1)

@@ -278,6 +278,11 @@ static void take_address(Facts *facts)
     locks_take_address(facts->image, &facts->records);
 }
 
+static void take_of_heap(Facts *facts)
+{
+    heap_take_fact(facts->reader, facts->image, &facts->records);
+}
+
 /* Room that the writer has set aside, and may yet turn into a notice. */
 static void take_nothing(Facts *facts)
 {
@@ -305,6 +310,9 @@ static const struct {
     [TRACE_FACT_COUNTS] = {take_counts, true},
     [TRACE_FACT_HOLDS] = {take_holds, true},
     [TRACE_FACT_ADDRESS] = {take_address},
+    [TRACE_FACT_POOL] = {take_of_heap, true},
+    [TRACE_FACT_HEAP_FRAME] = {take_of_heap},
+    [TRACE_FACT_HEAP_SUMS] = {take_of_heap, true},
 };
 
 /* Takes the records from `from` to `to` of the payload. A range that was read before, and is as it

@@ -13,8 +13,6 @@
         }                                                                                          \
     } while (0)
 
-#define FREE_TABLE(table) (ARRAY_FREE(&(table)->all), id_map_free(&(table)->by_id))
-
 ChunkedReader *chunked_create(void)
 {
     return NEW(ChunkedReader);
@@ -47,6 +45,7 @@ static void image_free(Image *image)
 
 void chunked_free(ChunkedReader *chunked)
 {
+    heap_free_all(chunked);
     ARRAY_EACH(image, &chunked->images.all)
         image_free(*image);
     FREE_TABLE(&chunked->images);

@@ -100,6 +100,10 @@ typedef struct {
         IdMap by_id;                                                                               \
     }
 
+#define FREE_TABLE(table) (ARRAY_FREE(&(table)->all), id_map_free(&(table)->by_id))
+
+typedef struct ImageHeap ImageHeap;
+
 typedef struct {
     Process base;
     uint64_t id;
@@ -118,6 +122,7 @@ typedef struct {
     ID_TABLE(ImageCounts) counts;
     ID_TABLE(const char *) lock_names; /* by address */
     ARRAY(struct trace_address) addresses;
+    ImageHeap *heap;                /* NULL without facts about memory */
     ARRAY(ShortEvent) short_events; /* by site id */
     uint64_t slow_enters;           /* that this table did not hold */
     const char *counter_names[MAX_COUNTERS];
@@ -133,6 +138,7 @@ typedef struct {
 struct ChunkedReader {
     ID_TABLE(Image *) images;
     ID_TABLE(ChunkMemory) memories; /* by file and offset */
+    Heaps heaps;
 };
 
 /* These find or add. Only threads and images never move. */
@@ -184,6 +190,10 @@ void locks_take_address(Image *image, Records *records);
 void locks_resolve_addresses(TraceReader *reader, Image *image);
 /* Adds the last locks of the image's threads to the info. */
 void locks_show(TraceReader *reader, Image *image);
+
+/* heap_facts.c */
+void heap_take_fact(TraceReader *reader, Image *image, Records *records);
+void heap_free_all(ChunkedReader *chunked);
 
 /* words.c */
 typedef enum {

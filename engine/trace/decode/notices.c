@@ -238,6 +238,13 @@ static char *describe_loss(const Notice *notice)
         return string_format("waits and the holders of locks are not named, since %s; the time "
                              "stays with the functions that waited",
                              notice->text ? notice->text : "library calls could not be watched");
+    case TRACE_NOTICE_MEMORY_UNSEEN:
+        return string_format("allocations are not followed, since %s",
+                             notice->text ? notice->text : "library calls could not be watched");
+    case TRACE_NOTICE_OWN_ALLOCATOR:
+        return string_format("the program's own %s could not be followed, so the figures of memory "
+                             "lack its calls; link the allocator as a shared library",
+                             notice->text ? notice->text : "allocator");
     case NOTICE_GAP:
         return string_copy("some stretches of events are missing, and the calls across them are "
                            "cut; if the folder was copied, check that all of its files came along");

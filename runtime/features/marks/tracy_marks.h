@@ -173,7 +173,7 @@ EXPORTED int32_t ___tracy_profiler_started(void)
     return !LOAD(tracy_is_shut_down);
 }
 
-/* Memory, places in a lock, the GPU, fibers, images and sampling are accepted and not recorded. The
+/* Places in a lock, the GPU, fibers, images and sampling are accepted and not recorded. The
  * caller removes the arguments on every ABI, so one body serves all. */
 #define TRACY_ACCEPTED(name)                                                                       \
     EXPORTED void *___tracy_##name(void)                                                           \
@@ -183,16 +183,6 @@ EXPORTED int32_t ___tracy_profiler_started(void)
 #define TRACY_ACCEPTED_GPU(name)                                                                   \
     TRACY_ACCEPTED(emit_gpu_##name) TRACY_ACCEPTED(emit_gpu_##name##_serial)
 
-TRACY_ACCEPTED(emit_memory_alloc)
-TRACY_ACCEPTED(emit_memory_alloc_callstack)
-TRACY_ACCEPTED(emit_memory_alloc_named)
-TRACY_ACCEPTED(emit_memory_alloc_callstack_named)
-TRACY_ACCEPTED(emit_memory_free)
-TRACY_ACCEPTED(emit_memory_free_callstack)
-TRACY_ACCEPTED(emit_memory_free_named)
-TRACY_ACCEPTED(emit_memory_free_callstack_named)
-TRACY_ACCEPTED(emit_memory_discard)
-TRACY_ACCEPTED(emit_memory_discard_callstack)
 TRACY_ACCEPTED(emit_frame_image)
 TRACY_ACCEPTED(mark_lockable_ctx)
 TRACY_ACCEPTED(mark_shared_lockable_ctx)

@@ -174,7 +174,7 @@ INTERNAL uintptr_t allocator_divert(struct range function, size_t index)
     if (!end || stub.size > STUB_SIZE || function_branches_into(function, edit.address, end) ||
         !code_fill_room(stub.address, stub.bytes, stub.size))
         return 0;
-    edit.size = is_call ? first.size : NEAR_BRANCH + !range_holds(function, edit.address);
+    edit.size = is_call ? first.size : NEAR_BRANCH + (size_t)!range_holds(function, edit.address);
     edit = branch_redirected(edit, stub.address, !is_call);
     allocator_imports[index].real = real;
     /* The caller may have values in vector registers too. */

@@ -416,8 +416,7 @@ HOT bool allocation_is_known(struct heap *heap, struct allocation *allocation)
 {
     const struct thread *thread = this_thread;
     enum path_detail detail;
-    struct walk walk;
-    walk.points = NULL;
+    struct walk walk = {NULL, 0, 0, WALK_CUT};
     if (!thread || (thread->detour & DETOUR_FORKED) ||
         (allocation->pool = pool_named(heap, allocation->pool_name)) == NULL)
         return false;
