@@ -12,7 +12,9 @@
 INTERNAL void library_watchers_begin(const char *obstacle)
 {
     waits_begin(obstacle);
+#ifndef CALLSIGHT_PRELOAD /* see loading_follow_memory */
     allocators_begin(obstacle);
+#endif
 }
 
 #ifdef MACHINE_HAS_IMPORTS

@@ -54,6 +54,7 @@ static void check_heap(const cJSON *report)
     assert_row(report, "churn", "allocs", 200000);
     assert_row(report, "churn", "alloc_bytes", 24 * 200000);
     assert_row(report, "take", "allocs", 13);
+    assert_row(report, "take", "calls", 13);
     assert_row(report, "swell", "allocs", 0);
     assert_row(report, "swell", "incl_alloc_bytes", 1000000);
     assert_row(report, "every_kind", "allocs", 7);

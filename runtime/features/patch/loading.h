@@ -143,7 +143,8 @@ INTERNAL void loading_follow_loader(void)
     binary_set_writable(&loader, false);
 }
 
-/* Allocations need no hook, so they are followed in a program that has no plan too. */
+/* Allocations need no hook, so they are followed in a program that has no plan too. This comes
+ * after the patching, which needs a linked-in allocator's code as the file has it. */
 INTERNAL void loading_follow_memory(void)
 {
     struct loaded program;
