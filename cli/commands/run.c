@@ -23,6 +23,8 @@ static const Option capture_options[] = {
     {"overhead", OPTION_TEXT, "PCT|off",
      "What timing may cost, else 10%; functions that cost more are only counted"},
     {"time", OPTION_TEXT, "FUNC", "Time every call of this function; may be repeated"},
+    {"args", OPTION_TEXT, "FUNC[:a,b->c]",
+     "Record this function's arguments and result, or only those named; may be repeated"},
     {"max-mb", OPTION_COUNT, "MB", "Disk budget of each process, else 512; 0 is unlimited"},
     {"max-events", OPTION_COUNT, "N", "Stop recording after this many events; 0 is unlimited"},
     {"full", OPTION_CHOICE, "totals|stop|wrap",

@@ -105,6 +105,12 @@ void json_integer(JsonWriter *json, const char *key, uint64_t value)
     fprintf(json->out, "%" PRIu64, value);
 }
 
+void json_literal(JsonWriter *json, const char *key, const char *literal)
+{
+    begin_value(json, key);
+    fputs(literal, json->out);
+}
+
 void json_number(JsonWriter *json, const char *key, double value)
 {
     char digits[32] = "null";
@@ -113,8 +119,7 @@ void json_number(JsonWriter *json, const char *key, double value)
         if (strtod(digits, NULL) != value)
             snprintf(digits, sizeof digits, "%.17g", value);
     }
-    begin_value(json, key);
-    fputs(digits, json->out);
+    json_literal(json, key, digits);
 }
 
 void json_milliseconds(JsonWriter *json, const char *key, uint64_t ns)
@@ -125,6 +130,5 @@ void json_milliseconds(JsonWriter *json, const char *key, uint64_t ns)
 
 void json_bool(JsonWriter *json, const char *key, bool value)
 {
-    begin_value(json, key);
-    fputs(value ? "true" : "false", json->out);
+    json_literal(json, key, value ? "true" : "false");
 }

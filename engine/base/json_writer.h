@@ -26,6 +26,8 @@ void json_strings(JsonWriter *json, const char *key, const StringList *strings);
 void json_integer(JsonWriter *json, const char *key, uint64_t value);
 /* Not finite gives null. */
 void json_number(JsonWriter *json, const char *key, double value);
+/* A number, true or false that is already written as JSON wants it. */
+void json_literal(JsonWriter *json, const char *key, const char *literal);
 /* Nanoseconds as milliseconds with six decimals. */
 void json_milliseconds(JsonWriter *json, const char *key, uint64_t ns);
 void json_bool(JsonWriter *json, const char *key, bool value);

@@ -3,7 +3,8 @@
 #include "engine/base/utf8.h"
 
 enum {
-    LONGEST_CAPTION = 16384
+    LONGEST_CAPTION = 16384,
+    MOST_ARGUMENT_BYTES = UINT16_MAX
 };
 
 static Text text_copy(const Text *text)
@@ -19,6 +20,7 @@ CallNotes call_notes_copy(const CallNotes *notes)
     CallNotes copy = *notes;
     copy.name = text_copy(&notes->name);
     copy.text = text_copy(&notes->text);
+    copy.arguments = text_copy(&notes->arguments);
     return copy;
 }
 
@@ -26,6 +28,7 @@ void call_notes_free(CallNotes *notes)
 {
     text_free(&notes->name);
     text_free(&notes->text);
+    text_free(&notes->arguments);
 }
 
 Text call_caption(const CallNotes *notes)
@@ -53,6 +56,15 @@ static void add_text(Text *text, const Mark *mark)
     text_add_printable(text, mark->text, MIN(mark->text_length, (size_t)LONGEST_CAPTION));
     if (text->length >= LONGEST_CAPTION)
         text_add(text, "…");
+}
+
+static void add_argument(Text *arguments, const Mark *mark)
+{
+    uint16_t length = (uint16_t)mark->text_length;
+    if (arguments->length + mark->text_length > MOST_ARGUMENT_BYTES)
+        return;
+    text_add_bytes(arguments, (const void *)&length, sizeof length);
+    text_add_bytes(arguments, mark->text, length);
 }
 
 /* The values are of the whole call, so what the counted calls inside it passed up is not its own.
@@ -83,6 +95,8 @@ void note_stack_add(NoteStack *stack, size_t depth, const Mark *mark)
     } else if (mark->kind == MARK_RAN_BEFORE) {
         notes->ran_before_ns = mark->amount;
         notes->has_run_before = true;
+    } else if (mark->kind == MARK_ARGUMENT) {
+        add_argument(&notes->arguments, mark);
     } else if (mark->kind == MARK_ZONE_VALUE) {
         notes->value += mark->amount;
         notes->has_value = true;

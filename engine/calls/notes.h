@@ -19,6 +19,7 @@ typedef struct {
     bool has_counters; /* else the counters in `incl` are those of the counted calls inside it */
     bool has_value, has_run_before;
     Text name, text; /* printable: the latest name, and the texts one after another */
+    Text arguments;  /* each mark's length in 16 bits, and its bytes: see arguments.h */
 } CallNotes;
 
 CallNotes call_notes_copy(const CallNotes *notes);

@@ -45,6 +45,7 @@ static const Directive directives[] = {
     [RULE_COUNTER_FUNC] = {"counter-func", "handle_request 1", parse_rule},
     [RULE_COUNTER_FILE] = {"counter-file", "src/net/", parse_rule},
     [RULE_TIME] = {"time", "handle_request", parse_rule},
+    [RULE_ARGS] = {"args", "handle_request:request->path", parse_rule},
     {"counter", "cycles,instructions", parse_events},
     {"counter-min", "auto", parse_counter_min},
     {"hooks", "binary", parse_hooks},

@@ -18,6 +18,7 @@ typedef enum {
     RULE_COUNTER_FUNC,
     RULE_COUNTER_FILE,
     RULE_TIME,
+    RULE_ARGS, /* FUNC, or FUNC:EXPRESSION,... */
 } RuleKind;
 
 typedef struct {

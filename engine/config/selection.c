@@ -72,7 +72,7 @@ const char *selection_root(const Selection *selection)
 static bool is_about_hooks(const Rule *rule)
 {
     return rule->kind != RULE_COUNTER_FUNC && rule->kind != RULE_COUNTER_FILE &&
-           rule->kind != RULE_TIME;
+           rule->kind != RULE_TIME && rule->kind != RULE_ARGS;
 }
 
 bool selection_is_everything(const Selection *selection)
@@ -166,12 +166,33 @@ bool rule_matches_name(const Rule *rule, const Spellings *name)
            (strpbrk(pattern->text, "(<{") && strstr(name->full, pattern->text));
 }
 
+/* Its colon is not one of "::", nor that of "[abi:cxx11]". */
+size_t args_function_length(const char *request)
+{
+    const char *at = request;
+    for (int depth = 0; *at && (*at != ':' || at[1] == ':' || depth);
+         at += string_starts_with(at, "::") ? 2 : 1)
+        depth += (*at == '[') - (*at == ']');
+    return (size_t)(at - request);
+}
+
+static bool rule_times_function(const Rule *rule, const Spellings *name)
+{
+    if (rule->kind != RULE_ARGS)
+        return rule->kind == RULE_TIME && rule_matches_name(rule, name);
+    char *function =
+        string_copy_bytes(rule->pattern.text, args_function_length(rule->pattern.text));
+    bool is_named = pattern_names_function(&(Pattern){.text = function}, name->plain);
+    free(function);
+    return is_named;
+}
+
 bool config_times_function(const Config *config, const char *symbol_or_name)
 {
     Spellings name = spellings_of(symbol_or_name);
     bool is_named = false;
     ARRAY_EACH(rule, &config->rules)
-        is_named = is_named || (rule->kind == RULE_TIME && rule_matches_name(rule, &name));
+        is_named = is_named || rule_times_function(rule, &name);
     spellings_free(&name);
     return is_named;
 }

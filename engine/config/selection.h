@@ -54,6 +54,8 @@ const Rule *selection_excluding_rule(const Selection *selection, FunctionPlace f
 
 /* Whether a `time` line names it. */
 bool config_times_function(const Config *config, const char *symbol_or_name);
+/* How much of what `args` takes, FUNC or FUNC:EXPRESSIONS, is the function. */
+size_t args_function_length(const char *request);
 
 /* Adds "PATH:LINE: ..." for each rule that matches nothing. It reads the project's sources, so it
  * is for once a build and not for once a compile. */

@@ -3,6 +3,7 @@
 
 #include "engine/base/json_writer.h"
 #include "engine/base/units.h"
+#include "engine/export/call_values.h"
 #include "engine/export/waits_summary.h"
 #include "engine/query/calls.h"
 #include "engine/query/estimates.h"
@@ -100,6 +101,7 @@ static void write_text_call(void *context, const ListedCall *call)
                 format_measure(listing->request->measure, call->weight).text);
     fprintf(listing->out, " %8" PRIu32 "  %-15s  ", thread.tid, *thread.name ? thread.name : "-");
     write_text_stack(listing, call);
+    write_text_arguments(&call->notes, listing->out);
     write_text_notes(listing, call);
     write_text_wait(listing, call);
     fputc('\n', listing->out);
@@ -146,6 +148,10 @@ static void write_list_heading(const Listing *listing, const FunctionList *funct
     ARRAY_EACH(gap, &gaps)
         fprintf(listing->out, "! %s\n", *gap);
     string_list_free(&gaps);
+}
+
+static void write_column_names(const Listing *listing)
+{
     fprintf(listing->out, "\n%14s %9s %9s%s", "start_s", "duration", "self",
             listing->has_waiting ? "   waiting" : "");
     if (listing->request->measure != MEASURE_WALL)
@@ -197,6 +203,7 @@ static void write_json_call(void *context, const ListedCall *call)
         json_integer(json, "preempted_ns", call->notes.incl.of[MEASURE_PREEMPTED]);
     }
     write_json_notes(listing, call);
+    write_json_arguments(&call->notes, json);
     WaitCause cause = query_wait_cause(listing->request->profile, call->place);
     wait_cause_write_json(json, listing->request->profile, &cause);
     json_integer(json, "depth", call->place.depth);
@@ -208,19 +215,45 @@ static void write_json_call(void *context, const ListedCall *call)
     listing->listed++;
 }
 
-static bool list_calls(Listing *listing, const CallListOptions *options,
-                       const FunctionList *functions, uint64_t *matched, Error *error)
+static CallsQuery query_of(Listing *listing, const CallListOptions *options,
+                           const FunctionList *functions)
 {
-    const ExportRequest *request = listing->request;
-    CallsQuery query = {functions->items,
+    return (CallsQuery){functions->items,
                         functions->count,
                         options->slowest,
                         listing,
                         options->as_json ? write_json_call : write_text_call,
-                        &request->profile->info,
-                        request->measure};
+                        &listing->request->profile->info,
+                        listing->request->measure,
+                        &options->wheres};
+}
+
+static bool list_calls(Listing *listing, const CallListOptions *options,
+                       const FunctionList *functions, uint64_t *matched, Error *error)
+{
+    const ExportRequest *request = listing->request;
+    CallsQuery query = query_of(listing, options, functions);
     return query_calls(request->replay, request->catalog, &query, request->progress, matched,
                        error);
+}
+
+static bool list_groups(Listing *listing, const CallListOptions *options,
+                        const FunctionList *functions, uint64_t *matched, Error *error)
+{
+    const ExportRequest *request = listing->request;
+    ValueGroups groups = {0};
+    bool ok =
+        query_value_groups(request->replay, request->catalog, query_of(listing, options, functions),
+                           options->by, request->progress, &groups, error);
+    *matched = 0;
+    ARRAY_EACH(group, &groups)
+        *matched += group->count;
+    if (ok && options->as_json)
+        write_json_groups(&groups, request->measure, &listing->json);
+    else if (ok)
+        write_text_groups(&groups, options->by, request->measure, listing->out);
+    value_groups_free(&groups);
+    return ok;
 }
 
 static bool write_json(Listing *listing, const CallListOptions *options,
@@ -238,8 +271,8 @@ static bool write_json(Listing *listing, const CallListOptions *options,
         json_string(json, NULL, *gap);
     string_list_free(&gaps);
     json_end_array(json);
-    json_begin_array(json, "calls");
-    if (!list_calls(listing, options, functions, &matched, error))
+    json_begin_array(json, options->by ? "groups" : "calls");
+    if (!(options->by ? list_groups : list_calls)(listing, options, functions, &matched, error))
         return false;
     json_end_array(json);
     json_integer(json, "matched", matched);
@@ -252,12 +285,32 @@ static bool write_text(Listing *listing, const CallListOptions *options,
 {
     uint64_t matched;
     write_list_heading(listing, functions);
+    if (options->by)
+        return list_groups(listing, options, functions, &matched, error);
+    write_column_names(listing);
     if (!list_calls(listing, options, functions, &matched, error))
         return false;
     if (listing->listed < matched)
         fprintf(listing->out, "\nThe slowest %" PRIu64 " of %" PRIu64 " calls.\n", listing->listed,
                 matched);
+    else if (options->wheres.count)
+        fprintf(listing->out, "\n%" PRIu64 " call%s.\n", matched,
+                matched == 1 ? " matches" : "s match");
     return true;
+}
+
+static bool choose_functions(const Profile *profile, const CallListOptions *options,
+                             FunctionList *functions, Error *error)
+{
+    bool ok = true;
+    if (options->function)
+        ok = query_functions_named(profile, options->function, functions, error);
+    else
+        query_functions_with_value(profile, NULL, functions);
+    ARRAY_EACH(where, &options->wheres)
+        ok = ok && query_keep_functions_with_value(profile, where->name, functions, error);
+    return ok && (!options->by ||
+                  query_keep_functions_with_value(profile, options->by, functions, error));
 }
 
 bool call_list_write(const ExportRequest *request, const CallListOptions *options, FILE *out,
@@ -268,7 +321,7 @@ bool call_list_write(const ExportRequest *request, const CallListOptions *option
                        .has_waiting = info->capabilities & CAN_SHOW_WAITING};
     FunctionList functions = {0};
     bool ok = trace_info_require(info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, error) &&
-              query_functions_named(request->profile, options->function, &functions, error) &&
+              choose_functions(request->profile, options, &functions, error) &&
               (options->as_json ? write_json : write_text)(&listing, options, &functions, error);
     ARRAY_FREE(&functions);
     return ok;

@@ -3,12 +3,13 @@
 #include "engine/base/files.h"
 #include "engine/base/string_pool.h"
 #include "engine/base/utf8.h"
-#include "engine/calls/notes.h"
+#include "engine/calls/arguments.h"
 
 #include <math.h>
 
 enum {
-    MAX_ARGUMENTS = 20,
+    MAX_CALL_VALUES = 128,
+    MAX_ARGUMENTS = 20 + MAX_CALL_VALUES,
     MAX_HELD_FRAME_MARKS = 1 << 20,
     BEYOND_LINUX_TIDS = 1 << 22
 };
@@ -174,6 +175,23 @@ static void add_notes(SliceArguments *arguments, const CallNotes *notes, const T
     add_text(arguments, "zone_name", notes->name.data);
 }
 
+/* Under names that none of ours can have. Their strings are kept in `strings`. */
+static void add_call_values(SliceArguments *arguments, const CallNotes *notes, StringList *strings)
+{
+    CallValues values = call_arguments(notes);
+    for (size_t i = 0; i < MIN(values.count, (size_t)MAX_CALL_VALUES); i++) {
+        const Argument *value = &values.items[i];
+        Text text = {0};
+        text_add_printable(&text, value->text, strlen(value->text));
+        string_list_addf(strings, "%s%s", argument_is_result(value) ? "" : "args.", value->name);
+        const char *name = *ARRAY_LAST(strings);
+        string_list_take(strings, text_take(&text));
+        arguments->items[arguments->count++] = (SliceArgument){
+            name, *ARRAY_LAST(strings), .is_numeral = value->kind == ARGUMENT_NUMBER};
+    }
+    call_values_free(&values);
+}
+
 static void end_call(Tracks *tracks, Thread *thread, const CallStep *step)
 {
     bool has_notes = note_stack_has(&thread->notes, thread->stack.count);
@@ -190,11 +208,15 @@ static void end_call(Tracks *tracks, Thread *thread, const CallStep *step)
         add_number(&arguments, flags & (STEP_INHERITED | STEP_RESUMED), "continued", 1);
         add_number(&arguments, flags & STEP_SUSPENDED, "suspended", 1);
         add_number(&arguments, flags & STEP_CLIPPED, "clipped", 1);
-        if (has_notes)
+        StringList strings = {0};
+        if (has_notes) {
             add_notes(&arguments, &notes, &tracks->request->profile->info);
+            add_call_values(&arguments, &notes, &strings);
+        }
         add_color(&arguments, has_notes && notes.color ? notes.color : known->name.function->color);
         tracks->writer->end(tracks->writer->context, &thread->track, step->time, &known->name,
                             arguments.items, arguments.count);
+        string_list_free(&strings);
     }
     if (has_notes)
         call_notes_free(&notes);

@@ -28,6 +28,7 @@ typedef struct {
     const char *name;
     const char *text; /* NULL for a number */
     uint64_t number;
+    bool is_numeral; /* `text` is a number of any sign and size, as JSON writes it */
 } SliceArgument;
 
 typedef struct {

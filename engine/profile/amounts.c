@@ -27,7 +27,9 @@ void model_add_notes(Model *model, ThreadSums *thread, SumTarget target, const C
                      uint64_t duration_ns, bool is_finished)
 {
     model_add_amounts(model, thread, target, notes, +1);
-    MarkedSums *function = &model_rare(model, target.ids.function)->marked;
+    RareSums *rare = model_rare(model, target.ids.function);
+    MarkedSums *function = &rare->marked;
+    value_sample_add(&rare->values, notes, duration_ns, is_finished);
     function->counter_calls += notes->has_counters;
     if (is_finished && duration_ns > function->slowest_ns) {
         function->slowest_ns = duration_ns;

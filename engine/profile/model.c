@@ -27,6 +27,7 @@ void model_free(Model *model)
     ARRAY_EACH(function, &model->functions) {
         histogram_free(&function->durations);
         free(function->slowest);
+        value_sample_free(function->rare ? function->rare->values : NULL);
         free(function->rare);
     }
     ARRAY_EACH(thread, &model->threads) {

@@ -132,6 +132,7 @@ void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
         flags &= notes.has_run_before ? ~(uint32_t)STEP_RESUMED : flags;
         model_add_notes(model, thread, placed.target, &notes, call.duration_ns,
                         is_finished_call(flags));
+        call_notes_free(&notes);
     }
     model_add_calls(model, thread->placed.items[depth - 1].target.ids.node, placed.target, is_call,
                     stretch_ns);

@@ -1,5 +1,7 @@
 #include "engine/profile/profile.h"
 
+#include "engine/profile/value_sample.h"
+
 const MarkedSums no_marked_sums;
 const CallDetail no_call_detail;
 
@@ -47,6 +49,7 @@ void profile_free(Profile *profile)
     if (!profile)
         return;
     ARRAY_EACH(function, &profile->functions) {
+        value_facts_free(function->values);
         if (function->marked != &no_marked_sums)
             free((void *)function->marked);
         if (function->detail != &no_call_detail) {

@@ -45,6 +45,13 @@ typedef struct {
     ARRAY(CallRef) slowest; /* slowest first, unfinished ones too; none without a timeline */
 } CallDetail;
 
+/* Of a function whose calls carry arguments, or a zone's value. */
+typedef struct {
+    StringList names;
+    /* Of its slowest finished call, or NULL: "size=9000 explains it: a typical call has 12". */
+    char *explanation;
+} ValueFacts;
+
 typedef struct {
     const Function *identity; /* NULL if the function has no part in this profile */
     Timing timing;
@@ -61,6 +68,7 @@ typedef struct {
     uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
     const MarkedSums *marked; /* never NULL */
     const CallDetail *detail; /* never NULL */
+    ValueFacts *values;       /* or NULL */
 } FunctionStats;
 
 /* One call path. A node comes after its parent. The root, and under for_browsing one node a thread

@@ -37,6 +37,7 @@ static FunctionStats describe_function(const Model *model, FunctionId id, Bucket
         stats.unfinished = sums->rare->unfinished;
         stats.child_calls = sums->rare->child_calls;
         stats.marked = memory_copy(&sums->rare->marked, sizeof(MarkedSums));
+        stats.values = value_sample_facts(sums->rare->values);
     }
     if (stats.timed_calls || sums->slowest)
         stats.detail = describe_calls(sums, buckets);
@@ -83,6 +84,7 @@ static void charge_open_notes(Model *model, ThreadSums *thread, int sign)
     for (size_t depth; (depth = stack.top_depth);) {
         CallNotes notes = note_stack_end(&stack, depth);
         model_add_amounts(model, thread, thread->placed.items[depth].target, &notes, sign);
+        call_notes_free(&notes);
     }
     note_stack_free(&stack);
 }

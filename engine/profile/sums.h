@@ -9,6 +9,7 @@
 #include "engine/calls/notes.h"
 #include "engine/profile/histogram.h"
 #include "engine/profile/model.h"
+#include "engine/profile/value_sample.h"
 #include "engine/profile/waits/sums.h"
 
 /* What few functions need. */
@@ -16,6 +17,7 @@ typedef struct {
     uint64_t unfinished;
     uint64_t child_calls; /* from summaries; otherwise the links tell */
     MarkedSums marked;
+    ValueSample *values; /* or NULL */
 } RareSums;
 
 typedef struct {

@@ -118,8 +118,9 @@ static void copy_stack(const Lister *lister, const ThreadCalls *thread, ListedCa
 static void list_call(Lister *lister, const ThreadCalls *thread, ListedCall *call)
 {
     const CallsQuery *query = lister->query;
-    lister->matched++;
-    if (lister->has_bar && compare_slowest_first(call, &lister->bar) > 0) {
+    bool is_match = wheres_hold(query->wheres, &call->notes);
+    lister->matched += is_match;
+    if (!is_match || (lister->has_bar && compare_slowest_first(call, &lister->bar) > 0)) {
         listed_call_free(call);
         return;
     }

@@ -6,6 +6,7 @@
 #include "engine/calls/notes.h"
 #include "engine/calls/replay.h"
 #include "engine/profile/profile.h"
+#include "engine/query/where.h"
 #include "engine/timeline/index.h"
 
 enum {
@@ -35,6 +36,7 @@ typedef struct {
     void (*take)(void *context, const ListedCall *call);
     const TraceInfo *info; /* of an earlier pass, for the triggers of a ring; may be NULL */
     Measure measure;       /* by which a call is slow */
+    const Wheres *wheres;  /* that a call must meet; may be NULL */
 } CallsQuery;
 
 /* `matched` gets the number of calls that there were, listed or not. A coroutine's call is listed

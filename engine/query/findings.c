@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/query/estimates.h"
 #include "engine/query/functions.h"
+#include "engine/query/values.h"
 #include "engine/query/waits.h"
 
 #include <inttypes.h>
@@ -194,6 +195,10 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
         describe_wait_cause(&text, profile, NULL, &cause);
     }
     text_addf(&text, "; a typical call takes %s", format_duration(stats->p50_ns).text);
+    char *explanation = query_explanation(profile, function, *slowest_finished_call(stats));
+    if (explanation)
+        text_addf(&text, "; %s", explanation);
+    free(explanation);
     add_finding(findings, FINDING_SLOW_CALL, function, text_take(&text))->call =
         *slowest_finished_call(stats);
 }

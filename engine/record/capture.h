@@ -48,6 +48,7 @@ typedef struct {
     ROW(OVERHEAD, VALUE_BUDGET, "overhead", "TRACE_OVERHEAD")                                      \
     ROW(TIME, VALUE_LIST, "time", .key = "time")                                                   \
     ROW(LIBRARIES, VALUE_LIST, "lib", .key = "libraries")                                          \
+    ROW(ARGUMENTS, VALUE_LIST, "args", .key = "arguments")                                         \
     ROW(RING_MB, VALUE_COUNT, "ring", "TRACE_RING_MB", .fallback = 4, .least = 1)                  \
     ROW(SNAPSHOTS, VALUE_COUNT, "snapshots", "TRACE_SNAPSHOTS", .fallback = 1, .least = 1,         \
         .most = 1000)                                                                              \

@@ -58,6 +58,9 @@ typedef struct {
     bool backward;
     bool (*wants_thread)(void *context, ThreadId thread); /* NULL is all */
     void *context;
+    /* Of the calls of those functions; NULL is all. */
+    bool (*wants_call)(void *call_context, FunctionId function, const CallNotes *notes);
+    void *call_context;
 } CallSearch;
 
 /* The next call of one of the functions to begin on the thread of `from`, at any depth. After the

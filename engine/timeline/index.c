@@ -50,8 +50,8 @@ struct Timeline {
 typedef struct {
     uint64_t counters[MAX_COUNTERS];
     uint64_t value;
-    uint64_t name_offset, text_offset;
-    uint32_t name_length, text_length;
+    uint64_t name_offset, text_offset, arguments_offset;
+    uint32_t name_length, text_length, arguments_length;
     uint32_t color;
     bool has_counters, has_value;
 } StoredNotes;
@@ -118,7 +118,7 @@ static void add_waiting(Timeline *timeline, Track *track, Lane *lane, uint64_t e
 static bool is_worth_storing(const CallNotes *notes)
 {
     return notes->has_counters || notes->has_value || notes->color || notes->name.length ||
-           notes->text.length;
+           notes->text.length || notes->arguments.length;
 }
 
 static uint64_t store_text(Store *store, const Text *text)
@@ -131,8 +131,10 @@ static uint64_t store_notes(Store *store, const CallNotes *notes)
     StoredNotes stored = {.value = notes->value,
                           .name_offset = store_text(store, &notes->name),
                           .text_offset = store_text(store, &notes->text),
+                          .arguments_offset = store_text(store, &notes->arguments),
                           .name_length = (uint32_t)notes->name.length,
                           .text_length = (uint32_t)notes->text.length,
+                          .arguments_length = (uint32_t)notes->arguments.length,
                           .color = notes->color,
                           .has_counters = notes->has_counters,
                           .has_value = notes->has_value};
@@ -344,7 +346,9 @@ static CallNotes read_notes(const Store *store, uint64_t offset)
                        .has_counters = stored.has_counters,
                        .has_value = stored.has_value,
                        .name = read_text(store, stored.name_offset, stored.name_length),
-                       .text = read_text(store, stored.text_offset, stored.text_length)};
+                       .text = read_text(store, stored.text_offset, stored.text_length),
+                       .arguments =
+                           read_text(store, stored.arguments_offset, stored.arguments_length)};
     memcpy(&notes.incl.of[MEASURE_COUNTER], stored.counters, sizeof stored.counters);
     return notes;
 }
@@ -359,14 +363,19 @@ static CallNotes notes_so_far(const Track *track, const TimelineCall *call)
     return (CallNotes){0};
 }
 
+CallNotes timeline_visited_notes(const Timeline *timeline, const TimelineCall *call)
+{
+    if (call->notes)
+        return read_notes(&timeline->space.store, call->notes - 1);
+    if (call->flags & CALL_RUNNING)
+        return notes_so_far(&timeline->tracks.items[call->thread], call);
+    return (CallNotes){0};
+}
+
 CallNotes timeline_notes(Timeline *timeline, const TimelineCall *call)
 {
-    CallNotes notes = {0};
     lock(timeline);
-    if (call->notes)
-        notes = read_notes(&timeline->space.store, call->notes - 1);
-    else if (call->flags & CALL_RUNNING)
-        notes = notes_so_far(&timeline->tracks.items[call->thread], call);
+    CallNotes notes = timeline_visited_notes(timeline, call);
     unlock(timeline);
     return notes;
 }

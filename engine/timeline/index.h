@@ -99,6 +99,8 @@ StretchList timeline_stretches_with(Timeline *timeline, const FunctionId *functi
 /* What was marked on the call itself. Its time off the CPU is in lanes, and not always here: see
  * query_waiting. Free the result with call_notes_free. */
 CallNotes timeline_notes(Timeline *timeline, const TimelineCall *call);
+/* The same for a visitor, during whose walk the timeline is locked already. */
+CallNotes timeline_visited_notes(const Timeline *timeline, const TimelineCall *call);
 
 /* Frames, plots and messages. The replay may wait until they are released. */
 const Marks *timeline_hold_marks(Timeline *timeline);

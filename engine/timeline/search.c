@@ -2,6 +2,7 @@
 #include "engine/timeline/find.h"
 
 typedef struct {
+    const Timeline *timeline;
     const CallSearch *search;
     const TimelineCall *from; /* the result lies beyond it; NULL if any will do */
     TimeSpan span;            /* in which the result begins; narrows as calls are found */
@@ -39,13 +40,24 @@ static bool pass_over_group(void *context, const CallGroup *group)
     return passes;
 }
 
+static bool has_wanted_notes(const Hunt *hunt, const TimelineCall *call)
+{
+    const CallSearch *search = hunt->search;
+    if (!search->wants_call)
+        return true;
+    CallNotes notes = timeline_visited_notes(hunt->timeline, call);
+    bool has = search->wants_call(search->call_context, call->function, &notes);
+    call_notes_free(&notes);
+    return has;
+}
+
 static bool consider_call(void *context, const TimelineCall *call)
 {
     Hunt *hunt = context;
     const CallSearch *search = hunt->search;
     hunt->lane_is_used = true;
     if (call->start_ns < hunt->span.from_ns || !is_wanted(search, call->function) ||
-        (hunt->from && !precedes(search, hunt->from, call)))
+        (hunt->from && !precedes(search, hunt->from, call)) || !has_wanted_notes(hunt, call))
         return true;
     if (!hunt->has_best || precedes(search, call, &hunt->best)) {
         hunt->best = *call;
@@ -58,7 +70,7 @@ static bool consider_call(void *context, const TimelineCall *call)
 static bool search_stretch(Timeline *timeline, const Stretch *stretch, const TimelineCall *from,
                            const CallSearch *search, TimelineCall *found)
 {
-    Hunt hunt = {search, from, stretch->span, .lane_is_used = true};
+    Hunt hunt = {timeline, search, from, stretch->span, .lane_is_used = true};
     if (from && search->backward)
         hunt.span.to_ns = MIN(hunt.span.to_ns, from->start_ns);
     else if (from)

@@ -45,6 +45,7 @@ typedef enum {
     MARK_BLOCKED,    /* amount: ns that the thread was off the CPU, up to the mark's time */
     MARK_PREEMPTED,  /* likewise, while it could have run */
     MARK_RAN_BEFORE, /* amount: ns that a resumed call ran earlier; made by the call matcher */
+    MARK_ARGUMENT,   /* text: an argument or the result, for argument_decode */
     MARK_ZONE_VALUE, /* amount */
     MARK_ZONE_COLOR, /* color: of this one call */
     MARK_ZONE_NAME,  /* text: a name for this one call */

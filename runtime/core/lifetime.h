@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_CORE_LIFETIME_H
 #define CALLSIGHT_CORE_LIFETIME_H
 
+#include "../features/arguments/bodies.h"
 #include "../features/recorder/demand.h"
 #include "early.h"
 
@@ -83,6 +84,7 @@ INTERNAL bool copy_join(void)
         return false;
     }
     hooks_choose();
+    hooks_choose_probing();
     lock();
     if (!locals_join()) {
         stderr_say("calls are not recorded: the process has no pthread keys left");

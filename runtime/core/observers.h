@@ -3,6 +3,7 @@
 #ifndef CALLSIGHT_CORE_OBSERVERS_H
 #define CALLSIGHT_CORE_OBSERVERS_H
 
+#include "../features/arguments/calls.h"
 #include "../features/counters/calls.h"
 #include "../features/governor/policy.h"
 #include "../features/marks/zone_frames.h"
@@ -12,6 +13,7 @@
 /* Runs `statement` with `observer` set to each one that has `step`, in this order. */
 #define EACH_OBSERVER(step, statement)                                                             \
     do {                                                                                           \
+        WITH_OBSERVER(arguments_observer, step, statement)                                         \
         WITH_OBSERVER(counters_observer, step, statement)                                          \
         WITH_OBSERVER(zones_observer, step, statement)                                             \
         WITH_OBSERVER(sampling_observer, step, statement)                                          \

@@ -194,6 +194,7 @@ INTERNAL void process_begin(const struct loaded *program)
         return;
     }
     counters_read_settings(&complaints);
+    probes_read(&complaints);
     image_begin_or_wait(0);
     for (line = complaints.text; IMAGE->fact && line < complaints.text + complaints.used;
          line += strlen(line) + 1)

@@ -2,6 +2,7 @@
 #ifndef CALLSIGHT_CORE_SITES_H
 #define CALLSIGHT_CORE_SITES_H
 
+#include "../features/arguments/plan.h"
 #include "../features/counters/map.h"
 #include "../features/governor/room.h"
 #include "../features/patch/patches.h"
@@ -177,6 +178,8 @@ INTERNAL uint32_t site_flags(const struct site *site)
         flags |= SITE_WANTED;
     if (site->counted && !site->counted->is_too_short)
         flags |= SITE_COUNTED;
+    if (site->probed)
+        flags |= SITE_PROBED;
     return flags;
 }
 
@@ -210,6 +213,7 @@ INTERNAL struct site *site_create(const struct event *event, const struct frame 
                          : event->function;
     like.module = module_at(like.entry, true);
     like.counted = counted_function_at(like.module, link_address(like.module, like.entry));
+    like.probed = probed_function_at(like.module, link_address(like.module, like.entry));
     like.flags |= site_flags(&like);
     like.flags |= trigger_site_flags(&like, link_address(like.module, like.entry));
     like.flags |= site_is_always_timed(&like) ? SITE_ALWAYS_TIMED : 0;

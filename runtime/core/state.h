@@ -41,6 +41,7 @@ enum site_flag {
     SITE_TRIGGERS = 1 << 12, /* named by TRACE_TRIGGER */
     SITE_TIMED = 1 << 13,    /* named by TRACE_SLOWER_THAN */
     SITE_COUNTED = 1 << 14,  /* named by the counter map */
+    SITE_PROBED = 1 << 15,   /* its arguments are recorded */
     SITE_GOVERNED = 1 << 16, /* it has `governed` */
     SITE_ALWAYS_TIMED = 1 << 17,
     SITE_PATCHED = 1 << 28,
@@ -48,7 +49,7 @@ enum site_flag {
     SITE_SKIPPED = 64,
     SITE_WANTED = 128, /* named by TRACE_ONLY */
     /* The flags that observers ask for. Each keeps the site's enters off the fast path. */
-    SITE_OBSERVED = SITE_TRIGGERS | SITE_TIMED | SITE_COUNTED
+    SITE_OBSERVED = SITE_TRIGGERS | SITE_TIMED | SITE_COUNTED | SITE_PROBED
 };
 
 /* One hook call, reached from one return address. */
@@ -69,6 +70,7 @@ struct site {
     uintptr_t entry_hook; /* the hook of the function that owns the machine frame */
     struct module *module, *call_module;
     struct counted_function *counted;
+    const struct trace_probed_function *probed;
     struct governed *governed;
     const char *library_name; /* of a wait; the copy that it lies in is never unloaded */
     struct site *older;
@@ -91,9 +93,10 @@ enum frame_flag {
     FRAME_WRAPPER = 1 << 24, /* its call was ended where a zone began */
     FRAME_WATCHED = 1 << 16, /* by the governor, and `value` is its start */
     FRAME_COUNTED = 1 << 14,
-    FRAME_TIMED = 1 << 12, /* it has a time limit, and `earlier` is its start */
-    FRAME_SKIPPED = 64,    /* in or under a function of TRACE_SKIP */
-    FRAME_UNUSUAL = 128    /* totals modes: it was resumed, or the tree had no room for it */
+    FRAME_PROBED = 1 << 15, /* its result is recorded */
+    FRAME_TIMED = 1 << 12,  /* it has a time limit, and `earlier` is its start */
+    FRAME_SKIPPED = 64,     /* in or under a function of TRACE_SKIP */
+    FRAME_UNUSUAL = 128     /* totals modes: it was resumed, or the tree had no room for it */
 };
 
 /* As a tail_target, any function: no later call from the same place can pass for it. */
@@ -141,7 +144,8 @@ struct event {
     struct site *site;
     uintptr_t key;
     const uintptr_t *slot;
-    uint64_t time; /* 0 until the clock is read */
+    uint64_t time;             /* 0 until the clock is read */
+    const uint64_t *registers; /* the program's, while arguments are recorded; or NULL */
 };
 
 struct segment {
@@ -210,7 +214,8 @@ struct thread {
     } stream;
 
     struct thread_sampling sampling;
-    struct meter *meter; /* from its first counted call */
+    struct meter *meter;        /* from its first counted call */
+    struct taken_values *taken; /* from its first call with arguments */
     struct governor_thread governor;
     struct waits_thread waits;
     uint32_t guard_count; /* how often it has been guarded */
@@ -362,7 +367,8 @@ struct process {
     struct thread *parent_threads; /* in a fork child: one of them lives on */
     struct module *modules;
     struct side_stack *side_stacks;
-    struct counters *counters; /* NULL without a counter map */
+    struct counters *counters;         /* NULL without a counter map */
+    const struct trace_probes *probes; /* NULL unless arguments are recorded */
     struct sampling sampling;
     struct site no_site;
     uintptr_t context_return; /* where the first function of a makecontext stack returns to */

@@ -48,6 +48,8 @@ enum trace_operation {
     TRACE_OP_MESSAGE = 14, /* 0xRRGGBB or 0, text */
     TRACE_OP_SAMPLE = 15,  /* u64 count, u64 weight in ns or 0: credited to the current stack */
     TRACE_OP_NAME = 16,    /* text: a name for this one call of the innermost open zone */
+    /* text, as arguments.h lays it out: a value of the innermost call */
+    TRACE_OP_ARGUMENT = 17,
     /* u64 address or 0, u64 1 for a lock, text: what the innermost call has waited on */
     TRACE_OP_AWAITED = 20,
     /* u64 lock, u64 address that the call which took it returns to, u64 ticks: others have waited

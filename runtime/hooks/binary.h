@@ -25,8 +25,11 @@ SEEN_BY_ASSEMBLY UNTRACED void callsight_slow_exit(const uintptr_t *returns)
 
 #if defined(__clang__)
 
-/* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path. */
-#define IF_ON_JUMP_TO_BODY(offset) ""
+/* Clang cannot be told to keep all registers, so GCC's objects in its link take the slow path,
+ * unless the bodies are those for arguments, which keep them in assembly. */
+#define IF_ON_JUMP_TO_BODY(offset)                                                                 \
+    "jb 2f\ncmpq $0, callsight_copy+" #offset "(%rip)\nje 2f\njmp *callsight_copy+" #offset        \
+    "(%rip)\n2:\n"
 
 #else
 

@@ -29,6 +29,7 @@ HOT void event_fill(struct event *event, uintptr_t function, uintptr_t call, uin
     event->key = 0;
     event->slot = NULL;
     event->time = 0;
+    event->registers = NULL;
     if (kind == (HOOK_ENTER | HOOK_BINARY) && machine_hook_is_under_static_chain(hook)) {
         event->sp += WORD;
         event->call = *(const uintptr_t *)event->sp;

@@ -13,4 +13,5 @@ demo:
 
 demo-trace: all
 	@mkdir -p $(DEMO) && cp -p tests/demo/Makefile tests/demo/server.c $(DEMO)
-	@$(IN_DEMO) set -x && callsight build && callsight run --out report.txt -- .callsight/build/server
+	@$(IN_DEMO) set -x && callsight build && \
+	    callsight run --args handle_request --out report.txt -- .callsight/build/server

@@ -1,6 +1,6 @@
 /* A toy search server to explore. Three threads answer batches of requests. It has a hot path
- * (score_document), a recursion (merge_sort), and one slow request, which reloads the index.
- * Meanwhile it holds a lock, for which the other threads wait.
+ * (score_document), a recursion (merge_sort), and one slow request, whose path asks for the latest
+ * index. While that is reloaded it holds a lock, for which the other threads wait.
  * Marks add what names cannot say: the work in a request, a frame a batch, a plot and messages. */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -32,6 +32,7 @@ enum {
 
 typedef struct {
     int id;
+    const char *path;
     char line[128];
     unsigned terms[MOST_TERMS];
     int term_count;
@@ -90,7 +91,8 @@ static void reload_index(void)
 
 static void parse_request(Request *request)
 {
-    snprintf(request->line, sizeof request->line, "GET /search?q=%d HTTP/1.1", request->id);
+    snprintf(request->line, sizeof request->line, "GET %s?q=%d HTTP/1.1", request->path,
+             request->id);
     request->term_count = 1 + request->id % MOST_TERMS;
     for (int i = 0; i < request->term_count; i++)
         request->terms[i] = checksum(request->line, 40 + i) % VOCABULARY;
@@ -123,7 +125,7 @@ static void merge_sort(Hit *hits, int count)
 
 static void search(const Request *request, Hit *hits)
 {
-    if (request->id == SLOW_REQUEST)
+    if (strcmp(request->path, "/latest") == 0)
         reload_index();
     MARK(ZONE_BEGIN("scan terms"));
     MARK(ZONE_VALUE(request->term_count));
@@ -151,9 +153,9 @@ static uint32_t render_page(const Hit *hits)
     return sum;
 }
 
-static uint32_t handle_request(int id)
+static uint32_t handle_request(int id, const char *path)
 {
-    Request request = {.id = id};
+    Request request = {.id = id, .path = path};
     Hit hits[DOCUMENTS];
     parse_request(&request);
     search(&request, hits);
@@ -172,7 +174,9 @@ static void answer_batch(Worker *worker, int batch)
 {
     int first = (batch * WORKERS + worker->number) * REQUESTS_A_BATCH;
     for (int id = first; id < first + REQUESTS_A_BATCH; id++)
-        worker->checksum += handle_request(id);
+        worker->checksum += handle_request(id, id == SLOW_REQUEST ? "/latest"
+                                               : id % 5           ? "/search"
+                                                                  : "/images");
 }
 
 static void *serve(void *argument)

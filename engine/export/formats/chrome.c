@@ -61,7 +61,9 @@ static void close_event(FILE *out, const char *location, const SliceArgument *ar
         if (location)
             json_string(&json, "location", location);
         for (size_t i = 0; i < count; i++) {
-            if (arguments[i].text)
+            if (arguments[i].is_numeral)
+                json_literal(&json, arguments[i].name, arguments[i].text);
+            else if (arguments[i].text)
                 json_string(&json, arguments[i].name, arguments[i].text);
             else
                 json_integer(&json, arguments[i].name, arguments[i].number);

@@ -2,6 +2,8 @@
 #include "engine/export/protobuf.h"
 #include "engine/export/tracks.h"
 
+#include <errno.h>
+
 /* Field numbers, by message. */
 enum {
     TRACE_PACKET = 1,
@@ -38,6 +40,8 @@ enum {
     TRACK_EVENT_DOUBLE = 44,
 
     ANNOTATION_NUMBER = 3,
+    ANNOTATION_SIGNED = 4,
+    ANNOTATION_DOUBLE = 5,
     ANNOTATION_TEXT = 6,
     ANNOTATION_NAME = 10,
 
@@ -121,12 +125,30 @@ static void open_event(Perfetto *perfetto, TrackEventType type, uint64_t track, 
     protobuf_integer(&perfetto->bytes, TRACK_EVENT_TRACK, track);
 }
 
+/* An integer that no field can hold stays exact, as text. */
+static void add_numeral(Protobuf *bytes, const char *numeral)
+{
+    bool is_negative = *numeral == '-';
+    char *end;
+    errno = 0;
+    uint64_t whole =
+        is_negative ? (uint64_t)strtoll(numeral, &end, 10) : strtoull(numeral, &end, 10);
+    if (*end)
+        protobuf_double(bytes, ANNOTATION_DOUBLE, strtod(numeral, NULL));
+    else if (errno)
+        protobuf_string(bytes, ANNOTATION_TEXT, numeral);
+    else
+        protobuf_integer(bytes, is_negative ? ANNOTATION_SIGNED : ANNOTATION_NUMBER, whole);
+}
+
 static void add_arguments(Protobuf *bytes, const SliceArgument *arguments, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         size_t annotation = protobuf_begin(bytes, TRACK_EVENT_ANNOTATION);
         protobuf_string(bytes, ANNOTATION_NAME, arguments[i].name);
-        if (arguments[i].text)
+        if (arguments[i].is_numeral)
+            add_numeral(bytes, arguments[i].text);
+        else if (arguments[i].text)
             protobuf_string(bytes, ANNOTATION_TEXT, arguments[i].text);
         else
             protobuf_integer(bytes, ANNOTATION_NUMBER, arguments[i].number);

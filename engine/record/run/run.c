@@ -8,10 +8,10 @@
 /* A child that outlives its parent by a moment is part of the run. */
 #define LINGER_NS (3 * NS_PER_S)
 
-static const RunStep *const steps[] = {&run_step_perf,   &run_step_patch,    &run_step_narrow,
-                                       &run_step_timing, &run_step_counters, &run_step_annex,
-                                       &run_step_ring,   &run_step_stopped,  &run_step_waits,
-                                       &run_step_memory, &run_step_samples,  &run_step_names};
+static const RunStep *const steps[] = {
+    &run_step_perf,     &run_step_patch,   &run_step_narrow, &run_step_timing,  &run_step_arguments,
+    &run_step_counters, &run_step_annex,   &run_step_ring,   &run_step_stopped, &run_step_waits,
+    &run_step_memory,   &run_step_samples, &run_step_names};
 
 typedef struct {
     Run run;

@@ -34,8 +34,8 @@ void run_note(const Run *run, const char *format, ...) PRINTF_LIKE(2);
 bool run_add_addresses(const Run *run, const StringList *names, Text *list, Error *error);
 bool run_functions_list(const RunFunctions *functions, Text *list, Error *error);
 
-extern const RunStep run_step_annex, run_step_counters, run_step_memory, run_step_names,
-    run_step_narrow, run_step_patch, run_step_perf, run_step_ring, run_step_samples,
+extern const RunStep run_step_annex, run_step_arguments, run_step_counters, run_step_memory,
+    run_step_names, run_step_narrow, run_step_patch, run_step_perf, run_step_ring, run_step_samples,
     run_step_stopped, run_step_timing, run_step_waits;
 
 #endif

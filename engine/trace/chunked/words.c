@@ -272,6 +272,8 @@ static DecodeOutcome take_mark(Decoder *decoder, uint32_t type, Operands operand
         return take_text(decoder, (Mark){.kind = MARK_ZONE_TEXT}, operands, 0);
     case TRACE_OP_NAME:
         return take_text(decoder, (Mark){.kind = MARK_ZONE_NAME}, operands, 0);
+    case TRACE_OP_ARGUMENT:
+        return take_text(decoder, (Mark){.kind = MARK_ARGUMENT}, operands, 0);
     case TRACE_OP_MESSAGE:
         return take_text(decoder,
                          (Mark){.kind = MARK_MESSAGE, .color = operands.words[0] & 0xffffff},
@@ -339,7 +341,8 @@ static bool has_enough_operands(uint32_t type, Operands operands)
         [TRACE_OP_DROPPED] = 2, [TRACE_OP_VALUE] = 2,       [TRACE_OP_TEXT] = 1,
         [TRACE_OP_COLOR] = 1,   [TRACE_OP_FRAME] = 2,       [TRACE_OP_PLOT] = 3,
         [TRACE_OP_MESSAGE] = 2, [TRACE_OP_SAMPLE] = 4,      [TRACE_OP_NAME] = 1,
-        [TRACE_OP_AWAITED] = 5, [TRACE_OP_MARKED_WAIT] = 5, [TRACE_OP_RELEASE] = 6};
+        [TRACE_OP_AWAITED] = 5, [TRACE_OP_MARKED_WAIT] = 5, [TRACE_OP_RELEASE] = 6,
+        [TRACE_OP_ARGUMENT] = 1};
     return type >= COUNT_OF(least) || operands.count >= least[type];
 }
 

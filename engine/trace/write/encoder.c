@@ -128,6 +128,9 @@ static enum trace_operation add_mark(Operands *operands, const Mark *mark, uint3
     case MARK_ZONE_TEXT:
         add_text(operands, mark);
         return mark->kind == MARK_ZONE_NAME ? TRACE_OP_NAME : TRACE_OP_TEXT;
+    case MARK_ARGUMENT:
+        add_text(operands, mark);
+        return TRACE_OP_ARGUMENT;
     case MARK_FRAME:
     case MARK_FRAME_BEGIN:
     case MARK_FRAME_END:

@@ -155,6 +155,7 @@ INTERNAL struct thread *marking_begin(struct marking *marking, uintptr_t sp, uin
     event->hook = event->call = call;
     event->is_exit = event->binary = event->replayed = false;
     event->site = NULL;
+    event->registers = NULL;
     event->time = 0;
     if (!marks_are_wanted() || is_own_call(this_thread) ||
         (marking->thread = marking_take_thread(marking)) == NULL)

@@ -1,6 +1,7 @@
 /* Draws one thread of the Timeline pane: its name, its calls and its time off the CPU. */
 #include "tui/panes/timeline/timeline.h"
 
+#include "engine/query/call_search.h"
 #include "tui/widgets/draw.h"
 
 enum {
@@ -13,10 +14,23 @@ static uint64_t column_ns(const TimelinePane *pane)
     return pane->view.length_ns / (uint64_t)pane->view.columns;
 }
 
-static Style block_style(const TimelinePane *pane, FunctionId id, Style above)
+static bool has_matching_values(const TimelinePane *pane, const TimelineCall *call)
+{
+    if (!call->notes)
+        return false;
+    CallNotes notes = timeline_notes(pane->timeline, call);
+    bool has = call_values_match(pane->shared->pattern, pane->shared->filter, &notes);
+    call_notes_free(&notes);
+    return has;
+}
+
+/* `call` is NULL for a block of several. */
+static Style block_style(const TimelinePane *pane, FunctionId id, const TimelineCall *call,
+                         Style above)
 {
     const Function *function = catalog_function(pane->shared->catalog, id);
-    if (!regex_matches(pane->shared->filter, function->name))
+    if (!regex_matches(pane->shared->filter, function->name) &&
+        !(call && has_matching_values(pane, call)))
         return ROLE_FOLDED;
     return style_tinted(role_of_block(function->name, style_role(above)), function->color);
 }
@@ -52,7 +66,7 @@ static void label_call(const TimelinePane *pane, Canvas cell, Style style, const
     if ((!call->notes && !(call->flags & CALL_RUNNING)) || cell.width - x < 8)
         return;
     CallNotes notes = timeline_notes(pane->timeline, call);
-    Text caption = call_caption(&notes);
+    Text caption = call_label(&notes);
     canvas_text(canvas_part(cell, 0, 0, cell.width - 1, 1), x + 2, 0, style, text_string(&caption));
     text_free(&caption);
     call_notes_free(&notes);
@@ -62,7 +76,7 @@ Style timeline_draw_call(const TimelinePane *pane, Canvas cell, const TimelineCa
                          Style above)
 {
     bool is_cursor = is_selected(pane, call);
-    Style own = block_style(pane, call->function, above),
+    Style own = block_style(pane, call->function, call, above),
           style = is_cursor ? ROLE_BLOCK_SELECTED : own;
     canvas_fill(cell, style, " ");
     canvas_text(cell, 0, 0, style,
@@ -101,10 +115,10 @@ void timeline_label_pattern(Canvas cell, Style style, const char *const *wording
 Style timeline_folded_style(const TimelinePane *pane, FunctionId function)
 {
     if (!timeline_counts_calls(pane))
-        return block_style(pane, function, ROLE_TEXT);
+        return block_style(pane, function, NULL, ROLE_TEXT);
     if (!pane->shared->filter)
         return ROLE_BAR;
-    return block_style(pane, function, ROLE_TEXT) == ROLE_FOLDED ? ROLE_DIM : ROLE_MATCH;
+    return block_style(pane, function, NULL, ROLE_TEXT) == ROLE_FOLDED ? ROLE_DIM : ROLE_MATCH;
 }
 
 /* Faint where its calls take little of the column's time. */

@@ -1,6 +1,7 @@
 /* The bottom of the Timeline pane: the selected call, and how it differs from a typical one. */
 #include "tui/panes/timeline/timeline.h"
 
+#include "engine/calls/arguments.h"
 #include "engine/query/calls.h"
 #include "tui/widgets/draw.h"
 
@@ -108,7 +109,7 @@ static void draw_notes(const TimelinePane *pane, const CallNotes *notes, Canvas 
         x = canvas_textf(row, x, 0, ROLE_TEXT, "%s  ",
                          format_count(notes->incl.of[counter_measure(i)]).text);
     }
-    Text caption = call_caption(notes);
+    Text caption = call_label(notes);
     canvas_text(row, x, 0, ROLE_ZONE, text_string(&caption));
     text_free(&caption);
 }
@@ -258,7 +259,7 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     if (pane->wait_cause.group.count)
         draw_wait_cause(pane, canvas_take_top(&detail, 1));
     if (!(is_wait && pane->wait_cause.group.count) &&
-        (notes->has_value || notes->has_counters || notes->name.length || notes->text.length))
+        (notes->has_counters || call_has_values(notes)))
         draw_notes(pane, notes, canvas_take_top(&detail, 1));
     if (pane->meanwhile.groups.count)
         timeline_draw_meanwhile(pane, canvas_take_top(&detail, 1));

@@ -2,7 +2,7 @@
 #include "tui/panes/timeline/timeline.h"
 
 #include "engine/base/units.h"
-#include "engine/query/functions.h"
+#include "engine/query/call_search.h"
 #include "tui/dialogs/dialogs.h"
 
 enum {
@@ -27,9 +27,11 @@ static void jump_to(TimelinePane *pane, const TimelineCall *call)
         timeline_reveal(pane);
 }
 
-static bool step(TimelinePane *pane, const FunctionId *functions, size_t count, bool backward)
+static bool step(TimelinePane *pane, CallSearch search, bool backward)
 {
-    CallSearch search = {functions, count, backward, shows_thread, pane->browser};
+    search.backward = backward;
+    search.wants_thread = shows_thread;
+    search.context = pane->browser;
     TimelineCall from = pane->call, call;
     if (!query_next_call(pane->timeline, &from, &search, &call))
         return false;
@@ -48,7 +50,7 @@ static bool step(TimelinePane *pane, const FunctionId *functions, size_t count, 
 void timeline_step_function(TimelinePane *pane, bool backward)
 {
     FunctionId function = pane->call.function;
-    step(pane, &function, 1, backward);
+    step(pane, (CallSearch){&function, 1}, backward);
 }
 
 void timeline_step_match(TimelinePane *pane, bool backward)
@@ -58,16 +60,12 @@ void timeline_step_match(TimelinePane *pane, bool backward)
         timeline_step_function(pane, backward);
         return;
     }
-    const Profile *profile = pane->shared->view->whole;
-    FunctionList matches = {0};
-    for (FunctionId function = 0; function < profile->functions.count; function++) {
-        const FunctionStats *stats = profile_function(profile, function);
-        if (stats && regex_matches(filter, stats->identity->name))
-            ARRAY_PUSH(&matches, function);
-    }
-    if (!matches.count || !step(pane, matches.items, matches.count, backward))
+    CallMatcher matcher;
+    CallSearch search =
+        call_matcher_begin(&matcher, pane->shared->view->whole, pane->shared->pattern, filter);
+    if (!search.function_count || !step(pane, search, backward))
         browser_say(pane->browser, "No call matches %s", pane->shared->pattern);
-    ARRAY_FREE(&matches);
+    call_matcher_free(&matcher);
 }
 
 void timeline_follow_hot_path(TimelinePane *pane)

@@ -1,6 +1,7 @@
 /* Everything about the selected call of the Timeline pane, as the text of a dialog. */
 #include "tui/panes/timeline/timeline.h"
 
+#include "engine/calls/arguments.h"
 #include "engine/query/calls.h"
 #include "engine/query/marks.h"
 #include "tui/dialogs/dialogs.h"
@@ -43,6 +44,17 @@ static void add_figures(Text *text, const TimelinePane *pane, const CallStudy *s
                   format_duration(call_duration(&study->typical)).text,
                   format_duration(study->typical_self_ns).text,
                   format_duration(study->typical.start_ns).text);
+}
+
+static void add_arguments(Text *text, const CallNotes *notes)
+{
+    CallValues arguments = call_arguments(notes);
+    ARRAY_EACH(argument, &arguments) {
+        text_addf(text, "%s\t", argument->name);
+        argument_show(argument, text);
+        text_add_char(text, '\n');
+    }
+    call_values_free(&arguments);
 }
 
 static void add_notes(Text *text, const TimelinePane *pane, const CallNotes *notes)
@@ -134,6 +146,7 @@ void timeline_show_sheet(TimelinePane *pane)
     const CallStudy *study = timeline_study(pane);
     Text text = {0};
     add_figures(&text, pane, study);
+    add_arguments(&text, &study->notes);
     add_notes(&text, pane, &study->notes);
     timeline_describe_meanwhile(pane, &text);
     add_children(&text, pane, study);
