@@ -33,6 +33,7 @@ static const char *build_behind(int fence)
         cr_skip_test("this system allows no mount namespace");
     if (fence == LANDLOCK && strstr(shell("%s --target mine", build).err, "allows neither"))
         cr_skip_test("this system has no Landlock");
+    must("rm -rf p/.callsight");
     return build;
 }
 

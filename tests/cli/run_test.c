@@ -184,17 +184,19 @@ Test(run, where_the_kernel_refuses_one_note_says_so)
     cr_assert(note && !strstr(note + 1, "waiting time"), "%s", outcome.err);
 }
 
-Test(run, the_last_twenty_runs_are_kept_in_a_project)
+Test(run, the_last_hundred_runs_are_kept_in_a_project)
 {
     build_subject();
     must("callsight run ./app && test ! -e .callsight");
-    must("mkdir .callsight; for i in $(seq 22); do callsight run --top 1 ./app $i || exit; done");
-    must("test \"$(ls .callsight/runs | sort -n)\" = \"$(seq 3 22)\"");
+    must("mkdir .callsight; for i in $(seq 4); do callsight run --top 1 ./app $i || exit; done");
+    must("test \"$(ls .callsight/runs | sort -n)\" = \"$(seq 4)\"");
     cr_assert(row_number(parse_json(read_file(".callsight/runs/3/report.json")), "leaf", "calls") ==
               3);
-    const cJSON *entry = parse_json(read_file(".callsight/runs/22/run.json"));
-    cr_assert(string_equal(string_in(entry, "command"), "./app 22"));
-    assert_contains(read_file(".callsight/run.json"), "\"22\"");
+    const cJSON *entry = parse_json(read_file(".callsight/runs/4/run.json"));
+    cr_assert(string_equal(string_in(entry, "command"), "./app 4"));
+    assert_contains(read_file(".callsight/run.json"), "\"4\"");
+    must("cd .callsight/runs; for i in $(seq 5 101); do cp -r 4 $i; done");
+    must("callsight run ./app && test \"$(ls .callsight/runs | sort -n)\" = \"$(seq 3 102)\"");
 }
 
 #define FIRST_TABLE "callsight analyze --sort %s | awk '/^== [^f]/ { n++ } n == 1'"

@@ -210,7 +210,8 @@ void assert_counts(const Profile *profile, const char *expected, const char *ign
             string_list_add(&wanted, *line);
     string_list_free(&lines);
     ARRAY_EACH(function, &profile->functions)
-        if (function->calls && !is_among(function->identity->name, ignored))
+        if (function->calls && function->identity->kind != FUNCTION_LIBRARY &&
+            !is_among(function->identity->name, ignored))
             string_list_addf(&found, "%s %" PRIu64, function->identity->name, function->calls);
     const char *want = sorted_lines(&wanted), *have = sorted_lines(&found);
     cr_assert_str_eq(have, want, "counted:\n%s\n\nexpected:\n%s", have, want);

@@ -107,6 +107,8 @@ void project_ask_command(Project *project, const char *text, bool then_runs)
     char *line = run_plan_command_line(&project->plan);
     if (text || line[0])
         project_ask(project, "run", text ? text : line, NULL, accept_command);
+    else if (!programs->count && *traced_command(project))
+        ask_with_program(project, NULL);
     else if (programs->count + own->count > 1 || (own->count && project_can_build(project)))
         offer_programs(project);
     else
