@@ -168,8 +168,10 @@ Test(run, a_sleep_shows_as_blocked)
     if (strstr(outcome.err, "the kernel refuses"))
         cr_skip_test("%s", outcome.err);
     const cJSON *report = parse_json(outcome.out);
-    cr_assert(row_number(report, "nap", "blocked_ms") >= 19);
-    cr_assert(row_number(report, "nap", "blocked_ms") <= row_number(report, "nap", "incl_ms"));
+    cr_assert(row_number(report, "usleep", "blocked_ms") >= 19);
+    cr_assert(row_number(report, "nap", "incl_blocked_ms") >= 19);
+    cr_assert(row_number(report, "nap", "incl_blocked_ms") <= row_number(report, "nap", "incl_ms"));
+    cr_assert(row_number(report, "nap", "blocked_ms") <= row_number(report, "nap", "self_ms"));
     cr_assert(!cJSON_HasObjectItem(find_row(run_json("--no-waits --no-samples ./app nap"), "nap"),
                                    "blocked_ms"));
 }

@@ -186,6 +186,15 @@ Test(waits, plugins_are_seen_and_a_programs_own_function_is_left_alone)
     cr_assert_geq(number_in(find_wait(analyze_json(""), "", "usleep"), "wait_ms"), 40);
 }
 
+Test(waits, a_diff_says_that_an_older_report_has_waits_in_self_time)
+{
+    play("kinds", "");
+    write_file("old.json", "{\"rows\": [{\"function\": \"read_fifo\", \"self_ms\": 30}]}");
+    must("callsight analyze --format json > new.json");
+    assert_contains(must("callsight diff old.json new.json 2>&1"), "in its caller's self time");
+    assert_lacks(must("callsight diff new.json new.json 2>&1"), "in its caller's self time");
+}
+
 Test(waits, what_cannot_be_watched_runs_as_before_and_is_said)
 {
     assert_contains(play("kinds", "-static -Wl,--no-warn-execstack"), "done\n");

@@ -95,6 +95,8 @@ Conditions conditions_of_json(const cJSON *report)
                                  cJSON_IsTrue(member(report, "overhead_subtracted"))};
     if (*text_of(member(report, "hooks")))
         conditions.hooks = printable(text_of(member(report, "hooks")));
+    conditions.knows_waits = member(report, "waits");
+    conditions.has_waits = cJSON_GetArraySize(member(report, "waits")) > 0;
     const cJSON *selection = member(report, "selection"), *run;
     conditions.knows_config = read_list(member(selection, "config"), &conditions.config_rules);
     conditions.knows_narrowing = read_list(member(selection, "options"), &conditions.narrowing);
@@ -117,6 +119,8 @@ Conditions conditions_of_profile(const Profile *profile)
     Conditions conditions = {.overhead_subtracted = profile->overhead_subtracted,
                              .hooks =
                                  info->hooks ? string_copy(hook_kinds_name(info->hooks)) : NULL,
+                             .knows_waits = true,
+                             .has_waits = profile->waits.groups.count > 0,
                              .knows_config = info->knows_config,
                              .knows_narrowing = true,
                              .config_rules = string_list_copy(&info->config_rules),
@@ -168,6 +172,9 @@ void conditions_compare(const Conditions *base, const Conditions *current, Strin
     if (base->hooks && current->hooks && !string_equal(base->hooks, current->hooks))
         string_list_add(warnings, "the builds have different kinds of hooks, so they count "
                                   "inlined calls differently");
+    if ((!base->knows_waits && current->has_waits) || (!current->knows_waits && base->has_waits))
+        string_list_add(warnings, "the older report counts a wait in its caller's self time, and "
+                                  "the other as a call; record it again, or use --key incl_ms");
     Text differences = {0};
     if (base->knows_config && current->knows_config) {
         add_own_rules(&differences, "base", &base->config_rules, &current->config_rules);

@@ -12,7 +12,8 @@ typedef struct {
     int status;      /* with which the program exited, if any run's was not 0 */
     bool has_failed; /* by such a status, or by a crash */
     bool overhead_subtracted;
-    char *hooks; /* NULL if unknown */
+    bool knows_waits, has_waits; /* as calls of their own, apart from their callers' self time */
+    char *hooks;                 /* NULL if unknown */
     bool knows_config, knows_narrowing;
     StringList config_rules, narrowing; /* as in TraceInfo */
 } Conditions;
