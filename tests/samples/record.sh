@@ -4,13 +4,13 @@
 set -euo pipefail
 
 mkdir "$1"
-cp "$(dirname "$0")"/{sample.c,crowd.c,../cli/run_programs/earlier_runtime.c} "$1"
+cp "$(dirname "$0")"/{sample.c,crowd.c,plain.c,../cli/run_programs/earlier_runtime.c} "$1"
 cd "$1"
 export CALLSIGHT_HOME=$PWD/home
 run() { callsight run "$@" -- ./sample >/dev/null; }
 
 printf '%s\n' 'exclude-func unused' 'counter page-faults' 'counter-func nap' 'counter-min 0' >trace.config
-callsight cc cc -g -pthread -o sample sample.c crowd crowd.c
+callsight cc cc -g -pthread -o sample sample.c
 objcopy --only-keep-debug sample sample.debug
 
 run --dir events
@@ -29,6 +29,9 @@ cc -g -finstrument-functions -fPIE -pie -o earlier.debug earlier.c earlier_runti
 callsight run --dir earlier --no-samples --no-waits -- ./earlier.debug >/dev/null
 objcopy --only-keep-debug earlier.debug
 
+cc -O2 -g -o plain plain.c
+callsight run --dir patched --config /dev/null --format json --top 0 --out patched.json -- ./plain
+
 callsight serve --host 127.0.0.1 --port 0 --out stream >address &
 trap 'kill $! && wait' EXIT
 until [ -s address ]; do kill -0 $! && sleep 0.1; done
@@ -41,5 +44,5 @@ callsight browse --pane project --screenshot --keys 'b t r u e enter' >/dev/null
 mkdir history
 mv .callsight/{run.json,runs,build-command.json} history
 
-chmod -x sample.debug crowd.debug
-rm -r .callsight address home kept repeated sample sample.c
+chmod -x ./*.debug
+rm -r .callsight address home kept repeated sample crowd plain ./*.[co]

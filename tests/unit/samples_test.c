@@ -93,6 +93,23 @@ Test(samples, annex_with_handover)
     cr_assert_eq(row_number(report, "main", "unfinished"), 0);
 }
 
+/* The program is gone, so the names are the stored ones. */
+Test(samples, patched_with_counts_samples_and_names)
+{
+    const char *folder = repository_path("tests/samples/1.1/patched");
+    const cJSON *report = analyze_json(folder);
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    cr_assert_str_eq(string_in(report, "hooks"), "patched");
+    cr_assert_str_eq(string_in(find_row(report, "forward"), "location"), "plain.c:25");
+    cr_assert_float_eq(row_number(report, "forward", "incl_ms"), 16.740274, 1e-7);
+    cr_assert_eq(row_number(report, "leaf", "calls"), 3000000);
+    cr_assert_eq(row_number(report, "leaf", "timed_calls"), 328450);
+    cr_assert_eq(number_in(report, "samples"), 51);
+    cr_assert_eq(row_number(report, "memset", "self_samples"), 50);
+    assert_contains(must("callsight analyze %s --format folded", folder),
+                    "main;forward;clear;memset ");
+}
+
 static void assert_report(const char *path, size_t runs, size_t rows)
 {
     DiffReport *report = diff_report_load(path, "calls", NULL);
@@ -107,6 +124,18 @@ static void assert_report(const char *path, size_t runs, size_t rows)
 Test(samples, report)
 {
     assert_report("report.json", 3, COUNT_OF(known_calls));
+}
+
+Test(samples, report_with_cpu_times_paths_and_conditions)
+{
+    DiffReport *report =
+        diff_report_load(repository_path("tests/samples/1.1/patched.json"), "cpu_ms", NULL);
+    cr_assert(report && report->rows.count == 5);
+    cr_assert_str_eq(report->conditions.hooks, "patched");
+    cr_assert_str_eq(report->rows.items[0].function, "memset");
+    cr_assert_float_eq(report->rows.items[0].runs[0].value, 16.498620, 1e-7);
+    cr_assert_eq(report->paths.list.count, 5);
+    diff_report_free(report);
 }
 
 Test(samples, run_history)
