@@ -77,7 +77,7 @@ static void assert_divides_paths(const cJSON *report)
     assert_near(report, "right", "incl_cpu_ms", 30);
     assert_near(report, "main", "incl_cpu_ms", 240);
     cr_assert_lt(cpu_of(report, "paths"), 15);
-    cr_assert_gt(row_number(report, "paths", "self_ms") - cpu_of(report, "paths") +
+    cr_assert_gt(row_number(report, "paths", "incl_blocked_ms") +
                      row_number(report, "paths", "incl_preempted_ms"),
                  85);
     cr_assert_eq(row_number(report, "inner", "calls"), 4);
