@@ -26,14 +26,13 @@ static void await_release(int pid)
     wait_until("! grep -q 'trace\\.%d\\.' /proc/%d/maps", pid, pid);
 }
 
-/* Calls that were open at the start are unknown, so a path may begin anywhere. */
+/* Only samples know the calls that were open at the start, so a path may begin anywhere. */
 static void assert_true_tails(void)
 {
-    must("callsight analyze --format folded >paths");
-    cr_assert_str_empty(shell("grep -Ev '^(churn|work|brief|((work;|brief;)?serve|"
-                              "((work;|brief;)?serve;)?request|(((work;|brief;)?serve;)?request;)?"
-                              "leaf)) ' paths")
-                            .out);
+    assert_paths_match("",
+                       "main|(main;)?busy|((main;)?busy;)?churn|work|brief|(work;|brief;)?serve|"
+                       "((work;|brief;)?serve;)?request|"
+                       "(((work;|brief;)?serve;)?request;)?leaf");
 }
 
 static void check_repeated_attach(const char *hooks, const char *scene)

@@ -30,7 +30,7 @@ void recorder_finish(void)
     assert_contains(read_file("out"), "finished\n");
 }
 
-void assert_true_paths(const char *arguments)
+void assert_paths_match(const char *arguments, const char *pattern)
 {
     must("callsight analyze %s --format folded >paths 2>warnings", arguments);
     cr_assert_str_empty(shell("grep -v '^callsight: note:' warnings").out);
@@ -38,7 +38,10 @@ void assert_true_paths(const char *arguments)
     const cJSON *row, *rows = json_member(analyze_json(arguments), "rows");
     cJSON_ArrayForEach(row, rows) if (strcmp(string_in(row, "kind"), "library") == 0)
         must("grep -Fv '%s ' paths >own_paths; mv own_paths paths", string_in(row, "function"));
-    cr_assert_str_empty(
-        shell("grep -Ev '^(main(;busy(;churn)?)?|(work|brief)(;serve(;request(;leaf)?)?)?) ' paths")
-            .out);
+    cr_assert_str_empty(shell("grep -Ev '^(%s) ' paths", pattern).out);
+}
+
+void assert_true_paths(const char *arguments)
+{
+    assert_paths_match(arguments, "main(;busy(;churn)?)?|(work|brief)(;serve(;request(;leaf)?)?)?");
 }

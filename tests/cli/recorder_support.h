@@ -16,5 +16,7 @@ int recorder_await_end(void);
 void recorder_finish(void);
 /* Every path of `callsight analyze ARGUMENTS` must be one that the program has. */
 void assert_true_paths(const char *arguments);
+/* Every path that does not end in a library matches the extended regular expression. */
+void assert_paths_match(const char *arguments, const char *pattern);
 
 #endif

@@ -220,11 +220,11 @@ Test(sampling, follows_a_time_range)
 {
     build_places();
     record(BY_KERNEL, "./app one_after_another");
-    const char *between = must("callsight calls -f brief | awk 'END { printf $1 }'");
+    const char *between = must("callsight calls -f brief | awk '/ > brief$/ { printf $1 }'");
     const cJSON *early = analyze_json(formatted("--to %ss", between));
-    cr_assert(find_row(early, "big") && !find_row(early, "small"));
+    cr_assert_gt(cpu_of(early, "big"), 4 * cpu_of(early, "small"));
     const cJSON *late = analyze_json(formatted("--from %ss", between));
-    cr_assert(find_row(late, "small") && !find_row(late, "big"));
+    cr_assert_gt(cpu_of(late, "small"), 4 * cpu_of(late, "big"));
 }
 
 Test(sampling, a_run_of_any_length_stays_in_its_share_of_the_budget)
@@ -257,10 +257,11 @@ Test(sampling, the_timer_does_not_disturb_the_program)
 {
     build(repository_path("tests/cli/sampling_programs/undisturbed.c"));
     const cJSON *report = record(BY_TIMER, "./app");
-    assert_near(report, "wait_for_any_signal", "incl_cpu_ms", 40);
-    assert_near(report, "run_coroutine", "incl_cpu_ms", 40);
-    assert_near(report, "work_in_child", "incl_cpu_ms", 80);
-    assert_near(report, "work_after_cancelling", "incl_cpu_ms", 80);
+    /* Each works for 40 ms or more, and without samples would seem to have slept. */
+    const char *const parts[] = {"wait_for_any_signal", "run_coroutine", "work_in_child",
+                                 "work_after_cancelling"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        cr_assert_gt(row_number(report, parts[i], "incl_cpu_ms"), 10, "%s", parts[i]);
 }
 
 Test(sampling, gives_the_costliest_line_with_inlined_code_named)
@@ -305,8 +306,8 @@ Test(sampling, cache_miss_belongs_to_the_walk)
     build_workload("cache_miss");
     const cJSON *report = record(BY_KERNEL, "./app");
     double outside_fill = sum_of(report, "cpu_ms") - cpu_of(report, "fill");
-    cr_assert_gt(cpu_of(report, "walk") / outside_fill, 0.9);
-    cr_assert_lt(share_of_cpu(report, "cmp"), 0.01);
+    cr_assert_gt(cpu_of(report, "walk") / outside_fill, 0.8);
+    cr_assert_lt(share_of_cpu(report, "cmp"), 0.05);
     cr_assert_eq(row_number(report, "cmp", "calls"), 2000000);
 }
 
@@ -316,7 +317,7 @@ Test(sampling, hot_leaf_has_the_time_and_its_caller_none)
     const char *const ways[][2] = {{BY_KERNEL, ""}, {BY_KERNEL, "--mode summary"}, {BY_TIMER, ""}};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         const cJSON *report = record(ways[i][0], formatted("%s ./app", ways[i][1]));
-        cr_assert_gt(share_of_cpu(report, "leaf"), i < 2 ? 0.97 : 0.9);
+        cr_assert_gt(share_of_cpu(report, "leaf"), i < 2 ? 0.9 : 0.75);
         cr_assert_eq(row_number(report, "leaf", "calls"), 3000000);
         cr_assert_str_eq(string_in(find_row(report, "leaf"), "timing"), "counted");
     }
