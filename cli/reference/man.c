@@ -69,5 +69,5 @@ void write_man_page(FILE *out)
     write_entry(out, "$XDG_CONFIG_HOME/callsight/", "Your themes and keymaps.");
     fputs(".SH SEE ALSO\n", out);
     write_text(out, "The manual, in share/doc/callsight under the installation prefix. Its page "
-                    "capture.md lists the TRACE_* variables of a traced program.");
+                    "reference.md lists the TRACE_* variables of a traced program.");
 }

@@ -43,7 +43,8 @@ void write_markdown_reference(FILE *out)
 {
     fputs(
         "# Commands\n\n<!-- Made by `make docs` from the command table. -->\n\n"
-        "`callsight` alone opens [the browser](browser.md). A command exits with 0 on success, 1 "
+        "`callsight` alone opens [the browser](reference.md#the-browser). A command exits with 0 "
+        "on success, 1 "
         "on failure\nand 2 for a wrong command line, unless it says otherwise below.\n\n"
         "An option may be shortened to any start that no other option of its command shares: "
         "`--func` for\n`--function`. A full name always wins, so `--to` never means `--top`. Write "

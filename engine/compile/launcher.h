@@ -1,5 +1,6 @@
 /* `callsight cc`: turns a compiler's command line into one that adds hooks, debug info and the
- * runtime, and runs it. docs/building.md says how each compiler is made to follow a selection. */
+ * runtime, and runs it. docs/architecture.md says how each compiler is made to follow a selection.
+ */
 #ifndef ENGINE_COMPILE_LAUNCHER_H
 #define ENGINE_COMPILE_LAUNCHER_H
 

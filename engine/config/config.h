@@ -1,4 +1,4 @@
-/* trace.config, parsed. docs/config.md gives the syntax; selection.h says what it selects. */
+/* trace.config, parsed. docs/reference.md gives the syntax; selection.h says what it selects. */
 #ifndef ENGINE_CONFIG_CONFIG_H
 #define ENGINE_CONFIG_CONFIG_H
 

@@ -1,5 +1,5 @@
 /* The counter map: the `counter*` directives of a config, resolved against a program and its
- * libraries, for the runtime to read. docs/config.md gives its format. */
+ * libraries, for the runtime to read. docs/formats.md gives its format. */
 #ifndef ENGINE_RECORD_COUNTER_MAP_H
 #define ENGINE_RECORD_COUNTER_MAP_H
 

@@ -1,6 +1,6 @@
 /* How a viewer reaches a program that records on demand: one System V shared memory segment, which
  * only its user can map. It is marked for removal at once, so it has no name and ends with the
- * process. docs/flight-recorder.md describes the exchange. */
+ * process. docs/runtime.md describes the exchange. */
 #ifndef CALLSIGHT_FORMAT_CONTROL_H
 #define CALLSIGHT_FORMAT_CONTROL_H
 

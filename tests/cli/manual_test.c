@@ -3,14 +3,14 @@
 
 SANDBOX_SUITE(manual);
 
-Test(manual, the_tutorial_finds_the_slow_request)
+Test(manual, the_guide_finds_the_slow_request)
 {
     must("cp %s %s .", repository_path("tests/demo/Makefile"),
          repository_path("tests/demo/server.c"));
-    must("awk '/^```/ { runs = /sh$/; next } runs' %s >steps.sh",
-         repository_path("docs/tutorial.md"));
+    must("awk '/^```/ { runs = /sh$/; next } runs' %s >steps.sh", repository_path("docs/guide.md"));
     const char *output = must("sh -e steps.sh");
     assert_contains(output, "answer_batch > handle_request");
+    assert_contains(output, "\"/latest\"");
     assert_contains(output, "snapshot 1 at");
     cr_assert_eq(row_number(parse_json(read_file("before.json")), "read_from_disk", "calls"), 1);
     cr_assert_null(find_row(parse_json(read_file("after.json")), "read_from_disk"));
@@ -22,6 +22,10 @@ Test(manual, every_link_leads_somewhere_and_every_page_is_listed)
         "cd %s && for page in README.md docs/*.md; do"
         "  grep -oE '\\]\\([^)#:]+[)#]' $page | sed 's/^..//; s/.$//' | while read -r target; do"
         "    [ -e \"$(dirname $page)/$target\" ] || echo \"$page: no $target\"; done;"
+        "  grep -oE '\\]\\([^):]*#[^)]+' $page | sed 's/^..//' | while IFS='#' read -r file part; "
+        "do"
+        "    sed -n 's/^##* //p' \"$(dirname $page)/${file:-$(basename $page)}\" | tr 'A-Z ' a-z- |"
+        "    tr -d '.?,' | grep -qx \"$part\" || echo \"$page: no $file#$part\"; done;"
         "  [ $page = README.md ] || grep -q \"($page)\" README.md || echo \"$page is not listed\";"
         "done",
         repository_path(""));

@@ -64,11 +64,11 @@ static void add_differences(const Keymap *standard, const char *name, Text *text
 
 void help_reference(const Keymap *keymap, Text *text)
 {
-    text_add(text,
-             "# Keys\n\n"
-             "`callsight browse --list-keys` prints this page for your own keymap, and `make "
-             "docs/keys.md` writes it.\nThe action's name is the one for a "
-             "[keymap](themes.md#keymaps) and for the command palette. Ctrl-C always quits.\n");
+    text_add(text, "# Keys\n\n"
+                   "`callsight browse --list-keys` prints this page for your own keymap, and `make "
+                   "docs/keys.md` writes it.\nThe action's name is the one for a "
+                   "[keymap](reference.md#themes-and-keymaps) and for the command palette. Ctrl-C "
+                   "always quits.\n");
     const char *group = NULL;
     for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
         if (!string_equal(group, action_group(action)))

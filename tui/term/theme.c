@@ -116,7 +116,8 @@ static bool apply_line(void *context, int file, const char *name, const StringLi
     Nearest nearest = {.word = name};
     int role = find_name(role_names, ROLE_COUNT, name, &nearest);
     if (role < 0)
-        return settings_refuse_word("role", name, nearest.best, "docs/themes.md lists them", error);
+        return settings_refuse_word("role", name, nearest.best, "docs/reference.md lists them",
+                                    error);
     if (!words->count) {
         error_set(error, ERROR_BAD_INPUT, "%s has no value", name);
         return error_hint(error, "write `default` for the terminal's own colours");

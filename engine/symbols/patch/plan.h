@@ -1,4 +1,4 @@
-/* Plans hooks for an x86-64 binary that has none. docs/patching.md says what that promises, and
+/* Plans hooks for an x86-64 binary that has none. docs/limits.md says what that promises, and
  * runtime/format/plan.h what a plan holds. */
 #ifndef ENGINE_SYMBOLS_PATCH_PLAN_H
 #define ENGINE_SYMBOLS_PATCH_PLAN_H

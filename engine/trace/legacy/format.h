@@ -1,4 +1,4 @@
-/* The files of callsight 0.3 to 0.5: docs/legacy-formats.md. Each _LAYOUT is for swap_fields. */
+/* The files of callsight 0.3 to 0.5: docs/formats.md. Each _LAYOUT is for swap_fields. */
 #ifndef ENGINE_TRACE_LEGACY_FORMAT_H
 #define ENGINE_TRACE_LEGACY_FORMAT_H
 
