@@ -54,7 +54,8 @@ def mark(path):
 def check(path):
     with open(path, encoding="utf-8") as file:
         report = json.load(file)
-    rows = {row["function"]: (row["calls"], row.get("value_sum")) for row in report["rows"]}
+    rows = {row["function"]: (row["calls"], row.get("value_sum"))
+            for row in report["rows"] if row["kind"] == "zone"}
     assert rows == {"request": (1500, 3 * sum(range(500))), "step 0": (750, None),
                     "step 1": (750, None), "sky": (200, 200 << 33), "sea": (100, 100 << 33)}, rows
     assert report["frames"][0]["count"] == 299
