@@ -62,9 +62,9 @@
 #include "features/governor/room.h"
 #include "core/sites.h"
 
-#include "core/doubts.h"
-#include "core/stacks.h"
-#include "core/unwind.h"
+#include "stacks/doubts.h"
+#include "stacks/stacks.h"
+#include "stacks/unwind.h"
 #include "sinks/events.h"
 #include "sinks/totals.h"
 #include "features/marks/labels.h"
@@ -92,7 +92,7 @@
 #include "core/observers.h"
 
 #include "core/threads.h"
-#include "core/migration.h"
+#include "stacks/migration.h"
 #include "core/follow.h"
 #include "core/pending.h"
 #include "core/early.h"

@@ -3,8 +3,8 @@
 #ifndef CALLSIGHT_CORE_FOLLOW_H
 #define CALLSIGHT_CORE_FOLLOW_H
 
-#include "doubts.h"
-#include "migration.h"
+#include "../stacks/doubts.h"
+#include "../stacks/migration.h"
 
 /* Under TRACE_THREADS a thread's name is read at each of its first calls, which is when most
  * threads are named, and from then on once in this many parts of a millisecond. */

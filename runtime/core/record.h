@@ -7,7 +7,7 @@
 #include "../features/marks/labels.h"
 #include "../sinks/events.h"
 #include "../sinks/totals.h"
-#include "unwind.h"
+#include "../stacks/unwind.h"
 
 HOT uint64_t event_time(struct event *event)
 {

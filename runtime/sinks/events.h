@@ -2,7 +2,7 @@
 #ifndef CALLSIGHT_SINKS_EVENTS_H
 #define CALLSIGHT_SINKS_EVENTS_H
 
-#include "../core/stacks.h"
+#include "../stacks/stacks.h"
 #include "sink.h"
 
 enum {

@@ -4,10 +4,10 @@
  *
  * The first thread may be running meanwhile, but not on that stack, and it frees nothing without
  * the lock. All functions need a guard. */
-#ifndef CALLSIGHT_CORE_MIGRATION_H
-#define CALLSIGHT_CORE_MIGRATION_H
+#ifndef CALLSIGHT_STACKS_MIGRATION_H
+#define CALLSIGHT_STACKS_MIGRATION_H
 
-#include "threads.h"
+#include "../core/threads.h"
 
 /* The shadow that another thread has of the stack at `address`, or NULL. Needs the lock. */
 INTERNAL struct stack *stack_of_other_thread(const struct thread *thread, uintptr_t address,

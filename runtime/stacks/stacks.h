@@ -8,8 +8,8 @@
  * The alternate signal stack has no shadow: a handler's calls go on top of those it interrupted.
  *
  * The fast path knows none of this. It only refuses to go below `thread->floor`. */
-#ifndef CALLSIGHT_CORE_STACKS_H
-#define CALLSIGHT_CORE_STACKS_H
+#ifndef CALLSIGHT_STACKS_STACKS_H
+#define CALLSIGHT_STACKS_STACKS_H
 
 #include "../os/loader.h"
 #include "../os/maps.h"

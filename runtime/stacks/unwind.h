@@ -9,8 +9,8 @@
  *
  * A binary hook runs with the stack pointer at the slot. A source hook is only told the return
  * address, so each site searches for its slot once and remembers the offset. */
-#ifndef CALLSIGHT_CORE_UNWIND_H
-#define CALLSIGHT_CORE_UNWIND_H
+#ifndef CALLSIGHT_STACKS_UNWIND_H
+#define CALLSIGHT_STACKS_UNWIND_H
 
 #include "stacks.h"
 

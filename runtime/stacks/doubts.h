@@ -1,6 +1,6 @@
 /* What a program can do that the runtime cannot follow. The trace says so, once for each kind. */
-#ifndef CALLSIGHT_CORE_DOUBTS_H
-#define CALLSIGHT_CORE_DOUBTS_H
+#ifndef CALLSIGHT_STACKS_DOUBTS_H
+#define CALLSIGHT_STACKS_DOUBTS_H
 
 #include "../sinks/store.h"
 
