@@ -2,6 +2,7 @@
 #include "engine/base/files.h"
 
 #include <sys/stat.h>
+#include <limits.h>
 #include <unistd.h>
 
 char *path_join(const char *folder, const char *name)
@@ -84,7 +85,13 @@ char *path_find_program(const char *name)
 
 char *path_of_self(void)
 {
-    return realpath("/proc/self/exe", NULL);
+    char path[PATH_MAX] = {0};
+    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return NULL;
+    /* An upgrade may have replaced the file while a browser was open. */
+    if (!path_exists(path) && string_ends_with(path, " (deleted)"))
+        path[strlen(path) - strlen(" (deleted)")] = '\0';
+    return realpath(path, NULL);
 }
 
 char *path_callsight_home(void)

@@ -187,14 +187,25 @@ static bool rule_times_function(const Rule *rule, const Spellings *name)
     return is_named;
 }
 
-bool config_times_function(const Config *config, const char *symbol_or_name)
+static bool names_function(const Config *config, const char *symbol_or_name, bool only_by_args)
 {
     Spellings name = spellings_of(symbol_or_name);
     bool is_named = false;
     ARRAY_EACH(rule, &config->rules)
-        is_named = is_named || rule_times_function(rule, &name);
+        is_named = is_named ||
+                   ((!only_by_args || rule->kind == RULE_ARGS) && rule_times_function(rule, &name));
     spellings_free(&name);
     return is_named;
+}
+
+bool config_times_function(const Config *config, const char *symbol_or_name)
+{
+    return names_function(config, symbol_or_name, false);
+}
+
+bool config_records_arguments(const Config *config, const char *symbol_or_name)
+{
+    return names_function(config, symbol_or_name, true);
 }
 
 static const Rule *find_path_rule(const Selection *selection, RuleKind kind, const char *path)

@@ -52,8 +52,9 @@ bool selection_has_function(const Selection *selection, FunctionPlace function);
 /* The first rule that excludes it, or NULL. With a NULL name, only its file is considered. */
 const Rule *selection_excluding_rule(const Selection *selection, FunctionPlace function);
 
-/* Whether a `time` line names it. */
+/* Whether a `time` or an `args` line names it; the second, an `args` line. */
 bool config_times_function(const Config *config, const char *symbol_or_name);
+bool config_records_arguments(const Config *config, const char *symbol_or_name);
 /* How much of what `args` takes, FUNC or FUNC:EXPRESSIONS, is the function. */
 size_t args_function_length(const char *request);
 

@@ -36,6 +36,30 @@ Test(panes, match_their_saved_screens)
     assert_saved_screens("diff", "8 c before.json enter");
 }
 
+static const char *tab_row(const char *keys)
+{
+    char *row = strchr((char *)formatted("%s", screen(keys)), '\n') + 1;
+    row[strcspn(row, "\n")] = '\0';
+    for (char *bracket; (bracket = strpbrk(row, "[]"));)
+        *bracket = ' ';
+    return row;
+}
+
+Test(panes, have_tabs_that_fit_80_columns_and_stay_still)
+{
+    static const char tabs[] =
+        " ¹Overview ²Funcs ³Tree ⁴Callers ⁵Time ⁶Flame ⁷Count ⁸Diff ⁹Proj Src Locks Mem";
+    static const char *const keys[] = {"1", "5", "9", "c", "W", "U"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        assert_contains(tab_row(keys[i]), tabs);
+    assert_contains(screen("W"), "[Locks]");
+    assert_contains(screen("U"), "[Mem]");
+    assert_contains(screen("1 shift-tab"), "[Msgs]");
+    assert_contains(tab_row("1 shift-tab"), "¹Overview ²Funcs ³Tree ⁴Callers ⁵Time ⁶Flame ⁷Count ⁸Diff ⁹Proj ");
+    must("rm -r traces");
+    assert_contains(tab_row(""), tabs);
+}
+
 Test(panes, keep_the_selected_function)
 {
     static const char *const keys[] = {"2", "3", "4", "6 enter", "7", "1 2", "6 8 3"};

@@ -187,6 +187,51 @@ Test(runs, a_row_shows_what_the_config_says_of_it)
     cr_assert_str_eq(read_file("trace.config"), "time step\n");
 }
 
+Test(runs, one_key_records_the_arguments_of_a_function)
+{
+    must("sed -i 's/step(void)/step(int turn)/; s/step();/step(i + 70);/' main.c && callsight build");
+    run_from_shell(1);
+    assert_contains(cursor_row(screen("f s t e p enter (")), "with arguments");
+    cr_assert_str_eq(read_file("trace.config"), "args step\n");
+    assert_contains(screen("r f s t e p enter o"), "turn=70");
+}
+
+Test(runs, an_empty_pane_names_the_key_that_fills_it)
+{
+    must("callsight build");
+    run_from_shell(5);
+    assert_contains(screen("7"), "press # to choose an event");
+    assert_contains(screen("U I"), "Memory: on");
+    assert_contains(screen("9"), "Run        --memory .callsight/build/app");
+    assert_contains(screen("r U"), "live at the peak");
+}
+
+Test(runs, e_in_an_empty_counters_pane_opens_a_config_that_is_not_there_yet)
+{
+    must("callsight build");
+    run_from_shell(5);
+    write_file("editor", "#!/bin/sh\necho time step >\"$2\"\n");
+    tmux_start(100, 30);
+    tmux_type("chmod +x editor; VISUAL=./editor callsight");
+    tmux_wait_for("Hot path");
+    tmux_keys("f step Enter 7 e");
+    must("timeout 60 sh -c 'until test -s trace.config; do sleep 0.1; done'");
+    tmux_wait_for("No counters");
+    tmux_keys("2");
+    tmux_wait_for("always timed");
+}
+
+Test(runs, a_browser_builds_after_callsight_was_upgraded_under_it)
+{
+    must("mkdir ../bin && cp \"$(command -v callsight)\" ../bin");
+    tmux_start(100, 30);
+    tmux_type("../bin/callsight");
+    tmux_wait_for("not built yet");
+    must("cp ../bin/callsight ../bin/new && mv ../bin/new ../bin/callsight");
+    tmux_keys("b");
+    tmux_wait_for("1 instrumented program");
+}
+
 Test(runs, tune_excludes_what_is_left_ticked)
 {
     write_file("main.c",

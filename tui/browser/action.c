@@ -69,7 +69,8 @@ bool action_uses_selection(Action action)
 {
     return action == ACTION_OPEN || action == ACTION_SLOWEST_CALL || action == ACTION_DETAILS ||
            action == ACTION_EDIT || action == ACTION_COPY || action == ACTION_EXCLUDE ||
-           action == ACTION_ALWAYS_TIME || action == ACTION_COUNT_EVENT;
+           action == ACTION_ALWAYS_TIME || action == ACTION_COUNT_EVENT ||
+           action == ACTION_RECORD_ARGUMENTS;
 }
 
 bool actions_collide(Action a, Action b)
@@ -92,4 +93,9 @@ Action action_named(const char *name)
         if (strcmp(actions[action].name, name) == 0)
             return (Action)action;
     return ACTION_NONE;
+}
+
+Action action_after(Action first, int steps)
+{
+    return (Action)(1 + (MAX((int)first, 1) - 1 + steps) % (ACTION_COUNT - 1));
 }

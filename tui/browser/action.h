@@ -27,5 +27,7 @@ bool action_uses_selection(Action action);
 bool actions_collide(Action a, Action b);
 /* ACTION_NONE for an unknown name. */
 Action action_named(const char *name);
+/* In the order of actions.def, where the first follows the last. */
+Action action_after(Action first, int steps);
 
 #endif

@@ -13,6 +13,13 @@ static const struct {
     {"`callsight run`", "a run (%)", ACTION_RUN},
     {"`callsight run -- PROGRAM`", "a run (%)", ACTION_RUN},
     {"`callsight scan .`", "Selection, in Project (%),", ACTION_PANE_9},
+    {"record with `callsight run --memory`", "press % to follow allocations in the next run", ACTION_FOLLOW_MEMORY},
+    {"add `counter page-faults` (or `counter cycles,instructions`) and `counter-func NAME` to "
+     "trace.config, then build and run",
+     "select a function in another pane, press % to choose an event, and run again",
+     ACTION_COUNT_EVENT},
+    {"`callsight init`", "Init, under Set up in Project (%),", ACTION_PANE_9},
+    {"`callsight scan`", "Selection, in Project (%),", ACTION_PANE_9},
     {"--repeat 7", "more repeats (%)", ACTION_REPEATS},
     {"--subtract-overhead", "the hooks' cost taken out (%)", ACTION_SUBTRACT_OVERHEAD},
     {"--thread ", "% ", ACTION_THREADS},

@@ -79,11 +79,6 @@ static void follow_hot_path(Browser *browser)
     browser_do(browser, ACTION_HOT_PATH);
 }
 
-static void show_source(Browser *browser)
-{
-    go_to_pane(browser, pane_index("source"));
-}
-
 static void show_details(Browser *browser)
 {
     const FunctionStats *stats = selected_stats(browser);
@@ -131,7 +126,9 @@ static Target current_target(Browser *browser)
     const Shared *shared = browser_shared(browser);
     Target target = {"", 0, ""};
     PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
-    if (shared->catalog && shared->function != NO_ID) {
+    if (!slot) { /* it lacks what the config can ask for */
+        target.file = CONFIG_FILE_NAME;
+    } else if (shared->catalog && shared->function != NO_ID) {
         const Function *function = catalog_function(shared->catalog, shared->function);
         target = (Target){function->file, function->line, function->name};
     }
@@ -201,21 +198,25 @@ static void do_offered_action(void *browser, const Choice *choice)
     browser_do(browser, (Action)choice->value);
 }
 
+static void offer_action(Browser *browser, Picker *picker, Action action)
+{
+    bool acts_here = !*action_panes(action) || action_is_for_pane(action, browser_pane(browser));
+    if (!acts_here || action == ACTION_PALETTE)
+        return;
+    const Pane *pane = action <= ACTION_PANE_9 ? pane_at(action - ACTION_PANE_1) : NULL;
+    const char *key =
+        browser->console.keymap.bindings[action].count ? browser_key(browser, action) : "";
+    char *note = string_format("%-9s %s", key, pane ? "Go to this pane" : action_help(action));
+    picker_add(picker, pane ? pane->name : action_name(action), note)->value = action;
+    free(note);
+}
+
+/* It opens on building and running, whose keys are the hardest to guess. */
 static void open_palette(Browser *browser)
 {
     Picker picker = {"Commands", browser, do_offered_action};
-    for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
-        bool acts_here =
-            !*action_panes(action) || action_is_for_pane(action, browser_pane(browser));
-        if (!acts_here || action == ACTION_PALETTE)
-            continue;
-        const Pane *pane = action <= ACTION_PANE_9 ? pane_at(action - ACTION_PANE_1) : NULL;
-        const char *key =
-            browser->console.keymap.bindings[action].count ? browser_key(browser, action) : "";
-        char *note = string_format("%-9s %s", key, pane ? "Go to this pane" : action_help(action));
-        picker_add(&picker, pane ? pane->name : action_name(action), note)->value = action;
-        free(note);
-    }
+    for (int i = 0; i < ACTION_COUNT - 1; i++)
+        offer_action(browser, &picker, action_after(ACTION_EXCLUDE, i));
     browser_pick(browser, &picker);
 }
 
@@ -288,7 +289,6 @@ static bool do_own_command(Browser *browser, Action action)
         [ACTION_BACK] = go_back,
         [ACTION_HOT_PATH] = follow_hot_path,
         [ACTION_SLOWEST_CALL] = open_slowest_call,
-        [ACTION_SOURCE] = show_source,
         [ACTION_DETAILS] = show_details,
         [ACTION_FIND_FUNCTION] = find_function,
         [ACTION_EDIT] = edit_target,
@@ -309,8 +309,11 @@ static bool do_own_command(Browser *browser, Action action)
         [ACTION_CLEAR_FILTERS] = filters_clear,
         [ACTION_SUBTRACT_OVERHEAD] = toggle_overhead,
     };
-    if (action >= ACTION_PANE_1 && action <= ACTION_PANE_9)
-        go_to_pane(browser, action - ACTION_PANE_1);
+    size_t pane = 0;
+    while (pane < pane_count() && pane_action(pane) != action)
+        pane++;
+    if (pane < pane_count())
+        go_to_pane(browser, pane);
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
         cycle_panes(browser, action == ACTION_NEXT_PANE);
     else if (commands[action])

@@ -52,7 +52,7 @@ static void run_editor(void *context)
 void browser_edit(Browser *browser, const char *file, uint32_t line)
 {
     Error error;
-    if (!*file || !path_exists(file)) {
+    if (!path_exists(file) && !string_equal(file, CONFIG_FILE_NAME)) {
         if (*file)
             error_set(&error, ERROR_NOT_FOUND, "%s is not on this machine", file);
         else

@@ -115,16 +115,31 @@ static bool suits_the_capture(const Profile *profile, Action action)
     return action != ACTION_EXCLUDE || has_hooks;
 }
 
+/* For a pane that the trace cannot fill. */
+static const Hint *remedies(const Browser *browser)
+{
+    static const Hint while_loading[] = {{ACTION_QUIT, "quit"}, {0}};
+    static const Hint all[] = {{ACTION_COUNT_EVENT, "count an event"},
+                               {ACTION_EDIT, "edit the config"},
+                               {ACTION_RUN, "build and run"},
+                               {ACTION_OPTIONS, "options"},
+                               {ACTION_NEXT_PANE, "next pane"},
+                               {ACTION_QUIT, "quit"},
+                               {0}};
+    const Shared *shared = browser_shared(browser);
+    if (shared->loading->is_working)
+        return while_loading;
+    return shared->profile && pane_at(pane_in_front(browser))->needs & CAN_SHOW_COUNTERS ? all
+                                                                                         : all + 2;
+}
+
 static void draw_hints(Browser *browser, Canvas row)
 {
-    static const Hint without_pane[] = {
-        {ACTION_RUN, "build and run"}, {ACTION_NEXT_PANE, "next pane"}, {ACTION_QUIT, "quit"}, {0}};
-    static const Hint while_loading[] = {{ACTION_QUIT, "quit"}, {0}};
     Canvas corner = canvas_take_right(&row, text_width(browser_key(browser, ACTION_HELP)) + 5);
     draw_hint(browser, &corner, (Hint){ACTION_HELP, "help"});
     canvas_take_right(&row, 2);
     PaneSlot *slot = pane_enter(browser, pane_in_front(browser));
-    const Hint *hints = browser_shared(browser)->loading->is_working ? while_loading : without_pane;
+    const Hint *hints = remedies(browser);
     if (slot && slot->kind->hints)
         hints = slot->kind->hints(slot->state);
     for (; hints && hints->action; hints++)
@@ -157,7 +172,7 @@ void frame_draw(Browser *browser)
     Canvas footer = canvas_take_bottom(&body, 1);
     draw_panes(browser, body);
     header_draw(browser, header);
-    header_draw_tabs(browser, tabs);
+    tabs_draw(browser, tabs);
     draw_hints(browser, canvas_inset(footer, 1));
     overlay_draw(browser, screen);
 }

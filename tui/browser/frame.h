@@ -8,8 +8,10 @@ void frame_draw(Browser *browser);
 
 /* header.c */
 void header_draw(Browser *browser, Canvas row);
-void header_draw_tabs(Browser *browser, Canvas row);
 /* A few words on the work in hand, or NULL; `*percent` is -1 where it is unknown. */
 const char *header_work(Browser *browser, int *percent);
+
+/* tabs.c */
+void tabs_draw(Browser *browser, Canvas row);
 
 #endif

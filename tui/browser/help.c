@@ -27,7 +27,8 @@ void help_for_pane(const Keymap *keymap, const Pane *pane, Text *text)
         add_help_line(keymap, action, text);
     }
     const char *group = NULL;
-    for (Action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
+    for (int i = 0; i < ACTION_COUNT - 1; i++) {
+        Action action = action_after(pane->first_in_help, i);
         if (*action_panes(action))
             continue;
         if (!string_equal(group, action_group(action)))

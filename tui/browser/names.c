@@ -4,6 +4,7 @@
 #include "engine/base/utf8.h"
 #include "engine/config/edit.h"
 #include "engine/config/selection.h"
+#include "engine/scan/function_name.h"
 
 enum {
     MIN_ROOM_TO_TELL_APART = 12
@@ -49,9 +50,16 @@ const char *browser_config_tag(const Browser *browser, FunctionId function)
     const char *name = catalog_function(shared->catalog, function)->name;
     if (config_says(shared->config, RULE_EXCLUDE_SYMBOL, name))
         return "excluded";
-    return config_has_rule(shared->config, RULE_TIME) && config_times_function(shared->config, name)
-               ? "always timed"
-               : "";
+    if (config_has_rule(shared->config, RULE_ARGS) && config_records_arguments(shared->config, name))
+        return "with arguments";
+    if (config_has_rule(shared->config, RULE_TIME) && config_times_function(shared->config, name))
+        return "always timed";
+    if (!config_has_rule(shared->config, RULE_COUNTER_FUNC))
+        return "";
+    char *plain = function_plain_name(name);
+    bool is_counted = config_says(shared->config, RULE_COUNTER_FUNC, plain);
+    free(plain);
+    return is_counted ? "with counters" : "";
 }
 
 /* The bytes of the longest start that takes at most `width` columns. */

@@ -121,8 +121,6 @@ bool pane_is_offered(const Browser *browser, size_t index)
 {
     const SessionView *view = browser_shared(browser)->view;
     Timeline *timeline = view ? view->timeline : NULL;
-    if (pane_at(index)->needs_figures)
-        return view && pane_at(index)->needs_figures(view->whole);
     if (!pane_at(index)->needs_marks || !timeline)
         return !pane_at(index)->needs_marks;
     bool has_them = pane_at(index)->needs_marks(timeline_hold_marks(timeline));

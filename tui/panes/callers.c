@@ -251,10 +251,18 @@ static void draw_sites(CallersPane *pane, Canvas canvas, const FunctionStats *st
     draw_side(pane, &pane->callees, canvas, pane->callers.rows.count + 1);
 }
 
+/* The cursor's, or NULL for the center. A center without source shows its costliest call. */
+static const Row *row_in_source(const CallersPane *pane)
+{
+    const Row *row = row_at(pane, pane->cursor.cursor);
+    bool has_source = *catalog_function(pane->shared->catalog, pane->center)->file;
+    return row || has_source || !pane->callers.rows.count ? row : pane->callers.rows.items;
+}
+
 /* The function in whose body the cursor's call is made; for the center, itself. */
 static const FunctionLines *current_costs(CallersPane *pane)
 {
-    const Row *row = row_at(pane, pane->cursor.cursor);
+    const Row *row = row_in_source(pane);
     FunctionId function = row && row->edge->caller != NO_ID ? row->edge->caller : pane->center;
     if (function != pane->costs.function) {
         function_lines_free(&pane->costs);
@@ -266,7 +274,7 @@ static const FunctionLines *current_costs(CallersPane *pane)
 /* The call's line, or for the center its costliest. */
 static SourceLine current_line(CallersPane *pane)
 {
-    const Row *row = row_at(pane, pane->cursor.cursor);
+    const Row *row = row_in_source(pane);
     const CallLine *call = !row ? NULL : row->line ? row->line : row->edge->lines.items;
     if (call && *call->line.file)
         return call->line;

@@ -199,14 +199,20 @@ static void draw_slowest(FunctionsPane *pane, Canvas canvas, const FunctionStats
         list_draw_cursor(&pane->slowest, canvas, true);
 }
 
-static void draw_spread(const FunctionsPane *pane, Canvas canvas, const FunctionStats *stats)
+/* Takes its rows off the bottom of `canvas`. */
+static void draw_remarks(const FunctionsPane *pane, Canvas *canvas, const FunctionStats *stats)
 {
     StringList remarks = {0};
     function_remarks(pane->shared->profile, stats, &remarks);
-    Canvas notes = canvas_take_bottom(&canvas, MIN((int)remarks.count, MAX(canvas.height - 4, 1)));
-    for (int i = 0; i < notes.height && i < (int)remarks.count; i++)
+    int rows = MIN((int)remarks.count, MAX(canvas->height - 4, 1));
+    Canvas notes = canvas_inset(canvas_take_bottom(canvas, rows), 1);
+    for (int i = 0; i < notes.height; i++)
         canvas_text(notes, 0, i, ROLE_WARNING, remarks.items[i]);
     string_list_free(&remarks);
+}
+
+static void draw_spread(Canvas canvas, const FunctionStats *stats)
+{
     draw_percentiles(canvas_take_top(&canvas, 1), stats);
     if (stats->timed_calls > 1 && canvas.height > 1) {
         Canvas axis = canvas_take_bottom(&canvas, 1);
@@ -225,13 +231,14 @@ static void draw_detail(FunctionsPane *pane, Canvas canvas, int top)
     pane->slowest.count = 0;
     if (!counts_calls(pane->shared->profile))
         return;
+    draw_remarks(pane, &canvas, stats);
     if (stats->detail->slowest.count) {
         Canvas right = canvas_take_right(&canvas, MIN(SLOWEST_WIDTH, canvas.width * 2 / 5));
         pane->slowest_x = canvas.width;
         pane->slowest_y = top + 2;
         draw_slowest(pane, right, stats);
     }
-    draw_spread(pane, canvas_inset(canvas, 1), stats);
+    draw_spread(canvas_inset(canvas, 1), stats);
 }
 
 static void draw(void *state, Canvas canvas)

@@ -29,3 +29,13 @@ size_t pane_index(const char *name)
         index++;
     return index;
 }
+
+Action pane_action(size_t index)
+{
+    if (index <= ACTION_PANE_9 - ACTION_PANE_1)
+        return (Action)(ACTION_PANE_1 + index);
+    for (Action action = ACTION_PANE_9; action < ACTION_COUNT; action++)
+        if (string_equal(action_name(action), pane_at(index)->name))
+            return action;
+    return ACTION_NONE;
+}

@@ -70,6 +70,7 @@ typedef struct {
     const char *beside; /* the pane on its right on a wide terminal; NULL takes the whole width */
     /* Any other pane is only called, but for start and destroy, while there is a profile. */
     bool works_without_trace;
+    Action first_in_help; /* of those that act everywhere; by default the first of all */
 
     size_t size; /* of its state, which the browser allocates and frees */
     void (*start)(void *pane);
@@ -92,7 +93,8 @@ typedef struct {
 
     /* If not NULL, it has a tab only while this holds for the marks of the trace. */
     bool (*needs_marks)(const Marks *marks);
-    bool (*needs_figures)(const Profile *whole); /* likewise */
+    /* If not NULL, its tab is faint unless this holds. The pane then says why it is empty. */
+    bool (*needs_figures)(const Profile *whole);
     /* These three are also called while the pane is hidden. The first gets the actions that neither
      * the pane in front nor the browser took, such as RUN. */
     bool (*handle_anywhere)(void *pane, Action action);
@@ -106,5 +108,7 @@ size_t pane_count(void);
 const Pane *pane_at(size_t index);
 /* pane_count() for an unknown name. */
 size_t pane_index(const char *name);
+/* The one that brings it to the front, or ACTION_NONE. */
+Action pane_action(size_t index);
 
 #endif

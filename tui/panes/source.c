@@ -178,10 +178,12 @@ static void draw(void *state, Canvas canvas)
     }
     draw_function_rule(pane->browser, canvas_take_top(&canvas, 1), pane->costs.function);
     if (!*stats->identity->file) {
+        char *callers = string_format("press %s for the lines that call it",
+                                      browser_key(pane->browser, ACTION_OPEN));
         draw_explanation(canvas, "no source is known for this function",
-                         stats->identity->kind == FUNCTION_CODE
-                             ? "build with -g, and run again"
-                             : "its cost shows on the lines of its callers");
+                         stats->identity->kind == FUNCTION_CODE ? "build with -g, and run again"
+                                                                : callers);
+        free(callers);
         return;
     }
     source_view_load(&pane->source, stats->identity->file, stats->identity->unit);
@@ -232,8 +234,10 @@ static bool handle(void *state, Action action)
 {
     SourcePane *pane = state;
     size_t *hidden = &pane->source.hidden_columns;
+    if (!pane->list.count && action == ACTION_OPEN)
+        open_callers(pane->browser);
     if (!pane->list.count)
-        return false;
+        return action == ACTION_OPEN;
     if (list_handle(&pane->list, action)) {
         take_cursor(pane);
     } else if (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH) {

@@ -37,6 +37,9 @@ char glyph_in_ascii(uint32_t character)
     };
     if (character >= ' ' && character < 0x7f)
         return (char)character;
+    static const wchar_t raised_digits[] = L"¹²³⁴⁵⁶⁷⁸⁹";
+    if (character && wcschr(raised_digits, (wchar_t)character))
+        return (char)('1' + (wcschr(raised_digits, (wchar_t)character) - raised_digits));
     for (size_t i = 0; character && i < COUNT_OF(stand_ins); i++)
         if (wcschr(stand_ins[i].characters, (wchar_t)character))
             return stand_ins[i].ascii;

@@ -44,7 +44,7 @@ Figure format_amount(double amount)
         return format_count((uint64_t)fmin(round(amount), 1e19));
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "%.*f", amount < 10 ? 2 : 1, amount);
-    return figure;
+    return amount > 0 && amount < 0.005 ? (Figure){"<0.01"} : figure;
 }
 
 Figure format_time_per_unit(const FunctionStats *stats)
@@ -52,11 +52,20 @@ Figure format_time_per_unit(const FunctionStats *stats)
     return format_fine_duration(function_ns_per_unit(stats));
 }
 
+/* Threads inherit their name, and then only the id tells them apart. */
+static bool has_own_name(const Profile *profile, const ThreadStats *thread)
+{
+    ARRAY_EACH(other, &profile->threads)
+        if (other != thread && string_equal(other->name, thread->name))
+            return false;
+    return *thread->name;
+}
+
 Figure format_thread(const Profile *profile, ThreadId thread)
 {
     const ThreadStats *stats = profile_thread(profile, thread);
     Figure figure;
-    if (stats && *stats->name)
+    if (stats && has_own_name(profile, stats))
         snprintf(figure.text, sizeof figure.text, "%s", stats->name);
     else
         snprintf(figure.text, sizeof figure.text, "thread %u", stats ? stats->tid : 0);

@@ -99,6 +99,15 @@ typedef struct {
     Canvas share, total, self;
 } Gutter;
 
+/* In a function that calls nothing, a second column would repeat the first. */
+static bool self_differs(const FunctionLines *costs)
+{
+    ARRAY_EACH(cost, &costs->lines)
+        if (cost->self != cost->total)
+            return costs->has_self;
+    return false;
+}
+
 static Gutter take_gutter(Canvas *row, const FunctionLines *costs)
 {
     int amount_width = costs && row->width >= WIDTH_FOR_AMOUNTS ? AMOUNT_WIDTH : 0;
@@ -106,7 +115,7 @@ static Gutter take_gutter(Canvas *row, const FunctionLines *costs)
     canvas_take_left(row, 1);
     gutter.share = canvas_take_left(row, costs ? SHARE_WIDTH : 0);
     gutter.total = canvas_take_left(row, amount_width);
-    gutter.self = canvas_take_left(row, costs && costs->has_self ? amount_width : 0);
+    gutter.self = canvas_take_left(row, costs && self_differs(costs) ? amount_width : 0);
     return gutter;
 }
 

@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    bool is_last; /* noise, in a ranking by change */
+    bool is_last; /* noise or no change, in a ranking by change */
     double figure;
     const DiffRow *row;
 } Ranked;
@@ -72,7 +72,7 @@ static void rank_rows(DiffPane *pane)
         const DiffRow *row = &pane->diff->rows.items[i];
         double figure =
             pane->sorter.column == COLUMN_COUNT ? 0 : fabs(figure_of(row, pane->sorter.column));
-        bool is_last = diff_row_is_noise(row) && pane->sorter.column >= COLUMN_CHANGE &&
+        bool is_last = (diff_row_is_noise(row) || (row->cause == CAUSE_NONE && row->delta == 0)) && pane->sorter.column >= COLUMN_CHANGE &&
                        pane->sorter.column < COLUMN_COUNT;
         ARRAY_PUSH(&pane->ranked, (Ranked){is_last, isnan(figure) ? -1 : figure, row});
     }
@@ -236,8 +236,8 @@ static void draw_certainty(const DiffPane *pane, Canvas row, int x)
                      format_change(diff->key_total.change.low).text,
                      format_change(diff->key_total.change.high).text);
     else if (diff->jitter.is_unsteady)
-        canvas_textf(row, x, 0, ROLE_DIM, "without repeats (%s), under %g%% is noise",
-                     browser_key(pane->browser, ACTION_REPEATS), jitter_percent(1));
+        canvas_textf(row, x, 0, ROLE_DIM, "without repeats, under %g%% is noise; key %s sets them",
+                     jitter_percent(1), browser_key(pane->browser, ACTION_REPEATS));
 }
 
 static void draw_summary(const DiffPane *pane, Canvas canvas)

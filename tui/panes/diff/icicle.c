@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+enum {
+    LEGEND_WIDTH = 33
+};
+
 void icicle_free(Icicle *icicle)
 {
     diff_flame_free(&icicle->flame);
@@ -59,10 +63,11 @@ static const IcicleBlock *cursor_block(const Icicle *icicle)
     return icicle->blocks.items;
 }
 
-static Style style_of(double heat)
+/* What did not change has two greys, so that a call stands out from its caller. */
+static Style style_of(double heat, int level)
 {
     if (heat == 0)
-        return ROLE_FOLDED;
+        return level % 2 ? ROLE_MARKED : ROLE_FOLDED;
     uint32_t pale = (uint32_t)lround(190 - 95 * fabs(heat));
     return heat > 0 ? style_tinted(ROLE_BLOCK_6, 0xff0000 | pale << 8 | pale)
                     : style_tinted(ROLE_BLOCK_2, pale << 16 | 0xd700 | pale);
@@ -80,17 +85,22 @@ static void draw_name(const Icicle *icicle, Canvas row, int x, Style style, uint
 }
 
 /* The sign tells the direction where there are no colours. */
-static void draw_block(const Icicle *icicle, Canvas cell, uint32_t node, bool is_selected)
+static void draw_block(const Icicle *icicle, Canvas cell, const IcicleBlock *block,
+                       bool is_selected)
 {
-    enum {
-        MIN_WIDTH_FOR_A_NAME = 6
-    };
-    double heat = icicle->flame.changes.items[node].heat;
-    Style style = is_selected ? ROLE_BLOCK_SELECTED : style_of(heat);
+    const PathChange *change = &icicle->flame.changes.items[block->node];
+    Style style = is_selected ? ROLE_BLOCK_SELECTED : style_of(change->heat, block->level);
     canvas_fill(cell, style, " ");
-    int x = canvas_text(cell, 0, 0, style, heat > 0 ? "+" : heat < 0 ? "-" : "▏");
-    if (cell.width >= MIN_WIDTH_FOR_A_NAME)
-        draw_name(icicle, cell, x, style, node);
+    int x = canvas_text(cell, 0, 0, style, change->heat > 0 ? "+" : change->heat < 0 ? "-" : "▏");
+    if (name_is_legible_in(change->function, cell.width - x))
+        draw_name(icicle, cell, x, style, block->node);
+}
+
+static void draw_legend(Canvas row)
+{
+    int x = canvas_text_right(row, row.width - 1, 0, style_of(0, 0), " within noise ");
+    x = canvas_text_right(row, x, 0, style_of(-1, 0), " - shrank ");
+    canvas_text_right(row, x, 0, style_of(1, 0), " + grew ");
 }
 
 static void draw_detail(const Icicle *icicle, Canvas canvas, uint32_t node)
@@ -98,7 +108,9 @@ static void draw_detail(const Icicle *icicle, Canvas canvas, uint32_t node)
     const PathChange *change = &icicle->flame.changes.items[node];
     const DiffReport *report = icicle->diff->current;
     char *name = name_shortened(change->function);
-    draw_rule(canvas_take_top(&canvas, 1), name);
+    Canvas rule = canvas_take_top(&canvas, 1);
+    if (draw_rule(rule, name) + LEGEND_WIDTH < rule.width)
+        draw_legend(rule);
     free(name);
     int x = canvas_textf(canvas, 1, 0, ROLE_TEXT, "total %s → %s   self %s → %s  ",
                          diff_format_amount(report, change->base_total).text,
@@ -127,7 +139,7 @@ void icicle_draw(Icicle *icicle, Canvas canvas)
         int y = block->level - icicle->first_level;
         if (y >= 0 && y < canvas.height)
             draw_block(icicle, canvas_part(canvas, block->from, y, block->to - block->from, 1),
-                       block->node, block == cursor);
+                       block, block == cursor);
     }
 }
 

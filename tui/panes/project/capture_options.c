@@ -11,14 +11,14 @@ static const struct {
                            "At the budget, go on in totals, stop, or drop the oldest events."},
     [CAPTURE_THREADS] = {"Threads", "all", "Records only threads with these names: a*,b*"},
     [CAPTURE_CLOCK] = {"Clock", NULL, "What times the calls."},
-    [CAPTURE_ONLY] = {"Only", "all", "Records only these functions, and what they call."},
+    [CAPTURE_ONLY] = {"Record only", "all", "Records only these functions, and what they call."},
     [CAPTURE_SKIP] = {"Skip", "none", "Leaves out these functions, and what they call."},
     [CAPTURE_OVERHEAD] = {"Overhead", "10%",
                           "What timing may cost, or off. Costlier functions are only counted."},
     [CAPTURE_TIME] = {"Always time", "none", "Times every call of these functions."},
     [CAPTURE_LIBRARIES] = {"Libraries", "the program's own",
                            "Patches these shared libraries too: libssl*"},
-    [CAPTURE_ARGUMENTS] = {"Arguments", "none",
+    [CAPTURE_ARGUMENTS] = {"Record args", "none",
                            "Records the arguments and results of these functions."},
     [CAPTURE_MEMORY] = {"Memory", NULL, "Follows every allocation, by call path."},
     [CAPTURE_RING_MB] = {"Ring size", "4", "The megabytes of each thread's ring."},
@@ -73,8 +73,10 @@ bool capture_option_describe(const Project *project, CaptureSetting setting, Tex
 static void save(Project *project, CaptureSetting setting)
 {
     Text value = {0};
-    capture_option_describe(project, setting, &value);
-    project_say_for_next_run(project, "%s: %s", capture_option_label(setting), text_string(&value));
+    bool is_set = capture_option_describe(project, setting, &value);
+    project_say_for_next_run(project, "%s: %s", capture_option_label(setting),
+                             capture_rows[setting].type != VALUE_FLAG ? text_string(&value)
+                             : is_set ? "on" : "off");
     text_free(&value);
     project_save_plan(project);
 }

@@ -72,16 +72,21 @@ static void draw_row(Project *project, size_t row, Canvas canvas)
     int x = canvas_textf(canvas, 0, 0, roles[result->status], "%-6s",
                          check_status_name(result->status));
     x = canvas_textf(canvas, x, 0, ROLE_STRONG, "%-14s", result->check);
-    canvas_text(canvas, x, 0, ROLE_TEXT, result->text);
+    char *advice = browser_advice(project->browser, result->text);
+    canvas_text(canvas, x, 0, ROLE_TEXT, advice);
+    free(advice);
 }
 
 static void draw_around(Project *project, Canvas *canvas)
 {
     keep_current(project);
     const DoctorReport *report = &project->checkup.report;
-    if (project->is_inside && report->count)
-        project_draw_footnote(canvas, 2, ROLE_TEXT,
-                              report->items[project->lists[PROJECT_STEP_DOCTOR].cursor].text);
+    if (!project->is_inside || !report->count)
+        return;
+    char *advice = browser_advice(project->browser,
+                                  report->items[project->lists[PROJECT_STEP_DOCTOR].cursor].text);
+    project_draw_footnote(canvas, 2, ROLE_TEXT, advice);
+    free(advice);
 }
 
 static bool handle(Project *project, size_t row, Action action)

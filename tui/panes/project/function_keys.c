@@ -58,6 +58,12 @@ static void always_time(Project *project, const Function *function)
                         "may be counted and not timed");
 }
 
+static void record_arguments(Project *project, const Function *function)
+{
+    toggle_rule_by_name(project, RULE_ARGS, function, "will show its arguments in Timeline",
+                        "will not have its arguments recorded");
+}
+
 /* The choice with the value 0 stops the counting. */
 static void take_event(void *context, const Choice *choice)
 {
@@ -98,6 +104,7 @@ bool function_keys_handle(Project *project, Action action)
         [ACTION_EXCLUDE] = exclude,
         [ACTION_ALWAYS_TIME] = always_time,
         [ACTION_COUNT_EVENT] = count_event,
+        [ACTION_RECORD_ARGUMENTS] = record_arguments,
     };
     const Function *function = commands[action] ? selected_function(project) : NULL;
     if (function)

@@ -3,6 +3,7 @@
 
 #include "engine/base/files.h"
 #include "engine/project/init.h"
+#include "tui/panes/project/capture_options.h"
 
 enum {
     TITLE_WIDTH = 11,
@@ -275,7 +276,7 @@ static bool handle_mouse(void *pane, Mouse mouse)
 static const Hint *hints(void *pane)
 {
     static const Hint idle[] = {{ACTION_RUN, "build and run"}, {ACTION_BUILD, "build"},
-                                {ACTION_OPEN, "open"},         {ACTION_EDIT, "edit"},
+                                {ACTION_OPEN, "open"}, {ACTION_OPTIONS, "options"}, {ACTION_EDIT, "edit"},
                                 {ACTION_QUIT, "quit"},         {0}};
     static const Hint without_build[] = {{ACTION_RUN, "run"},
                                          {ACTION_OPTIONS, "options"},
@@ -330,6 +331,11 @@ static void build(Project *project)
     jobs_build(project, false);
 }
 
+static void toggle_memory(Project *project)
+{
+    capture_option_choose(project, CAPTURE_MEMORY);
+}
+
 static bool handle_anywhere(void *pane, Action action)
 {
     static void (*const commands[ACTION_COUNT])(Project *) = {
@@ -340,6 +346,7 @@ static bool handle_anywhere(void *pane, Action action)
         [ACTION_STOP] = jobs_stop,
         [ACTION_OPTIONS] = project_pick_option,
         [ACTION_REPEATS] = project_ask_repeats,
+        [ACTION_FOLLOW_MEMORY] = toggle_memory,
         [ACTION_SAMPLING] = project_toggle_sampling,
         [ACTION_TUNE] = project_tune,
         [ACTION_EXPORT] = project_export,
@@ -367,6 +374,7 @@ const Pane pane_project = {
     .name = "project",
     .title = "Project",
     .works_without_trace = true,
+    .first_in_help = ACTION_EXCLUDE,
     .size = sizeof(Project),
     .start = start,
     .destroy = destroy,

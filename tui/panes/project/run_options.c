@@ -324,6 +324,8 @@ static Role status(Project *project, Text *text)
     if (plan->repeats > 1)
         text_addf(text, "%u× ", plan->repeats);
     text_add(text, plan->is_sampled ? "sampling " : "");
+    for (CaptureSetting setting = 0; setting < CAPTURE_SETTING_COUNT; setting++)
+        capture_describe(&plan->capture, setting, text);
     if (plan->environment.count && describe_environment(project, text))
         text_add_char(text, ' ');
     return describe_command(project, text) ? ROLE_TEXT : ROLE_DIM;

@@ -8,7 +8,9 @@
 #include <inttypes.h>
 
 enum {
-    CALLS_AROUND_MOMENT = 3
+    CALLS_AROUND_MOMENT = 3,
+    DEEP_CALL = 10,
+    SHORT_CALL = 100, /* one part of the view in so many */
 };
 
 /* The outermost call that lies within `span`, else the innermost that holds it. */
@@ -115,7 +117,8 @@ void timeline_choose_snapshot(TimelinePane *pane)
     if (picker.choices.count)
         browser_pick(pane->browser, &picker);
     else
-        browser_say(pane->browser, "This trace has no snapshots; callsight run --ring makes them");
+        browser_say(pane->browser, "This trace has no snapshots; %s sets a trigger for them",
+                    browser_key(pane->browser, ACTION_TRIGGER));
 }
 
 void timeline_follow_function(TimelinePane *pane)
@@ -133,8 +136,12 @@ void timeline_follow_function(TimelinePane *pane)
     } else if (!query_next_call(pane->timeline, NULL, &(CallSearch){&shared->function, 1}, &call)) {
         return;
     }
-    if (timeline_place_cursor(pane, &call)) {
-        pane->wants_children_shown = true;
+    if (!timeline_place_cursor(pane, &call))
+        return;
+    pane->wants_children_shown = true;
+    /* The rows around a short call deep down would hold nothing but specks. */
+    if (call.depth >= DEEP_CALL && call_duration(&call) < pane->view.length_ns / SHORT_CALL)
+        timeline_zoom_to(pane, call_span(&call));
+    else
         timeline_reveal(pane);
-    }
 }

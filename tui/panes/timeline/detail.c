@@ -12,6 +12,7 @@ enum {
     MAP_WIDTH = 16,
     TALLY_WIDTH = 16,
     UNUSUAL_FACTOR = 2,
+    TELLING_WAIT = 100, /* one that took less than one part in so many explains nothing */
     CHILDREN_ROWS = 4, /* which the stack does not take, where other threads have a row too */
 };
 
@@ -59,8 +60,11 @@ static void draw_title(const TimelinePane *pane, Canvas row)
     canvas_text(map, MAP_WIDTH + 1, 0, ROLE_BORDER, "├");
 }
 
+/* Whole or not at all, since a number that is cut misleads. */
 static int draw_figure(Canvas row, int x, Style style, const char *label, uint64_t ns)
 {
+    if (x + 3 + text_width(label) + text_width(format_duration(ns).text) > row.width)
+        return x;
     x = canvas_textf(row, x + 2, 0, ROLE_DIM, "%s ", label);
     return canvas_text(row, x, 0, style, format_duration(ns).text);
 }
@@ -92,8 +96,7 @@ static void draw_figures(const TimelinePane *pane, const CallStudy *study, Canva
         x = draw_figure(row, x, ROLE_BLOCKED, "blocked", study->waiting.of[MEASURE_BLOCKED]);
     if (study->waiting.of[MEASURE_PREEMPTED])
         x = draw_figure(row, x, ROLE_PREEMPTED, "preempted", study->waiting.of[MEASURE_PREEMPTED]);
-    if (row.width - x >= 12)
-        draw_figure(row, x, ROLE_TEXT, "at", study->call.start_ns);
+    draw_figure(row, x, ROLE_TEXT, "at", study->call.start_ns);
 }
 
 static void draw_notes(const TimelinePane *pane, const CallNotes *notes, Canvas row)
@@ -256,7 +259,8 @@ void timeline_draw_detail(TimelinePane *pane, Canvas *canvas)
     detail = canvas_inset(detail, 1);
     draw_figures(pane, study, canvas_take_top(&detail, 1));
     bool is_wait = pane->wait_cause.group.longest.function == pane->call.function;
-    if (pane->wait_cause.group.count)
+    if (pane->wait_cause.group.count &&
+        pane->wait_cause.group.ns >= call_duration(&pane->call) / TELLING_WAIT)
         draw_wait_cause(pane, canvas_take_top(&detail, 1));
     if (!(is_wait && pane->wait_cause.group.count) &&
         (notes->has_counters || call_has_values(notes)))
