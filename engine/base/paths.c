@@ -1,8 +1,8 @@
 /* The path functions of files.h. */
 #include "engine/base/files.h"
 
-#include <sys/stat.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *path_join(const char *folder, const char *name)

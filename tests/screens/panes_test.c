@@ -55,7 +55,8 @@ Test(panes, have_tabs_that_fit_80_columns_and_stay_still)
     assert_contains(screen("W"), "[Locks]");
     assert_contains(screen("U"), "[Mem]");
     assert_contains(screen("1 shift-tab"), "[Msgs]");
-    assert_contains(tab_row("1 shift-tab"), "¹Overview ²Funcs ³Tree ⁴Callers ⁵Time ⁶Flame ⁷Count ⁸Diff ⁹Proj ");
+    assert_contains(tab_row("1 shift-tab"),
+                    "¹Overview ²Funcs ³Tree ⁴Callers ⁵Time ⁶Flame ⁷Count ⁸Diff ⁹Proj ");
     must("rm -r traces");
     assert_contains(tab_row(""), tabs);
 }

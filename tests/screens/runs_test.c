@@ -189,7 +189,8 @@ Test(runs, a_row_shows_what_the_config_says_of_it)
 
 Test(runs, one_key_records_the_arguments_of_a_function)
 {
-    must("sed -i 's/step(void)/step(int turn)/; s/step();/step(i + 70);/' main.c && callsight build");
+    must("sed -i 's/step(void)/step(int turn)/; s/step();/step(i + 70);/' main.c && callsight "
+         "build");
     run_from_shell(1);
     assert_contains(cursor_row(screen("f s t e p enter (")), "with arguments");
     cr_assert_str_eq(read_file("trace.config"), "args step\n");

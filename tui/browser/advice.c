@@ -13,7 +13,8 @@ static const struct {
     {"`callsight run`", "a run (%)", ACTION_RUN},
     {"`callsight run -- PROGRAM`", "a run (%)", ACTION_RUN},
     {"`callsight scan .`", "Selection, in Project (%),", ACTION_PANE_9},
-    {"record with `callsight run --memory`", "press % to follow allocations in the next run", ACTION_FOLLOW_MEMORY},
+    {"record with `callsight run --memory`", "press % to follow allocations in the next run",
+     ACTION_FOLLOW_MEMORY},
     {"add `counter page-faults` (or `counter cycles,instructions`) and `counter-func NAME` to "
      "trace.config, then build and run",
      "select a function in another pane, press % to choose an event, and run again",

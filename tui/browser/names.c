@@ -50,7 +50,8 @@ const char *browser_config_tag(const Browser *browser, FunctionId function)
     const char *name = catalog_function(shared->catalog, function)->name;
     if (config_says(shared->config, RULE_EXCLUDE_SYMBOL, name))
         return "excluded";
-    if (config_has_rule(shared->config, RULE_ARGS) && config_records_arguments(shared->config, name))
+    if (config_has_rule(shared->config, RULE_ARGS) &&
+        config_records_arguments(shared->config, name))
         return "with arguments";
     if (config_has_rule(shared->config, RULE_TIME) && config_times_function(shared->config, name))
         return "always timed";

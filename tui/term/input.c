@@ -83,7 +83,8 @@ Figure key_label(Key key)
     key &= ~(Key)INPUT_ALT;
     char character[5] = {0};
     const char *known = NULL;
-    for (size_t i = 0; i < COUNT_OF(key_names) && !known; i++)
+    /* '#' has a name only because it begins a comment in a keymap. */
+    for (size_t i = 0; i < COUNT_OF(key_names) && !known && key != '#'; i++)
         if (key_names[i].key == key)
             known = key_names[i].name;
     if (!known && key < ' ') {

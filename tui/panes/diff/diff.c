@@ -72,8 +72,8 @@ static void rank_rows(DiffPane *pane)
         const DiffRow *row = &pane->diff->rows.items[i];
         double figure =
             pane->sorter.column == COLUMN_COUNT ? 0 : fabs(figure_of(row, pane->sorter.column));
-        bool is_last = (diff_row_is_noise(row) || (row->cause == CAUSE_NONE && row->delta == 0)) && pane->sorter.column >= COLUMN_CHANGE &&
-                       pane->sorter.column < COLUMN_COUNT;
+        bool is_last = (diff_row_is_noise(row) || (row->cause == CAUSE_NONE && row->delta == 0)) &&
+                       pane->sorter.column >= COLUMN_CHANGE && pane->sorter.column < COLUMN_COUNT;
         ARRAY_PUSH(&pane->ranked, (Ranked){is_last, isnan(figure) ? -1 : figure, row});
     }
     ARRAY_SORT(&pane->ranked, compare_ranked);

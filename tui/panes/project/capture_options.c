@@ -76,7 +76,8 @@ static void save(Project *project, CaptureSetting setting)
     bool is_set = capture_option_describe(project, setting, &value);
     project_say_for_next_run(project, "%s: %s", capture_option_label(setting),
                              capture_rows[setting].type != VALUE_FLAG ? text_string(&value)
-                             : is_set ? "on" : "off");
+                             : is_set                                 ? "on"
+                                                                      : "off");
     text_free(&value);
     project_save_plan(project);
 }

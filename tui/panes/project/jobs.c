@@ -151,7 +151,7 @@ static void recorded(void *context, const Error *error)
     if (jobs->outcome.job.received_signal) {
         browser_do(browser, ACTION_QUIT);
     } else if (error) {
-        note_error(project, &jobs->output, error);
+        note_error(project_of(jobs), &jobs->output, error);
         browser_say_error(browser, error);
     } else {
         begin(jobs, PHASE_LOADING);

@@ -275,9 +275,13 @@ static bool handle_mouse(void *pane, Mouse mouse)
 
 static const Hint *hints(void *pane)
 {
-    static const Hint idle[] = {{ACTION_RUN, "build and run"}, {ACTION_BUILD, "build"},
-                                {ACTION_OPEN, "open"}, {ACTION_OPTIONS, "options"}, {ACTION_EDIT, "edit"},
-                                {ACTION_QUIT, "quit"},         {0}};
+    static const Hint idle[] = {{ACTION_RUN, "build and run"},
+                                {ACTION_BUILD, "build"},
+                                {ACTION_OPEN, "open"},
+                                {ACTION_OPTIONS, "options"},
+                                {ACTION_EDIT, "edit"},
+                                {ACTION_QUIT, "quit"},
+                                {0}};
     static const Hint without_build[] = {{ACTION_RUN, "run"},
                                          {ACTION_OPTIONS, "options"},
                                          {ACTION_OPEN, "open"},

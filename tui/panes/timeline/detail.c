@@ -13,7 +13,7 @@ enum {
     TALLY_WIDTH = 16,
     UNUSUAL_FACTOR = 2,
     TELLING_WAIT = 100, /* one that took less than one part in so many explains nothing */
-    CHILDREN_ROWS = 4, /* which the stack does not take, where other threads have a row too */
+    CHILDREN_ROWS = 4,  /* which the stack does not take, where other threads have a row too */
 };
 
 const CallStudy *timeline_study(TimelinePane *pane)
