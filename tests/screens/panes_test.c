@@ -310,7 +310,7 @@ Test(panes, open_the_rare_slow_call_within_five_keys)
     must("callsight cc gcc -O1 -o probe '%s' && callsight run -- ./probe",
          shared_path("probes/rare_slow.c"));
     const char *timeline = screen("enter");
-    assert_contains(timeline, "5Timeline]");
+    assert_contains(timeline, "⁵Time]");
     assert_contains(timeline, "request");
     assert_contains(timeline, "slow_path");
 }

@@ -19,7 +19,7 @@ Test(recorder, sets_a_trigger_and_opens_at_it)
     assert_contains(screen_after("F stl enter 10ms enter", ""), "when stall takes over 10ms");
     screen_after("r", "");
     const char *screen = screen_after("", "");
-    assert_contains(screen, "5Timeline]");
+    assert_contains(screen, "⁵Time]");
     assert_contains(screen, "stall");
     assert_contains(screen_after("S", ""), "stall took");
 }
