@@ -6,7 +6,7 @@
 
 static uint32_t edge_for(CallEdges *edges, IdMap *known, FunctionId caller, FunctionId callee)
 {
-    uint32_t index = id_map_get(known, id_pair(caller, callee));
+    uint32_t index = edges->items ? id_map_get(known, id_pair(caller, callee)) : NO_ID;
     if (index == NO_ID) {
         id_map_put(known, id_pair(caller, callee), index = (uint32_t)edges->count);
         ARRAY_PUSH(edges, (CallEdge){caller, callee});
@@ -55,6 +55,7 @@ EdgeCosts query_edge_costs(const Profile *profile, Measure measure)
         size_t function = MIN(profile->nodes.items[node].function, profile->functions.count);
         if (child) {
             facts[at].first_child = facts[child].next_sibling;
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each child has an edge */
             graph.edges.items[facts[node].edge].amount +=
                 open[facts[node].edge]++ ? 0 : facts[node].total;
             graph.totals[function] += open_calls[function]++ ? 0 : facts[node].total;

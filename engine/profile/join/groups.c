@@ -149,11 +149,10 @@ void join_choose_roles(Join *join)
         JoinedFunction *function = &join->functions.items[id];
         const FunctionStats *stats = profile_function(profile, id);
         function->heaviest = NO_ID;
-        if (stats && stats->identity->kind == FUNCTION_LIBRARY)
-            function->role = ROLE_SAMPLED; /* only its calls that waited were timed */
-        else if (stats)
+        /* Of a library function, only the calls that waited were timed. */
+        if (stats && stats->identity->kind != FUNCTION_LIBRARY)
             function->role = stats->timing == TIMING_COUNTED ? ROLE_COUNTED : ROLE_TIMED;
-        else if (is_worth_showing(join, function->weight_ns, function->samples) ||
+        else if (stats || is_worth_showing(join, function->weight_ns, function->samples) ||
                  (untimed_ns && function->weight_ns > untimed_ns / LARGE_SHARE))
             function->role = ROLE_SAMPLED;
     }
