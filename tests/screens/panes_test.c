@@ -57,6 +57,8 @@ Test(panes, have_tabs_that_fit_80_columns_and_stay_still)
     assert_contains(screen("1 shift-tab"), "[Msgs]");
     assert_contains(tab_row("1 shift-tab"),
                     "¹Overview ²Funcs ³Tree ⁴Callers ⁵Time ⁶Flame ⁷Count ⁸Diff ⁹Proj ");
+    assert_contains(screen("9 <size:60x16>"), "[⁹Pro]");
+    assert_contains(screen("U <size:60x16>"), "[Mem]");
     must("rm -r traces");
     assert_contains(tab_row(""), tabs);
 }

@@ -205,6 +205,7 @@ Test(runs, an_empty_pane_names_the_key_that_fills_it)
     assert_contains(screen("U I"), "Memory: on");
     assert_contains(screen("9"), "Run        --memory .callsight/build/app");
     assert_contains(screen("r U"), "live at the peak");
+    assert_contains(screen("V a l l o c enter 8"), " c chooses another run");
 }
 
 Test(runs, e_in_an_empty_counters_pane_opens_a_config_that_is_not_there_yet)

@@ -73,6 +73,9 @@ static void shorten_tabs(TabList *tabs, int width)
         ARRAY_EACH(tab, tabs)
             if (string_equal(tab->title, short_titles[i][0]))
                 snprintf(tab->title, sizeof tab->title, "%s", short_titles[i][1]);
+    for (size_t length = strlen("Frames"); length && !tabs_fit(tabs, 1, width); length--)
+        ARRAY_EACH(tab, tabs)
+            tab->title[length] = '\0';
 }
 
 static bool is_within(const Tab *tab, Canvas row)

@@ -105,7 +105,8 @@ static char *as_sentence(const char *text)
     size_t length = strlen(text), first_word = strspn(text, "abcdefghijklmnopqrstuvwxyz'");
     char *sentence =
         string_format("%s%s", text, length && !strchr(".?", text[length - 1]) ? "." : "");
-    if (text[first_word] == ' ' && !string_starts_with(text, "callsight"))
+    bool starts_with_key = first_word == 1 && text[0] != 'a'; /* whose case matters */
+    if (text[first_word] == ' ' && !starts_with_key && !string_starts_with(text, "callsight"))
         sentence[0] = (char)toupper((unsigned char)sentence[0]);
     return sentence;
 }

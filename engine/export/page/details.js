@@ -30,7 +30,7 @@ function siteSection(state, row, direction) {
     .slice(0, MAX_SITES_SHOWN)
     .map((site) => siteLine(state, state.functions.get(site[far]), site));
   const title = element("h3", "", direction === "callers" ? "Called by" : "Calls");
-  title.title = "Calls and wall time";
+  title.append(element("span", "muted", " with calls and wall time"));
   const section = element("section", "", title, element("table", "", ...lines));
   section.id = direction;
   const hidden = sites.length - lines.length;
