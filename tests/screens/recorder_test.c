@@ -40,3 +40,22 @@ Test(recorder, attaches_from_the_shell_and_from_the_list)
     write_file("stop", "");
     wait_until("grep -q finished out");
 }
+
+Test(recorder, saves_the_ring_of_a_running_program_by_a_key)
+{
+    must("callsight run --ring 1 ./app paced >out 2>&1 &");
+    wait_until("test -s pid");
+    tmux_start(100, 30);
+    tmux_type("callsight");
+    tmux_wait_for("! 1");
+    tmux_keys("!");
+    tmux_wait_for("no snapshot has been taken yet; J takes one");
+    tmux_keys("Escape");
+    tmux_wait_until_gone("Notices");
+    tmux_keys("J");
+    tmux_wait_for("saved a snapshot");
+    tmux_keys("2");
+    tmux_wait_for("request");
+    write_file("stop", "");
+    wait_until("grep -q finished out");
+}

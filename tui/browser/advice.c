@@ -1,7 +1,8 @@
 /* The engine's advice is written for a shell. Here it gets the keys that do the same. */
 #include "tui/browser/browser.h"
 
-/* The first that fits is taken. `words` stands in its place, with the action's key for the %. */
+/* The first that fits is taken. `words` stands in its place, with the action's key for the %.
+ * A command that is left open takes any arguments. */
 static const struct {
     const char *phrase, *words;
     Action action;
@@ -19,6 +20,8 @@ static const struct {
      "trace.config, then build and run",
      "select a function in another pane, press % to choose an event, and run again",
      ACTION_COUNT_EVENT},
+    {"`callsight snapshot ", "%", ACTION_TAKE_SNAPSHOT},
+    {"`callsight analyze --format json --top 0`", "an export (%)", ACTION_EXPORT},
     {"`callsight init`", "Init, under Set up in Project (%),", ACTION_PANE_9},
     {"`callsight scan`", "Selection, in Project (%),", ACTION_PANE_9},
     {"--repeat 7", "more repeats (%)", ACTION_REPEATS},
@@ -35,7 +38,9 @@ static size_t add_phrase(const Browser *browser, const char *at, Text *text)
         const char *words = phrases[i].words, *key = strchr(words, '%');
         text_addf(text, "%.*s%s%s", (int)(key - words), words,
                   browser_key(browser, phrases[i].action), key + 1);
-        return strlen(phrases[i].phrase);
+        size_t length = strlen(phrases[i].phrase);
+        const char *end = *at == '`' && at[length - 1] == ' ' ? strchr(at + length, '`') : NULL;
+        return end ? (size_t)(end + 1 - at) : length;
     }
     return 0;
 }

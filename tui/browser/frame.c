@@ -5,6 +5,7 @@
 #include "tui/browser/parts.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/widgets/draw.h"
+#include "tui/widgets/function_facts.h"
 
 enum {
     MIN_WIDTH = 60,
@@ -24,13 +25,6 @@ static void draw_loading(const Browser *browser, Canvas canvas)
     draw_bar(bar, ROLE_BAR, share_of(status->done, status->total));
 }
 
-static void explain(const Browser *browser, Canvas canvas, const Error *why)
-{
-    char *hint = browser_advice(browser, why->hint);
-    draw_explanation(canvas, why->message, hint);
-    free(hint);
-}
-
 static void draw_pane(Browser *browser, size_t index, Canvas canvas)
 {
     PaneSlot *slot = pane_enter(browser, index);
@@ -38,7 +32,7 @@ static void draw_pane(Browser *browser, size_t index, Canvas canvas)
     if (slot)
         slot->kind->draw(slot->state, canvas);
     else if (!pane_can_show(browser, index, &why) && why.kind)
-        explain(browser, canvas, &why);
+        draw_problem(browser, canvas, why.message, why.hint);
     else
         draw_loading(browser, canvas);
     pane_set_acting(browser, NO_PANE);

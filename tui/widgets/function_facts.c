@@ -231,6 +231,13 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
     string_list_free(&remarks);
 }
 
+void draw_problem(const Browser *browser, Canvas canvas, const char *cause, const char *next_step)
+{
+    char *advice = browser_advice(browser, next_step);
+    draw_explanation(canvas, cause, advice);
+    free(advice);
+}
+
 void draw_no_rows(const Browser *browser, Canvas canvas)
 {
     const Shared *shared = browser_shared(browser);

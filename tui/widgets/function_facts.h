@@ -41,5 +41,7 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
 void describe_function(const Profile *profile, const FunctionStats *stats, Text *text);
 /* In the place of a table that has no rows. */
 void draw_no_rows(const Browser *browser, Canvas canvas);
+/* As draw_explanation, with keys in the place of commands. */
+void draw_problem(const Browser *browser, Canvas canvas, const char *cause, const char *next_step);
 
 #endif

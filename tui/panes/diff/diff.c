@@ -311,7 +311,7 @@ static void draw(void *state, Canvas canvas)
         if (pane->diff)
             draw_no_rows(pane->browser, canvas);
         else
-            draw_explanation(canvas, pane->problem.message, pane->problem.hint);
+            draw_problem(pane->browser, canvas, pane->problem.message, pane->problem.hint);
         return;
     }
     draw_summary(pane, canvas_take_top(&canvas, SUMMARY_ROWS));

@@ -1,6 +1,7 @@
 #include "tui/panes/diff/icicle.h"
 
 #include "tui/widgets/draw.h"
+#include "tui/widgets/function_facts.h"
 
 #include <math.h>
 
@@ -127,7 +128,7 @@ static void draw_detail(const Icicle *icicle, Canvas canvas, uint32_t node)
 void icicle_draw(Icicle *icicle, Canvas canvas)
 {
     if (!icicle->flame.tree.count) {
-        draw_explanation(canvas, icicle->problem.message, icicle->problem.hint);
+        draw_problem(icicle->browser, canvas, icicle->problem.message, icicle->problem.hint);
         return;
     }
     lay_out(icicle, canvas.width);

@@ -40,13 +40,11 @@ static void follow(Project *project, ProjectStepId step)
     project->lists[step] = (List){0};
 }
 
-static void note_error(const Project *project, Log *log, const Error *error)
+static void note_error(Log *log, const Error *error)
 {
     log_note(log, "%s", error->message);
-    char *advice = browser_advice(project->browser, error->hint);
-    if (*advice)
-        log_note(log, "%s", advice);
-    free(advice);
+    if (error->hint[0])
+        log_note(log, "%s", error->hint);
 }
 
 static bool keep_report(void *context, const Progress *progress, Error *error)
@@ -151,7 +149,7 @@ static void recorded(void *context, const Error *error)
     if (jobs->outcome.job.received_signal) {
         browser_do(browser, ACTION_QUIT);
     } else if (error) {
-        note_error(project_of(jobs), &jobs->output, error);
+        note_error(&jobs->output, error);
         browser_say_error(browser, error);
     } else {
         begin(jobs, PHASE_LOADING);
@@ -274,7 +272,7 @@ static bool build(void *context, const Progress *progress, Error *error)
 static void show_failure(Project *project, const Error *error)
 {
     Jobs *jobs = &project->jobs;
-    note_error(project, &jobs->build_log, error);
+    note_error(&jobs->build_log, error);
     if (error->kind == ERROR_CANCELLED) {
         browser_say(project->browser, "the build was stopped");
         return;

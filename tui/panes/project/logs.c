@@ -1,9 +1,20 @@
 /* The Build and Output steps: what the build and the program printed. */
 #include "tui/panes/project/project.h"
 
-static void draw_line(Log *log, size_t row, Role role, Canvas canvas)
+/* The caller frees it. */
+static char *shown_line(const Project *project, Log *log, size_t row)
 {
     char *line = log_line(log, row);
+    if (!log_line_is_note(line))
+        return line;
+    char *advice = browser_advice(project->browser, line);
+    free(line);
+    return advice;
+}
+
+static void draw_line(const Project *project, Log *log, size_t row, Role role, Canvas canvas)
+{
+    char *line = shown_line(project, log, row);
     canvas_text(canvas, 0, 0, log_line_is_note(line) ? ROLE_LOCATION : role, line);
     free(line);
 }
@@ -12,7 +23,7 @@ static bool open_line(Project *project, Log *log, size_t row, Action action)
 {
     if (action != ACTION_OPEN)
         return false;
-    char *line = log_line(log, row);
+    char *line = shown_line(project, log, row);
     browser_show_text(project->browser, "The whole line", line);
     free(line);
     return true;
@@ -77,7 +88,7 @@ static size_t first_error_row(Project *project)
 
 static void build_draw_row(Project *project, size_t row, Canvas canvas)
 {
-    draw_line(&project->jobs.build_log, row, row == first_error_row(project) ? ROLE_BAD : ROLE_TEXT,
+    draw_line(project, &project->jobs.build_log, row, row == first_error_row(project) ? ROLE_BAD : ROLE_TEXT,
               canvas);
 }
 
@@ -158,7 +169,7 @@ static size_t output_count(Project *project)
 
 static void output_draw_row(Project *project, size_t row, Canvas canvas)
 {
-    draw_line(&project->jobs.output, row, ROLE_TEXT, canvas);
+    draw_line(project, &project->jobs.output, row, ROLE_TEXT, canvas);
 }
 
 static void output_draw_around(Project *project, Canvas *canvas)

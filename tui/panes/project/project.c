@@ -346,6 +346,7 @@ static bool handle_anywhere(void *pane, Action action)
         [ACTION_BUILD] = build,
         [ACTION_RUN] = jobs_build_and_run,
         [ACTION_TRIGGER] = project_ask_trigger,
+        [ACTION_TAKE_SNAPSHOT] = project_take_snapshot,
         [ACTION_ATTACH] = show_attachables,
         [ACTION_STOP] = jobs_stop,
         [ACTION_OPTIONS] = project_pick_option,

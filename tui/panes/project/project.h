@@ -241,6 +241,9 @@ void reading_end(Reading *reading);
 void project_export(Project *project);
 void exporting_free(Exporting *exporting);
 
+/* snapshot.c */
+void project_take_snapshot(Project *project);
+
 /* tune.c */
 void project_tune(Project *project);
 void tuning_free(Tuning *tuning);

@@ -46,8 +46,10 @@ static void offer_plan(void *context, const Error *error)
     Browser *browser = project_of(tuning)->browser;
     tuning->reading.is_in_use = false;
     if (error || !tuning->plan.excluded.count) {
-        browser_say(browser, "%s",
-                    error ? error_line(error).text : "nothing is too costly to time");
+        if (error)
+            browser_say_error(browser, error);
+        else
+            browser_say(browser, "nothing is too costly to time");
         tuning_free(tuning);
         return;
     }
