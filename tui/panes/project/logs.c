@@ -88,8 +88,8 @@ static size_t first_error_row(Project *project)
 
 static void build_draw_row(Project *project, size_t row, Canvas canvas)
 {
-    draw_line(project, &project->jobs.build_log, row, row == first_error_row(project) ? ROLE_BAD : ROLE_TEXT,
-              canvas);
+    draw_line(project, &project->jobs.build_log, row,
+              row == first_error_row(project) ? ROLE_BAD : ROLE_TEXT, canvas);
 }
 
 static void explain_empty(Project *project, Canvas canvas, const char *cause, Action action,
