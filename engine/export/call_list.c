@@ -319,6 +319,12 @@ bool call_list_write(const ExportRequest *request, const CallListOptions *option
     const TraceInfo *info = &request->profile->info;
     Listing listing = {request, out, .json = {.out = out, .indented_levels = 2},
                        .has_waiting = info->capabilities & CAN_SHOW_WAITING};
+    if (measure_spec(request->measure)->is_of_memory) {
+        error_set(error, ERROR_USAGE,
+                  "allocations are summed by call path, and not for single calls");
+        return error_hint(error, "see `callsight analyze --format tree --measure %s`",
+                          measure_name(info, request->measure));
+    }
     FunctionList functions = {0};
     bool ok = trace_info_require(info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, error) &&
               choose_functions(request->profile, options, &functions, error) &&

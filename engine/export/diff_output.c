@@ -100,6 +100,11 @@ static void write_total(const Diff *diff, FILE *out)
                 format_percent_change(total->change.high).text, diff->base->run_count,
                 diff->current->run_count);
     fputs(diff->current->is_sampled ? ". Both are sampled, so times are estimates.\n" : ".\n", out);
+    total = &diff->key_total;
+    if (diff->current->key_is_of_memory && diff->current->key_is_self)
+        fprintf(out, "All %s: %.0f to %.0f, %s.\n", measure_spec(diff->current->key_measure)->title,
+                total->base.value, total->current.value,
+                format_percent_change(total->change.percent).text);
 }
 
 static void write_conclusion(const Diff *diff, size_t rows, const char *line_end, FILE *out)
@@ -120,8 +125,11 @@ static void write_conclusion(const Diff *diff, size_t rows, const char *line_end
                 diff->inconclusive, diff->inconclusive == 1 ? "" : "s", limit, line_end);
     if (diff->query.has_gate && diff->verdict == VERDICT_PASS)
         fprintf(out, "PASS: no function %sgrew by more than %g%%.%s",
-                diff->has_intervals ? "with 1% of the time " : "", limit, line_end);
-    if (!diff->has_intervals)
+                !diff->has_intervals              ? ""
+                : diff->current->key_is_of_memory ? "with 1% of the total "
+                                                  : "with 1% of the time ",
+                limit, line_end);
+    if (!diff->has_intervals && !diff->current->key_is_of_memory)
         fprintf(out,
                 "Single runs cannot tell a change from noise: record both with "
                 "`callsight run --repeat 7`.%s",

@@ -33,56 +33,46 @@ static void write_plot(const Profile *profile, const HeapStats *heap, FILE *out)
             format_duration(heap_end_ns(profile, heap)).text);
 }
 
-static void write_path(const Profile *profile, const HeapPath *path, FILE *out)
-{
-    const HeapCall *calls = profile->memory.calls.items;
-    fputs(calls[path->call].identity->name, out);
-    if (path->via)
-        fprintf(out, " [in %s]", path->via);
-    uint32_t at = calls[path->call].caller;
-    for (int shown = 0; at != NO_ID && shown < CALLERS_IN_TEXT; shown++, at = calls[at].caller)
-        fprintf(out, " < %s", calls[at].identity->name);
-    fputs(at == NO_ID ? "\n" : " < ...\n", out);
-}
-
-static void write_paths(const ExportRequest *request, const HeapStats *heap, HeapView view,
-                        FILE *out)
+static void write_paths(const ExportRequest *request, const ShortNames *names,
+                        const HeapStats *heap, HeapView view, FILE *out)
 {
     const Profile *profile = request->profile;
     HeapPathList paths = query_heap_paths(profile, heap, view, request->filter);
     size_t count = request->top ? MIN(request->top, (size_t)PATHS_IN_TEXT) : paths.count;
-    char *title = heap_title(profile, heap);
     if (paths.count)
-        fprintf(out, "\n== %s: %s ==\n%14s %10s  call path, innermost first\n", title,
+        fprintf(out, "\n== %s: %s ==\n%14s %10s  call path, innermost first\n", heap->plot.name,
                 heap_view_title(profile, heap, view), "bytes", "blocks");
     for (size_t i = 0; i < MIN(count, paths.count); i++) {
         Blocks blocks = heap_blocks(&paths.items[i]->amounts, view);
-        fprintf(out, "%14" PRIu64 " %10" PRIu64 "  ", blocks.bytes, blocks.blocks);
-        write_path(profile, paths.items[i], out);
+        Text path = {0};
+        describe_heap_path(&path, profile, names, paths.items[i], CALLERS_IN_TEXT);
+        fprintf(out, "%14" PRIu64 " %10" PRIu64 "  %s\n", blocks.bytes, blocks.blocks, path.data);
+        text_free(&path);
     }
-    free(title);
     ARRAY_FREE(&paths);
 }
 
 void heaps_write_text(const ExportRequest *request, FILE *out)
 {
     const Profile *profile = request->profile;
+    ShortNames *names = profile->memory.heaps.count ? short_names_create(profile) : NULL;
     for (size_t i = 0; i < profile->memory.heaps.count; i++) {
         const HeapStats *heap = &profile->memory.heaps.items[i];
-        char *title = heap_title(profile, heap), *summary = heap_summary(profile, heap);
+        const char *title = heap->plot.name;
+        char *summary = heap_summary(profile, heap);
         if (i < HEAPS_IN_FULL || !request->top) {
             fprintf(out, "\n== %s ==\n%s\n", title, summary);
             if (heap->amounts.at_peak.bytes)
                 write_plot(profile, heap, out);
-            write_paths(request, heap, HEAP_AT_PEAK, out);
-            write_paths(request, heap, HEAP_AT_EXIT, out);
+            write_paths(request, names, heap, HEAP_AT_PEAK, out);
+            write_paths(request, names, heap, HEAP_AT_EXIT, out);
         } else if (i < HEAPS_IN_FULL + request->top) {
             fprintf(out, "%s%s: %s\n", i == HEAPS_IN_FULL ? "\n== smaller heaps ==\n" : "", title,
                     summary);
         }
-        free(title);
         free(summary);
     }
+    short_names_free(names);
 }
 
 static void write_json_path(JsonWriter *json, const Profile *profile, const HeapPath *path,
@@ -92,6 +82,7 @@ static void write_json_path(JsonWriter *json, const Profile *profile, const Heap
     ARRAY(const char *) names = {0};
     json_begin_object(json, NULL);
     json_string(json, "function", calls[path->call].identity->name);
+    json_string(json, "location", path->line.line ? path->line.location : NULL);
     json_string(json, "via", path->via);
     json_integer(json, "bytes", blocks.bytes);
     json_integer(json, "blocks", blocks.blocks);
@@ -137,10 +128,10 @@ static void write_json_heap(JsonWriter *json, const ExportRequest *request, cons
     write_json_paths(json, request, heap, HEAP_AT_PEAK, "at_peak");
     write_json_paths(json, request, heap, HEAP_AT_EXIT, "at_exit");
     json_begin_array(json, "plot");
-    ARRAY_EACH(point, &heap->pool.plot) {
+    ARRAY_EACH(point, &heap->plot.points) {
         json_begin_object(json, NULL);
         json_milliseconds(json, "ms", point->time_ns);
-        json_integer(json, "bytes", point->bytes);
+        json_integer(json, "bytes", (uint64_t)point->value);
         json_end_object(json);
     }
     json_end_array(json);

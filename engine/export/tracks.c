@@ -175,7 +175,15 @@ static void add_notes(SliceArguments *arguments, const CallNotes *notes, const T
     add_text(arguments, "zone_name", notes->name.data);
 }
 
-/* Under names that none of ours can have. Their strings are kept in `strings`. */
+static bool has_name(const SliceArguments *arguments, const char *name)
+{
+    for (size_t i = 0; i < arguments->count; i++)
+        if (string_equal(arguments->items[i].name, name))
+            return true;
+    return false;
+}
+
+/* These come last, and give way where one of ours has the name. `strings` keeps their strings. */
 static void add_call_values(SliceArguments *arguments, const CallNotes *notes, StringList *strings)
 {
     CallValues values = call_arguments(notes);
@@ -183,7 +191,8 @@ static void add_call_values(SliceArguments *arguments, const CallNotes *notes, S
         const Argument *value = &values.items[i];
         Text text = {0};
         text_add_printable(&text, value->text, strlen(value->text));
-        string_list_addf(strings, "%s%s", argument_is_result(value) ? "" : "args.", value->name);
+        string_list_addf(strings, "%s%s", has_name(arguments, value->name) ? "args." : "",
+                         value->name);
         const char *name = *ARRAY_LAST(strings);
         string_list_take(strings, text_take(&text));
         arguments->items[arguments->count++] = (SliceArgument){
@@ -209,11 +218,11 @@ static void end_call(Tracks *tracks, Thread *thread, const CallStep *step)
         add_number(&arguments, flags & STEP_SUSPENDED, "suspended", 1);
         add_number(&arguments, flags & STEP_CLIPPED, "clipped", 1);
         StringList strings = {0};
-        if (has_notes) {
+        if (has_notes)
             add_notes(&arguments, &notes, &tracks->request->profile->info);
-            add_call_values(&arguments, &notes, &strings);
-        }
         add_color(&arguments, has_notes && notes.color ? notes.color : known->name.function->color);
+        if (has_notes)
+            add_call_values(&arguments, &notes, &strings);
         tracks->writer->end(tracks->writer->context, &thread->track, step->time, &known->name,
                             arguments.items, arguments.count);
         string_list_free(&strings);
@@ -329,6 +338,32 @@ static void take_steps(void *context, const StepBatch *batch)
     }
 }
 
+/* NULL if none of its threads has a track. */
+static const Thread *thread_of_process(const Tracks *tracks, uint32_t process)
+{
+    const TraceInfo *info = &tracks->request->profile->info;
+    ARRAY_EACH(thread, &tracks->threads)
+        if (thread->is_announced && info->threads.items[thread->track.id].process == process)
+            return thread;
+    return NULL;
+}
+
+static void write_heaps(Tracks *tracks)
+{
+    ARRAY_EACH(heap, &tracks->request->profile->memory.heaps) {
+        const Thread *thread = thread_of_process(tracks, heap->pool.process);
+        if (!thread)
+            continue;
+        SeriesTrack track = {(uint32_t)tracks->series.count, &thread->track, heap->plot.name, true,
+                             PLOT_MEMORY};
+        ARRAY_PUSH(&tracks->series, (Series){.track = track});
+        ARRAY_EACH(point, &heap->plot.points)
+            tracks->writer->plot(tracks->writer->context,
+                                 announced(tracks, ARRAY_LAST(&tracks->series)), point->time_ns,
+                                 point->value);
+    }
+}
+
 static void tracks_free(Tracks *tracks)
 {
     ARRAY_EACH(thread, &tracks->threads) {
@@ -354,8 +389,10 @@ bool tracks_write(const ExportRequest *request, const TrackWriter *writer, Error
     find_shared_names(&tracks);
     CallSink sink = {.context = &tracks, .steps = take_steps};
     bool ok = replay_into(request->replay, request->catalog, sink, request->progress, error);
-    if (ok)
+    if (ok) {
         write_frames(&tracks);
+        write_heaps(&tracks);
+    }
     tracks_free(&tracks);
     return ok;
 }

@@ -21,8 +21,9 @@ typedef struct {
     Heaps *heaps;
     ARRAY(FunctionId) path; /* outermost first */
     const char *via;
+    uint32_t frame; /* of the path's innermost function, or NO_ID */
     ARRAY(FunctionNote) notes;
-    IdMap node_of_call, node_past_frameless, call_of_pair, thread_index;
+    IdMap node_of_call, node_past_frameless, call_of_pair, line_of_address, thread_index;
     IdMap *path_indexes; /* for each pool */
     bool *has_heap;      /* for each process */
 } Builder;
@@ -68,11 +69,13 @@ static void list_path(Builder *builder, uint32_t innermost)
     const FrameMeaning *meaning = samples_meaning(stacks, innermost);
     builder->path.count = 0;
     builder->via = NULL;
+    builder->frame = NO_ID;
     for (uint32_t at = meaning->shown, caller; at != NO_ID; at = caller) {
         const FrameMeaning *shown = &stacks->frames.items[at].meaning;
         FunctionId id = catalog_site(catalog, shown->site)->function;
         const Function *function = catalog_function(catalog, id);
         caller = shown->caller;
+        builder->frame = builder->path.count ? builder->frame : at;
         if (builder->path.count || caller == NO_ID ||
             (function->kind != FUNCTION_LIBRARY && !is_allocator(function)))
             ARRAY_PUSH(&builder->path, id);
@@ -120,16 +123,40 @@ static uint32_t call_of_path(Builder *builder)
     return call;
 }
 
-static void add_to_pool(Builder *builder, const HeapSums *sums)
+static HeapLine *line_of_path(Builder *builder)
+{
+    MemoryStats *memory = &builder->profile->memory;
+    Samples *stacks = &builder->heaps->stacks;
+    HeapLine line = {*ARRAY_LAST(&builder->path), {"", "", 0}};
+    const Function *function = catalog_function(stacks->catalog, line.function);
+    const SampleFrame *frame =
+        function->kind == FUNCTION_CODE ? &stacks->frames.items[builder->frame] : NULL;
+    uint64_t key = hash_number(line.function) + (frame ? frame->address : 0);
+    uint32_t index = id_map_get(&builder->line_of_address, key);
+    if (index != NO_ID)
+        return &memory->lines.items[index];
+    ModuleId module = frame ? samples_module(stacks, frame->module) : NO_ID;
+    const char *inlined;
+    if (frame &&
+        catalog_line_before(stacks->catalog, module, frame->address, &line.line, &inlined) &&
+        !string_equal(inlined, function->name))
+        catalog_leave_inlined_code(stacks->catalog, module, frame->address, &line.line);
+    id_map_put(&builder->line_of_address, key, (uint32_t)memory->lines.count);
+    ARRAY_PUSH(&memory->lines, line);
+    return ARRAY_LAST(&memory->lines);
+}
+
+static void add_to_pool(Builder *builder, const HeapSums *sums, SourceLine line)
 {
     HeapStats *heap = &builder->profile->memory.heaps.items[sums->pool];
     uint32_t call = call_of_path(builder);
-    uint64_t key = id_pair(call, builder->via ? (uint32_t)hash_string(HASH_SEED, builder->via) : 0);
+    uint64_t key =
+        hash_string(hash_number(id_pair(call, line.line)), builder->via ? builder->via : "");
     uint32_t index = id_map_get(&builder->path_indexes[sums->pool], key);
     if (index == NO_ID) {
         index = (uint32_t)heap->paths.count;
         id_map_put(&builder->path_indexes[sums->pool], key, index);
-        ARRAY_PUSH(&heap->paths, (HeapPath){call, builder->via});
+        ARRAY_PUSH(&heap->paths, (HeapPath){call, line, builder->via});
     }
     add_heap_amounts(&heap->paths.items[index].amounts, &sums->amounts);
 }
@@ -250,15 +277,32 @@ static Amounts measures_of(const Builder *builder, const HeapSums *sums)
     return amounts;
 }
 
+static Plot plot_of_pool(const Builder *builder, const HeapPool *pool)
+{
+    const TraceInfo *info = &builder->profile->info;
+    Text title = {0};
+    if (pool->is_marked && *pool->name)
+        text_addf(&title, "pool %s", pool->name);
+    else
+        text_add(&title, pool->is_marked ? "marked memory" : "heap");
+    if (info->processes.count > 1)
+        text_addf(&title, " of process %" PRIu32, info->processes.items[pool->process].pid);
+    Plot plot = {catalog_intern(builder->model->catalog, title.data, title.length),
+                 {PLOT_MEMORY, .step = true, .fill = true},
+                 .count = pool->plot.count};
+    ARRAY_EACH(point, &pool->plot)
+        ARRAY_PUSH(&plot.points, (PlotPoint){point->time_ns, (double)point->bytes});
+    text_free(&title);
+    return plot;
+}
+
 static void add_pools(Builder *builder)
 {
     StringList *notices = &builder->profile->info.notices;
     uint64_t missed = 0;
     ARRAY_EACH(pool, &builder->heaps->pools) {
-        HeapStats heap = {*pool};
+        HeapStats heap = {*pool, plot_of_pool(builder, pool)};
         heap.pool.plot = (HeapPlot){0};
-        ARRAY_EACH(point, &pool->plot)
-            ARRAY_PUSH(&heap.pool.plot, *point);
         ARRAY_PUSH(&builder->profile->memory.heaps, heap);
         builder->has_heap[pool->process] |= !pool->is_marked;
         missed += pool->missed;
@@ -296,6 +340,7 @@ static void builder_free(Builder *builder)
     id_map_free(&builder->node_of_call);
     id_map_free(&builder->node_past_frameless);
     id_map_free(&builder->call_of_pair);
+    id_map_free(&builder->line_of_address);
     id_map_free(&builder->thread_index);
 }
 
@@ -323,10 +368,12 @@ void profile_add_heaps(Profile *profile, Model *model, Heaps *heaps)
         if (!passes_filters(model, sums))
             continue;
         list_path(&builder, sums->frame);
-        add_to_pool(&builder, sums);
+        HeapLine *line = line_of_path(&builder);
+        add_to_pool(&builder, sums, line->line);
         if (sums->is_repeated)
             continue;
         Amounts amounts = measures_of(&builder, sums);
+        amounts_add(&line->amounts, &amounts);
         add_to_functions(&builder, i + 1, &amounts);
         add_to_tree(&builder, sums, &amounts);
     }
@@ -337,9 +384,10 @@ void profile_add_heaps(Profile *profile, Model *model, Heaps *heaps)
 void memory_stats_free(MemoryStats *memory)
 {
     ARRAY_EACH(heap, &memory->heaps) {
-        ARRAY_FREE(&heap->pool.plot);
+        ARRAY_FREE(&heap->plot.points);
         ARRAY_FREE(&heap->paths);
     }
     ARRAY_FREE(&memory->heaps);
     ARRAY_FREE(&memory->calls);
+    ARRAY_FREE(&memory->lines);
 }

@@ -48,8 +48,8 @@ typedef struct {
 /* Of a function whose calls carry arguments, or a zone's value. */
 typedef struct {
     StringList names;
-    /* Of its slowest finished call, or NULL: "size=9000 explains it: a typical call has 12". */
-    char *explanation;
+    char *explanation;     /* or NULL: "size=9000 explains it: a typical call has 12" */
+    uint64_t explained_ns; /* the duration of that call: the slowest, but for preemption */
 } ValueFacts;
 
 typedef struct {

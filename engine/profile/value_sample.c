@@ -1,4 +1,5 @@
-/* Two sets of calls are kept: the slowest, and an even share of all. A call counts as slow if it is
+/* Two sets of calls are kept: the slowest, and an even share of all. The time that a call waited
+ * for a CPU is left out, since it tells of the machine. A call counts as slow if it is
  * nearer to the slowest than to the median, by ratio. An argument explains the slowest call if its
  * value is far above that of the other calls and the slow ones all have such values, or if the slow
  * calls share it and hardly any other does. A value that is new in every call explains nothing. */
@@ -61,7 +62,7 @@ static void thin_out(ValueSample *sample)
 void value_sample_add(ValueSample **sample, const CallNotes *notes, uint64_t duration_ns,
                       bool is_finished)
 {
-    if (!notes->arguments.length && !notes->has_value)
+    if (!call_has_values(notes))
         return;
     if (!*sample) {
         *sample = NEW(ValueSample);
@@ -73,6 +74,7 @@ void value_sample_add(ValueSample **sample, const CallNotes *notes, uint64_t dur
         kept->unfinished = call_notes_copy(notes);
         return;
     }
+    duration_ns = subtract_or_zero(duration_ns, notes->incl.of[MEASURE_PREEMPTED]);
     keep_if_slow(&kept->slowest, notes, duration_ns);
     /* Steps of the golden ratio fall in with no period that a program may have. */
     uint64_t lot = ++kept->count * 0x9E3779B97F4A7C15;
@@ -267,6 +269,9 @@ ValueFacts *value_sample_facts(const ValueSample *sample)
         add_names(&call->notes, &facts->names);
     add_names(&sample->unfinished, &facts->names);
     facts->explanation = explain(sample);
+    const SampledCall *slowest = sample->slowest.items;
+    if (facts->explanation)
+        facts->explained_ns = slowest->duration_ns + slowest->notes.incl.of[MEASURE_PREEMPTED];
     return facts;
 }
 

@@ -24,7 +24,7 @@ enum {
 static Finding *add_finding(FindingList *findings, FindingKind kind, FunctionId function,
                             char *text)
 {
-    bool follows_name = kind >= FINDING_SLOW_CALL && kind <= FINDING_WAITING;
+    bool follows_name = kind >= FINDING_SLOW_CALL && kind <= FINDING_MEMORY;
     ARRAY_PUSH(findings, (Finding){kind, function, {.thread = NO_ID}, text, follows_name});
     return ARRAY_LAST(findings);
 }
@@ -318,6 +318,22 @@ static void find_hot_spots(const Profile *profile, FindingList *findings)
         add_most_waiting(profile, findings, top, ns);
 }
 
+static void find_allocators(const Profile *profile, FindingList *findings)
+{
+    uint64_t amount;
+    double share;
+    FunctionId top = find_top(profile, by_self(MEASURE_ALLOCS), &amount, &share);
+    if (top != NO_ID)
+        add_finding(findings, FINDING_MEMORY, top,
+                    string_format("makes %" PRIu64 " of the %" PRIu64 " allocations", amount,
+                                  profile_total(profile, MEASURE_ALLOCS)));
+    top = find_top(profile, by_self(MEASURE_PEAK_BYTES), &amount, &share);
+    if (top != NO_ID)
+        add_finding(findings, FINDING_MEMORY, top,
+                    string_format("allocated %s of the %s at the peak", format_bytes(amount).text,
+                                  format_bytes(profile_total(profile, MEASURE_PEAK_BYTES)).text));
+}
+
 static void find_busy_cpus(const Profile *profile, FindingList *findings)
 {
     uint64_t ns = profile_total(profile, MEASURE_PREEMPTED);
@@ -368,6 +384,7 @@ FindingList query_findings(const Profile *profile, Regex *filter)
     FunctionId preempted = find_slow_calls(profile, &findings);
     find_locks(profile, &findings);
     find_hot_spots(profile, &findings);
+    find_allocators(profile, &findings);
     find_busy_cpus(profile, &findings);
     if (preempted != NO_ID)
         add_slow_call(profile, &findings, preempted, "preempted");
@@ -408,7 +425,8 @@ const char *finding_kind_name(FindingKind kind)
         [FINDING_SLOW_CALL] = "slow_call", [FINDING_HOT_SPOT] = "hot_spot",
         [FINDING_WAITING] = "waiting",     [FINDING_HOOK_COST] = "hook_cost",
         [FINDING_BUSY_CPUS] = "busy_cpus", [FINDING_NOTICE] = "notice",
-        [FINDING_DEADLOCK] = "deadlock",   [FINDING_LOCK] = "lock"};
+        [FINDING_DEADLOCK] = "deadlock",   [FINDING_LOCK] = "lock",
+        [FINDING_MEMORY] = "memory"};
     return names[kind];
 }
 

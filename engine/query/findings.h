@@ -13,6 +13,7 @@ typedef enum {
     FINDING_LOCK,      /* function, call: the longest wait for a lock that caused much waiting */
     FINDING_HOT_SPOT,  /* function: the most self time, on the CPU where that is known */
     FINDING_WAITING,   /* function: the most blocked time */
+    FINDING_MEMORY,    /* function: the most allocations, or the most of the peak */
     FINDING_BUSY_CPUS, /* threads often had to wait for a CPU */
     FINDING_HOOK_COST, /* function: the row with the most hook cost */
     FINDING_NOTICE,    /* a bound that was reached, a file that was skipped */

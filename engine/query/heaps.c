@@ -1,5 +1,7 @@
 #include "engine/query/heaps.h"
 
+#include "engine/base/files.h"
+
 #include <inttypes.h>
 
 typedef struct {
@@ -57,17 +59,28 @@ const char *heap_view_title(const Profile *profile, const HeapStats *heap, HeapV
                                                                         : "live at exit";
 }
 
-char *heap_title(const Profile *profile, const HeapStats *heap)
+static const char *name_of(const ShortNames *names, const HeapCall *call)
 {
-    const HeapPool *pool = &heap->pool;
-    Text title = {0};
-    if (pool->is_marked && *pool->name)
-        text_addf(&title, "pool %s", pool->name);
-    else
-        text_add(&title, pool->is_marked ? "marked memory" : "heap");
-    if (profile->info.processes.count > 1)
-        text_addf(&title, " of process %" PRIu32, profile->info.processes.items[pool->process].pid);
-    return text_take(&title);
+    const char *name = short_name(names, call->function);
+    return *name ? name : call->identity->name;
+}
+
+void describe_heap_path(Text *text, const Profile *profile, const ShortNames *names,
+                        const HeapPath *path, size_t most_callers)
+{
+    const HeapCall *calls = profile->memory.calls.items;
+    text_add(text, name_of(names, &calls[path->call]));
+    if (path->line.line)
+        text_addf(text, " (%s)", path_base_name(path->line.location));
+    if (path->via) {
+        char *via = name_shortened(path->via);
+        text_addf(text, " [in %s]", via);
+        free(via);
+    }
+    uint32_t at = calls[path->call].caller;
+    for (; at != NO_ID && most_callers--; at = calls[at].caller)
+        text_addf(text, " < %s", name_of(names, &calls[at]));
+    text_add(text, at == NO_ID ? "" : " < ...");
 }
 
 char *heap_summary(const Profile *profile, const HeapStats *heap)
@@ -86,7 +99,7 @@ char *heap_summary(const Profile *profile, const HeapStats *heap)
 
 uint64_t heap_end_ns(const Profile *profile, const HeapStats *heap)
 {
-    uint64_t end_ns = ARRAY_LAST(&heap->pool.plot)->time_ns;
+    uint64_t end_ns = ARRAY_LAST(&heap->plot.points)->time_ns;
     ARRAY_EACH(thread, &profile->threads)
         if (profile->info.threads.items[thread->id].process == heap->pool.process)
             end_ns = MAX(end_ns, thread->last_ns);
@@ -95,14 +108,14 @@ uint64_t heap_end_ns(const Profile *profile, const HeapStats *heap)
 
 void heap_plot_columns(const Profile *profile, const HeapStats *heap, double *columns, size_t count)
 {
-    const HeapPlot *plot = &heap->pool.plot;
+    const Plot *plot = &heap->plot;
     uint64_t end_ns = heap_end_ns(profile, heap) + 1;
     memset(columns, 0, count * sizeof *columns);
-    ARRAY_EACH(point, plot) {
-        uint64_t until_ns = point == ARRAY_LAST(plot) ? end_ns : point[1].time_ns;
+    ARRAY_EACH(point, &plot->points) {
+        uint64_t until_ns = point == ARRAY_LAST(&plot->points) ? end_ns : point[1].time_ns;
         size_t first = (size_t)(share_of(MIN(point->time_ns, end_ns), end_ns) * (double)count);
         size_t last = (size_t)(share_of(MIN(until_ns, end_ns), end_ns) * (double)count);
         for (size_t i = first; i <= last && i < count; i++)
-            columns[i] = MAX(columns[i], (double)point->bytes);
+            columns[i] = MAX(columns[i], point->value);
     }
 }

@@ -3,7 +3,7 @@
 #define ENGINE_QUERY_HEAPS_H
 
 #include "engine/base/regex.h"
-#include "engine/profile/profile.h"
+#include "engine/query/names.h"
 
 typedef enum {
     HEAP_AT_PEAK,
@@ -22,8 +22,9 @@ HeapPathList query_heap_paths(const Profile *profile, const HeapStats *heap, Hea
                               Regex *filter);
 /* "live at the peak", "live at exit", "live now" or "allocated". */
 const char *heap_view_title(const Profile *profile, const HeapStats *heap, HeapView view);
-/* "heap" or "pool textures", with the process if there are several. */
-char *heap_title(const Profile *profile, const HeapStats *heap);
+/* "copy (text.c:12) [in strdup] < parse < main" */
+void describe_heap_path(Text *text, const Profile *profile, const ShortNames *names,
+                        const HeapPath *path, size_t most_callers);
 /* "1.20M allocations of 3.10 GB in all; peak 12.0 MB at 1.20 s; 4 KB in 2 blocks live at exit" */
 char *heap_summary(const Profile *profile, const HeapStats *heap);
 /* The time that its plot covers ends here. */

@@ -81,6 +81,19 @@ static void add_own_code(FunctionLines *lines, IdMap *known, const Profile *prof
     }
 }
 
+static void add_allocations(FunctionLines *lines, IdMap *known, const Profile *profile)
+{
+    const char *file = profile_function(profile, lines->function)->identity->file;
+    ARRAY_EACH(line, &profile->memory.lines) {
+        uint64_t amount = line->amounts.of[lines->measure];
+        if (line->function != lines->function || !amount || !line->line.line ||
+            !string_equal(line->line.file, file))
+            continue;
+        add_part(lines, known, line->line.line, (LinePart){NO_ID, "", amount});
+        lines->without_line = subtract_or_zero(lines->without_line, amount);
+    }
+}
+
 static void add_calls(FunctionLines *lines, IdMap *known, const EdgeCosts *graph)
 {
     const char *file = profile_function(graph->profile, lines->function)->identity->file;
@@ -119,6 +132,7 @@ FunctionLines query_function_lines(const EdgeCosts *graph, FunctionId function)
         return lines;
     IdMap known = {0};
     add_own_code(&lines, &known, graph->profile);
+    add_allocations(&lines, &known, graph->profile);
     add_calls(&lines, &known, graph);
     id_map_free(&known);
     ARRAY_SORT(&lines.lines, compare_line_numbers);
@@ -127,8 +141,10 @@ FunctionLines query_function_lines(const EdgeCosts *graph, FunctionId function)
         ARRAY_SORT(&line->parts, compare_parts);
         ARRAY_EACH(part, &line->parts)
             line->is_estimated |=
-                part->callee == NO_ID ||
-                cost_is_estimated(profile_function(graph->profile, part->callee), graph->measure);
+                part->callee == NO_ID
+                    ? !measure_spec(graph->measure)->is_of_memory
+                    : cost_is_estimated(profile_function(graph->profile, part->callee),
+                                        graph->measure);
         /* In a recursion, a line's calls contain the line itself. */
         line->total = incl ? MIN(line->total, incl) : line->total;
         lines.has_self |= line->self > 0;

@@ -4,15 +4,16 @@
 #include "engine/base/string_pool.h"
 #include "engine/profile/histogram.h"
 
-/* The profile keeps no texts, so any zone may have them. */
 static StringList value_names(const FunctionStats *stats)
 {
     StringList names =
         stats && stats->values ? string_list_copy(&stats->values->names) : (StringList){0};
-    if (stats &&
-        (stats->identity->kind == FUNCTION_ZONE || stats->identity->kind == FUNCTION_LIBRARY) &&
-        stats->calls)
-        string_list_split(&names, "name text", " ");
+    /* The profile keeps the values of only some calls, and any other may have a text. */
+    if (stats && stats->calls &&
+        (stats->identity->kind == FUNCTION_ZONE || stats->identity->kind == FUNCTION_LIBRARY)) {
+        string_list_add_once(&names, "name");
+        string_list_add_once(&names, "text");
+    }
     return names;
 }
 
@@ -83,13 +84,21 @@ static bool are_mostly_one(CallRef a, CallRef b)
     return a.thread == b.thread && shared_ns > MAX(a.duration_ns, b.duration_ns) / 2;
 }
 
+/* The text of a wait is its object, which a finding names anyway. */
+static bool slowest_is_explained(const FunctionStats *stats)
+{
+    return stats->values && stats->values->explanation &&
+           stats->values->explained_ns == stats->max_ns &&
+           stats->identity->kind != FUNCTION_LIBRARY;
+}
+
 char *query_explanation(const Profile *profile, FunctionId function, CallRef call)
 {
     const FunctionStats *own = profile_function(profile, function);
-    if (own->values && own->values->explanation)
+    if (slowest_is_explained(own))
         return string_copy(own->values->explanation);
     ARRAY_EACH(other, &profile->functions) {
-        if (!other->values || !other->values->explanation)
+        if (!slowest_is_explained(other))
             continue;
         ARRAY_EACH(slow, &other->detail->slowest)
             if (slow->duration_ns == other->max_ns && are_mostly_one(*slow, call))

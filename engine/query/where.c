@@ -53,7 +53,7 @@ bool where_parse(Where *where, const char *text, Error *error)
     if (where->relation <= IS_NOT_EQUAL || where->has_number)
         return true;
     error_set(error, ERROR_USAGE, "in '%s', '%s' is not a number", text, where->text);
-    return error_hint(error, "compare texts with =, != or ~");
+    return error_hint(error, "compare texts with =, != or ~, and give each condition by itself");
 }
 
 void where_free(Where *where)

@@ -4,11 +4,8 @@
 #include "engine/trace/chunked/chunked.h"
 #include "engine/trace/legacy/program.h"
 
-static void name_samples(Samples *samples)
+static void ask_for_lines(Samples *samples)
 {
-    ARRAY_EACH(series, &samples->series)
-        for (size_t i = 0; series->thread != NO_ID && i < series->samples.count; i++)
-            samples_meaning(samples, series->samples.items[i].frame);
     for (uint32_t i = 0; i < samples->frames.count; i++) {
         const SampleFrame *frame = &samples->frames.items[i];
         SourceLine line;
@@ -21,10 +18,19 @@ static void name_samples(Samples *samples)
     }
 }
 
+static void name_samples(Samples *samples)
+{
+    ARRAY_EACH(series, &samples->series)
+        for (size_t i = 0; series->thread != NO_ID && i < series->samples.count; i++)
+            samples_meaning(samples, series->samples.items[i].frame);
+    ask_for_lines(samples);
+}
+
 static void name_heaps(Heaps *heaps)
 {
     ARRAY_EACH(sums, &heaps->sums)
         samples_meaning(&heaps->stacks, sums->frame);
+    ask_for_lines(&heaps->stacks);
 }
 
 bool trace_keep_names(const char *folder, uint32_t pid, Error *error)

@@ -74,12 +74,7 @@ static void draw_plot(const Profile *profile, const HeapStats *heap, Canvas canv
 
 static void describe_path(const MemoryPane *pane, const HeapPath *path, Text *words)
 {
-    const HeapCall *calls = shown_profile(pane)->memory.calls.items;
-    text_add(words, browser_name(pane->browser, calls[path->call].function));
-    if (path->via)
-        text_addf(words, " [in %s]", path->via);
-    for (uint32_t at = calls[path->call].caller; at != NO_ID; at = calls[at].caller)
-        text_addf(words, " < %s", browser_name(pane->browser, calls[at].function));
+    describe_heap_path(words, shown_profile(pane), pane->shared->names, path, SIZE_MAX);
 }
 
 static void draw_row(const MemoryPane *pane, const HeapStats *heap, Canvas row,
@@ -127,8 +122,8 @@ static void draw(void *context, Canvas canvas)
     }
     const HeapStats *heap = &profile->memory.heaps.items[pane->heap];
     int height = canvas.height;
-    char *title = heap_title(profile, heap), *summary = heap_summary(profile, heap);
-    char *line = string_format("%s: %s", title, summary);
+    char *summary = heap_summary(profile, heap);
+    char *line = string_format("%s: %s", heap->plot.name, summary);
     canvas_take_top(&canvas, draw_paragraph(canvas_inset(canvas, 1), 0, ROLE_STRONG, line));
     draw_plot(profile, heap,
               canvas_inset(canvas_take_top(&canvas, MIN(height / 4, TALLEST_PLOT) + 1), 1));
@@ -138,7 +133,6 @@ static void draw(void *context, Canvas canvas)
         draw_paths(pane, heap, canvas);
     else
         draw_explanation(canvas, "no block", NULL);
-    free(title);
     free(summary);
     free(line);
 }

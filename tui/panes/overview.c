@@ -178,8 +178,7 @@ static void draw_finding(const OverviewPane *pane, Canvas row, const Line *line)
     canvas_text(row, 3, 0, ROLE_TEXT, line->text);
     if (line->kind != LINE_FINDING)
         return;
-    if (finding->kind == FINDING_HOT_SPOT || finding->kind == FINDING_WAITING ||
-        finding->kind == FINDING_BUSY_CPUS)
+    if (finding->kind >= FINDING_HOT_SPOT && finding->kind <= FINDING_BUSY_CPUS)
         canvas_text(row, 1, 0, ROLE_KEY, "•");
     else
         canvas_text(row, 1, 0, finding->kind <= FINDING_ENDING ? ROLE_BAD : ROLE_WARNING, "!");

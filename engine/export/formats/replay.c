@@ -5,6 +5,7 @@
 #include "engine/calls/arguments.h"
 #include "engine/export/export.h"
 #include "engine/query/calls.h"
+#include "engine/query/names.h"
 #include "engine/query/waits.h"
 
 #include <inttypes.h>
@@ -36,6 +37,7 @@ typedef struct {
 typedef struct {
     const ExportRequest *request;
     FILE *out;
+    ShortNames *names;
     ARRAY(ReplayedThread) threads;
     ARRAY(uint8_t) is_shown; /* by FunctionId: 0 until it is known, and then one more */
     ThreadId thread, headed_thread;
@@ -44,6 +46,12 @@ typedef struct {
 static const char *name_of(const Replayer *replayer, FunctionId function)
 {
     return catalog_function(replayer->request->catalog, function)->name;
+}
+
+static const char *short_name_of(const Replayer *replayer, FunctionId function)
+{
+    const char *name = short_name(replayer->names, function);
+    return *name ? name : name_of(replayer, function);
 }
 
 static bool is_shown(Replayer *replayer, FunctionId function)
@@ -83,7 +91,7 @@ static void write_call(const Replayer *replayer, const ReplayedCall *call,
 {
     Text shown = {0};
     call_show_arguments(arguments, &shown);
-    fputs(name_of(replayer, call->function), replayer->out);
+    fputs(short_name_of(replayer, call->function), replayer->out);
     if (shown.length)
         fprintf(replayer->out, "(%s)", shown.data);
     text_free(&shown);
@@ -150,7 +158,7 @@ static void write_end(Replayer *replayer, ReplayedThread *thread, const CallStep
     begin_line(replayer, thread, has_brace ? step->time : call->start_ns,
                format_duration(step->time - call->start_ns).text);
     if (has_brace)
-        fprintf(replayer->out, "} %s", name_of(replayer, call->function));
+        fprintf(replayer->out, "} %s", short_name_of(replayer, call->function));
     else
         write_call(replayer, call, &arguments);
     if (call_show_result(&arguments, &result))
@@ -224,7 +232,8 @@ static char *caution(const ExportRequest *request)
 
 static bool write_replay(const ExportRequest *request, FILE *out, Error *error)
 {
-    Replayer replayer = {request, out, .headed_thread = NO_ID};
+    Replayer replayer = {request, out, short_names_create(request->profile),
+                         .headed_thread = NO_ID};
     fprintf(out, "%14s %9s  call\n", "time_s", "duration");
     bool ok = replay_into(request->replay, request->catalog, (CallSink){&replayer, take_steps},
                           request->progress, error);
@@ -234,6 +243,7 @@ static bool write_replay(const ExportRequest *request, FILE *out, Error *error)
     }
     ARRAY_FREE(&replayer.threads);
     ARRAY_FREE(&replayer.is_shown);
+    short_names_free(replayer.names);
     return ok;
 }
 

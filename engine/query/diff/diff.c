@@ -88,7 +88,7 @@ static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
     bool grew = row->change.percent > 0;
     if (string_equal(report->key, "calls"))
         return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
-    if (!isnan(row->per_unit_percent)) {
+    if (!isnan(row->per_unit_percent) && !report->key_is_of_memory) {
         double work = contribution(percent_change(row->base.units, row->current.units), grew);
         if (work > contribution(row->per_unit_percent, grew) &&
             !string_equal(report->key, "ns_per_unit"))
@@ -97,10 +97,15 @@ static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
     }
     double calls = report->key_adds_up ? contribution(row->calls_percent, grew) : 0;
     double cost = contribution(row->per_call_percent, grew);
-    if (calls <= 0 || cost > 3 * calls)
-        return grew ? CAUSE_SLOWER : CAUSE_FASTER;
-    if (calls > 3 * cost)
+    bool is_by_cost = calls <= 0 || cost > 3 * calls;
+    if (!is_by_cost && calls > 3 * cost)
         return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
+    if (report->key_is_of_memory && is_by_cost)
+        return grew ? CAUSE_MORE_PER_CALL : CAUSE_LESS_PER_CALL;
+    if (report->key_is_of_memory)
+        return grew ? CAUSE_CALLED_MORE_AND_MORE_PER_CALL : CAUSE_CALLED_LESS_AND_LESS_PER_CALL;
+    if (is_by_cost)
+        return grew ? CAUSE_SLOWER : CAUSE_FASTER;
     return grew ? CAUSE_CALLED_MORE_AND_SLOWER : CAUSE_CALLED_LESS_AND_FASTER;
 }
 
@@ -155,12 +160,21 @@ static Verdict judge(const Diff *diff, Change change)
     return change.percent > diff->query.fail_over ? VERDICT_REGRESSION : VERDICT_PASS;
 }
 
+static double larger_value(const DiffRow *row)
+{
+    return fmax(row->base.value, row->current.value);
+}
+
+/* A function that takes no time may still take all the memory. */
 static Verdict verdict_of(const Diff *diff, const DiffRow *row)
 {
-    bool is_small = fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
+    bool is_of_memory = diff->current->key_is_of_memory;
+    bool is_small = is_of_memory
+                        ? larger_value(row) <= MIN_GATED_SHARE * larger_value(&diff->key_total)
+                        : fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
     /* A new name may be a renamed or extracted function, so it fails only along with the total. */
     if (row->cause == CAUSE_ADDED)
-        return is_small ? VERDICT_PASS : diff->total.verdict;
+        return is_small ? VERDICT_PASS : (is_of_memory ? &diff->key_total : &diff->total)->verdict;
     if (row->cause == CAUSE_REMOVED || (is_small && diff->has_intervals))
         return VERDICT_PASS;
     if (row->cause == CAUSE_TIMING || (row->cause == CAUSE_SAMPLING && is_small))
@@ -225,6 +239,15 @@ static Series sum_of_rows(Figures *sums, const DiffReport *report, size_t offset
     return (Series){sums->values, sums->count};
 }
 
+static Series most_of_rows(Figures *most, const DiffReport *report)
+{
+    *most = (Figures){.count = report->run_count};
+    ARRAY_EACH(row, &report->rows)
+        for (size_t run = 0; run < report->run_count; run++)
+            most->values[run] = fmax(most->values[run], row->runs[run].value);
+    return (Series){most->values, most->count};
+}
+
 static double preempted_in(const DiffReport *report)
 {
     Figures sums;
@@ -237,15 +260,16 @@ static void compare_wholes(Diff *diff)
     diff->key_total = diff->total = compare_totals(diff, traced_times(base), traced_times(current));
     bool is_ms = string_ends_with(current->key, "_ms");
     DiffRow *whole = &diff->key_total;
+    Figures base_sums, sums;
     if (current->key_is_self) {
-        Figures base_sums, sums;
         *whole = compare_totals(diff, sum_of_rows(&base_sums, base, offsetof(RunFigures, value)),
                                 sum_of_rows(&sums, current, offsetof(RunFigures, value)));
         whole->base.measuring.preempted = preempted_in(base);
         whole->current.measuring.preempted = preempted_in(current);
+    } else if (current->key_is_of_memory) {
+        *whole = compare_totals(diff, most_of_rows(&base_sums, base), most_of_rows(&sums, current));
     }
-    double larger =
-        current->key_is_self || is_ms ? fmax(whole->base.value, whole->current.value) : 0;
+    double larger = current->key_is_self || is_ms ? larger_value(whole) : 0;
     size_t runs = MIN(base->run_count, current->run_count);
     double least_ms = MIN_MEANINGFUL_MS / (runs >= RUNS_FOR_CONFIDENCE ? 10 : 1);
     diff->jitter =
@@ -371,6 +395,10 @@ const char *diff_cause_name(const DiffRow *row)
         [CAUSE_FASTER] = "faster per call",
         [CAUSE_CALLED_MORE_AND_SLOWER] = "called more and slower",
         [CAUSE_CALLED_LESS_AND_FASTER] = "called less and faster",
+        [CAUSE_MORE_PER_CALL] = "more per call",
+        [CAUSE_LESS_PER_CALL] = "less per call",
+        [CAUSE_CALLED_MORE_AND_MORE_PER_CALL] = "called more, more per call",
+        [CAUSE_CALLED_LESS_AND_LESS_PER_CALL] = "called less, less per call",
         [CAUSE_MORE_WORK] = "more work",
         [CAUSE_LESS_WORK] = "less work",
         [CAUSE_SLOWER_PER_UNIT] = "slower per unit",

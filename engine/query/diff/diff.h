@@ -30,6 +30,10 @@ typedef enum {
     CAUSE_FASTER,
     CAUSE_CALLED_MORE_AND_SLOWER,
     CAUSE_CALLED_LESS_AND_FASTER,
+    CAUSE_MORE_PER_CALL, /* these four stand for the last four where the key is of memory */
+    CAUSE_LESS_PER_CALL,
+    CAUSE_CALLED_MORE_AND_MORE_PER_CALL,
+    CAUSE_CALLED_LESS_AND_LESS_PER_CALL,
     CAUSE_MORE_WORK, /* these four are for zones with values */
     CAUSE_LESS_WORK,
     CAUSE_SLOWER_PER_UNIT,
@@ -68,7 +72,7 @@ typedef struct {
     bool has_intervals;      /* both sides have repeated runs */
     double calls_timed_once; /* see noise.h */
     DiffRow total;           /* traced time, in ms whatever the key */
-    DiffRow key_total;       /* the sum of a self key over all functions; else as `total` */
+    DiffRow key_total;       /* the sum of a self key, or the most of one of memory; else `total` */
     Jitter jitter;
     bool base_is_partial, current_is_partial; /* it failed or was cut; a warning says how */
     ARRAY(DiffRow) rows; /* regressions first, then the largest change either way, then noise */

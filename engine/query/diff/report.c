@@ -52,6 +52,7 @@ static DiffReport *report_create(const char *name, const char *key, size_t run_c
     report->key_adds_up = key_adds_up(key);
     report->key_is_unsteady = key_is_unsteady(key);
     report->key_measure = measure_of_key(key);
+    report->key_is_of_memory = measure_spec(report->key_measure)->is_of_memory;
     report->key_is_self =
         strstr(key, "self") || string_equal(key, measure_spec(report->key_measure)->self_key);
     report->run_count = run_count;
@@ -197,7 +198,13 @@ static bool require_key(const DiffReport *report, const cJSON *rows, Error *erro
         nearest_offer(&nearest, *key);
     char *known = string_list_join(&keys, ", ");
     error_set(error, ERROR_USAGE, "no function in %s has the key '%s'", report->name, report->key);
-    if (nearest.best)
+    for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
+        if (string_equal(report->key, measure_spec(measure)->name) &&
+            string_list_has(&keys, measure_spec(measure)->self_key))
+            nearest.best = measure_spec(measure)->self_key;
+    if (report->key_is_of_memory)
+        error_hint(error, "record it with `callsight run --memory`");
+    else if (nearest.best)
         error_hint(error, "did you mean %s?", nearest.best);
     else
         error_hint(error, "its keys are %s", known);

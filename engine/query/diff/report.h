@@ -34,7 +34,8 @@ typedef struct {
     bool key_adds_up;     /* it is a sum over calls, unlike a percentile */
     bool key_is_unsteady; /* a time or the like, which no two runs share */
     bool key_is_self;     /* it is of the function's own code */
-    Measure key_measure;  /* MEASURE_COUNTER for any key that is not in the table of measures */
+    bool key_is_of_memory;
+    Measure key_measure; /* MEASURE_COUNTER for any key that is not in the table of measures */
     bool is_sampled;
     Conditions conditions;
     uint64_t rows_omitted;

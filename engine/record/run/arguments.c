@@ -2,7 +2,6 @@
 #include "engine/config/selection.h"
 #include "engine/record/run/step.h"
 #include "engine/symbols/arguments/plan.h"
-#include "runtime/format/plan.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -49,10 +48,7 @@ static bool add_expression(Planning *planning, const RunFunctions *functions, co
 
 static bool is_only_sampled(const Run *run)
 {
-    bool is_patched = false;
-    ARRAY_EACH(variable, &run->environment)
-        is_patched |= string_starts_with(*variable, PLAN_SERVER_VARIABLE "=");
-    return run->samples_are_trace && run->binaries.program && !is_patched;
+    return run->binaries.program && !run_binaries_have_hooks(&run->binaries);
 }
 
 static bool add_request(Planning *planning, const char *request, Error *error)
@@ -65,12 +61,13 @@ static bool add_request(Planning *planning, const char *request, Error *error)
     if (!expressions.count)
         string_list_add(&expressions, ALL_ARGUMENTS);
     const Run *run = planning->run;
-    bool ok = (is_only_sampled(run) && !run_binaries_have_hooks(&run->binaries)) ||
-              run_binaries_find_function(&run->binaries, name, &functions, error);
+    bool ok = true;
     if (is_only_sampled(run))
         note_gap(
             planning, name,
             &(Error){.message = "the program is only sampled", .hint = "use `callsight build`"});
+    else
+        ok = run_binaries_find_function(&run->binaries, name, &functions, error);
     for (size_t i = 0; ok && i < expressions.count; i++)
         ok = add_expression(planning, &functions, name, expressions.items[i], error);
     ARRAY_FREE(&functions);
@@ -105,7 +102,7 @@ static bool hand_over(Run *run, ArgumentPlan *plan, int *fd, Error *error)
     return ok;
 }
 
-/* The runtime puts them in the trace, so that every later report has them too. */
+/* The runtime or the sampler puts them in the trace, so that every later report has them too. */
 static void report_gaps(Run *run, StringList *gaps)
 {
     CaptureMode mode = capture_mode(&run->capture);
@@ -115,10 +112,9 @@ static void report_gaps(Run *run, StringList *gaps)
         string_list_add(
             gaps, "arguments are missing: this mode keeps no single calls; use --mode events");
     char *all = string_list_join(gaps, ". Also, ");
-    if (gaps->count && !is_only_sampled(run))
+    if (gaps->count)
         string_list_addf(&run->environment, "TRACE_ARGUMENTS_MISSING=%s", all);
-    for (size_t i = 0; is_only_sampled(run) && i < gaps->count; i++)
-        run_note(run, "%s", gaps->items[i]);
+    string_list_add_all(&run->missing_if_sampled, gaps);
     free(all);
 }
 

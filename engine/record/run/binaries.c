@@ -257,9 +257,11 @@ static bool refuse_name(const char *name, bool lacks_hooks, bool is_patched,
                           is_patched ? "`callsight doctor --exe` says why it cannot be patched"
                                      : "select it in trace.config, and build again");
     }
-    Nearest nearest = {.word = name};
+    char *plain = function_plain_name(name);
+    Nearest nearest = {.word = plain};
     ARRAY_EACH(other, others)
         nearest_offer(&nearest, *other);
+    free(plain);
     error_set(error, ERROR_USAGE, "the program has no function '%s'", name);
     if (nearest.best)
         return error_hint(error, "did you mean %s?", nearest.best);

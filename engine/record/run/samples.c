@@ -22,6 +22,7 @@ static SamplerOptions options_of(const Run *run)
                                 sampler_share_of_budget(capture_number(capture, CAPTURE_BUDGET_MB)),
                             .has_runtime = true,
                             .is_trace = run->samples_are_trace,
+                            .missing = &run->missing_if_sampled,
                             .is_only_in_calls = capture_has(capture, CAPTURE_ONLY) ||
                                                 capture_text(capture, CAPTURE_THREADS)};
 }

@@ -11,7 +11,8 @@ typedef struct {
     char *folder;           /* absolute */
     StringList environment; /* as in JobOptions; steps add to it */
     RunBinaries binaries;
-    bool samples_are_trace; /* set by an earlier step, if the program may record no calls */
+    bool samples_are_trace;        /* set by an earlier step, if the program may record no calls */
+    StringList missing_if_sampled; /* notices, should the samples turn out to be the trace */
 } Run;
 
 /* Each may be NULL. `state` is the step's own, and starts as NULL. */

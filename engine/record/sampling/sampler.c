@@ -108,6 +108,8 @@ static bool start(Sampler *sampler, pid_t pid, Error *error)
                      (options->is_only_in_calls ? SAMPLES_ONLY_IN_CALLS : 0);
     spaces->writer =
         sample_writer_create(options->folder, (uint32_t)pid, options->is_trace, flags, error);
+    for (size_t i = 0; spaces->writer && options->missing && i < options->missing->count; i++)
+        sample_write_missing(spaces->writer, options->missing->items[i]);
     if (spaces->writer && options->is_running)
         spaces_add_running(spaces, (uint32_t)pid);
     return spaces->writer && recording_thread_start(&sampler->thread, collect, sampler, error);

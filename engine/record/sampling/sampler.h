@@ -13,14 +13,15 @@
 
 typedef struct {
     const char *folder;
-    uint64_t byte_limit;   /* see sampler_share_of_budget */
-    uint64_t frequency;    /* a second of CPU time; 0 suits the length of the run */
-    uint64_t stack_bytes;  /* copied with each sample; 0 is the default */
-    bool is_running;       /* else the process is about to exec the program */
-    bool has_runtime;      /* which will be told of the timer's segment */
-    bool is_trace;         /* the samples stand as a trace, should there be no other */
-    bool needs_a_sample;   /* to take none is a failure */
-    bool is_only_in_calls; /* the user wants nothing of the time outside timed calls */
+    uint64_t byte_limit;       /* see sampler_share_of_budget */
+    uint64_t frequency;        /* a second of CPU time; 0 suits the length of the run */
+    uint64_t stack_bytes;      /* copied with each sample; 0 is the default */
+    bool is_running;           /* else the process is about to exec the program */
+    bool has_runtime;          /* which will be told of the timer's segment */
+    bool is_trace;             /* the samples stand as a trace, should there be no other */
+    bool needs_a_sample;       /* to take none is a failure */
+    bool is_only_in_calls;     /* the user wants nothing of the time outside timed calls */
+    const StringList *missing; /* notices for a trace of samples alone; may be NULL */
 } SamplerOptions;
 
 typedef struct Sampler Sampler;

@@ -147,6 +147,28 @@ StringClass type_string_class(Dwarf_Die *type)
     return string_equal(scope, "__cxx11") ? STRING_GNU : STRING_NONE;
 }
 
+bool type_is_standard(Dwarf_Die *type)
+{
+    const char *scope = type_is_record(type) ? namespace_of(type) : NULL;
+    return scope && (string_equal(scope, "std") || string_starts_with(scope, "__"));
+}
+
+/* A deleter that takes room may come before the pointer. */
+bool type_owned_by(Dwarf_Die *type, Dwarf_Die *target)
+{
+    const char *name = type_is_record(type) ? dwarf_diename(type) : NULL;
+    if (!name ||
+        !(string_starts_with(name, "shared_ptr<") ||
+          (string_starts_with(name, "unique_ptr<") && type_size(type) == 8)) ||
+        !type_is_standard(type))
+        return false;
+    Dwarf_Die child;
+    EACH_CHILD(child, type)
+        if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+            return type_of(&child, target);
+    return false;
+}
+
 /* DWARF 4 and 5 count a bit field's place from the record's start; older ones count from the top
  * of its storage. */
 static void place_member(Dwarf_Die *die, Member *member)

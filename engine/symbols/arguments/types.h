@@ -51,6 +51,11 @@ typedef enum {
 /* These are known by name, since Clang often leaves their definitions out. */
 StringClass type_string_class(Dwarf_Die *type);
 
+/* Whether it is a class of the C++ library, whose members tell a reader little. */
+bool type_is_standard(Dwarf_Die *type);
+/* What a std::unique_ptr or shared_ptr points to. False unless it begins with that pointer. */
+bool type_owned_by(Dwarf_Die *type, Dwarf_Die *target);
+
 typedef struct {
     const char *name; /* NULL for a base class, and for a nameless struct or union */
     Dwarf_Die type;

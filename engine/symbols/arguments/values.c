@@ -41,7 +41,8 @@ static Access access_part(Access access, size_t offset, size_t size)
 static bool follow_pointer(Object *object)
 {
     Dwarf_Die target;
-    if (!type_is_pointer(&object->type) || !type_of(&object->type, &target) ||
+    if (!(type_is_pointer(&object->type) ? type_of(&object->type, &target)
+                                         : type_owned_by(&object->type, &target)) ||
         object->access.count == COUNT_OF(object->access.offsets))
         return false;
     object->type = target;
@@ -106,7 +107,7 @@ static bool is_signed_enumeration(Dwarf_Die *type)
 /* 0 for what is no number. */
 static enum trace_value_kind number_kind(Dwarf_Die *type)
 {
-    if (type_is_pointer(type))
+    if (type_is_pointer(type) || type_owned_by(type, &(Dwarf_Die){0}))
         return TRACE_VALUE_POINTER;
     if (dwarf_tag(type) == DW_TAG_enumeration_type)
         return is_signed_enumeration(type) ? TRACE_VALUE_SIGNED : TRACE_VALUE_UNSIGNED;
@@ -134,6 +135,8 @@ static bool describe_number(const ValueMaker *maker, Object object, Value *value
                      .size = type_size(&object.type),
                      .bit_offset = object.bit_offset,
                      .bit_count = object.bit_count};
+    if (value->kind == TRACE_VALUE_POINTER)
+        value->size = 8;
     if (value->kind == TRACE_VALUE_FLOAT && value->size == 16 && maker->is_x86 &&
         !(name && strstr(name, "128")))
         value->size = X87_BYTES;
@@ -147,11 +150,18 @@ static bool describe_number(const ValueMaker *maker, Object object, Value *value
            !(object.bit_count && MAX(stored, value->size) > 8);
 }
 
-/* A reference stands for what it refers to, unless that is a struct, which may be large. */
+static bool follow_reference(Object *object)
+{
+    int tag = dwarf_tag(&object->type);
+    return (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type) &&
+           follow_pointer(object);
+}
+
+/* A reference stands for what it refers to, if that is one value. */
 static bool describe(const ValueMaker *maker, Object object, Value *value)
 {
     Object target = object;
-    if (dwarf_tag(&object.type) != DW_TAG_pointer_type && follow_pointer(&target) &&
+    if (follow_reference(&target) &&
         (describe_text(target, value) || describe_number(maker, target, value)))
         return true;
     return describe_text(object, value) || describe_number(maker, object, value);
@@ -186,7 +196,7 @@ static size_t add_fields(const ValueMaker *maker, const char *prefix, Object obj
         if (member->name && describe(maker, member_of(&object, member), &value)) {
             keep(maker, name, value);
             added++;
-        } else {
+        } else if (!member->name || *member->name == '_' || !type_is_standard(&member->type)) {
             added += add_fields(maker, inner, member_of(&object, member), room - added, depth + 1);
         }
         free(inner);
@@ -200,9 +210,12 @@ static void add_object(const ValueMaker *maker, const char *name, Object object)
 {
     Value value;
     char *prefix = *name == '*' ? string_format("%s->", name + 1) : string_format("%s.", name);
-    if (describe(maker, object, &value))
+    Object target = object;
+    bool has_fields = follow_reference(&target) && !type_is_standard(&target.type) &&
+                      add_fields(maker, prefix, target, MOST_FIELDS, 0);
+    if (!has_fields && describe(maker, object, &value))
         keep(maker, name, value);
-    else if (!add_fields(maker, prefix, object, MOST_FIELDS, 0))
+    else if (!has_fields && !add_fields(maker, prefix, object, MOST_FIELDS, 0))
         keep(maker, name, (Value){.kind = TRACE_VALUE_UNKNOWN});
     free(prefix);
 }

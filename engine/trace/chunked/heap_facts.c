@@ -1,5 +1,6 @@
 /* The facts about memory: runtime/format/heap.h. They are kept as they come, and get their names
  * only when a profile asks for them. */
+#include "engine/base/files.h"
 #include "engine/trace/chunked/image.h"
 #include "runtime/format/heap.h"
 
@@ -101,6 +102,10 @@ static void show_frames(TraceReader *reader, Image *image, Samples *stacks)
             continue;
         SampleFrame frame = {fact->address, fact->caller ? shown_frame(heap, fact->caller) : NO_ID,
                              shown_module(reader, image, fact->module, stacks)};
+        /* The loader's entry, which runs the libraries' constructors, has no unwind table. */
+        if (frame.caller == LOST_CALLERS_FRAME &&
+            string_starts_with(path_base_name(stacks->modules.items[frame.module].path), "ld-"))
+            frame.caller = NO_ID;
         id_map_put(&heap->shown_frames, fact->id, (uint32_t)stacks->frames.count);
         ARRAY_PUSH(&stacks->frames, frame);
     }
@@ -175,6 +180,7 @@ Heaps *chunked_heaps(TraceReader *reader)
     }
     forget_figures(heaps);
     samples_note_counted(stacks, &reader->info);
+    samples_note_inlined(stacks);
     ARRAY_EACH(image, &reader->chunked->images.all)
         if ((*image)->heap && process_is_admitted(&(*image)->base))
             show_heap(reader, *image, heaps);

@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/trace/decode/processes.h"
+#include "engine/trace/samples/sample_reader.h"
 
 enum {
     MAX_WARNINGS = 20,
@@ -177,6 +178,8 @@ static void update_notices(TraceReader *reader)
     ARRAY_EACH(each, &reader->processes)
         if (process_is_admitted(*each))
             add_process_notices(info, *each);
+    if (info->mode == MODE_SAMPLED)
+        string_list_add_all(&info->notices, &reader->sampled->missing);
     add_mix_notices(reader);
     add_clock_notice(reader);
     if (reader->waits.are_cut)

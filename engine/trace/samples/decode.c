@@ -2,6 +2,7 @@
 #include "engine/trace/samples/sample_reader.h"
 
 #include "engine/base/files.h"
+#include "engine/base/utf8.h"
 #include "engine/trace/decode/records.h"
 
 #include <ctype.h>
@@ -13,7 +14,8 @@
 #define MAX_WEIGHT_NS (UINT64_C(1) << 40)
 
 enum {
-    MAX_FRAMES = 1 << 26
+    MAX_FRAMES = 1 << 26,
+    MAX_MISSING = 16
 };
 
 SampleReader *sample_reader_create(Catalog *catalog, bool is_a_glance)
@@ -39,6 +41,7 @@ void sample_reader_free(SampleReader *reader)
         free(process->own);
     ARRAY_EACH(series, &samples->series)
         ARRAY_FREE(&series->samples);
+    string_list_free(&reader->missing);
     ARRAY_FREE(&reader->files);
     ARRAY_FREE(&reader->processes);
     ARRAY_FREE(&samples->modules);
@@ -201,6 +204,17 @@ static bool note_scheduling(void *context, const Record *record)
     return true;
 }
 
+static bool note_missing(void *context, const Record *record)
+{
+    SampleReader *reader = ((SampleFile *)context)->reader;
+    Text notice = {0};
+    text_add_printable(&notice, record->text, record->text_length);
+    if (reader->missing.count < MAX_MISSING)
+        string_list_add_once(&reader->missing, text_string(&notice));
+    text_free(&notice);
+    return true;
+}
+
 static bool note_end(void *context, const Record *record)
 {
     SampleFile *file = context;
@@ -218,7 +232,8 @@ static const RecordKind kinds[] = {[SAMPLES_START] = {2, note_start},
                                    [SAMPLES_PERIOD] = {2, note_period},
                                    [SAMPLES_LOST] = {1, note_loss},
                                    [SAMPLES_END] = {1, note_end},
-                                   [SAMPLES_SCHEDULING] = {3, note_scheduling}};
+                                   [SAMPLES_SCHEDULING] = {3, note_scheduling},
+                                   [SAMPLES_MISSING] = {0, note_missing}};
 
 static SampleFile *file_for(SampleReader *reader, TraceFile *file)
 {

@@ -25,6 +25,8 @@ typedef enum {
     /* Thread; the ns that it has run, and that it has waited for a CPU, since its last such record.
      */
     SAMPLES_SCHEDULING,
+    SAMPLES_MISSING, /* text: a notice of what was asked for, should the samples be the whole trace
+                      */
 } SamplesRecordKind;
 
 typedef enum {

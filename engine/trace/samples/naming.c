@@ -143,6 +143,14 @@ void samples_note_counted(Samples *samples, const TraceInfo *info)
     }
 }
 
+void samples_note_inlined(Samples *samples)
+{
+    for (SiteId site = 0; site < catalog_site_count(samples->catalog); site++)
+        if (catalog_site(samples->catalog, site)->is_inlined)
+            id_map_put(&samples->counted_by_name, (uintptr_t)function_of(samples, site)->name,
+                       site);
+}
+
 /* A counted function that was inlined has a row, so it gets a frame, which no sample names. */
 static void add_inlined_frames(Samples *samples, uint32_t index)
 {

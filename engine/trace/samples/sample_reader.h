@@ -27,6 +27,7 @@ typedef struct SampleReader {
     Samples samples;
     ARRAY(SampleFile) files;
     ARRAY(SampledProcess) processes;
+    StringList missing; /* see SAMPLES_MISSING */
 } SampleReader;
 
 /* decode.c */

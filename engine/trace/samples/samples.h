@@ -75,6 +75,8 @@ typedef struct {
 
 /* Source hooks are placed before inlining, so a counted function may have no frame of its own. */
 void samples_note_counted(Samples *samples, const TraceInfo *info);
+/* The same for the timed calls that were inlined, where no timeline will supply them. */
+void samples_note_inlined(Samples *samples);
 /* It adds to the catalog, so it is for that thread. */
 const FrameMeaning *samples_meaning(Samples *samples, uint32_t frame);
 /* NO_ID for code of no file. */

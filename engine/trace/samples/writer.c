@@ -135,6 +135,11 @@ void sample_write_loss(SampleWriter *writer, uint64_t ns)
     RECORD_ADD(&writer->pending, SAMPLES_LOST, "", ns);
 }
 
+void sample_write_missing(SampleWriter *writer, const char *notice)
+{
+    record_add(&writer->pending, SAMPLES_MISSING, NULL, 0, notice);
+}
+
 void sample_write_scheduling(SampleWriter *writer, uint32_t thread, uint64_t run_ns,
                              uint64_t queued_ns)
 {

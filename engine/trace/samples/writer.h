@@ -34,6 +34,7 @@ void sample_write(SampleWriter *writer, uint32_t thread, uint64_t time_ns, uint3
                   uint64_t weight_ns);
 void sample_write_period(SampleWriter *writer, uint64_t time_ns, uint64_t period_ns);
 void sample_write_loss(SampleWriter *writer, uint64_t ns);
+void sample_write_missing(SampleWriter *writer, const char *notice);
 void sample_write_scheduling(SampleWriter *writer, uint32_t thread, uint64_t run_ns,
                              uint64_t queued_ns);
 

@@ -48,16 +48,31 @@ INTERNAL const struct trace_probe *probe_of_exit(const struct frame *frame,
     return probe_find(site->probed, TRACE_AT_EXIT_HOOK, event->hook - probed_bias(site));
 }
 
+struct probed_call {
+    struct taken_values *taken;
+    const struct trace_probe *probe;
+    const uint64_t *registers;
+    uintptr_t bias;
+};
+
+INTERNAL void values_take_for(void *argument)
+{
+    const struct probed_call *call = argument;
+    values_take(call->taken, call->probe, call->registers, call->bias);
+}
+
+/* Memory is read under a guard of its own, which has ended before the call's time begins. */
 INTERNAL bool arguments_take(struct thread *thread, const struct site *site,
                              const struct trace_probe *probe, const struct event *event,
                              bool guarded)
 {
+    struct probed_call call;
     uint32_t words;
     if (thread->taken)
         thread->taken->used = 0;
     if (!probe || thread->totals || keeps_totals())
         return true;
-    if (!guarded && (!thread->taken || probe->reads_memory || !thread_is_open(thread)))
+    if (!guarded && (!thread->taken || !thread_is_open(thread)))
         return false;
     if (!thread->taken) {
         lock();
@@ -66,7 +81,14 @@ INTERNAL bool arguments_take(struct thread *thread, const struct site *site,
     }
     if (!thread->taken)
         return true;
-    values_take(thread->taken, probe, event->registers, probed_bias(site));
+    call.taken = thread->taken;
+    call.probe = probe;
+    call.registers = event->registers;
+    call.bias = probed_bias(site);
+    if (probe->reads_memory && !guarded)
+        guard_run(values_take_for, &call);
+    else
+        values_take_for(&call);
     words = thread->taken->used + probe->values.count + OTHER_OBSERVERS_WORDS;
     return guarded || events_have_room(thread, words);
 }
@@ -86,7 +108,10 @@ INTERNAL void arguments_record(struct thread *thread, struct event *event)
 
 INTERNAL bool arguments_before_enter(struct thread *thread, struct event *event, bool guarded)
 {
-    return arguments_take(thread, event->site, probe_of_enter(event), event, guarded);
+    bool is_taken = arguments_take(thread, event->site, probe_of_enter(event), event, guarded);
+    if (!guarded)
+        event->time = 0; /* the call begins only now */
+    return is_taken;
 }
 
 INTERNAL void arguments_after_enter(struct thread *thread, struct event *event)
@@ -96,10 +121,12 @@ INTERNAL void arguments_after_enter(struct thread *thread, struct event *event)
         thread->top->flags |= FRAME_PROBED;
 }
 
+/* An exit that needs a guard is timed before it. */
 INTERNAL bool arguments_before_exit(struct thread *thread, struct event *event, bool guarded)
 {
-    return arguments_take(thread, thread->top->site, probe_of_exit(thread->top, event), event,
-                          guarded);
+    const struct trace_probe *probe = probe_of_exit(thread->top, event);
+    return (guarded || !probe || !probe->reads_memory) &&
+           arguments_take(thread, thread->top->site, probe, event, guarded);
 }
 
 /* In a fork child, the memory is that of the parent's trace. */

@@ -75,7 +75,8 @@ static void add_plots(Text *text, const TimelinePane *pane)
 {
     const Marks *marks = timeline_hold_marks(pane->timeline);
     const char *heading = "\n# Plots, at its end\n";
-    ARRAY_EACH(plot, &marks->plots) {
+    const Plot *plot;
+    for (size_t i = 0; (plot = timeline_plot_at(pane, marks, i)); i++) {
         double value = query_plot_value(plot, pane->call.end_ns);
         if (isnan(value))
             continue;

@@ -137,7 +137,8 @@ static int gutter_width(const TimelinePane *pane, int width)
     ARRAY_EACH(thread, &pane->threads)
         widest = MAX(widest, text_width(timeline_thread_label(*thread, buffer)));
     const Marks *marks = timeline_hold_marks(pane->timeline);
-    ARRAY_EACH(plot, &marks->plots)
+    const Plot *plot;
+    for (size_t i = 0; (plot = timeline_plot_at(pane, marks, i)); i++)
         widest = MAX(widest, text_width(plot->name));
     timeline_release_marks(pane->timeline);
     return MIN(widest, MAX(width / 8, NARROWEST_GUTTER)) + 2;

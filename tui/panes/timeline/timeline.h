@@ -148,6 +148,8 @@ void timeline_draw_band(TimelinePane *pane, Canvas canvas, const Band *band);
 /* timeline_tracks.c. The second takes its rows off `canvas`, and draws guides on the rest. */
 void timeline_draw_axis(const TimelinePane *pane, Canvas row);
 void timeline_draw_tracks(const TimelinePane *pane, Canvas *canvas);
+/* Those of the marks, and then the heaps. NULL past the last. */
+const Plot *timeline_plot_at(const TimelinePane *pane, const Marks *marks, size_t index);
 void timeline_choose_plots(TimelinePane *pane);
 /* One column of a chart, at `share` (0 to 1) of its height. */
 void timeline_draw_level(Canvas chart, int x, Style style, double share, bool is_filled);

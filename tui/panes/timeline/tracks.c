@@ -217,19 +217,28 @@ static void draw_plot(const TimelinePane *pane, Canvas *canvas, int rows, const 
                      format_plot_value(plot->style.format, high).text);
 }
 
-static bool shows_plot(const TimelinePane *pane, const Marks *marks, size_t plot)
+const Plot *timeline_plot_at(const TimelinePane *pane, const Marks *marks, size_t index)
 {
-    return marks->plots.items[plot].count &&
-           !(plot < pane->hidden_plots.count && pane->hidden_plots.items[plot]);
+    if (index < marks->plots.count)
+        return &marks->plots.items[index];
+    const MemoryStats *memory = &pane->shared->view->whole->memory;
+    index -= marks->plots.count;
+    return index < memory->heaps.count ? &memory->heaps.items[index].plot : NULL;
+}
+
+static bool shows_plot(const TimelinePane *pane, const Plot *plot, size_t index)
+{
+    return plot->count && !(index < pane->hidden_plots.count && pane->hidden_plots.items[index]);
 }
 
 static void draw_plots(const TimelinePane *pane, Canvas *canvas, const Marks *marks)
 {
     int rows = canvas->height >= TALL_CHART ? 3 : 2;
     int room = pane->threads.count ? canvas->height * 2 / 5 : canvas->height;
-    for (size_t i = 0; i < marks->plots.count && room >= rows; i++) {
-        if (shows_plot(pane, marks, i)) {
-            draw_plot(pane, canvas, rows, &marks->plots.items[i]);
+    const Plot *plot;
+    for (size_t i = 0; room >= rows && (plot = timeline_plot_at(pane, marks, i)); i++) {
+        if (shows_plot(pane, plot, i)) {
+            draw_plot(pane, canvas, rows, plot);
             room -= rows;
         }
     }
@@ -268,9 +277,9 @@ void timeline_choose_plots(TimelinePane *pane)
 {
     Picker picker = {"Plots", pane, .pick_many = take_plot_choice};
     const Marks *marks = timeline_hold_marks(pane->timeline);
-    for (size_t i = 0; i < marks->plots.count; i++)
-        picker_add(&picker, marks->plots.items[i].name, NULL)->is_ticked =
-            shows_plot(pane, marks, i);
+    const Plot *plot;
+    for (size_t i = 0; (plot = timeline_plot_at(pane, marks, i)); i++)
+        picker_add(&picker, plot->name, NULL)->is_ticked = shows_plot(pane, plot, i);
     timeline_release_marks(pane->timeline);
     if (picker.choices.count)
         browser_pick(pane->browser, &picker);
