@@ -59,7 +59,7 @@ void heaps_write_text(const ExportRequest *request, FILE *out)
     for (size_t i = 0; i < profile->memory.heaps.count; i++) {
         const HeapStats *heap = &profile->memory.heaps.items[i];
         const char *title = heap->plot.name;
-        char *summary = heap_summary(profile, heap);
+        char *summary = heap_summary(profile, heap, format_whole);
         if (i < HEAPS_IN_FULL || !request->top) {
             fprintf(out, "\n== %s ==\n%s\n", title, summary);
             if (heap->amounts.at_peak.bytes)

@@ -2,8 +2,6 @@
 
 #include "engine/base/files.h"
 
-#include <inttypes.h>
-
 typedef struct {
     uint64_t size;
     const HeapPath *path;
@@ -65,11 +63,20 @@ static const char *name_of(const ShortNames *names, const HeapCall *call)
     return *name ? name : call->identity->name;
 }
 
+void describe_heap_calls(Text *text, const Profile *profile, const ShortNames *names, uint32_t call,
+                         size_t most)
+{
+    const HeapCall *calls = profile->memory.calls.items;
+    for (; call != NO_ID && most--; call = calls[call].caller)
+        text_addf(text, " < %s", name_of(names, &calls[call]));
+    text_add(text, call == NO_ID ? "" : " < ...");
+}
+
 void describe_heap_path(Text *text, const Profile *profile, const ShortNames *names,
                         const HeapPath *path, size_t most_callers)
 {
-    const HeapCall *calls = profile->memory.calls.items;
-    text_add(text, name_of(names, &calls[path->call]));
+    const HeapCall *innermost = &profile->memory.calls.items[path->call];
+    text_add(text, name_of(names, innermost));
     if (path->line.line)
         text_addf(text, " (%s)", path_base_name(path->line.location));
     if (path->via) {
@@ -77,23 +84,33 @@ void describe_heap_path(Text *text, const Profile *profile, const ShortNames *na
         text_addf(text, " [in %s]", via);
         free(via);
     }
-    uint32_t at = calls[path->call].caller;
-    for (; at != NO_ID && most_callers--; at = calls[at].caller)
-        text_addf(text, " < %s", name_of(names, &calls[at]));
-    text_add(text, at == NO_ID ? "" : " < ...");
+    describe_heap_calls(text, profile, names, innermost->caller, most_callers);
 }
 
-char *heap_summary(const Profile *profile, const HeapStats *heap)
+uint32_t heap_path_parting(const Profile *profile, const HeapPath *path, const HeapPath *other)
+{
+    const HeapCall *calls = profile->memory.calls.items;
+    uint32_t at = path->call;
+    if (path->line.line != other->line.line || path->via != other->via)
+        return at;
+    for (uint32_t beside = other->call; beside != NO_ID && calls[at].caller != NO_ID &&
+                                        calls[at].function == calls[beside].function;
+         beside = calls[beside].caller)
+        at = calls[at].caller;
+    return at;
+}
+
+char *heap_summary(const Profile *profile, const HeapStats *heap, Figure (*format)(uint64_t count))
 {
     const HeapAmounts *amounts = &heap->amounts;
     if (!amounts->allocated.blocks)
         return string_copy("no allocations");
     return string_format(
-        "%" PRIu64 " allocation%s of %s in all; peak %s at %s; %s in %" PRIu64 " block%s %s",
-        amounts->allocated.blocks, amounts->allocated.blocks == 1 ? "" : "s",
+        "%s allocation%s of %s in all; peak %s at %s; %s in %s block%s %s",
+        format(amounts->allocated.blocks).text, amounts->allocated.blocks == 1 ? "" : "s",
         format_bytes(amounts->allocated.bytes).text, format_bytes(amounts->at_peak.bytes).text,
         format_duration(heap->pool.peak_ns).text, format_bytes(amounts->at_end.bytes).text,
-        amounts->at_end.blocks, amounts->at_end.blocks == 1 ? "" : "s",
+        format(amounts->at_end.blocks).text, amounts->at_end.blocks == 1 ? "" : "s",
         heap_view_title(profile, heap, HEAP_AT_EXIT));
 }
 

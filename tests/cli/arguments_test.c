@@ -51,7 +51,7 @@ Test(arguments, have_their_names_and_types_in_json)
     cr_assert_eq(number_in(call, "returned"), 201);
     const char *chrome = must("callsight analyze --format chrome");
     parse_json(chrome);
-    assert_contains(chrome, "\"args.size\":40,\"args.request->path\":\"/report\"");
+    assert_contains(chrome, "\"size\":40,\"request->path\":\"/report\"");
     must("callsight analyze --format perfetto | grep -aq /report");
 }
 
@@ -99,6 +99,17 @@ Test(arguments, zones_are_selected_and_grouped_too)
     const cJSON *groups = listed("-f load --by text --where text!=png", "groups");
     cr_assert_eq(cJSON_GetArraySize(groups), 1);
     cr_assert_eq(number_in(groups->child, "count"), 3);
+}
+
+Test(arguments, the_text_of_a_zone_explains_it_too)
+{
+    write_file("zones.c", "#include <tracy/TracyC.h>\n#include <unistd.h>\n"
+                          "int main(void) { for (int i = 0; i < 50; i++) {\n"
+                          "  TracyCZoneN(zone, \"load\", 1);\n"
+                          "  TracyCZoneText(zone, i == 20 ? \"svg\" : \"png\", 3);\n"
+                          "  if (i == 20) usleep(200000);\n  TracyCZoneEnd(zone); } }\n");
+    assert_contains(must("callsight cc gcc zones.c -o app && callsight run -- ./app"),
+                    "text=\"svg\" explains it");
 }
 
 Test(arguments, explain_a_slow_call)
@@ -158,17 +169,21 @@ static void check_classes(const char *compiler)
     build(compiler, "classes.cpp");
     const char *calls =
         must("callsight run --args Store::find --args 'Store::find:this->name' --args by_value "
-             "--args Store::Store --args fails --format replay -- ./app");
+             "--args Store::Store --args fails --args by_reference "
+             "--args 'by_reference:sole->name,shared->limit' --format replay -- ./app");
     const char *parts[] = {"(this=0x",
                            "first=5)",
                            "key=\"k␀y\", prefix=\"pre\", mode=Safe, this->name=\"a name that is",
                            "(text=\"short\", counted.count=3, arg3=",
                            "number=42, wide=1.5, huge=18446744073709551616)",
                            " = 0.1",
+                           "(order.id=7, order.note=\"rush\", sole=0x",
+                           "sole->name=\"one\", shared->limit=9)",
+                           " Store::find(this=0x",
                            "(code=1)"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         cr_expect(strstr(calls, parts[i]), "%s: no %s in\n%s", compiler, parts[i],
-                  must("callsight analyze --format replay --filter 'Store|by_value|fails'"));
+                  must("callsight analyze --format replay --filter 'Store|by_|fails'"));
     assert_contains(calls, " = \"k␀y!\"");
     cr_assert_null(cJSON_GetObjectItem(listed("-f fails", "calls")->child, "returned"));
 }
@@ -232,8 +247,10 @@ Test(arguments, the_report_says_what_is_missing)
     const cJSON *report = analyze_json("");
     cr_assert(has_notice(report, "the arguments of handle are missing: it has no debug info"));
     cr_assert_eq(row_number(report, "handle", "calls"), 100);
-    build("gcc -g -O2 -static", "server.c");
-    Outcome outcome = shell("callsight run --args handle -- ./app");
-    assert_contains(outcome.out, "done");
-    assert_contains(outcome.err, "the arguments of handle are missing");
+    const char *const unpatched[] = {"gcc -g -O2 -static", "gcc -O2 -s"};
+    for (size_t i = 0; i < COUNT_OF(unpatched); i++) {
+        build(unpatched[i], "server.c");
+        assert_contains(must("callsight run --memory --args handle -- ./app"), "done");
+        cr_assert(has_notice(analyze_json(""), "the arguments of handle are missing"));
+    }
 }

@@ -84,7 +84,12 @@ Test(memory, a_rebuilt_program_has_exact_figures_in_every_report)
     assert_contains(must("callsight analyze --format csv"), ",allocs,incl_alloc_bytes,");
     const char *text = must("mv program moved && callsight analyze");
     assert_contains(text, "200021 allocations");
-    assert_contains(text, "3  take < leak < main\n");
+    assert_contains(text, "* churn makes 200000 of the 200021 allocations\n");
+    assert_contains(text, formatted("3  take (heap.c:%d) < leak < main\n",
+                                    atoi(must("grep -n 'malloc(size)' %s", program("heap.c")))));
+    assert_contains(must("callsight analyze --format chrome --filter take"),
+                    "\"name\":\"heap\",\"args\":{\"value\":1003000}");
+    assert_contains(shell("callsight calls -f take --measure allocs").err, "not for single calls");
 }
 
 Test(memory, so_has_one_that_clang_built)
@@ -131,6 +136,9 @@ static void check_objects(const char *compiler)
     assert_row(report, "make_objects", "exit_bytes", 40);
     assert_row(report, "fill_vector", "incl_peak_bytes", 40000);
     assert_row(report, "ask_too_much", "incl_exit_bytes", 0);
+    /* The C++ library's reserve for exceptions is no leak. */
+    if (!strstr(compiler, "-static-libstdc++"))
+        cr_assert_eq(number_in(report, "exit_bytes"), 40, "%s", compiler);
 }
 
 Test(memory, each_new_counts_once)
@@ -187,8 +195,37 @@ Test(memory, diff_compares_allocations)
     must("callsight run --memory --format json --top 0 --out after.json -- ./program plain 300");
     Outcome diff = shell("callsight diff before.json after.json --key allocs --fail-over 50");
     cr_assert_eq(diff.status, 1, "%s", diff.err);
-    assert_contains(diff.out, "churn");
+    assert_contains(diff.out, "All allocations: 121 to 321");
+    assert_contains(diff.out, "REGRESSION: more per call  churn");
     must("callsight diff before.json after.json --key exit_bytes --fail-over 0");
+}
+
+Test(memory, a_new_function_fails_the_gate_by_its_bytes_however_quick)
+{
+    write_file("quick.c", "#include <stdlib.h>\n#include <unistd.h>\nvoid *volatile kept;\n"
+                          "void grab(void) { kept = malloc(5000); }\n"
+                          "int main(int count, char **words) { kept = malloc(100);\n"
+                          "  usleep(100000); if (count > 1) grab(); }\n");
+    must("callsight cc gcc quick.c -o quick");
+    must("callsight run --memory --format json --out before.json -- ./quick");
+    must("callsight run --memory --format json --out after.json -- ./quick more");
+    const char *const keys[] = {"alloc_bytes", "incl_alloc_bytes"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        assert_contains(
+            shell("callsight diff before.json after.json --key %s --fail-over 10 | grep grab",
+                  keys[i])
+                .out,
+            "REGRESSION: new");
+}
+
+Test(memory, an_inlined_call_with_hooks_keeps_its_allocations)
+{
+    write_file("inlined.c", "#include <stdlib.h>\nvoid *volatile kept;\n"
+                            "static inline void grab(int size) { kept = malloc(size); }\n"
+                            "int main(void) { grab(10); grab(20); kept = malloc(5); }\n");
+    must("callsight cc --hooks source gcc -O2 inlined.c -o app && callsight run --memory -- ./app");
+    cr_assert_str_eq(must("rm app && callsight analyze --format folded --measure bytes"),
+                     "main 5\nmain;grab 30\n");
 }
 
 Test(memory, tracys_marks_fill_pools_and_count_no_block_twice)
@@ -209,6 +246,7 @@ Test(memory, what_is_missing_is_said)
 {
     cr_assert(has_notice(record("callsight cc gcc -O2 -static", "heap.c", ""),
                          "allocations are not followed, since the program is linked statically"));
+    cr_assert(has_notice(record("gcc -O2 -static", "heap.c", ""), "allocations are not followed"));
     record("callsight cc gcc -O2", "heap.c", "");
     cr_assert(has_notice(analyze_json("--from 1us"), "memory is left out"));
     must("callsight run -- ./program");

@@ -20,7 +20,7 @@ typedef struct {
 extern const FuzzTarget fuzz_targets[];
 
 FuzzFunction fuzz_folder, fuzz_stream, fuzz_counter_map, fuzz_import, fuzz_config, fuzz_theme,
-    fuzz_keymap, fuzz_report, fuzz_plan;
+    fuzz_keymap, fuzz_report, fuzz_plan, fuzz_arguments, fuzz_condition;
 
 #define PROMISE(condition) ((condition) ? (void)0 : fuzz_broken(#condition, __FILE__, __LINE__))
 _Noreturn void fuzz_broken(const char *condition, const char *file, int line);

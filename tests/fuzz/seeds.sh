@@ -21,8 +21,9 @@ printf '%s\n' 'counter page-faults' 'counter-func nap' 'counter-min 0' >trace.co
 callsight cc cc -g -pthread -o sample "$root/tests/samples/sample.c"
 for mode in events summary tree; do record $mode TRACE_MODE=$mode; done
 record ring TRACE_MODE=ring TRACE_RING_MB=1 TRACE_SLOWER_THAN=":$(nm sample | awk '$3 == "nap" { print $1 }')=1ms"
+callsight run --dir values --memory --args '*' -- ./sample >/dev/null 2>&1
 for mode in events summary; do callsight convert $mode --to 2 --out old-$mode >/dev/null 2>&1; done
-for name in events ring old-events; do pack trace $name; done
+for name in events ring values old-events; do pack trace $name; done
 for name in summary tree old-summary; do pack summary $name; done
 
 callsight import "$root/tests/fuzz/corpus/chrome/every-phase" --out imported >/dev/null 2>&1

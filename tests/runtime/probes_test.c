@@ -352,6 +352,8 @@ static void test_plain_probe(const Toolchain *toolchain, const char *name)
     const Probe *probe = probe_named(name);
     build_probe(toolchain, name);
     run_plain(toolchain, probe, "");
+    if (toolchain == &clang_plain)
+        run_plain(toolchain, probe, "--memory --args '*'");
     const Profile *profile = run_plain(toolchain, probe, "--overhead off --no-samples --no-waits");
     /* GCC packs functions so tightly at -O1 that some have room for a counter alone. */
     ARRAY_EACH(function, &profile->functions)

@@ -126,6 +126,24 @@ Test(samples, report)
     assert_report("report.json", 3, COUNT_OF(known_calls));
 }
 
+Test(samples, arguments_and_memory)
+{
+    const char *folder = repository_path("tests/samples/1.1/values");
+    const char *calls = must("callsight analyze %s --format replay", folder);
+    assert_contains(calls, "serve(request=0x");
+    assert_contains(calls,
+                    "method=POST, size=300, load=-1.5, is_last=true, request->path=\"/b\") = 3");
+    assert_contains(calls, "request->path=<behind a null pointer>) = 0");
+    const cJSON *report = analyze_json(folder);
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    cr_assert_eq(row_number(report, "serve", "allocs"), 4);
+    cr_assert_eq(row_number(report, "serve", "alloc_bytes"), 600);
+    const cJSON *heap = json_member(report, "heaps")->child;
+    cr_assert_eq(number_in(heap, "peak_bytes"), 1300);
+    cr_assert_eq(number_in(heap, "exit_bytes"), 300);
+    cr_assert_str_eq(string_in(json_member(heap, "at_exit")->child, "location"), "values.c:21");
+}
+
 Test(samples, report_with_cpu_times_paths_and_conditions)
 {
     DiffReport *report =

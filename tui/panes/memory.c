@@ -6,10 +6,10 @@
 #include "tui/widgets/list.h"
 
 enum {
-    BAR_WIDTH = 10,
-    BYTES_END = 21,
-    BLOCKS_END = 29,
-    PATH_X = 31,
+    BAR_WIDTH = 5,
+    BYTES_END = 15,
+    BLOCKS_END = 22,
+    PATH_X = 24,
     AXIS_WIDTH = 9,
     FOOTER_ROWS = 3,
     TALLEST_PLOT = 8
@@ -67,7 +67,7 @@ static void draw_plot(const Profile *profile, const HeapStats *heap, Canvas canv
         return;
     double *columns = memory_alloc((size_t)width, sizeof *columns);
     heap_plot_columns(profile, heap, columns, (size_t)width);
-    draw_columns(canvas_part(canvas, AXIS_WIDTH, 0, width, canvas.height), ROLE_HOT, columns,
+    draw_columns(canvas_part(canvas, AXIS_WIDTH, 0, width, canvas.height), ROLE_BAR, columns,
                  width);
     free(columns);
 }
@@ -77,19 +77,35 @@ static void describe_path(const MemoryPane *pane, const HeapPath *path, Text *wo
     describe_heap_path(words, shown_profile(pane), pane->shared->names, path, SIZE_MAX);
 }
 
-static void draw_row(const MemoryPane *pane, const HeapStats *heap, Canvas row,
-                     const HeapPath *path)
+/* A path that does not fit leaves out the inner calls that the row above shows, since most
+ * allocations go through the same few wrappers. */
+static void draw_path(const MemoryPane *pane, Canvas canvas, size_t index)
 {
-    Blocks blocks = heap_blocks(&path->amounts, pane->view);
+    const Profile *profile = shown_profile(pane);
+    const HeapPath *path = pane->paths.items[index];
+    uint32_t parting = index > pane->list.top
+                           ? heap_path_parting(profile, path, pane->paths.items[index - 1])
+                           : path->call;
     Text words = {0};
-    draw_bar(
-        canvas_part(row, 1, 0, BAR_WIDTH, 1), ROLE_HOT,
-        share_of(heap_rank(&path->amounts, pane->view), heap_rank(&heap->amounts, pane->view)));
+    describe_path(pane, path, &words);
+    if (parting != path->call && text_width(words.data) > canvas.width) {
+        text_truncate(&words, 0);
+        text_add(&words, "…");
+        describe_heap_calls(&words, profile, pane->shared->names, parting, SIZE_MAX);
+    }
+    canvas_text(canvas, 0, 0, ROLE_TEXT, words.data);
+    text_free(&words);
+}
+
+static void draw_row(const MemoryPane *pane, const HeapStats *heap, Canvas row, size_t index)
+{
+    const HeapAmounts *amounts = &pane->paths.items[index]->amounts;
+    Blocks blocks = heap_blocks(amounts, pane->view);
+    draw_bar(canvas_part(row, 1, 0, BAR_WIDTH, 1), ROLE_BAR,
+             share_of(heap_rank(amounts, pane->view), heap_rank(&heap->amounts, pane->view)));
     canvas_text_right(row, BYTES_END, 0, ROLE_TEXT, format_bytes(blocks.bytes).text);
     canvas_text_right(row, BLOCKS_END, 0, ROLE_TEXT, format_count(blocks.blocks).text);
-    describe_path(pane, path, &words);
-    canvas_text(row, PATH_X, 0, ROLE_TEXT, text_string(&words));
-    text_free(&words);
+    draw_path(pane, canvas_part(row, PATH_X, 0, row.width - PATH_X - 1, 1), index);
 }
 
 static void draw_paths(MemoryPane *pane, const HeapStats *heap, Canvas canvas)
@@ -106,8 +122,7 @@ static void draw_paths(MemoryPane *pane, const HeapStats *heap, Canvas canvas)
     text_free(&words);
     list_layout(&pane->list, canvas);
     for (size_t row = pane->list.top; row < list_end(&pane->list); row++)
-        draw_row(pane, heap, canvas_row(canvas, (int)(row - pane->list.top)),
-                 pane->paths.items[row]);
+        draw_row(pane, heap, canvas_row(canvas, (int)(row - pane->list.top)), row);
     list_draw_cursor(&pane->list, canvas, browser_has_focus(pane->browser));
 }
 
@@ -122,7 +137,7 @@ static void draw(void *context, Canvas canvas)
     }
     const HeapStats *heap = &profile->memory.heaps.items[pane->heap];
     int height = canvas.height;
-    char *summary = heap_summary(profile, heap);
+    char *summary = heap_summary(profile, heap, format_count);
     char *line = string_format("%s: %s", heap->plot.name, summary);
     canvas_take_top(&canvas, draw_paragraph(canvas_inset(canvas, 1), 0, ROLE_STRONG, line));
     draw_plot(profile, heap,
@@ -146,6 +161,15 @@ static bool choose(MemoryPane *pane, size_t heap, HeapView view)
     return true;
 }
 
+static void open_source(MemoryPane *pane)
+{
+    static const Measure measures[HEAP_VIEW_COUNT] = {[HEAP_AT_PEAK] = MEASURE_PEAK_BYTES,
+                                                      [HEAP_AT_EXIT] = MEASURE_EXIT_BYTES,
+                                                      [HEAP_ALLOCATED] = MEASURE_ALLOCS};
+    browser_set_measure(pane->browser, measures[pane->view]);
+    browser_show_pane(pane->browser, "source");
+}
+
 static bool handle(void *context, Action action)
 {
     MemoryPane *pane = context;
@@ -159,7 +183,9 @@ static bool handle(void *context, Action action)
         browser_select_function(
             pane->browser,
             memory->calls.items[pane->paths.items[pane->list.cursor]->call].function);
-    return list_handle(&pane->list, action);
+    if (pane->paths.count && action == ACTION_OPEN)
+        open_source(pane);
+    return action == ACTION_OPEN || list_handle(&pane->list, action);
 }
 
 static bool mouse(void *context, Mouse event)
@@ -170,11 +196,10 @@ static bool mouse(void *context, Mouse event)
 
 static const Hint *hints(void *context)
 {
-    static const Hint list[] = {{ACTION_NEXT_HEAP, "next heap"},
-                                {ACTION_RIGHT, "peak, exit or all"},
-                                {ACTION_FILTER, "filter"},
-                                {ACTION_EDIT, "edit"},
-                                {0}};
+    static const Hint list[] = {
+        {ACTION_NEXT_HEAP, "next heap"}, {ACTION_RIGHT, "peak, exit or all"},
+        {ACTION_OPEN, "source"},         {ACTION_FILTER, "filter"},
+        {ACTION_EDIT, "edit"},           {0}};
     return list + (shown_profile(context)->memory.heaps.count < 2);
 }
 

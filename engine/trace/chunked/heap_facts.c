@@ -94,6 +94,11 @@ static uint32_t shown_frame(const ImageHeap *heap, uint32_t id)
     return index == NO_ID ? LOST_CALLERS_FRAME : index;
 }
 
+static bool is_in_loader(const Samples *stacks, const SampleFrame *frame)
+{
+    return string_starts_with(path_base_name(stacks->modules.items[frame->module].path), "ld-");
+}
+
 static void show_frames(TraceReader *reader, Image *image, Samples *stacks)
 {
     ImageHeap *heap = image->heap;
@@ -103,8 +108,7 @@ static void show_frames(TraceReader *reader, Image *image, Samples *stacks)
         SampleFrame frame = {fact->address, fact->caller ? shown_frame(heap, fact->caller) : NO_ID,
                              shown_module(reader, image, fact->module, stacks)};
         /* The loader's entry, which runs the libraries' constructors, has no unwind table. */
-        if (frame.caller == LOST_CALLERS_FRAME &&
-            string_starts_with(path_base_name(stacks->modules.items[frame.module].path), "ld-"))
+        if (frame.caller == LOST_CALLERS_FRAME && is_in_loader(stacks, &frame))
             frame.caller = NO_ID;
         id_map_put(&heap->shown_frames, fact->id, (uint32_t)stacks->frames.count);
         ARRAY_PUSH(&stacks->frames, frame);
@@ -141,6 +145,17 @@ static HeapAmounts amounts_of(const struct trace_heap_sums *fact, const struct t
         {fact->blocks, fact->bytes}, fact->peak_number >= pool->peak_number ? noted : live, live};
 }
 
+/* What a system library takes for good while it is loaded, as libstdc++ does for exceptions. It is
+ * no leak, and the runtime of a rebuilt program starts too late to see it. */
+static bool is_reserve(Samples *stacks, const struct trace_heap_sums *fact, uint32_t frame)
+{
+    if (fact->freed_blocks || samples_meaning(stacks, frame)->is_in_program)
+        return false;
+    while (stacks->frames.items[frame].caller != NO_ID)
+        frame = stacks->frames.items[frame].caller;
+    return is_in_loader(stacks, &stacks->frames.items[frame]);
+}
+
 static void show_heap(TraceReader *reader, Image *image, Heaps *heaps)
 {
     const ImageHeap *heap = image->heap;
@@ -152,11 +167,18 @@ static void show_heap(TraceReader *reader, Image *image, Heaps *heaps)
     ARRAY_EACH(fact, &heap->sums.all) {
         uint32_t pool = id_map_get(&heap->pools.by_id, fact->pool);
         const ImageThread *thread = fact->thread ? image_find_thread(image, fact->thread) : NULL;
-        if (pool != NO_ID && fact->blocks)
-            ARRAY_PUSH(&heaps->sums, (HeapSums){first_pool + pool, shown_frame(heap, fact->frame),
-                                                thread ? thread->thread : first_thread, !thread,
-                                                fact->flags & TRACE_SUMS_REPEATED,
-                                                amounts_of(fact, &heap->pools.all.items[pool])});
+        uint32_t frame = shown_frame(heap, fact->frame);
+        if (pool == NO_ID || !fact->blocks)
+            continue;
+        if (is_reserve(&heaps->stacks, fact, frame)) {
+            ARRAY_EACH(point, &heaps->pools.items[first_pool + pool].plot)
+                point->bytes = subtract_or_zero(point->bytes, fact->bytes);
+            continue;
+        }
+        ARRAY_PUSH(&heaps->sums,
+                   (HeapSums){first_pool + pool, frame, thread ? thread->thread : first_thread,
+                              !thread, fact->flags & TRACE_SUMS_REPEATED,
+                              amounts_of(fact, &heap->pools.all.items[pool])});
     }
 }
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #ifdef __clang__
 #define APART __attribute__((noinline))
@@ -54,6 +55,18 @@ APART double by_value(std::string text, Counted counted, Empty, const int &numbe
     return sink > 0 ? 0.1 : 0.2;
 }
 
+struct Order {
+    int id;
+    std::vector<int> items;
+    std::string note;
+};
+
+APART void by_reference(const Order &order, std::unique_ptr<Named> sole,
+                        const std::shared_ptr<Store> &shared)
+{
+    sink = order.id + (long)sole->name.size() + shared->limit;
+}
+
 APART int fails(int code)
 {
     if (code)
@@ -68,6 +81,8 @@ int main(int count, char **)
     sink =
         (long)store.find(std::string("k\0y", 3), std::string_view("prefix", 3), Mode::Safe).size();
     sink = (long)by_value("short", Counted{3}, Empty(), 42, 1.5L, (unsigned __int128)1 << 64);
+    by_reference({7, {1, 2}, "rush"}, std::make_unique<Named>(Named{"one"}),
+                 std::make_shared<Store>(count));
     try {
         sink = fails(count);
     } catch (const std::exception &) {

@@ -4,19 +4,11 @@
 #include "tests/fuzz/fuzz.h"
 
 const FuzzTarget fuzz_targets[] = {
-    {"trace", fuzz_folder},
-    {"summary", fuzz_folder},
-    {"stream", fuzz_stream},
-    {"perf", fuzz_import},
-    {"folded", fuzz_import},
-    {"chrome", fuzz_import},
-    {"config", fuzz_config},
-    {"counter-map", fuzz_counter_map},
-    {"theme", fuzz_theme},
-    {"keymap", fuzz_keymap},
-    {"report", fuzz_report},
-    {"plan", fuzz_plan},
-    {0},
+    {"trace", fuzz_folder},        {"summary", fuzz_folder},          {"stream", fuzz_stream},
+    {"perf", fuzz_import},         {"folded", fuzz_import},           {"chrome", fuzz_import},
+    {"config", fuzz_config},       {"counter-map", fuzz_counter_map}, {"theme", fuzz_theme},
+    {"keymap", fuzz_keymap},       {"report", fuzz_report},           {"plan", fuzz_plan},
+    {"arguments", fuzz_arguments}, {"condition", fuzz_condition},     {0},
 };
 
 _Noreturn void fuzz_broken(const char *condition, const char *file, int line)
