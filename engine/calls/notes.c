@@ -82,8 +82,7 @@ static void set_counters(CallNotes *notes, const Mark *mark)
 
 void note_stack_add(NoteStack *stack, size_t depth, const Mark *mark)
 {
-    bool is_text = mark->kind == MARK_ZONE_NAME || mark->kind == MARK_ZONE_TEXT;
-    if (depth == 0 || mark->kind > MARK_ZONE_TEXT || (is_text && stack->drops_text))
+    if (depth == 0 || mark->kind > MARK_ZONE_TEXT)
         return;
     CallNotes *notes = notes_at(stack, depth);
     Measure measure = measure_of_mark(mark->kind);
@@ -124,7 +123,7 @@ CallNotes note_stack_end(NoteStack *stack, size_t depth)
 
 NoteStack note_stack_copy(const NoteStack *stack)
 {
-    NoteStack copy = {.top_depth = stack->top_depth, .drops_text = stack->drops_text};
+    NoteStack copy = {.top_depth = stack->top_depth};
     ARRAY_EACH(call, &stack->calls)
         ARRAY_PUSH(&copy.calls, (NotedCall){call->depth, call_notes_copy(&call->notes)});
     return copy;

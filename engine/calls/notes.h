@@ -36,7 +36,6 @@ typedef struct {
 typedef struct {
     ARRAY(NotedCall) calls; /* outermost first */
     size_t top_depth;       /* of the last of those, or 0 */
-    bool drops_text;        /* for a sink that shows none */
 } NoteStack;
 
 /* For the innermost call. Marks that belong to no call, such as plots, are passed over. */

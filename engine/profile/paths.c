@@ -34,7 +34,7 @@ ThreadSums *model_thread(Model *model, ThreadId id)
     ThreadSums *thread = &model->threads.items[id];
     if (!thread->is_used) {
         NodeId own = model->options.for_browsing ? model_add_node(model, ROOT_NODE, NO_ID) : NO_ID;
-        thread->is_used = thread->notes.drops_text = true;
+        thread->is_used = true;
         thread->stats = (ThreadStats){.id = id, .node = own, .first_ns = UINT64_MAX};
         NodeId top = own == NO_ID ? ROOT_NODE : own;
         ARRAY_PUSH(&thread->open, (OpenCall){.node = top});

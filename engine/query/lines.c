@@ -160,6 +160,12 @@ void function_lines_free(FunctionLines *lines)
     ARRAY_FREE(&lines->lines);
 }
 
+Figure format_own_line_cost(const FunctionLines *lines, uint64_t amount)
+{
+    Figure figure = format_measure(lines->measure, amount);
+    return measure_spec(lines->measure)->is_of_memory ? figure : estimated_figure(figure);
+}
+
 const LineCost *function_line_cost(const FunctionLines *lines, uint32_t line)
 {
     if (!lines->lines.count)

@@ -38,6 +38,8 @@ typedef struct {
 
 FunctionLines query_function_lines(const EdgeCosts *graph, FunctionId function);
 void function_lines_free(FunctionLines *lines);
+/* An amount of a line's own code, with the mark of an estimate if samples gave it. */
+Figure format_own_line_cost(const FunctionLines *lines, uint64_t amount);
 /* NULL if that line has no cost and no calls. */
 const LineCost *function_line_cost(const FunctionLines *lines, uint32_t line);
 /* The costliest line if `line` is NULL, else the one that ranks next after it, or with `backward`

@@ -11,7 +11,7 @@ static const char *sample_after(const char *keys, const char *pane)
 
 Test(memory_pane, lists_paths_and_the_timeline_plots_the_heap)
 {
-    assert_contains(cursor_row(sample_after("", "memory")), "1000 B      1  main (values.c:27)");
+    assert_contains(cursor_row(sample_after("", "memory")), "0.98 KB      1  main (values.c:27)");
     assert_contains(cursor_row(sample_after("right", "memory")),
                     "300 B      1  serve (values.c:21) < main");
     assert_contains(sample_after("", "timeline"), "↑1.27 KB");
@@ -30,6 +30,6 @@ Test(memory_pane, rows_show_where_paths_part_and_open_their_line)
     must("callsight cc gcc app.c -o app && callsight run --memory -- ./app");
     assert_contains(screen_after("<size:80x24>", "--pane memory"), "… < render < main");
     const char *line = cursor_row(screen_after("enter", "--pane memory"));
-    assert_contains(line, "1000 B");
+    assert_contains(line, "0.98 KB");
     assert_contains(line, "kept = malloc(size);");
 }

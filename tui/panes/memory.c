@@ -131,8 +131,9 @@ static void draw(void *context, Canvas canvas)
     MemoryPane *pane = context;
     const Profile *profile = shown_profile(pane);
     if (!profile->memory.heaps.count) {
-        draw_explanation(canvas, "this run did not follow allocations",
-                         "record with `callsight run --memory`");
+        char *advice = browser_advice(pane->browser, "record with `callsight run --memory`");
+        draw_explanation(canvas, "this run did not follow allocations", advice);
+        free(advice);
         return;
     }
     const HeapStats *heap = &profile->memory.heaps.items[pane->heap];

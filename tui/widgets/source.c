@@ -129,7 +129,7 @@ static void draw_cost(Gutter gutter, const FunctionLines *costs, const LineCost 
                           (cost->is_estimated ? estimated_figure(total) : total).text);
     if (cost->self)
         canvas_text_right(gutter.self, gutter.self.width, 0, ROLE_TEXT,
-                          estimated_figure(format_measure(costs->measure, cost->self)).text);
+                          format_own_line_cost(costs, cost->self).text);
 }
 
 void source_view_unindent(SourceView *view, uint32_t first_line, int count)
