@@ -22,12 +22,14 @@ LineList query_lines(const Profile *profile, Regex *filter)
             continue;
         const void *strings[] = {line->line.location, line->line.file, line->inlined};
         uint64_t key = hash_bytes(hash_number(line->function), strings, sizeof strings);
-        if (id_map_get(&known, key) == NO_ID) {
-            id_map_put(&known, key, (uint32_t)lines.count);
+        uint32_t index = id_map_get(&known, key);
+        if (index >= lines.count) {
+            index = (uint32_t)lines.count;
+            id_map_put(&known, key, index);
             ARRAY_PUSH(&lines, (LineStats){line->function, line->line, line->inlined});
         }
-        lines.items[id_map_get(&known, key)].cpu_ns += line->cpu_ns;
-        lines.items[id_map_get(&known, key)].samples += line->samples;
+        lines.items[index].cpu_ns += line->cpu_ns;
+        lines.items[index].samples += line->samples;
     }
     id_map_free(&known);
     ARRAY_SORT(&lines, compare_lines);
@@ -36,11 +38,13 @@ LineList query_lines(const Profile *profile, Regex *filter)
 
 static void add_part(FunctionLines *lines, IdMap *known, uint32_t number, LinePart part)
 {
-    if (id_map_get(known, number) == NO_ID) {
-        id_map_put(known, number, (uint32_t)lines->lines.count);
+    uint32_t index = id_map_get(known, number);
+    if (index >= lines->lines.count) {
+        index = (uint32_t)lines->lines.count;
+        id_map_put(known, number, index);
         ARRAY_PUSH(&lines->lines, (LineCost){number});
     }
-    LineCost *line = &lines->lines.items[id_map_get(known, number)];
+    LineCost *line = &lines->lines.items[index];
     line->total += part.amount;
     line->self += part.callee == NO_ID ? part.amount : 0;
     ARRAY_EACH(same, &line->parts) {
