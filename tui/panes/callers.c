@@ -315,6 +315,10 @@ static void draw(void *state, Canvas canvas)
             canvas, "the selected function did not run in this time range and these threads", NULL);
         return;
     }
+    if (string_equal(browser_pane(pane->browser), "source")) { /* which has the same lines */
+        draw_sites(pane, canvas, stats);
+        return;
+    }
     int wanted = (int)MIN(pane->cursor.count + 3, (size_t)canvas.height);
     Canvas source = canvas_take_bottom(
         &canvas, MAX(canvas.height * 3 / 10, MIN(canvas.height - wanted, canvas.height * 3 / 5)));

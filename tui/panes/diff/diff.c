@@ -180,16 +180,19 @@ static const char *short_cause(const DiffRow *row)
     return diff_row_is_noise(row) ? "within noise" : diff_cause_name(row);
 }
 
+/* The verdict matters more than the middle of a name. */
 static void draw_name(const DiffPane *pane, Canvas cell, const DiffRow *row)
 {
     const char *cause = short_cause(row);
+    canvas_text(canvas_take_right(&cell, MIN(text_width(cause) + 1, cell.width * 3 / 5)), 1, 0,
+                role_of_change(row), cause);
     if (row->id != NO_ID) {
-        draw_name_and_note(pane->browser, cell, 0, row->id, cause);
+        browser_draw_name(pane->browser, cell, 0, browser_name_style(pane->browser, row->id),
+                          row->id);
         return;
     }
     char *name = name_shortened(row->function);
-    canvas_text_squeezed(cell, 0, 0, canvas_text_right(cell, cell.width, 0, ROLE_DIM, cause) - 1,
-                         ROLE_DIM, name);
+    canvas_text_squeezed(cell, 0, 0, cell.width, ROLE_DIM, name);
     free(name);
 }
 

@@ -113,7 +113,8 @@ static void draw_detail(const Icicle *icicle, Canvas canvas, uint32_t node)
     if (draw_rule(rule, name) + LEGEND_WIDTH < rule.width)
         draw_legend(rule);
     free(name);
-    int x = canvas_textf(canvas, 1, 0, ROLE_TEXT, "total %s → %s   self %s → %s  ",
+    int x = canvas_textf(canvas, 1, 0, ROLE_TEXT, "%stotal %s → %s   self %s → %s  ",
+                         icicle->diff->has_intervals ? "last runs: " : "",
                          diff_format_amount(report, change->base_total).text,
                          diff_format_amount(report, change->total).text,
                          diff_format_amount(report, change->base_self).text,
