@@ -52,17 +52,27 @@ static _Noreturn void fail(const Browser *browser, const char *reason)
     exit(1);
 }
 
+/* Not forkpty: a session of its own would be scheduled apart from the `analyze` that it is
+ * compared with. */
 static void start(Browser *browser, char **command)
 {
     browser->started_ms = now_ms();
-    browser->pid = forkpty(&browser->terminal, NULL, NULL, &(struct winsize){48, 160});
-    if (browser->pid < 0)
-        fail(browser, "cannot open a pseudo-terminal");
+    int inner;
+    if (openpty(&browser->terminal, &inner, NULL, NULL, &(struct winsize){48, 160}) != 0 ||
+        (browser->pid = fork()) < 0) {
+        perror("typist: cannot start the browser on a pseudo-terminal");
+        exit(1);
+    }
     if (browser->pid == 0) {
+        for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+            dup2(inner, stream);
+        close(inner);
+        close(browser->terminal);
         setenv("TERM", "xterm-256color", 1);
         execvp(command[0], command);
         _exit(127);
     }
+    close(inner);
 }
 
 /* False if nothing came in that time, or the browser has gone. */
@@ -207,7 +217,7 @@ static void measure_keys(Browser *browser)
 
 static void measure_row(Browser *browser, struct winsize size)
 {
-    if (ioctl(browser->terminal, TIOCSWINSZ, &size) != 0)
+    if (ioctl(browser->terminal, TIOCSWINSZ, &size) != 0 || kill(browser->pid, SIGWINCH) != 0)
         fail(browser, "cannot resize the terminal");
     settle(browser);
     size_t most = 0, most_at_rest = 0;
