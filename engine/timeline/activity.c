@@ -36,7 +36,18 @@ typedef struct {
     Viewport view;
     LaneView *lane;
     ActivityRun *columns;
+    ARRAY(TimeSpan) open; /* where a deeper call can still show: within the last lane's blocks */
 } Painter;
+
+static void keep_open(Painter *painter, const TimelineCall *call)
+{
+    TimeSpan view = viewport_span(painter->view);
+    TimeSpan span = {MAX(call->start_ns, view.from_ns), MIN(call->end_ns, view.to_ns)};
+    if (painter->open.count && ARRAY_LAST(&painter->open)->to_ns >= span.from_ns)
+        ARRAY_LAST(&painter->open)->to_ns = span.to_ns;
+    else
+        ARRAY_PUSH(&painter->open, span);
+}
 
 static bool is_mostly_busy(const Painter *painter, const Block *block, int x)
 {
@@ -45,14 +56,19 @@ static bool is_mostly_busy(const Painter *painter, const Block *block, int x)
 }
 
 /* False if no call of that depth is wide enough for a block, and so no deeper one is. */
-static bool paint_calls(const Painter *painter, uint32_t depth)
+static bool paint_calls(Painter *painter, uint32_t depth, bool is_first)
 {
-    bool has_block = false;
-    query_lane(painter->timeline, painter->thread, depth, painter->view, painter->lane);
+    query_lane_within(painter->timeline, painter->thread, depth, painter->view, painter->open.items,
+                      painter->open.count, painter->lane);
+    painter->open.count = 0;
     ARRAY_EACH(block, &painter->lane->blocks) {
-        has_block |= !block->is_folded;
+        if (!block->is_folded)
+            keep_open(painter, &block->call);
         for (int x = block->x; x < block->x + block->width; x++) {
             ActivityRun *column = &painter->columns[x];
+            /* Rounding must not let a call reach beyond the columns of its caller. */
+            if (!is_first && (!column->has_call || column->call.depth + 1 != depth))
+                continue;
             FunctionId caller = column->has_call ? column->call.function : NO_ID;
             if (!block->is_folded)
                 *column = (ActivityRun){.activity = {THREAD_RUNNING, caller, block->call.function},
@@ -63,23 +79,41 @@ static bool paint_calls(const Painter *painter, uint32_t depth)
                 column->activity = (Activity){THREAD_RUNNING, caller, block->group.function, true};
         }
     }
-    return has_block;
+    return painter->open.count;
+}
+
+/* From `ns` on, until when a call neither ends nor calls. */
+static uint64_t quiet_until(const Painter *painter, const TimelineCall *call, uint64_t ns)
+{
+    TimelineCall child;
+    return query_call_from(painter->timeline, painter->thread, call->depth + 1, ns, false, &child)
+               ? MIN(call->end_ns, child.start_ns)
+               : call->end_ns;
 }
 
 /* For a stack that is too deep to read lane by lane. */
 static void paint_innermost_calls(const Painter *painter, uint32_t last_depth)
 {
+    ActivityRun quiet = {0};
+    uint64_t quiet_until_ns = 0;
     for (int x = 0; x < painter->view.columns; x++) {
         ActivityRun *column = &painter->columns[x];
         if (!column->has_call || column->call.depth != last_depth)
             continue;
         TimeSpan span = {viewport_time(painter->view, x), viewport_time(painter->view, x + 1)};
-        uint32_t depth = query_depth_throughout(painter->timeline, painter->thread, span);
-        if (depth > last_depth + 1 &&
-            query_longest_call(painter->timeline, painter->thread, depth - 1, span, &column->call))
-            column->activity =
-                (Activity){THREAD_RUNNING, NO_ID, column->call.function,
-                           viewport_folds(painter->view, call_duration(&column->call))};
+        if (span.to_ns < quiet_until_ns) {
+            *column = quiet;
+            continue;
+        }
+        uint32_t depth = depth_covering(painter->timeline, painter->thread, span,
+                                        (span.to_ns - span.from_ns) / 2 + 1);
+        if (depth <= last_depth + 1 ||
+            !query_longest_call(painter->timeline, painter->thread, depth - 1, span, &column->call))
+            continue;
+        column->activity = (Activity){THREAD_RUNNING, NO_ID, column->call.function,
+                                      viewport_folds(painter->view, call_duration(&column->call))};
+        quiet = *column;
+        quiet_until_ns = quiet_until(painter, &column->call, span.to_ns);
     }
 }
 
@@ -113,8 +147,9 @@ ActivityRuns query_activity_runs(Timeline *timeline, ThreadId thread, Viewport v
         painter.columns[x].activity = (Activity){THREAD_RUNNING, NO_ID, NO_ID};
     uint32_t depth = (uint32_t)subtract_or_zero(
         query_depth_throughout(timeline, thread, viewport_span(view)), 2);
-    uint32_t end = depth + MOST_LANES_READ;
-    while (depth < end && paint_calls(&painter, depth))
+    ARRAY_PUSH(&painter.open, viewport_span(view));
+    uint32_t first = depth, end = first + MOST_LANES_READ;
+    while (depth < end && paint_calls(&painter, depth, depth == first))
         depth++;
     if (depth == end)
         paint_innermost_calls(&painter, end - 1);
@@ -131,6 +166,7 @@ ActivityRuns query_activity_runs(Timeline *timeline, ThreadId thread, Viewport v
         else if (column->activity.function != NO_ID)
             ARRAY_PUSH(&runs, *column);
     }
+    ARRAY_FREE(&painter.open);
     free(painter.columns);
     return runs;
 }

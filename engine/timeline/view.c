@@ -155,15 +155,23 @@ static bool take_call(void *context, const TimelineCall *call)
     return true;
 }
 
-void query_lane(Timeline *timeline, ThreadId thread, uint32_t depth, Viewport view, LaneView *lane)
+void query_lane_within(Timeline *timeline, ThreadId thread, uint32_t depth, Viewport view,
+                       const TimeSpan *spans, size_t span_count, LaneView *lane)
 {
     lane->blocks.count = 0;
     ARRAY_EXTEND(&lane->columns, (size_t)view.columns);
     ARRAY_EACH(column, &lane->columns)
         *column = (FoldedColumn){.function = NO_ID};
     Layout layout = {view, view.length_ns / (uint64_t)view.columns, lane};
-    timeline_walk(timeline, thread, depth, viewport_span(view),
-                  &(LaneVisitor){&layout, take_group, take_call});
+    for (size_t i = 0; i < span_count; i++)
+        timeline_walk(timeline, thread, depth, spans[i],
+                      &(LaneVisitor){&layout, take_group, take_call});
+}
+
+void query_lane(Timeline *timeline, ThreadId thread, uint32_t depth, Viewport view, LaneView *lane)
+{
+    TimeSpan span = viewport_span(view);
+    query_lane_within(timeline, thread, depth, view, &span, 1, lane);
 }
 
 void lane_view_free(LaneView *lane)

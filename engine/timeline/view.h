@@ -44,6 +44,9 @@ typedef struct {
 
 /* Every call that overlaps the view is counted in exactly one block. */
 void query_lane(Timeline *timeline, ThreadId thread, uint32_t depth, Viewport view, LaneView *lane);
+/* Only the calls in those parts of the view, which are in order and do not touch. */
+void query_lane_within(Timeline *timeline, ThreadId thread, uint32_t depth, Viewport view,
+                       const TimeSpan *spans, size_t span_count, LaneView *lane);
 void lane_view_free(LaneView *lane);
 
 #endif

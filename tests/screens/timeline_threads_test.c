@@ -140,6 +140,23 @@ Test(timeline_threads, a_range_follows_the_end_of_a_running_program)
     tmux_wait_until_gone("live");
 }
 
+Test(timeline_threads, the_last_row_has_the_innermost_calls_of_a_deep_stack)
+{
+    write_file("app.c", "#include <time.h>\n#include <unistd.h>\n"
+                        "void down(int n) {\n"
+                        "    if (n) { down(n - 1); return; }\n"
+                        "    usleep(300000);\n"
+                        "    nanosleep(&(struct timespec){0, 300000000}, 0);\n"
+                        "}\n"
+                        "int main(void) { usleep(50000); down(60); }\n");
+    must("callsight cc gcc -g -o app app.c && callsight run -- ./app");
+    const char *row = strstr(screen_after("5 <size:160x24>", ""), "↓");
+    cr_assert(row);
+    row = formatted("%.*s", (int)strcspn(row, "\n"), row);
+    assert_contains(row, "nanosleep");
+    cr_assert(strstr(row, "usleep") && strstr(row, "usleep") < strstr(row, "nanosleep"), "%s", row);
+}
+
 Test(timeline_threads, says_what_the_others_did_during_a_slow_call_in_three_keys)
 {
     must("callsight cc gcc -O2 -g -pthread -o convoy '%s' && callsight run -- ./convoy",
