@@ -134,6 +134,7 @@ INTERNAL void pending_add(struct thread *thread, struct event *event)
     waiting->writer[PENDING_SP] = event->sp;
     waiting->writer[PENDING_KEY] = event->key;
     PUBLISH(chunk->used, chunk->used + (uint32_t)sizeof *waiting);
+    PUBLISH(thread->governor.has_deferred_hooks, true);
     thread->detour |= DETOUR_PENDING;
 }
 
@@ -141,6 +142,7 @@ INTERNAL void pending_replay(struct thread *thread)
 {
     size_t count = pending_count(thread), i;
     thread->detour &= ~(uintptr_t)DETOUR_PENDING;
+    PUBLISH(thread->governor.has_deferred_hooks, false);
     if (count == 0)
         return;
     PUBLISH(thread->pending->used, 0);

@@ -15,7 +15,7 @@ enum {
 #define TRACE_USUAL_OVERHEAD 10 /* percent */
 /* Hooks among real work miss caches and branch predictions, and their events are stored. They cost
  * about this many times what they do in the loop that times them. */
-#define TRACE_HOOK_COST_IN_PLACE 2
+#define TRACE_HOOK_COST_IN_PLACE 3
 #define TRACE_CONTROL_OVERHEAD_OFF 0xFFFFFFFFU
 
 struct trace_control {

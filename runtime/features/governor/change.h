@@ -74,7 +74,7 @@ INTERNAL uint32_t threads_changes_seen(void)
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     for (thread = IMAGE->threads; thread; thread = thread->next) {
         if (thread == this_thread ||
-            (!LOAD(thread->busy) && !(LOAD(thread->detour) & DETOUR_PENDING)))
+            (!LOAD(thread->busy) && !LOAD(thread->governor.has_deferred_hooks)))
             thread->governor.changes_seen = GOVERNOR->counted_count;
         if (thread->governor.changes_seen < least)
             least = thread->governor.changes_seen;

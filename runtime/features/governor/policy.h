@@ -23,7 +23,7 @@ enum {
     FREE_HOOK_MS = 10,   /* of a process, before anything changes over */
     MOST_CREDIT_MS = 10, /* so a burst of calls after a quiet time is timed whole, up to this */
     REAL_COST = TRACE_HOOK_COST_IN_PLACE,
-    WATCHED_COST = 2 * REAL_COST,
+    WATCHED_COST = REAL_COST + 2,
     UNKNOWN_HOOK_PS = 20000,
     THRIFT = 4, /* see above */
 
@@ -318,6 +318,7 @@ INTERNAL void governor_begin_thread(struct thread *thread)
     struct governor_thread *own = &thread->governor;
     cell_clear(thread);
     own->counts = NULL;
+    own->has_deferred_hooks = false;
     own->changes_seen = GOVERNOR->counted_count;
     own->review_time = own->usage_time = clock_now();
     own->preemptions = own->sleeps = 0;

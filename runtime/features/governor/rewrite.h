@@ -55,11 +55,15 @@ INTERNAL struct governed *function_of_exit(const struct loaded *loaded, uintptr_
 }
 
 /* The rest of this file needs the lock, but for hook_call_rewrite. */
+INTERNAL bool hook_call_reads(const struct hook_call *call, const struct code_edit *code)
+{
+    return code->size && !call->module->closed &&
+           memcmp((const void *)code->address, code->bytes, code->size) == 0;
+}
+
 INTERNAL bool hook_call_is_rewritten(const struct hook_call *call)
 {
-    const struct code_edit *edit = &call->rewritten;
-    return edit->size && !call->module->closed &&
-           memcmp((const void *)edit->address, edit->bytes, edit->size) == 0;
+    return hook_call_reads(call, &call->rewritten);
 }
 
 INTERNAL void hook_call_replace(struct hook_call *call, struct code_edit edit)
@@ -109,17 +113,19 @@ INTERNAL void hook_call_use_room(struct hook_call *call, struct branch branch, u
         hook_call_replace(call, branch.code);
 }
 
-/* Makes the exits of functions that have settled cheaper still. */
+/* Removes the exits of functions that have settled. That changes one byte, so it also serves a
+ * call that lies across two cache lines and could not be led to a stub. */
 INTERNAL void hook_calls_settle(void)
 {
     struct hook_call *call;
     if (!functions_settle())
         return;
     for (call = GOVERNOR->newest_call; call; call = call->older) {
+        const struct code_edit *code = call->rewritten.size ? &call->rewritten : &call->original;
         if (!call->binary || !call->is_exit || !governed_is_settled(call->governed) ||
-            call->is_removed || !hook_call_is_rewritten(call) || !code_may_be_written())
+            call->is_removed || !hook_call_reads(call, code) || !code_may_be_written())
             continue;
-        hook_call_replace(call, branch_removed(call->rewritten));
+        hook_call_replace(call, branch_removed(*code));
         call->is_removed = true;
     }
 }
