@@ -42,6 +42,14 @@ Test(overhead, run_counts_unless_told_otherwise)
                     "up to 100, or off");
 }
 
+#if defined(__x86_64__)
+Test(overhead, a_waiting_thread_does_not_keep_exit_hooks_in_place)
+{
+    build();
+    assert_tiny(run_json("-- ./program joined"), "counted");
+}
+#endif
+
 Test(overhead, filters_take_only_the_counts_that_they_cover)
 {
     build();

@@ -141,6 +141,15 @@ UNTRACED void wait_in_other_thread(void)
     pthread_join(thread, NULL);
 }
 
+/* Whether a binary exit hook's call, which a return follows on x86-64, has become a return. */
+UNTRACED int has_lost_exit(const unsigned char *before, const unsigned char *now, size_t size)
+{
+    for (size_t i = 0; i + 5 < size; i++)
+        if (before[i] == 0xe8 && before[i + 5] == 0xc3 && now[i] == 0xc3)
+            return 1;
+    return 0;
+}
+
 UNTRACED void count_in_child(int is_raw)
 {
     pid_t child = is_raw ? _Fork() : fork();
@@ -181,7 +190,7 @@ void plugin_repeat(long times)
 
 int main(int argc, char **argv)
 {
-    unsigned char before[48];
+    unsigned char before[64];
     (void)argc;
     memcpy(before, (const void *)tiny, sizeof before);
     if (IS("confined"))
@@ -193,6 +202,8 @@ int main(int argc, char **argv)
     }
     if (IS("threads"))
         run_threads(worker, HOT, 4);
+    else if (IS("joined"))
+        run_threads(worker, HOT, 1);
     else if (IS("waiting"))
         wait_in_other_thread();
     else if (IS("recursion"))
@@ -226,6 +237,8 @@ int main(int argc, char **argv)
         skipped();
         repeat(10);
     }
+    if (IS("joined"))
+        return verdict(has_lost_exit(before, (const void *)tiny, sizeof before));
     if (IS("code"))
         return verdict(memcmp(before, (const void *)tiny, sizeof before) != 0);
     verdict(1);
