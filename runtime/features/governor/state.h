@@ -102,7 +102,7 @@ struct governor_thread {
     uint64_t **cell;
     uint64_t *aim; /* what the cell holds outside a guard, unless it was cleared */
     struct trace_counts *counts;
-    uint32_t changes_seen; /* it has been outside a hook since this many functions were counted */
+    uint32_t changes_seen;   /* it has been outside a hook since this many functions were counted */
     bool has_deferred_hooks; /* its pending events are more than the enter of a wait */
     uint64_t review_time, reviewed_events, credit, debt, debt_allowed;
     long preemptions, sleeps; /* these and cpu_time, as of usage_time */
