@@ -72,6 +72,20 @@ bool trace_has_content(const char *folder, Error *obstacle)
     return found || has_forbidden_file(folder);
 }
 
+StringList trace_programs(const char *folder)
+{
+    Catalog *catalog = catalog_create(NULL);
+    TraceReader *reader = open_reader(folder, catalog);
+    StringList programs = {0};
+    if (reader)
+        ARRAY_EACH(process, &trace_reader_info(reader)->processes)
+            if (*process->program)
+                string_list_add_once(&programs, process->program);
+    trace_reader_close(reader);
+    catalog_free(catalog);
+    return programs;
+}
+
 /* It spares reading the index of a large trace that ended long ago. */
 static bool names_a_live_process(const char *folder)
 {

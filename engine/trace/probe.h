@@ -4,6 +4,7 @@
 
 #include "engine/base/array.h"
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 
 #include <stdint.h>
 
@@ -13,6 +14,8 @@ typedef ARRAY(uint32_t) ProcessIds;
  * If the trace is empty because it was cut, `obstacle` says by what; else its kind is ERROR_NONE.
  */
 bool trace_has_content(const char *folder, Error *obstacle);
+/* The paths of the programs that ran, in the order of their first starts. */
+StringList trace_programs(const char *folder);
 /* Those that are still recording into it. */
 ProcessIds trace_recording_processes(const char *folder);
 bool trace_is_being_recorded(const char *folder);

@@ -50,8 +50,9 @@ enum {
     PLAN_PAGE = 4096,
     PLAN_NEAR_JUMP = 5,
     PLAN_SHORT_JUMP = 2,
-    PLAN_SLOT_SIZE = 34, /* the room for counting at the start of an entry's stub */
-    PLAN_MISS_SIZE = 10  /* before the slot: takes %r11 back from -8(%rsp), and goes to the hook */
+    PLAN_COUNT_SIZE = 24, /* the room for counting at the start of an entry's stub */
+    PLAN_MOVE_SIZE = 5,   /* of %r11 to or from -8(%rsp) */
+    PLAN_NO_REGISTER = 16
 };
 
 struct plan_table {
@@ -72,12 +73,20 @@ struct plan_header {
     uint32_t verdict_counts[PLAN_VERDICTS];
 };
 
+/* A count needs a register. Where none is free, the slot has room to keep %r11 below the stack.
+ * Just before the slot is the way out of a count: it takes %r11 back, and goes to the hook. */
 struct plan_function {
     uint32_t address;
-    uint32_t verdict;
+    uint16_t verdict;
+    uint16_t free_register; /* as x86 numbers them, or PLAN_NO_REGISTER */
     uint32_t slot;       /* jumps to the call of the entry hook, until a count is written over it */
     uint32_t entry_hook; /* the offset to which that call returns */
 };
+
+#define PLAN_SAVING_SIZE(function)                                                                 \
+    ((function)->free_register == PLAN_NO_REGISTER ? PLAN_MOVE_SIZE : 0U)
+#define PLAN_SLOT_SIZE(function) (PLAN_COUNT_SIZE + 2 * PLAN_SAVING_SIZE(function))
+#define PLAN_MISS_SIZE(function) (PLAN_SAVING_SIZE(function) + PLAN_NEAR_JUMP)
 
 /* A jump or a call that replaces the bytes at an address. A near one leads to an offset in the
  * plan, and a short one to the address of a near one. */

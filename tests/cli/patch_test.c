@@ -86,6 +86,20 @@ Test(patch, counts_hard_shapes_from_clang)
     check_compiler("clang++");
 }
 
+Test(patch, counting_changes_no_register_that_is_still_needed)
+{
+    build("gcc -O2", "registers.c", "");
+    cr_assert_str_eq(must("callsight run --out /dev/null -- ./app"), must("./app"));
+    const cJSON *report = analyze_json("");
+    static const char *const callees[] = {
+        "writes_none",  "writes_one",          "reads_as_index",  "reads_unseen", "writes_a_byte",
+        "writes_maybe", "writes_unless_taken", "writes_if_taken", "callee_reads"};
+    for (size_t i = 0; i < sizeof callees / sizeof *callees; i++) {
+        assert_calls(report, callees[i], 300000, "registers");
+        cr_assert_str_eq(string_in(find_row(report, callees[i]), "timing"), "counted");
+    }
+}
+
 Test(patch, every_mode_and_option_works)
 {
     build("g++ -O2", "shapes.cpp", "");
@@ -196,9 +210,18 @@ Test(patch, finds_the_program_behind_a_wrapper)
     build("g++ -O2", "shapes.cpp", "");
     write_file("start.sh", "#!/bin/sh\n./app 8\n./app 8\n");
     must("chmod +x start.sh");
-    assert_calls(record("--exe app -- ./start.sh"), "maybe_tail", 16, "script");
+    const cJSON *report = record("--exe app -- ./start.sh");
+    assert_calls(report, "maybe_tail", 16, "script");
+    cr_assert_not(has_notice(report, "2 runs"));
+    cr_assert(has_notice(record("--keep -- ./app 8"), "2 runs"));
     assert_calls(record("-- env A=1 ./app 8"), "maybe_tail", 8, "env");
     assert_calls(record("-- sh -c './app 8 </dev/null | cat'"), "maybe_tail", 8, "shell");
+}
+
+static void need_sampling(void)
+{
+    if (shell("callsight run --backend sample -- ./app 2000000").status != 0)
+        cr_skip_test("this machine allows no sampling");
 }
 
 static void assert_sampled(const char *command, const char *reason)
@@ -217,14 +240,24 @@ Test(patch, what_cannot_be_patched_is_sampled)
     must("objcopy --only-keep-debug app app.debug && strip app -o stripped && "
          "objcopy --add-gnu-debuglink=app.debug stripped linked");
     assert_calls(record("-- ./linked"), "maybe_tail", 1000, "debug file");
-    if (shell("callsight run --backend sample -- ./app 20000000").status != 0)
-        cr_skip_test("this machine allows no sampling");
+    need_sampling();
     assert_sampled("./stripped",
                    "stripped is stripped, so it is only sampled; an unstripped build");
     build("g++ -O2", "shapes.cpp", "-static");
     assert_sampled("./app", "app is statically linked, so it is only sampled");
     Outcome brief = shell("callsight run -- sh -c 'exit 7'");
     cr_assert_eq(brief.status, 7, "%s", brief.err);
+}
+
+Test(patch, names_the_program_that_a_script_or_make_started)
+{
+    build("g++ -O2", "shapes.cpp", "");
+    need_sampling();
+    write_file("start.sh", "#!/bin/sh\n./app $1\n");
+    write_file("Makefile", "20000000:\n\t@./app $@\n");
+    must("chmod +x start.sh");
+    assert_sampled("./start.sh", "./start.sh started app, which was only sampled; `--exe app`");
+    assert_sampled("make -rs", "make started app, which was only sampled; `--exe app`");
 }
 
 Test(patch, a_stripped_program_is_sampled_without_perf_events)

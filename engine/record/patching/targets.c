@@ -68,6 +68,22 @@ void patch_targets_free(PatchTargets *targets)
     selection_free(targets->selection);
 }
 
+const char *patch_targets_missed(const PatchTargets *targets, const StringList *programs)
+{
+    const char *missed = NULL;
+    bool any_is_rebuilt = false;
+    ARRAY_EACH(path, programs) {
+        if (is_the_systems(*path) || string_list_has(&targets->programs, *path))
+            continue;
+        Binary *binary = binary_open(*path, NULL, NULL);
+        any_is_rebuilt = any_is_rebuilt || (binary && is_rebuilt(binary));
+        if (binary && !missed && patch_check_binary(binary, NULL))
+            missed = *path;
+        binary_close(binary);
+    }
+    return any_is_rebuilt ? NULL : missed;
+}
+
 PlanFile *plan_for_selection(Binary *binary, const Selection *selection, Error *error)
 {
     if (!selection || selection_is_everything(selection))

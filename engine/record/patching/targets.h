@@ -25,6 +25,10 @@ void patch_targets_free(PatchTargets *targets);
  * loader found it, which may be a link. */
 PlanFile *patch_targets_plan(PatchTargets *targets, Binary *binary, const char *loaded_as);
 
+/* Of the programs that ran, the first of the user's that was no target and could have been patched.
+ * NULL if there is none, or if any was rebuilt. */
+const char *patch_targets_missed(const PatchTargets *targets, const StringList *programs);
+
 /* The plan for the functions that a config selects. `selection` may be NULL. */
 PlanFile *plan_for_selection(Binary *binary, const Selection *selection, Error *error);
 

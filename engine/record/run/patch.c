@@ -4,6 +4,7 @@
 #include "engine/record/patching/server.h"
 #include "engine/record/run/step.h"
 #include "engine/record/sampling/perf_source.h"
+#include "engine/trace/probe.h"
 
 typedef struct {
     PatchTargets targets;
@@ -79,6 +80,26 @@ static bool prepare(Run *run, void **state, Error *error)
     return true;
 }
 
+/* What a script or `make` starts is known only afterwards. */
+static bool note_missed_program(const Run *run, const PatchTargets *targets)
+{
+    if (targets->is_rebuilt || run->binaries.exe)
+        return false;
+    StringList programs = trace_programs(run->folder);
+    const char *missed = patch_targets_missed(targets, &programs);
+    if (missed) {
+        char *here = path_absolute(".");
+        Text word = {0};
+        text_add_shell_word(&word, path_within(missed, here) ? path_within(missed, here) : missed);
+        run_note(run, "%s started %s, which was only sampled; `--exe %s` would give exact counts",
+                 run_program_name(run), path_base_name(missed), word.data);
+        text_free(&word);
+        free(here);
+    }
+    string_list_free(&programs);
+    return missed != NULL;
+}
+
 static void finish(Run *run, void *state, const JobResult *result)
 {
     Patching *patching = state;
@@ -86,6 +107,9 @@ static void finish(Run *run, void *state, const JobResult *result)
         return;
     PatchTargets *targets = &patching->targets;
     bool has_started = !patching->server || plan_server_stop(patching->server);
+    /* Why a mere wrapper was not patched is of no interest. */
+    if (result && note_missed_program(run, targets) && !patching->server)
+        string_list_free(&targets->notes);
     ARRAY_EACH(note, &targets->notes)
         run_note(run, "%s", *note);
     if (result && !has_started)

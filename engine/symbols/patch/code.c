@@ -8,7 +8,14 @@
 
 enum {
     BLOCK_BITS = 6,
-    INSTRUCTIONS_TRACED = 16
+    INSTRUCTIONS_TRACED = 16,
+    INSTRUCTIONS_FOLLOWED = 48
+};
+
+/* Sets of registers have a bit for each, as x86 numbers them. */
+enum {
+    CALLER_SAVED = 0x0FC7,
+    LINKAGE_SCRATCH = 1 << 11 /* the loader's code may change it on the way to a library */
 };
 
 /* The stubs must be within reach of a 32-bit displacement from all that the code refers to. */
@@ -283,6 +290,86 @@ static bool writes_register(const Operation *operation, ZydisRegister wanted)
             return true;
     }
     return false;
+}
+
+static unsigned register_bit(ZydisRegister part)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? 1U << (whole - ZYDIS_REGISTER_RAX)
+               : 0;
+}
+
+/* How many operands, from the first, are a register that gets a whole new value. Only the plainest
+ * instructions count: some others keep the old value now and then. */
+static int operands_overwritten(const Operation *operation)
+{
+    const ZydisDecodedOperand *target = &operation->operands[0], *source = &operation->operands[1];
+    if (!operation->decoded.operand_count || target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        target->size < 32)
+        return 0;
+    switch (operation->decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVZX:
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_LEA:
+        return 1;
+    case ZYDIS_MNEMONIC_XOR:
+        return source->type == target->type && source->reg.value == target->reg.value ? 2 : 0;
+    default:
+        return 0;
+    }
+}
+
+static unsigned registers_mentioned(const Operation *operation, int first_operand)
+{
+    unsigned registers = 0;
+    for (int i = first_operand; i < operation->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &operation->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            registers |= register_bit(operand->reg.value);
+        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            registers |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
+    }
+    return registers;
+}
+
+/* Some of the `open` registers that every path from here overwrites before it reads them. */
+static unsigned dead_registers(const Code *code, uint32_t address, unsigned open, int *budget)
+{
+    unsigned dead = 0;
+    for (uint32_t index;
+         open && (*budget)-- > 0 && (index = code_instruction_at(code, address)) != NO_ID;) {
+        const Instruction *instruction = &code->instructions.items[index];
+        const Piece *piece = code_piece_at(code, address);
+        Operation operation;
+        if (piece->is_linkage_table)
+            return dead | (open & LINKAGE_SCRATCH);
+        if ((instruction->marks & INSN_STAYS) || (dead && instruction->flow > FLOW_FILLER) ||
+            !read_operation(code, piece, index, &operation))
+            break;
+        int overwritten = operands_overwritten(&operation);
+        open &= ~registers_mentioned(&operation, overwritten);
+        dead |= overwritten ? open & register_bit(operation.operands[0].reg.value) : 0;
+        if (instruction->flow == FLOW_JUMP_IF)
+            open = dead_registers(code, instruction->target, open, budget);
+        if (instruction->flow <= FLOW_JUMP_IF)
+            address = instruction_end(instruction);
+        else if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP)
+            address = instruction->target;
+        else
+            break;
+    }
+    return dead;
+}
+
+unsigned code_free_register(const Code *code, uint32_t index)
+{
+    int budget = INSTRUCTIONS_FOLLOWED;
+    unsigned dead =
+        dead_registers(code, code->instructions.items[index].address, CALLER_SAVED, &budget);
+    return dead ? (unsigned)__builtin_ctz(dead) : PLAN_NO_REGISTER;
 }
 
 static JumpSource source_in_memory(const ZydisDecodedOperandMem *memory, uint64_t *table)

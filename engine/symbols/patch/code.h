@@ -95,6 +95,10 @@ typedef enum {
 /* What becomes of the status flags as they are before an instruction. */
 FlagUse code_flag_use(const Code *code, const Piece *piece, uint32_t index);
 
+/* A register whose value before an instruction is never used, or PLAN_NO_REGISTER. The calling
+ * convention does not tell: a compiler that sees a function leave one alone keeps values there. */
+unsigned code_free_register(const Code *code, uint32_t index);
+
 typedef enum {
     JUMP_BY_OFFSET,  /* to a sum, as through a table of offsets */
     JUMP_BY_TABLE,   /* through `*table`, a table of addresses at a fixed place */

@@ -241,15 +241,17 @@ static uint32_t *stub_of(const Writer *writer, const Window *window)
 }
 
 /* Returns its offset. The jumps in it are aimed later. */
-static uint32_t put_slot(Writer *writer, uint32_t address)
+static uint32_t put_slot(Writer *writer, struct plan_function *function, uint32_t first)
 {
+    function->free_register = (uint16_t)code_free_register(writer->code, first);
     align(writer, CACHE_LINE);
-    ARRAY_PUSH(&writer->origins, (struct plan_origin){here(writer), address, true});
-    text_add(writer->plan, "\x4c\x8b\x5c\x24\xf8"); /* mov -8(%rsp), %r11 */
+    ARRAY_PUSH(&writer->origins, (struct plan_origin){here(writer), function->address, true});
+    if (PLAN_SAVING_SIZE(function))
+        text_add(writer->plan, "\x4c\x8b\x5c\x24\xf8"); /* mov -8(%rsp), %r11 */
     put_branch_within(writer, OPCODE_JUMP, 0);
     uint32_t slot = here(writer);
     put_branch_within(writer, OPCODE_JUMP, 0);
-    while (here(writer) < slot + PLAN_SLOT_SIZE)
+    while (here(writer) < slot + PLAN_SLOT_SIZE(function))
         put_byte(writer, OPCODE_TRAP);
     return slot;
 }
@@ -259,7 +261,8 @@ static void put_window(Writer *writer, const Window *window)
     const Instruction *first = &writer->code->instructions.items[window->first];
     uint32_t function = writer->function_of_piece[window->function], stub = here(writer);
     if (window->role == WINDOW_ENTRY)
-        stub = writer->functions.items[function].slot = put_slot(writer, first->address);
+        stub = writer->functions.items[function].slot =
+            put_slot(writer, &writer->functions.items[function], window->first);
     *stub_of(writer, window) = stub;
     if (window->island)
         add_write(writer, window->island, stub, OPCODE_JUMP);
@@ -285,7 +288,7 @@ static void put_entry_hook(Writer *writer, struct plan_function *function)
     writer->next_call.function = (uint32_t)(function - writer->functions.items);
     put_hook_call(writer, PLAN_HOOK_ENTER);
     function->entry_hook = here(writer);
-    put_branch_within(writer, OPCODE_JUMP, function->slot + PLAN_SLOT_SIZE);
+    put_branch_within(writer, OPCODE_JUMP, function->slot + PLAN_SLOT_SIZE(function));
 }
 
 static void put_hook_jumps(Writer *writer, struct plan_header *header)
@@ -340,7 +343,7 @@ static void list_functions(Writer *writer, struct plan_header *header)
             continue;
         writer->function_of_piece[piece->function] = (uint32_t)writer->functions.count;
         ARRAY_PUSH(&writer->functions,
-                   (struct plan_function){(uint32_t)piece->address, piece->verdict});
+                   (struct plan_function){(uint32_t)piece->address, (uint16_t)piece->verdict});
         header->verdict_counts[piece->verdict]++;
     }
 }

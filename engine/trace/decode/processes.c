@@ -163,6 +163,16 @@ void processes_update(TraceReader *reader)
     id_map_free(&last_image);
 }
 
+/* What a script starts one after the other is one run, if `callsight run` saw the script end. */
+static uint64_t end_of_run(const TraceReader *reader, const Process *process)
+{
+    uint64_t end_ns = UINT64_MAX;
+    ARRAY_EACH(ending, &reader->endings)
+        if (ending->end_ns >= process->clock.start_ns)
+            end_ns = MIN(end_ns, ending->end_ns);
+    return end_ns == UINT64_MAX ? 0 : time_since(reader->info.origin_ns, end_ns);
+}
+
 size_t processes_count_runs(const TraceReader *reader, const char **program)
 {
     IdMap pids = {0}, runs_by_program = {0};
@@ -188,6 +198,7 @@ size_t processes_count_runs(const TraceReader *reader, const char **program)
         id_map_put(&pids, process->pid, 0);
         uint64_t alive = tick_clock_time(&process->clock, process->latest_ticks);
         alive = MAX(alive, MAX(process->end_time, process->last_event_time));
+        alive = MAX(alive, end_of_run(reader, process));
         busy_until = process->is_running ? UINT64_MAX : MAX(busy_until, alive);
     }
     id_map_free(&pids);

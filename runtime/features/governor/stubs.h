@@ -63,7 +63,8 @@ enum {
     X86_IF_BELOW = 0x72,
     X86_IF_ZERO = 0x74,
     X86_IF_NOT_ZERO = 0x75,
-    X86_IF_NOT_GREATER = 0x7e
+    X86_IF_NOT_GREATER = 0x7e,
+    X86_R11 = 11
 };
 
 INTERNAL uintptr_t branch_follow_table(const struct loaded *loaded, uintptr_t target)
@@ -149,21 +150,43 @@ INTERNAL void stub_add_viewer_check(struct stub *stub)
     stub_add_miss(stub, X86_IF_ZERO);
 }
 
-/* Counts a call, or misses if the thread's cell is clear. It changes the flags and r11. */
+/* A 64-bit instruction with a ModRM byte. */
+INTERNAL void stub_add_operation(struct stub *stub, unsigned opcode, unsigned mod, unsigned reg,
+                                 unsigned rm)
+{
+    stub->bytes[stub->size++] = (uint8_t)(0x48 | reg / 8 << 2 | rm / 8);
+    stub->bytes[stub->size++] = (uint8_t)opcode;
+    stub->bytes[stub->size++] = (uint8_t)(mod << 6 | reg % 8 << 3 | rm % 8);
+}
+
+INTERNAL void stub_add_miss_if_null(struct stub *stub, unsigned reg)
+{
+    stub_add_operation(stub, 0x85, 3, reg, reg); /* test reg, reg */
+    stub_add_miss(stub, X86_IF_ZERO);
+}
+
+/* Counts a call, or misses if the thread's cell is clear. It changes the flags and `reg`, which is
+ * none that a callee must save. */
+INTERNAL void stub_add_count_through(struct stub *stub, const struct governed *governed,
+                                     unsigned reg)
+{
+    STUB_ADD(stub, "\x64");
+    stub_add_operation(stub, 0x8b, 0, reg, 4); /* mov %fs:this_cell, reg */
+    STUB_ADD(stub, "\x25");
+    stub_add_32(stub, cell_offset());
+    if (CELL_MAY_BE_MISSING)
+        stub_add_miss_if_null(stub, reg);
+    stub_add_operation(stub, 0x8b, 0, reg, reg); /* mov (reg), reg */
+    stub_add_miss_if_null(stub, reg);
+    stub_add_operation(stub, 0xff, 2, 0, reg); /* incq counter(reg) */
+    stub_add_32(stub, governed->index * sizeof(uint64_t));
+}
+
 INTERNAL void stub_add_count(struct stub *stub, const struct governed *governed)
 {
     if (SETTINGS->on_demand)
         stub_add_viewer_check(stub);
-    STUB_ADD(stub, "\x64\x4c\x8b\x1c\x25"); /* mov %fs:this_cell, %r11 */
-    stub_add_32(stub, cell_offset());
-    if (CELL_MAY_BE_MISSING) {
-        STUB_ADD(stub, "\x4d\x85\xdb"); /* test %r11, %r11 */
-        stub_add_miss(stub, X86_IF_ZERO);
-    }
-    STUB_ADD(stub, "\x4d\x8b\x1b\x4d\x85\xdb"); /* mov (%r11), %r11; test %r11, %r11 */
-    stub_add_miss(stub, X86_IF_ZERO);
-    STUB_ADD(stub, "\x49\xff\x83"); /* incq counter(%r11) */
-    stub_add_32(stub, governed->index * sizeof(uint64_t));
+    stub_add_count_through(stub, governed, X86_R11);
 }
 
 INTERNAL void stub_add_function_check(struct stub *stub, uintptr_t function)

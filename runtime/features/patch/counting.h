@@ -9,26 +9,31 @@
 
 #ifdef CALLSIGHT_PRELOAD
 
-/* A compiler that sees that a function leaves %r11 alone may keep a value there across the call.
- * The slot's first instruction is a jump of the same length as ours, so that is written last. */
-INTERNAL void patch_count_entry(uintptr_t slot, const struct governed *governed)
+/* The slot begins with a jump, so that much of the count is written last. */
+INTERNAL void patch_count_entry(const struct patch *patch, const struct plan_function *function,
+                                const struct governed *governed)
 {
+    uintptr_t slot = (uintptr_t)patch->plan + function->slot;
     struct code_edit first;
     struct stub stub;
     if (*(const uint8_t *)slot != X86_JUMP)
         return;
     memset(&stub, 0, sizeof stub);
-    STUB_ADD(&stub, "\x4c\x89\x5c\x24\xf8"); /* mov %r11, -8(%rsp) */
-    stub_add_count(&stub, governed);
-    STUB_ADD(&stub, "\x4c\x8b\x5c\x24\xf8"); /* mov -8(%rsp), %r11 */
+    if (function->free_register == PLAN_NO_REGISTER) {
+        STUB_ADD(&stub, "\x4c\x89\x5c\x24\xf8"); /* mov %r11, -8(%rsp) */
+        stub_add_count_through(&stub, governed, X86_R11);
+        STUB_ADD(&stub, "\x4c\x8b\x5c\x24\xf8"); /* mov -8(%rsp), %r11 */
+    } else {
+        stub_add_count_through(&stub, governed, function->free_register);
+    }
     while (stub.miss_count > 0) {
         size_t end = stub.misses[--stub.miss_count];
-        stub.bytes[end - 1] = (uint8_t)(0 - end - PLAN_MISS_SIZE);
+        stub.bytes[end - 1] = (uint8_t)(0 - end - PLAN_MISS_SIZE(function));
     }
     first.address = slot;
     first.size = PLAN_NEAR_JUMP;
     memcpy(first.bytes, stub.bytes, first.size);
-    if (stub.size == PLAN_SLOT_SIZE &&
+    if (stub.size == PLAN_SLOT_SIZE(function) &&
         code_fill_room(slot + first.size, stub.bytes + first.size, stub.size - first.size))
         code_replace(&first);
 }
@@ -110,8 +115,7 @@ INTERNAL bool patched_hook_call_rewrite(const struct hook_call *call)
 {
     const struct patch *patch = patch_of_stub(call->hook);
     if (!call->is_exit)
-        patch_count_entry((uintptr_t)patch->plan + patch_function(patch, call->hook)->slot,
-                          call->governed);
+        patch_count_entry(patch, patch_function(patch, call->hook), call->governed);
     else if (governed_is_settled(call->governed))
         patch_remove_hook(patch, call->hook);
     else
