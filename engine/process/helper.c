@@ -3,6 +3,8 @@
 #include "engine/base/memory.h"
 #include "engine/process/child.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
@@ -50,6 +52,19 @@ void helper_close_others(const int *kept, size_t count)
         if (!is_kept)
             close(fd);
     }
+}
+
+pid_t helper_start_janitor(int kept, int *lifeline, void (*tidy)(void *context), void *context)
+{
+    pid_t pid = helper_fork("callsight-tidy", lifeline);
+    if (pid > 0)
+        setpgid(pid, pid);
+    if (pid != 0)
+        return pid;
+    helper_close_others((int[]){*lifeline, kept}, 2);
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){*lifeline, POLLIN}, 1, -1));
+    tidy(context);
+    _exit(0);
 }
 
 void helper_dismiss(pid_t pid, int socket)

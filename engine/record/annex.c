@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/process/helper.h"
 #include "engine/record/recording_thread.h"
 #include "engine/trace/chunked/layout.h"
 
@@ -34,6 +35,8 @@ struct Annex {
     uint32_t head_units, ready;
     uint64_t min_free;
     RecordingThread thread;
+    pid_t janitor;
+    int lifeline;
 };
 
 static off_t bytes_of(uint32_t units)
@@ -113,6 +116,37 @@ static bool write_head(Annex *annex)
     return true;
 }
 
+/* A process that outlives the run would die of touching a part that was cut off. */
+static bool end_claims(Annex *annex)
+{
+    STORE(annex->head->ready, 0);
+    for (int tries = 0; LOAD(annex->head->claimers) && tries < CLOSING_TRIES; tries++)
+        usleep(1000);
+    return !LOAD(annex->head->claimers);
+}
+
+/* Gives back the room that no process has claimed. False if that was all, and the file is gone. */
+static bool trim(Annex *annex)
+{
+    bool may_cut = annex->head && end_claims(annex);
+    uint32_t claimed = annex->head ? units_claimed(annex) : 0;
+    if (claimed <= annex->head_units) {
+        unlink(annex->path);
+        return false;
+    }
+    if (may_cut)
+        (void)!ftruncate(annex->file, bytes_of(claimed)); /* zeros at the end do no harm */
+    return true;
+}
+
+/* The janitor's copy knows only the size that the file had at first. */
+static void trim_after_kill(void *context)
+{
+    Annex *annex = context;
+    annex->ready = (uint32_t)(lseek(annex->file, 0, SEEK_END) / TRACE_ANNEX_UNIT);
+    trim(annex);
+}
+
 Annex *annex_create(const char *folder, uint64_t min_free, StringList *environment)
 {
     Annex *annex = NEW(Annex);
@@ -126,6 +160,7 @@ Annex *annex_create(const char *folder, uint64_t min_free, StringList *environme
         annex_free(annex);
         return NULL;
     }
+    annex->janitor = helper_start_janitor(annex->file, &annex->lifeline, trim_after_kill, annex);
     /* Only root's programs can shut themselves out of the folder and then start another. */
     if (geteuid() == 0)
         annex->inherited = fcntl(annex->file, F_DUPFD, INHERITED_FROM);
@@ -138,15 +173,6 @@ void annex_close_inherited(Annex *annex)
     if (annex->inherited >= 0)
         close(annex->inherited);
     annex->inherited = -1;
-}
-
-/* A process that outlives the run would die of touching a part that was cut off. */
-static bool end_claims(Annex *annex)
-{
-    STORE(annex->head->ready, 0);
-    for (int tries = 0; LOAD(annex->head->claimers) && tries < CLOSING_TRIES; tries++)
-        usleep(1000);
-    return !LOAD(annex->head->claimers);
 }
 
 static void rename_as_trace(const Annex *annex)
@@ -166,15 +192,10 @@ void annex_close(Annex *annex)
         return;
     recording_thread_stop(&annex->thread);
     annex_close_inherited(annex);
-    bool may_cut = annex->head && end_claims(annex);
-    uint32_t claimed = annex->head ? units_claimed(annex) : 0;
-    if (claimed <= annex->head_units) {
-        unlink(annex->path);
-    } else {
-        if (may_cut)
-            (void)!ftruncate(annex->file, bytes_of(claimed)); /* zeros at the end do no harm */
+    if (trim(annex))
         rename_as_trace(annex);
-    }
+    if (annex->janitor > 0)
+        helper_dismiss(annex->janitor, annex->lifeline);
     close(annex->file);
     annex->file = -1;
 }

@@ -142,6 +142,15 @@ Test(trace_folder, a_run_killed_before_its_first_call_leaves_the_earlier_trace)
     cr_assert_str_eq(must(LISTING), before);
 }
 
+Test(trace_folder, a_killed_run_gives_back_the_room_that_it_had_set_aside)
+{
+    shell("callsight run sh -c './app nap; sleep 0.3; touch started; sleep 100' & "
+          "until test -e started; do sleep 0.02; done; ls traces >during; kill -9 $!");
+    assert_contains(read_file("during"), ".annex");
+    wait_until("! ls -A traces | grep -e annex -e '^[.]'");
+    cr_assert(find_row(analyze_json(""), "nap"));
+}
+
 Test(trace_folder, a_daemon_is_recorded_until_the_timeout)
 {
     Outcome outcome = shell("callsight run --timeout 4 setsid -f ./app hang");

@@ -115,30 +115,23 @@ static bool check_nobody_records(const char *folder, const ProcessIds *idle, Err
     return error_hint(error, "end it first, or choose another folder");
 }
 
-_Noreturn static void be_janitor(const TraceClaim *claim)
+static void settle_after_kill(void *context)
 {
-    const int kept[] = {claim->lifeline, claim->lock};
-    helper_close_others(kept, COUNT_OF(kept));
-    TEMP_FAILURE_RETRY(poll(&(struct pollfd){claim->lifeline, POLLIN}, 1, -1));
+    const TraceClaim *claim = context;
     /* The staging folder may hold a claim of its own, whose janitor is at work too. */
     for (int attempt = 0; attempt < ATTEMPTS && !replacement_settle(claim->folder, NULL); attempt++)
         poll(NULL, 0, PAUSE_MS);
     if (claim->created_folder)
         rmdir(claim->folder);
-    _exit(0);
 }
 
-/* In a group of its own, the janitor is spared when our whole group is killed. */
 static bool start_janitor(TraceClaim *claim, Error *error)
 {
     int lifeline;
-    pid_t pid = helper_fork("callsight-tidy", &lifeline);
+    pid_t pid = helper_start_janitor(claim->lock, &lifeline, settle_after_kill, claim);
     if (pid < 0)
         return error_from_errno(error, "cannot start a process");
     claim->lifeline = lifeline;
-    if (pid == 0)
-        be_janitor(claim);
-    setpgid(pid, pid);
     claim->janitor = pid;
     return true;
 }
