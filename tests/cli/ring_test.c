@@ -1,4 +1,5 @@
 /* The ring, its triggers and its snapshots. */
+#include "engine/trace/write/replacement.h"
 #include "tests/cli/recorder_support.h"
 
 #include <signal.h>
@@ -188,6 +189,22 @@ Test(ring, a_hung_program_is_saved_with_its_stack)
     must("kill -STOP %d; callsight snapshot %d; kill -CONT %d", pid, pid, pid);
     assert_only_snapshot(analyze_json(""), "it was asked for");
     assert_contains(must("callsight analyze --format folded"), "main;hang;serve;request;leaf ");
+    recorder_finish();
+}
+
+/* The shell holds the folder as an import does while it writes the trace that will replace it. */
+Test(ring, no_snapshot_is_saved_into_a_folder_that_is_being_replaced)
+{
+    recorder_build("binary");
+    int pid = recorder_start("TRACE_ENABLE=1 TRACE_MODE=ring TRACE_RING_MB=1 ./app hang");
+    Outcome refused = shell("mkdir -p traces/" REPLACEMENT_STAGING " && flock traces "
+                            "flock traces/" REPLACEMENT_FOLDER " callsight snapshot %d",
+                            pid);
+    cr_assert_eq(refused.status, 1);
+    assert_contains(refused.err, "another callsight is writing into");
+    assert_lacks(must("ls traces"), "snapshot");
+    must("callsight snapshot %d", pid);
+    assert_only_snapshot(analyze_json(""), "it was asked for");
     recorder_finish();
 }
 
