@@ -91,7 +91,8 @@ function(callsight_instrument target)
     _callsight_add_runtime(${language})
   endif()
   _callsight_flags(flags ${target} ${language})
-  target_compile_options(${target} PRIVATE -g ${flags})
+  # A report learns the selection from the debug info, where Clang puts the flags only if asked.
+  target_compile_options(${target} PRIVATE -g -grecord-gcc-switches ${flags})
 
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "OBJECT_LIBRARY")

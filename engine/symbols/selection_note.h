@@ -9,7 +9,7 @@
 bool selection_note_write(const char *path, const StringList *rules, Error *error);
 
 /* Adds the note's lines. The build fragments write no note, so for their binaries it adds the
- * exclusions that GCC recorded in the debug info. False if the file tells neither. */
+ * exclusions that the compiler recorded in the debug info. False if the file tells neither. */
 bool selection_note_read(const ElfFile *file, StringList *rules);
 
 #endif

@@ -31,6 +31,14 @@ Test(fragments, printed_make_lines_build_beside_the_plain_program)
     assert_contains(must("callsight doctor"), "bin/app.instr has hooks and the runtime");
 }
 
+static void assert_selects_everything(const char *program)
+{
+    must("callsight run %s", program);
+    const cJSON *config =
+        cJSON_GetObjectItem(cJSON_GetObjectItem(analyze_json(""), "selection"), "config");
+    cr_assert(cJSON_IsArray(config) && cJSON_GetArraySize(config) == 0);
+}
+
 Test(fragments, an_older_makefile_keeps_working_under_clang)
 {
     write_sample_project();
@@ -44,6 +52,7 @@ Test(fragments, an_older_makefile_keeps_working_under_clang)
                            "\t$(CC) -o $@ $^ $(CALLSIGHT_LDLIBS)\n");
     must("callsight init . && make instrument CC=clang");
     ASSERT_CALLS("./app.instr", ALL_SAMPLE_CALLS);
+    assert_selects_everything("./app.instr");
     cr_assert_str_eq(must("make CALLSIGHT=/absent 2>&1"), "plain\n");
 
     Outcome absent = shell("make instrument CALLSIGHT=/absent");
@@ -92,6 +101,7 @@ Test(fragments, an_installed_cmake_module_brings_its_own_runtime)
          "-DCALLSIGHT_NO_PIE=ON && cmake --build on",
          repository_path("cmake"));
     ASSERT_CALLS("on/app", ALL_SAMPLE_CALLS);
+    assert_selects_everything("on/app");
     assert_contains(must("readelf -h on/app"), "EXEC");
 }
 
