@@ -2,7 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/stop_request.h"
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 
 int import_with_progress(const char *path, const ImportOptions *options, ImportResult *result)
 {
@@ -28,15 +28,10 @@ bool operand_needs_import(const Arguments *arguments)
 
 int run_on_import(const Arguments *arguments, int (*run)(const Arguments *arguments))
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = path_join(parent && *parent ? parent : "/tmp", "callsight-XXXXXX");
-    if (!mkdtemp(folder)) {
-        Error error;
-        error_from_errno(&error, "cannot make the temporary folder %s", folder);
-        error_hint(&error, "set TMPDIR, or use `callsight import`");
-        free(folder);
+    Error error;
+    char *folder = scratch_folder_create(&error);
+    if (!folder)
         return say_error(&error);
-    }
     ImportResult result;
     int status = import_with_progress(argument_operand(arguments, 0, NULL),
                                       &(ImportOptions){.folder = folder}, &result);

@@ -92,39 +92,58 @@ bool path_remove_tree(const char *path, Error *error)
     return true;
 }
 
-static FILE *open_beside(OutputFile *file, const struct stat *existing)
+static bool check_opened(OutputFile *file, Error *error)
 {
-    char *folder = path_folder(file->path);
-    file->temporary_path =
+    if (file->stream)
+        return true;
+    error_from_errno(error, "cannot write %s", file->path);
+    output_file_discard(file);
+    return false;
+}
+
+bool output_file_create(OutputFile *file, const char *path, unsigned mode, Error *error)
+{
+    char *folder = path_folder(path);
+    char *temporary =
         string_format("%s/.callsight-%d-%" PRIx64 ".tmp", folder, gettid(), clock_now_ns());
+    int fd = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
     free(folder);
-    int fd = open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return NULL;
-    if (existing)
-        fchmod(fd, existing->st_mode & 0777);
-    return fdopen(fd, "wb");
+    *file = (OutputFile){NULL, string_copy(path), temporary, .is_unnamed = fd >= 0};
+    if (fd < 0) /* NFS has no files without a name */
+        fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    file->stream = fd < 0 ? NULL : fdopen(fd, "wb");
+    return check_opened(file, error);
 }
 
 bool output_file_open(OutputFile *file, const char *path, Error *error)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    bool is_special = exists && !S_ISREG(status.st_mode);
+    if (exists && !S_ISREG(status.st_mode)) {
+        *file = (OutputFile){fopen(path, "wbe"), string_copy(path)};
+        return check_opened(file, error);
+    }
     /* Saving through a link changes its target, as an editor does. */
-    char *resolved = is_special ? NULL : realpath(path, NULL);
-    *file = (OutputFile){.path = resolved ? resolved : string_copy(path)};
-    file->stream = is_special ? fopen(path, "wbe") : open_beside(file, exists ? &status : NULL);
-    if (file->stream)
-        return true;
-    error_from_errno(error, "cannot write %s", path);
-    output_file_discard(file);
-    return false;
+    char *resolved = realpath(path, NULL);
+    bool ok = output_file_create(file, resolved ? resolved : path, 0666, error);
+    if (ok && exists)
+        fchmod(fileno(file->stream), status.st_mode & 0777);
+    free(resolved);
+    return ok;
+}
+
+static bool give_temporary_name(const OutputFile *file)
+{
+    char *unnamed = string_format("/proc/self/fd/%d", fileno(file->stream));
+    bool ok = linkat(AT_FDCWD, unnamed, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW) == 0;
+    free(unnamed);
+    return ok;
 }
 
 bool output_file_commit(OutputFile *file, Error *error)
 {
-    bool ok = fflush(file->stream) == 0 && !ferror(file->stream);
+    bool ok = fflush(file->stream) == 0 && !ferror(file->stream) &&
+              (!file->is_unnamed || give_temporary_name(file));
     ok = fclose(file->stream) == 0 && ok;
     file->stream = NULL;
     if (ok && file->temporary_path)

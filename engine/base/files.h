@@ -37,14 +37,17 @@ bool folder_list(const char *path, StringList *names, Error *error);
 /* A file, or a folder with all in it. Links are removed, not followed. A missing one is fine. */
 bool path_remove_tree(const char *path, Error *error);
 
-/* A file that replaces its destination only when it is complete, keeping that file's mode.
- * A device or pipe is written directly. */
+/* A file that replaces its destination only when it is complete, keeping that file's mode. Until
+ * then it has no name, so a killed command leaves nothing. A device or pipe is written directly. */
 typedef struct {
     FILE *stream;
     char *path, *temporary_path;
+    bool is_unnamed; /* it has yet to get temporary_path */
 } OutputFile;
 
 bool output_file_open(OutputFile *file, const char *path, Error *error);
+/* Replaces whatever is called `path`, even a link. The umask applies to `mode`. */
+bool output_file_create(OutputFile *file, const char *path, unsigned mode, Error *error);
 /* Either call releases the file. */
 bool output_file_commit(OutputFile *file, Error *error);
 void output_file_discard(OutputFile *file);

@@ -37,18 +37,7 @@ bool private_folder_create(const char *path, Error *error)
 
 bool private_file_open(OutputFile *file, const char *path, Error *error)
 {
-    char *folder = path_folder(path), *temporary = path_join(folder, ".callsight-XXXXXX");
-    free(folder);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0) {
-        error_from_errno(error, "cannot write %s", path);
-        free(temporary);
-        return false;
-    }
-    *file = (OutputFile){fdopen(descriptor, "wb"), string_copy(path), temporary};
-    if (!file->stream)
-        memory_exhausted();
-    return true;
+    return output_file_create(file, path, S_IRUSR | S_IWUSR, error);
 }
 
 bool private_file_write(const char *path, const void *bytes, size_t size, Error *error)
@@ -59,6 +48,38 @@ bool private_file_write(const char *path, const void *bytes, size_t size, Error 
     if (size)
         fwrite(bytes, 1, size, file.stream);
     return output_file_commit(&file, error);
+}
+
+const char *temporary_folder(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
+}
+
+char *scratch_folder_create(Error *error)
+{
+    char *folder = path_join(temporary_folder(), "callsight-XXXXXX");
+    if (mkdtemp(folder))
+        return folder;
+    error_from_errno(error, "cannot make a temporary folder in %s", temporary_folder());
+    error_hint(error, "set TMPDIR to a folder that can be written");
+    free(folder);
+    return NULL;
+}
+
+int unnamed_file_create(const char *folder, Error *error)
+{
+    const char *place = folder ? folder : temporary_folder();
+    char *path = path_join(place, ".callsight-XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    else
+        error_from_errno(error, "cannot make a temporary file in %s", place);
+    if (fd < 0 && !folder)
+        error_hint(error, "set TMPDIR to a folder that can be written");
+    free(path);
+    return fd;
 }
 
 static bool is_of_another_user(const char *path)

@@ -13,6 +13,14 @@ bool private_folder_create(const char *path, Error *error);
 bool private_file_open(OutputFile *file, const char *path, Error *error);
 bool private_file_write(const char *path, const void *bytes, size_t size, Error *error);
 
+/* $TMPDIR, else /tmp. */
+const char *temporary_folder(void);
+/* A new folder there, or NULL. The caller removes and frees it. */
+char *scratch_folder_create(Error *error);
+/* A descriptor for a file without a name in `folder`, or in the temporary folder if that is NULL.
+ * -1 on failure. */
+int unnamed_file_create(const char *folder, Error *error);
+
 /* The private folder `name` in callsight's home, or NULL. Where that is another user's, as under
  * `sudo -E`, it is `name-UID`. */
 char *private_home_folder(const char *name, Error *error);

@@ -1,6 +1,6 @@
 #include "engine/build/writable.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/compile/cache.h"
 #include "engine/process/tool.h"
 
@@ -12,12 +12,6 @@ static const char cache_variables[] = "XDG_CACHE_HOME CCACHE_DIR CCACHE_TEMPDIR 
                                       "BUILDCACHE_DIR DISTCC_DIR CPM_SOURCE_CACHE GOCACHE";
 static const char tool_variables[] =
     "XDG_RUNTIME_DIR CCACHE_LOGFILE CARGO_HOME CONAN_HOME GOPATH VCPKG_ROOT " WRITABLE_VARIABLE;
-
-const char *temporary_folder(void)
-{
-    const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? chosen : "/tmp";
-}
 
 static void allow(WriteRules *rules, const char *path)
 {

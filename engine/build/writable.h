@@ -11,7 +11,5 @@
 
 /* `linked` names what the project's links lead to. A folder's rule comes before those below it. */
 void writable_places(const Workspace *space, const StringList *linked, WriteRules *rules);
-/* $TMPDIR, else /tmp. */
-const char *temporary_folder(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "engine/compile/launch.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/compile/unhook.h"
 #include "engine/compile/write_rules.h"
 #include "engine/scan/source_files.h"
@@ -228,13 +228,11 @@ static bool run_both_steps(Launch *launch, const char *folder, Error *error)
 
 static bool run_in_two_steps(Launch *launch, Error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = path_join(temporary && *temporary ? temporary : "/tmp", "callsight-cc-XXXXXX");
-    bool ok = mkdtemp(folder) || error_from_errno(error, "cannot create %s", folder);
-    if (ok) {
-        ok = run_both_steps(launch, folder, error);
-        path_remove_tree(folder, NULL);
-    }
+    char *folder = scratch_folder_create(error);
+    if (!folder)
+        return false;
+    bool ok = run_both_steps(launch, folder, error);
+    path_remove_tree(folder, NULL);
     free(folder);
     return ok;
 }

@@ -1,6 +1,6 @@
 #include "engine/import/perf_data.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/import/perf_text.h"
 #include "engine/import/spool.h"
 #include "engine/process/child.h"

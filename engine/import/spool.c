@@ -1,7 +1,7 @@
 /* An external merge sort: sorted runs in one file, merged through a heap. */
 #include "engine/import/spool.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -26,22 +26,6 @@ struct Spool {
     uint64_t text_size;
     bool is_reading;
 };
-
-int unnamed_file_create(const char *folder, Error *error)
-{
-    const char *chosen = getenv("TMPDIR");
-    const char *place = folder ? folder : chosen && *chosen ? chosen : "/tmp";
-    char *path = path_join(place, ".callsight-XXXXXX");
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    else
-        error_from_errno(error, "cannot make a temporary file in %s", place);
-    if (fd < 0 && !folder)
-        error_hint(error, "set TMPDIR to a folder that can be written");
-    free(path);
-    return fd;
-}
 
 static bool has_failed(const Spool *spool)
 {

@@ -32,8 +32,4 @@ void spool_read_text(Spool *spool, uint64_t position, size_t length, Text *text)
 /* `to` must have no texts of its own. */
 void spool_hand_over_texts(Spool *from, Spool *to);
 
-/* A descriptor for a private file without a name in `folder`, or under $TMPDIR if that is NULL.
- * -1 on failure. */
-int unnamed_file_create(const char *folder, Error *error);
-
 #endif

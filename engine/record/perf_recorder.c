@@ -1,9 +1,9 @@
 #include "engine/record/perf_recorder.h"
 
+#include "engine/base/private_files.h"
 #include "engine/base/units.h"
 #include "engine/import/import.h"
 #include "engine/import/perf_data.h"
-#include "engine/import/spool.h"
 #include "engine/process/job.h"
 
 #include <fcntl.h>

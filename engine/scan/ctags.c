@@ -1,6 +1,6 @@
 #include "engine/scan/ctags.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/base/string_pool.h"
 #include "engine/process/tool.h"
 
@@ -122,9 +122,10 @@ void tags_free(TagList *tags)
 bool ctags_works(const char *program, Error *error)
 {
     static const char sample[] = "int sample(void)\n{\n}\n";
-    const char *folder = getenv("TMPDIR");
+    char *folder = path_absolute(temporary_folder());
     StringList paths = {0};
-    string_list_addf(&paths, "%s/callsight-XXXXXX.c", folder && folder[0] == '/' ? folder : "/tmp");
+    string_list_addf(&paths, "%s/callsight-XXXXXX.c", folder);
+    free(folder);
     int fd = mkstemps(paths.items[0], strlen(".c"));
     TagList tags = {0};
     bool ok = (fd >= 0 && write(fd, sample, strlen(sample)) > 0) ||

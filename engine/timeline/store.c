@@ -1,34 +1,22 @@
 /* The timeline's temporary file. It is read with pread, since mapped pages would count as ours. */
 #include "engine/timeline/store.h"
 
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-static bool open_in(Store *store, const char *folder)
-{
-    char *path = path_join(folder, "callsight-timeline-XXXXXX");
-    store->descriptor = mkostemp(path, O_CLOEXEC);
-    store->is_open = store->descriptor >= 0;
-    if (store->is_open)
-        unlink(path);
-    free(path);
-    return store->is_open;
-}
-
 static bool open_file(Store *store)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) {
-        if (open_in(store, "/var/tmp")) /* /tmp is often held in memory */
-            return true;
-        folder = "/tmp";
-    }
-    return open_in(store, folder) ||
-           error_from_errno(&store->failure, "cannot create a file in %s", folder);
+    /* /tmp is often held in memory. */
+    bool is_default = !string_equal(temporary_folder(), getenv("TMPDIR"));
+    store->descriptor = is_default ? unnamed_file_create("/var/tmp", NULL) : -1;
+    if (store->descriptor < 0)
+        store->descriptor = unnamed_file_create(NULL, &store->failure);
+    store->is_open = store->descriptor >= 0;
+    return store->is_open;
 }
 
 static bool write_buffer(Store *store)

@@ -68,6 +68,7 @@ Test(base, a_discarded_output_leaves_the_old_file)
     OutputFile file;
     cr_assert(output_file_open(&file, "report", NULL));
     fputs("new", file.stream);
+    cr_assert_str_eq(must("ls -A"), "report\n", "a kill would leave the other file behind");
     output_file_discard(&file);
     cr_assert_str_eq(must("ls -A; cat report"), "report\nold");
 }

@@ -1,5 +1,5 @@
 /* The compiler runs, takes the hook flag, and makes code whose functions and lines we can name. */
-#include "engine/base/files.h"
+#include "engine/base/private_files.h"
 #include "engine/process/tool.h"
 #include "engine/project/doctor.h"
 #include "engine/symbols/binary.h"
@@ -77,15 +77,13 @@ static void check_hook_flag(Doctor *doctor)
 {
     if (!doctor->compiler.version)
         return;
-    const char *temporary = getenv("TMPDIR");
-    char *folder = path_join(temporary && temporary[0] ? temporary : "/tmp", "callsight-XXXXXX");
     Error error;
-    bool has_folder = mkdtemp(folder) || error_from_errno(&error, "cannot create %s", folder);
-    if (has_folder && compile_sample(&doctor->compiler, folder, &error))
+    char *folder = scratch_folder_create(&error);
+    if (folder && compile_sample(&doctor->compiler, folder, &error))
         examine_sample(doctor, folder);
     else
         doctor_say_error(doctor, CHECK_FAILED, &error);
-    if (has_folder)
+    if (folder)
         path_remove_tree(folder, NULL);
     free(folder);
 }
