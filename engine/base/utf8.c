@@ -1,5 +1,7 @@
 #include "engine/base/utf8.h"
 
+#include <ctype.h>
+
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -50,4 +52,10 @@ void utf8_write_printable(FILE *out, const char *string)
     text_add_printable(&text, string, strlen(string));
     fputs(text_string(&text), out);
     text_free(&text);
+}
+
+bool is_identifier_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' ||
+           (unsigned char)byte >= 0x80;
 }

@@ -17,5 +17,7 @@ bool utf8_is_control(uint32_t character);
 /* Valid UTF-8 on one line: controls and bad bytes become \xNN. */
 void text_add_printable(Text *text, const char *bytes, size_t length);
 void utf8_write_printable(FILE *out, const char *string);
+/* Whether the byte can be part of a name in C or C++, which may be in any script. */
+bool is_identifier_byte(char byte);
 
 #endif

@@ -158,7 +158,7 @@ bool launcher_add_header_flags(StringList *command, Error *error)
     return true;
 }
 
-bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
+static bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error)
 {
     if (!launcher_add_header_flags(command, error))
         return false;

@@ -25,8 +25,6 @@ char *launch_real_path(const Launch *launch, const char *path);
 bool launch_can_reread(const Word *source);
 /* How the sources of this call, taken together, get their hooks. */
 Making launch_making(const Launch *launch);
-/* What compiling a source needs beyond the user's flags. */
-bool launch_add_compile_flags(const Launch *launch, StringList *command, Error *error);
 /* A command that compiles just `source`, with -S, into `output`, and writes no dependency file.
  * The first has the user's flags alone. */
 void launch_plain_source_command(const Launch *launch, const Word *source, const char *output,

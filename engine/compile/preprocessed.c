@@ -7,6 +7,7 @@
 #include "engine/compile/preprocessed.h"
 
 #include "engine/base/string_pool.h"
+#include "engine/base/utf8.h"
 #include "engine/compile/invocation.h"
 
 #include <ctype.h>
@@ -39,11 +40,6 @@ typedef struct {
     StringPool defined;
 } Reader;
 
-static bool is_name_byte(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
-
 static bool is(const Token *token, const char *text)
 {
     return token->length == strlen(text) && strncmp(token->start, text, token->length) == 0;
@@ -71,7 +67,7 @@ static const char *end_of_token(const char *start)
     if (*start == '"' || *start == '\'')
         return end_of_literal(start);
     const char *at = start;
-    while (is_name_byte(*at) || (*at == '\'' && isdigit((unsigned char)*start)))
+    while (is_identifier_byte(*at) || (*at == '\'' && isdigit((unsigned char)*start)))
         at++;
     if (at == start)
         return at + 1;
@@ -129,7 +125,7 @@ static void follow_attributes(Reader *reader)
 static void note_name(Reader *reader, const Token *name)
 {
     char *word = string_copy_bytes(name->start, name->length);
-    if (is_name_byte(*word) && !word_is_among(word, not_functions)) {
+    if (is_identifier_byte(*word) && !word_is_among(word, not_functions)) {
         if (reader->declaration_has_ended)
             reader->declaration_start = reader->spots.count;
         reader->declaration_has_ended = false;

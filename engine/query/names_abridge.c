@@ -1,14 +1,9 @@
 /* Drops the bulk of a demangled C++ name. It only follows brackets, and accepts any text. */
 #include "engine/query/names.h"
 
-#include <ctype.h>
+#include "engine/base/utf8.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
-
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
 
 /* The bracket that closes the one at `at`, or the end of the string. */
 static const char *group_end(const char *at)
@@ -56,7 +51,7 @@ static void add_types(Text *out, const char *at, const char *end, int depth)
         } else {
             if (*at != ' ' || at + 1 != end)
                 text_add_char(out, *at);
-            if (!is_word_character(*at++))
+            if (!is_identifier_byte(*at++))
                 name_start = out->length;
         }
     }
@@ -106,7 +101,7 @@ static const char *add_parameters(Text *out, const char *at, int depth, bool is_
     const char *qualifiers = after_group(at), *end = qualifiers;
     static const char *const known[] = {" const", " volatile", " &&", " &"};
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (string_starts_with(end, known[i]) && !is_word_character(end[strlen(known[i])]))
+        if (string_starts_with(end, known[i]) && !is_identifier_byte(end[strlen(known[i])]))
             end += strlen(known[i]);
     if (is_wanted) {
         add_types(out, at, qualifiers, depth);
@@ -139,8 +134,8 @@ char *name_abridged(const char *name, int template_depth, bool with_parameters)
         } else if (string_starts_with(at, "__cxx11::")) {
             at += strlen("__cxx11::");
         } else if (string_starts_with(at, "operator") &&
-                   !is_word_character(at[strlen("operator")]) &&
-                   (at == name || !is_word_character(at[-1]))) {
+                   !is_identifier_byte(at[strlen("operator")]) &&
+                   (at == name || !is_identifier_byte(at[-1]))) {
             at = add_operator(&out, at);
         } else if (string_starts_with(at, "[abi:") || string_starts_with(at, " [")) {
             at = after_group(at + (*at == ' '));

@@ -152,7 +152,7 @@ static char *working_program(const char *name)
     return NULL;
 }
 
-char *ctags_find_on_path(void)
+static char *ctags_find_on_path(void)
 {
     static const char *const names[] = {"ctags", "ctags-universal", "universal-ctags"};
     char *found = NULL;

@@ -17,8 +17,6 @@ typedef ARRAY(Tag) TagList;
 
 /* Runs the program on a sample, and fails unless it lists that sample's function. */
 bool ctags_works(const char *program, Error *error);
-/* One on PATH that works, or NULL. */
-char *ctags_find_on_path(void);
 /* Where `provision` installs it. */
 char *ctags_provisioned_path(void);
 /* The provisioned copy if it works, else the one on PATH, else NULL. */

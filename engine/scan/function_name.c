@@ -1,14 +1,8 @@
 #include "engine/scan/function_name.h"
 
 #include "engine/base/text.h"
+#include "engine/base/utf8.h"
 #include "engine/symbols/names.h"
-
-#include <ctype.h>
-
-static bool is_word_char(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
 
 char *function_full_name(const char *symbol_or_name)
 {
@@ -35,8 +29,8 @@ static const char *skip_brackets(const char *at)
 
 static bool starts_operator(const char *name, const char *at)
 {
-    return string_starts_with(at, "operator") && !is_word_char(at[8]) &&
-           (at == name || !is_word_char(at[-1]));
+    return string_starts_with(at, "operator") && !is_identifier_byte(at[8]) &&
+           (at == name || !is_identifier_byte(at[-1]));
 }
 
 static void add_operator(Text *plain, const char *at)

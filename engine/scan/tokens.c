@@ -1,6 +1,7 @@
 #include "engine/scan/tokens.h"
 
 #include "engine/base/text.h"
+#include "engine/base/utf8.h"
 
 #include <ctype.h>
 
@@ -17,11 +18,6 @@ typedef struct {
     ARRAY(Conditional) conditionals;
     Tokens *tokens;
 } Lexer;
-
-static bool is_word_char(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
 
 static void advance_to(Lexer *lexer, const char *end)
 {
@@ -88,13 +84,14 @@ static const char *token_end(const char *at, char *kind)
     const char *end = at;
     *kind = TOKEN_LITERAL;
     if (isdigit((unsigned char)*at)) {
-        while (is_word_char(*end) || *end == '.' || (*end == '\'' && is_word_char(end[1])))
+        while (is_identifier_byte(*end) || *end == '.' ||
+               (*end == '\'' && is_identifier_byte(end[1])))
             end++;
         return end;
     }
     if (*at == '"' || *at == '\'')
         return quoted_end(at);
-    while (is_word_char(*end))
+    while (is_identifier_byte(*end))
         end++;
     if (end > at && *end == '"' && end[-1] == 'R' && end - at <= 3)
         return raw_string_end(end);
