@@ -1,4 +1,8 @@
-/* The table that gives each site a small id. Threads read it without the lock. */
+/* The table that gives each site a small id. A site is a function together with the place that
+ * called it. The table is a hash of chains, keyed by the addresses of the hook and of the call.
+ * Sites are only ever added, under the lock, so threads read it without one. All that the settings
+ * say of a function is worked out once, when its site is made; a site whose `word` is 0 takes the
+ * slow path. */
 #ifndef CALLSIGHT_CORE_SITES_H
 #define CALLSIGHT_CORE_SITES_H
 

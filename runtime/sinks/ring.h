@@ -1,6 +1,6 @@
 /* The sink of ring mode. A thread's ring is a circle of chunks in the process file, which grows to
- * its full size and is then written over. A snapshot stops no writer: it puts a hold on each chunk,
- * and a writer that comes round to one still held copies it aside first. */
+ * its full size and is then written over. A snapshot stops no writer: it puts a pin on each chunk,
+ * and a writer that comes round to one still pinned copies it aside first. */
 #ifndef CALLSIGHT_SINKS_RING_H
 #define CALLSIGHT_SINKS_RING_H
 
@@ -16,7 +16,7 @@ enum {
 struct ring_slot {
     struct ring_slot *older, *newer;
     struct trace_chunk *chunk;
-    uintptr_t claim; /* its turn, which is odd; or a struct hold; or 0 while it is handed over */
+    uintptr_t claim; /* its turn, which is odd; or a struct pin; or 0 while it is handed over */
 };
 
 struct ring {
@@ -27,7 +27,7 @@ struct ring {
 };
 
 /* A chunk as a snapshot found it. */
-struct hold {
+struct pin {
     struct trace_chunk header;
     struct ring_slot *slot;
     uintptr_t turn;
@@ -60,9 +60,9 @@ INTERNAL struct trace_chunk *ring_advance(struct ring *ring, struct ring_slot *s
 {
     uintptr_t claim = __atomic_exchange_n(&slot->claim, 0, __ATOMIC_ACQ_REL);
     if (claim && !claim_is_turn(claim)) {
-        struct hold *hold = (struct hold *)claim;
-        memcpy(hold->copy, chunk_payload(slot->chunk), hold->header.used);
-        PUBLISH(hold->is_copied, true);
+        struct pin *pin = (struct pin *)claim;
+        memcpy(pin->copy, chunk_payload(slot->chunk), pin->header.used);
+        PUBLISH(pin->is_copied, true);
     }
     PUBLISH(slot->chunk->used, 0);
     ring->turn += 2;

@@ -6,7 +6,7 @@ enum {
 
 void join_list_frames(Join *join, uint32_t innermost)
 {
-    FrameList *stack = &join->stack;
+    ShownStack *stack = &join->stack;
     stack->count = 0;
     if (innermost == NO_ID)
         return;

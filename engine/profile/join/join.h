@@ -83,7 +83,7 @@ typedef struct {
 } Placement;
 
 /* The frames of a stack that are shown, outermost first. */
-typedef ARRAY(uint32_t) FrameList;
+typedef ARRAY(uint32_t) ShownStack;
 
 typedef struct {
     Model *model;
@@ -105,7 +105,7 @@ typedef struct {
     ARRAY(Placement) placements;
     IdMap node_of_call, placement_of_node, node_under_anchor;
     IdMap library_caller_by_place;
-    FrameList stack;
+    ShownStack stack;
 } Join;
 
 /* Hands out a total in proportion to weights, to the last unit. */

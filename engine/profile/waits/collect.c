@@ -1,10 +1,14 @@
-/* Notes waits and holds as they pass, within fixed bounds. */
+/* Notes waits and holds as they pass. A wait is a call of a library function, and a mark just
+ * before its end says what it awaited. A hold is known only at its release, which says for how long
+ * others waited: the holder is found among the open calls, and what it did meanwhile by going back
+ * through the batch. Every wait adds to the sums of its group. Single waits and holds are kept
+ * within a bound, by dropping the shortest. */
 #include "engine/base/hash.h"
 #include "engine/profile/sums.h"
 
 enum {
     CALLS_SEARCHED = 64,
-    CALLEES_TALLIED = 16
+    MOST_CALLEES = 16
 };
 
 bool function_wraps_lock(const Function *function)
@@ -120,27 +124,27 @@ typedef struct {
     struct {
         FunctionId function;
         uint64_t ns;
-    } of[CALLEES_TALLIED];
+    } of[MOST_CALLEES];
     size_t count;
-} Tallies;
+} TimesByFunction;
 
-static void tally(Tallies *tallies, FunctionId function, uint64_t ns)
+static void add_time(TimesByFunction *times, FunctionId function, uint64_t ns)
 {
     size_t at = 0;
-    while (at < tallies->count && tallies->of[at].function != function)
+    while (at < times->count && times->of[at].function != function)
         at++;
-    if (at == CALLEES_TALLIED)
+    if (at == MOST_CALLEES)
         return;
-    tallies->count = MAX(tallies->count, at + 1);
-    tallies->of[at].function = function;
-    tallies->of[at].ns += ns;
+    times->count = MAX(times->count, at + 1);
+    times->of[at].function = function;
+    times->of[at].ns += ns;
 }
 
-static FunctionId with_more_than(const Tallies *tallies, uint64_t ns)
+static FunctionId with_more_than(const TimesByFunction *times, uint64_t ns)
 {
-    for (size_t at = 0; at < tallies->count; at++)
-        if (tallies->of[at].ns > ns)
-            return tallies->of[at].function;
+    for (size_t at = 0; at < times->count; at++)
+        if (times->of[at].ns > ns)
+            return times->of[at].function;
     return NO_ID;
 }
 
@@ -149,16 +153,16 @@ static FunctionId with_more_than(const Tallies *tallies, uint64_t ns)
 static void find_callees(const Model *model, const StepBatch *batch, size_t at, size_t level,
                          Hold *hold)
 {
-    Tallies callees = {0}, waits = {0};
+    TimesByFunction callees = {0}, waits = {0};
     FunctionId callee = NO_ID, wait = NO_ID;
     uint64_t until_ns = hold->end_ns;
     while (until_ns > hold->start_ns) {
         const CallStep *step = at ? &batch->steps[--at] : NULL;
         uint64_t from_ns = step ? MAX(step->time, hold->start_ns) : hold->start_ns;
         if (callee != NO_ID)
-            tally(&callees, callee, until_ns - from_ns);
+            add_time(&callees, callee, until_ns - from_ns);
         if (wait != NO_ID)
-            tally(&waits, wait, until_ns - from_ns);
+            add_time(&waits, wait, until_ns - from_ns);
         until_ns = from_ns;
         if (!step || step->kind == STEP_MARK)
             continue;

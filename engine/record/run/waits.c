@@ -24,7 +24,7 @@ static bool is_wanted(const Capture *capture)
 typedef struct {
     SwitchRecorder *recorder;
     Error refusal;
-} Waits;
+} SwitchRecording;
 
 static bool prepare(Run *run, void **state, Error *error)
 {
@@ -39,14 +39,14 @@ static void created(Run *run, void **state, pid_t pid)
 {
     if (!is_wanted(&run->capture))
         return;
-    Waits *waits = *state = NEW(Waits);
+    SwitchRecording *waits = *state = NEW(SwitchRecording);
     waits->recorder =
         switch_recorder_start(pid, run->folder, byte_limit(&run->capture), &waits->refusal);
 }
 
 static void finish(Run *run, void *state, const JobResult *result)
 {
-    Waits *waits = state;
+    SwitchRecording *waits = state;
     if (!waits)
         return;
     const Error *refusal = &waits->refusal;

@@ -22,7 +22,7 @@ Home home_at(Spot spot)
 void home_add(Home *home, size_t start, size_t size, Spot spot)
 {
     if (home->count < MAX_PIECES)
-        home->pieces[home->count++] = (Piece){start, size, spot};
+        home->pieces[home->count++] = (HomePiece){start, size, spot};
 }
 
 static Spot spot_within(Spot spot, size_t offset, size_t size)
@@ -42,7 +42,7 @@ static Spot spot_within(Spot spot, size_t offset, size_t size)
 
 Spot home_spot(const Home *home, size_t offset, size_t size)
 {
-    for (const Piece *piece = home->pieces; piece < home->pieces + home->count; piece++)
+    for (const HomePiece *piece = home->pieces; piece < home->pieces + home->count; piece++)
         if (offset >= piece->start && offset + size <= piece->start + piece->size)
             return spot_within(piece->spot, offset - piece->start, size);
     return (Spot){SPOT_UNKNOWN};

@@ -46,11 +46,11 @@ typedef struct {
 typedef struct {
     size_t start, size;
     Spot spot;
-} Piece;
+} HomePiece;
 
 /* All zeros is an unknown one. */
 typedef struct {
-    Piece pieces[MAX_PIECES];
+    HomePiece pieces[MAX_PIECES];
     size_t count;
     bool is_indirect; /* the pieces hold the object's address */
 } Home;

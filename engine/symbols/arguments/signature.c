@@ -242,7 +242,7 @@ static bool is_all_removed(const Home *home, size_t start, size_t size)
 static void remove_unused_pieces(Home *home, const Home *described, size_t size,
                                  const DebugInfo *debug, const BinaryFunction *function)
 {
-    for (Piece *piece = home->pieces; piece < home->pieces + home->count; piece++) {
+    for (HomePiece *piece = home->pieces; piece < home->pieces + home->count; piece++) {
         size_t length = home->is_indirect ? WORD_BYTES : MIN(piece->size, size - piece->start);
         if (spot_is_known(piece->spot) && is_all_removed(described, piece->start, length) &&
             !code_copies_from(debug->file, debug->machine, function->address,

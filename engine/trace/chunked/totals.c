@@ -1,4 +1,8 @@
-/* Reads a thread's totals in summary and tree modes, and completes them with its open calls. */
+/* Reads a thread's totals in summary and tree modes. The runtime adds a call's inclusive time only
+ * when the call ends, so the stored sums lack the calls that were open when the process died or was
+ * read. It also keeps their stack in the file. That stack is rebuilt here, the events that signal
+ * handlers left pending are played on it, and its calls are then ended at the thread's end. Times
+ * are in ticks until the tally is delivered. */
 #include "engine/trace/chunked/image.h"
 #include "engine/trace/chunked/records.h"
 #include "engine/trace/decode/bytes.h"
@@ -10,14 +14,14 @@ typedef struct {
     uint32_t path; /* NO_ID in summary mode */
     uint64_t start, earlier, calls_before;
     bool is_inherited;
-} OpenCall;
+} StoredCall;
 
 typedef struct {
     Tally tally;
     Image *image;
     IdMap paths_by_node;
     struct trace_open_stack head;
-    ARRAY(OpenCall) stack;
+    ARRAY(StoredCall) stack;
 } Totals;
 
 #define MAX_HANDED_OVER UINT32_MAX
@@ -200,8 +204,8 @@ static void read_open_stack(Totals *totals, const ChunkPlace *place)
         if (site == NO_ID)
             return;
         ARRAY_PUSH(&totals->stack,
-                   (OpenCall){site, id_map_get(&totals->paths_by_node, frame->node), frame->start,
-                              frame->earlier, frame->calls, frame->flags & TRACE_OPEN_INHERITED});
+                   (StoredCall){site, id_map_get(&totals->paths_by_node, frame->node), frame->start,
+                                frame->earlier, frame->calls, frame->flags & TRACE_OPEN_INHERITED});
     }
 }
 
@@ -226,13 +230,13 @@ static void advance_to(Totals *totals, uint64_t ticks)
     totals->head.time += passed;
     if (totals->stack.count == 0)
         return;
-    const OpenCall *innermost = ARRAY_LAST(&totals->stack);
+    const StoredCall *innermost = ARRAY_LAST(&totals->stack);
     tally_function(&totals->tally, innermost->site)->self_ns += passed;
     if (innermost->path != NO_ID)
         totals->tally.paths.items[innermost->path].self_ns += passed;
 }
 
-static void end_call(Totals *totals, const OpenCall *call, bool is_outermost, bool has_returned)
+static void end_call(Totals *totals, const StoredCall *call, bool is_outermost, bool has_returned)
 {
     FunctionTotals *function = tally_function(&totals->tally, call->site);
     uint64_t duration = subtract_or_zero(totals->head.time, call->start);
@@ -252,7 +256,7 @@ static FunctionId function_id(const Totals *totals, SiteId site)
 static void enter_pending(Totals *totals, SiteId site, IdMap *outermost)
 {
     Tally *tally = &totals->tally;
-    OpenCall call = {site, NO_ID, totals->head.time, .calls_before = ++totals->head.calls};
+    StoredCall call = {site, NO_ID, totals->head.time, .calls_before = ++totals->head.calls};
     if (totals->image->base.mode == MODE_TREE) {
         uint32_t parent = totals->stack.count ? ARRAY_LAST(&totals->stack)->path : NO_ID;
         call.path = (uint32_t)tally->paths.count;
@@ -270,7 +274,7 @@ static void enter_pending(Totals *totals, SiteId site, IdMap *outermost)
 
 static void end_innermost(Totals *totals, const IdMap *outermost, bool has_returned)
 {
-    const OpenCall *call = &totals->stack.items[--totals->stack.count];
+    const StoredCall *call = &totals->stack.items[--totals->stack.count];
     end_call(totals, call,
              id_map_get(outermost, function_id(totals, call->site)) == totals->stack.count,
              has_returned);

@@ -1,3 +1,8 @@
+/* A ring is a set of chunks in the process's file, which its threads write over in turn and without
+ * a lock. Each chunk's header is therefore read before and after its payload, and the payload
+ * counts only if the thread and the sequence number stayed the same. Of a thread's chunks, the
+ * newest unbroken run is kept. A thread that lost more than half of them meanwhile is tried again
+ * in a later round. */
 #include "engine/trace/write/ring_copy.h"
 
 #include "engine/base/files.h"
@@ -20,9 +25,9 @@ typedef struct {
     struct trace_chunk header;
     int source;
     off_t offset;
-} Slot;
+} RingSlot;
 
-typedef ARRAY(Slot) Slots;
+typedef ARRAY(RingSlot) RingSlots;
 
 typedef struct {
     ARRAY(int) sources; /* the process file, and any annex beside it */
@@ -33,9 +38,9 @@ typedef struct {
     uint64_t image;
     uint32_t number;
     IdMap copied_threads;
-} Copy;
+} RingCopy;
 
-static bool read_header(const Copy *copy, const Slot *slot, struct trace_chunk *header)
+static bool read_header(const RingCopy *copy, const RingSlot *slot, struct trace_chunk *header)
 {
     if (pread(slot->source, header, CHUNK_HEADER_SIZE, slot->offset) != CHUNK_HEADER_SIZE)
         return false;
@@ -43,23 +48,24 @@ static bool read_header(const Copy *copy, const Slot *slot, struct trace_chunk *
     return TRACE_CHUNK_IS_VALID(header);
 }
 
-static Slot first_slot(const Copy *copy, int source)
+static RingSlot first_slot(const RingCopy *copy, int source)
 {
     uint32_t size = 0;
     if (pread(source, &size, sizeof size, offsetof(struct trace_file_header, header_size)) < 0)
         size = 0;
-    return (Slot){.source = source, .offset = copy->is_swapped ? __builtin_bswap32(size) : size};
+    return (RingSlot){.source = source,
+                      .offset = copy->is_swapped ? __builtin_bswap32(size) : size};
 }
 
 /* The runtime's first record is the process fact. An annex may have several of one pid, after an
  * exec, and the last is that of the running program. */
-static bool read_process(Copy *copy, uint32_t pid)
+static bool read_process(RingCopy *copy, uint32_t pid)
 {
     int source = copy->sources.items[0];
     if (pread(source, &copy->file, sizeof copy->file, 0) != sizeof copy->file)
         return false;
     copy->is_swapped = version_is_swapped(copy->file.version);
-    for (Slot slot = first_slot(copy, source); read_header(copy, &slot, &slot.header);
+    for (RingSlot slot = first_slot(copy, source); read_header(copy, &slot, &slot.header);
          slot.offset += slot.header.size) {
         struct trace_process fact;
         if (slot.header.type != TRACE_CHUNK_FACTS || slot.header.used < sizeof fact ||
@@ -99,17 +105,17 @@ static uint64_t ticks_now(const struct trace_process *process)
 
 static int compare_slots(const void *left, const void *right)
 {
-    const struct trace_chunk *a = &((const Slot *)left)->header,
-                             *b = &((const Slot *)right)->header;
+    const struct trace_chunk *a = &((const RingSlot *)left)->header,
+                             *b = &((const RingSlot *)right)->header;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread)
                                   : COMPARE(a->sequence, b->sequence);
 }
 
-static Slots list_slots(const Copy *copy)
+static RingSlots list_slots(const RingCopy *copy)
 {
-    Slots slots = {0};
+    RingSlots slots = {0};
     ARRAY_EACH(source, &copy->sources)
-        for (Slot slot = first_slot(copy, *source); read_header(copy, &slot, &slot.header);
+        for (RingSlot slot = first_slot(copy, *source); read_header(copy, &slot, &slot.header);
              slot.offset += slot.header.size)
             if (slot.header.type == TRACE_CHUNK_EVENTS && slot.header.used &&
                 slot.header.process == copy->image && !slot.header.snapshot &&
@@ -119,14 +125,14 @@ static Slots list_slots(const Copy *copy)
     return slots;
 }
 
-static bool is_unchanged(const Copy *copy, const Slot *slot, struct trace_chunk *now)
+static bool is_unchanged(const RingCopy *copy, const RingSlot *slot, struct trace_chunk *now)
 {
     return read_header(copy, slot, now) && now->thread == slot->header.thread &&
            now->sequence == slot->header.sequence && now->used >= slot->header.used;
 }
 
 /* False if the writer has come round to it. One that has a successor is whole by now. */
-static bool add_chunk(const Copy *copy, Slot slot, bool is_last, Text *bytes)
+static bool add_chunk(const RingCopy *copy, RingSlot slot, bool is_last, Text *bytes)
 {
     struct trace_chunk header;
     if (!is_unchanged(copy, &slot, &header))
@@ -150,7 +156,7 @@ static bool add_chunk(const Copy *copy, Slot slot, bool is_last, Text *bytes)
 }
 
 /* Oldest first, to stay ahead of the writer. Keeps the newest unbroken run, and counts it. */
-static size_t gather_thread(const Copy *copy, const Slot *slots, size_t count, Text *bytes)
+static size_t gather_thread(const RingCopy *copy, const RingSlot *slots, size_t count, Text *bytes)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -176,9 +182,9 @@ static bool write_all(int fd, const void *bytes, size_t size)
 }
 
 /* A thread that wrote over much of its ring meanwhile is left for the next round. */
-static bool copy_round(Copy *copy, bool is_last_round, bool *is_done)
+static bool copy_round(RingCopy *copy, bool is_last_round, bool *is_done)
 {
-    Slots slots = list_slots(copy);
+    RingSlots slots = list_slots(copy);
     Text bytes = {0};
     bool ok = true;
     *is_done = true;
@@ -200,7 +206,7 @@ static bool copy_round(Copy *copy, bool is_last_round, bool *is_done)
 }
 
 /* As in the runtime, the file reads as empty until its first chunk gets its magic. */
-static bool write_snapshot(Copy *copy, enum trace_trigger trigger)
+static bool write_snapshot(RingCopy *copy, enum trace_trigger trigger)
 {
     struct {
         struct trace_file_header file;
@@ -236,7 +242,7 @@ static bool write_snapshot(Copy *copy, enum trace_trigger trigger)
            write_all(copy->target, &padding, sizeof padding);
 }
 
-static bool save(Copy *copy, const char *folder, enum trace_trigger trigger, Error *error)
+static bool save(RingCopy *copy, const char *folder, enum trace_trigger trigger, Error *error)
 {
     char *path = NULL;
     do {
@@ -256,7 +262,7 @@ static bool save(Copy *copy, const char *folder, enum trace_trigger trigger, Err
     return ok;
 }
 
-static bool add_source(Copy *copy, const char *path)
+static bool add_source(RingCopy *copy, const char *path)
 {
     int source = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (source >= 0)
@@ -265,7 +271,7 @@ static bool add_source(Copy *copy, const char *path)
 }
 
 /* Finds the annex, and a number above those of all processes, which a reader will then keep. */
-static void survey_folder(Copy *copy, const char *folder, const char *process_file)
+static void survey_folder(RingCopy *copy, const char *folder, const char *process_file)
 {
     StringList names = {0};
     uint32_t snapshots = 0;
@@ -286,7 +292,7 @@ static void survey_folder(Copy *copy, const char *folder, const char *process_fi
 bool ring_copy(const char *process_file, uint32_t pid, enum trace_trigger trigger, uint32_t *number,
                Error *error)
 {
-    Copy copy = {0};
+    RingCopy copy = {0};
     if (!add_source(&copy, process_file))
         return error_from_errno(error, "cannot read %s", process_file);
     char *folder = path_folder(process_file);

@@ -1,5 +1,8 @@
-/* Copying all rings to a snapshot file while their threads run on. All functions need a guard, and
- * the turn that snapshot_await_turn gives. */
+/* Copying all rings to a snapshot file while their threads run on. Every chunk is first pinned, by
+ * swapping its slot's claim for a pointer to a pin. A writer that comes round to a pinned chunk
+ * does not wait: it copies the chunk into the pin's spare memory, and goes on. The chunks are then
+ * written out one by one, from the ring or from that copy. All functions need a guard, and the turn
+ * that snapshot_await_turn gives. */
 #ifndef CALLSIGHT_FEATURES_RECORDER_SNAPSHOT_H
 #define CALLSIGHT_FEATURES_RECORDER_SNAPSHOT_H
 
@@ -7,11 +10,11 @@
 #include "../../sinks/segments.h"
 
 enum {
-    HOLDS_TO_SPARE = 64 /* rings may grow while they are being held */
+    PINS_TO_SPARE = 64 /* rings may grow while they are being pinned */
 };
 
 struct snapshot {
-    struct hold *holds;
+    struct pin *pins;
     size_t count, capacity;
     char *copies; /* untouched, unless a writer catches up */
     uint64_t size;
@@ -36,26 +39,26 @@ INTERNAL void snapshot_end_turn(void)
 }
 
 /* False if the slot is not in that turn any more. */
-INTERNAL bool snapshot_hold_slot(struct snapshot *snapshot, struct ring_slot *slot, uintptr_t turn)
+INTERNAL bool snapshot_pin_slot(struct snapshot *snapshot, struct ring_slot *slot, uintptr_t turn)
 {
-    struct hold *hold = &snapshot->holds[snapshot->count];
+    struct pin *pin = &snapshot->pins[snapshot->count];
     uint32_t used = LOAD(slot->chunk->used);
     if (used == 0)
         return LOAD(slot->claim) == turn;
-    hold->header = *slot->chunk;
-    hold->header.used = used;
-    hold->slot = slot;
-    hold->turn = turn;
-    hold->copy = snapshot->copies + snapshot->count * RING_CHUNK;
-    if (!__sync_bool_compare_and_swap(&slot->claim, turn, (uintptr_t)hold))
+    pin->header = *slot->chunk;
+    pin->header.used = used;
+    pin->slot = slot;
+    pin->turn = turn;
+    pin->copy = snapshot->copies + snapshot->count * RING_CHUNK;
+    if (!__sync_bool_compare_and_swap(&slot->claim, turn, (uintptr_t)pin))
         return false;
     snapshot->count++;
-    snapshot->size += chunk_stored_size(&hold->header);
+    snapshot->size += chunk_stored_size(&pin->header);
     return true;
 }
 
 /* Newest first, so that only the last chunk of a thread can be a part of one. */
-INTERNAL void snapshot_hold_ring(struct snapshot *snapshot, const struct ring *ring)
+INTERNAL void snapshot_pin_ring(struct snapshot *snapshot, const struct ring *ring)
 {
     struct ring_slot *slot;
     uintptr_t turn;
@@ -63,7 +66,7 @@ INTERNAL void snapshot_hold_ring(struct snapshot *snapshot, const struct ring *r
         slot = LOAD(ring->newest);
         turn = LOAD(slot->claim);
     } while (!turn);
-    while (snapshot->count < snapshot->capacity && snapshot_hold_slot(snapshot, slot, turn)) {
+    while (snapshot->count < snapshot->capacity && snapshot_pin_slot(snapshot, slot, turn)) {
         slot = LOAD(slot->older);
         turn -= 2;
     }
@@ -71,57 +74,57 @@ INTERNAL void snapshot_hold_ring(struct snapshot *snapshot, const struct ring *r
 
 INTERNAL size_t snapshot_memory_size(const struct snapshot *snapshot)
 {
-    return snapshot->capacity * (RING_CHUNK + sizeof(struct hold));
+    return snapshot->capacity * (RING_CHUNK + sizeof(struct pin));
 }
 
-INTERNAL bool snapshot_hold(struct snapshot *snapshot)
+INTERNAL bool snapshot_pin(struct snapshot *snapshot)
 {
     const struct ring *ring;
     snapshot->count = 0;
     snapshot->size = sizeof(struct snapshot_opening) + sizeof(struct trace_chunk);
-    snapshot->capacity = LOAD(IMAGE->recorder.slot_count) + HOLDS_TO_SPARE;
+    snapshot->capacity = LOAD(IMAGE->recorder.slot_count) + PINS_TO_SPARE;
     snapshot->copies = mmap(NULL, snapshot_memory_size(snapshot), PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (snapshot->copies == MAP_FAILED)
         return false;
     /* A huge page would take a writer too long to clear. */
     madvise(snapshot->copies, snapshot_memory_size(snapshot), MADV_NOHUGEPAGE);
-    snapshot->holds = (void *)(snapshot->copies + snapshot->capacity * RING_CHUNK);
+    snapshot->pins = (void *)(snapshot->copies + snapshot->capacity * RING_CHUNK);
     for (ring = LOAD(IMAGE->recorder.rings); ring; ring = ring->next)
-        snapshot_hold_ring(snapshot, ring);
+        snapshot_pin_ring(snapshot, ring);
     return true;
 }
 
 /* False if the writer came first: the payload is then in `copy`. */
-INTERNAL bool hold_release(struct hold *hold)
+INTERNAL bool pin_release(struct pin *pin)
 {
-    if (__sync_bool_compare_and_swap(&hold->slot->claim, (uintptr_t)hold, hold->turn))
+    if (__sync_bool_compare_and_swap(&pin->slot->claim, (uintptr_t)pin, pin->turn))
         return true;
-    while (!LOAD(hold->is_copied))
+    while (!LOAD(pin->is_copied))
         doze();
     return false;
 }
 
-/* Releases the hold whatever happens. */
-INTERNAL bool hold_write(struct hold *hold, int fd, uint32_t number)
+/* Releases the pin whatever happens. */
+INTERNAL bool pin_write(struct pin *pin, int fd, uint32_t number)
 {
-    struct trace_chunk header = hold->header;
+    struct trace_chunk header = pin->header;
     size_t size = chunk_stored_size(&header) - sizeof header;
     bool written;
     header.size = chunk_stored_size(&header);
     header.flags &= (uint16_t)~TRACE_CHUNK_LIVE;
     header.snapshot = number;
     written = file_write(fd, &header, sizeof header) &&
-              file_write(fd, chunk_payload(hold->slot->chunk), size);
-    if (hold_release(hold) || !written)
+              file_write(fd, chunk_payload(pin->slot->chunk), size);
+    if (pin_release(pin) || !written)
         return written;
-    return lseek(fd, -(off_t)size, SEEK_CUR) >= 0 && file_write(fd, hold->copy, size);
+    return lseek(fd, -(off_t)size, SEEK_CUR) >= 0 && file_write(fd, pin->copy, size);
 }
 
 INTERNAL void snapshot_release(struct snapshot *snapshot)
 {
     while (snapshot->count > 0)
-        hold_release(&snapshot->holds[--snapshot->count]);
+        pin_release(&snapshot->pins[--snapshot->count]);
     memory_unmap(snapshot->copies, snapshot_memory_size(snapshot));
 }
 
@@ -165,7 +168,7 @@ INTERNAL bool snapshot_write(struct snapshot *snapshot, int fd, const struct tra
     if (!file_write(fd, &opening, sizeof opening))
         return false;
     while (snapshot->count > 0)
-        if (!hold_write(&snapshot->holds[--snapshot->count], fd, fact->number))
+        if (!pin_write(&snapshot->pins[--snapshot->count], fd, fact->number))
             return false;
     padding.magic = opening.chunk.magic = TRACE_CHUNK_MAGIC;
     return lseek(fd, 0, SEEK_SET) == 0 && file_write(fd, &opening, sizeof opening) &&
@@ -196,17 +199,17 @@ INTERNAL bool snapshot_store(struct snapshot *snapshot, int folder, struct trace
     return stored;
 }
 
-/* Releases the hold, and returns the end of its copy. */
-INTERNAL char *hold_copy(struct hold *hold, char *place, uint32_t number)
+/* Releases the pin, and returns the end of its copy. */
+INTERNAL char *pin_copy(struct pin *pin, char *place, uint32_t number)
 {
     struct trace_chunk *header = (void *)place;
-    *header = hold->header;
+    *header = pin->header;
     header->size = chunk_stored_size(header);
     header->flags &= (uint16_t)~TRACE_CHUNK_LIVE;
     header->snapshot = number;
-    memcpy(header + 1, chunk_payload(hold->slot->chunk), header->used);
-    if (!hold_release(hold))
-        memcpy(header + 1, hold->copy, header->used);
+    memcpy(header + 1, chunk_payload(pin->slot->chunk), header->used);
+    if (!pin_release(pin))
+        memcpy(header + 1, pin->copy, header->used);
     return place + header->size;
 }
 
@@ -250,7 +253,7 @@ INTERNAL bool snapshot_store_in_place(struct snapshot *snapshot, struct trace_sn
     facts->used = sizeof *fact;
     memcpy(facts + 1, fact, sizeof *fact);
     for (next = (char *)facts + facts->size; snapshot->count > 0;)
-        next = hold_copy(&snapshot->holds[--snapshot->count], next, fact->number);
+        next = pin_copy(&snapshot->pins[--snapshot->count], next, fact->number);
     rest = memset(next, 0, sizeof *rest);
     chunk_begin(rest, TRACE_CHUNK_PADDING, (size_t)((char *)kept->cover + kept->room - next), 0);
     PUBLISH(kept->cover->size, (uint32_t)sizeof *kept->cover);
@@ -298,7 +301,7 @@ INTERNAL void snapshot_save(struct trace_snapshot *fact, struct kept_snapshot *k
     int folder;
     fact->record.type = TRACE_FACT_SNAPSHOT;
     fact->record.size = sizeof *fact;
-    if (!snapshot_hold(&snapshot)) {
+    if (!snapshot_pin(&snapshot)) {
         snapshot_note_loss("a snapshot was not saved, for want of memory; use a smaller ring");
         return;
     }
