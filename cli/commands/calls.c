@@ -1,5 +1,5 @@
 /* callsight calls: the single calls of one function. */
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "engine/export/call_list.h"

@@ -5,7 +5,7 @@
 #include "engine/base/units.h"
 #include "engine/export/call_values.h"
 #include "engine/export/waits_summary.h"
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 #include "engine/query/estimates.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef ENGINE_QUERY_VALUES_H
 #define ENGINE_QUERY_VALUES_H
 
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 #include "engine/query/functions.h"
 
 /* Adds, in ascending order, those whose calls may carry a value that `word` means. With NULL, any

@@ -1,8 +1,8 @@
 /* The profile, `calls`, the timeline and the exports say the same of every call of a random trace,
  * and that is what the trace was made to hold. */
 #include "engine/export/tracks.h"
-#include "engine/query/call_detail.h"
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
+#include "engine/query/calls/detail.h"
 #include "engine/query/tree.h"
 #include "tests/unit/profile_support.h"
 

@@ -1,5 +1,5 @@
 /* The timeline and its queries, held against a plain list of the same calls. */
-#include "engine/query/call_detail.h"
+#include "engine/query/calls/detail.h"
 #include "engine/timeline/view.h"
 #include "tests/support/support.h"
 

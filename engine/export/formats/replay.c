@@ -4,7 +4,7 @@
 #include "engine/base/utf8.h"
 #include "engine/calls/arguments.h"
 #include "engine/export/export.h"
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 #include "engine/query/names.h"
 #include "engine/query/waits.h"
 

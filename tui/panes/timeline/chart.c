@@ -1,7 +1,7 @@
 /* Draws one thread of the Timeline pane: its name, its calls and its time off the CPU. */
 #include "tui/panes/timeline/timeline.h"
 
-#include "engine/query/call_search.h"
+#include "engine/query/calls/search.h"
 #include "tui/widgets/draw.h"
 
 enum {

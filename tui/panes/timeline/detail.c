@@ -2,7 +2,7 @@
 #include "tui/panes/timeline/timeline.h"
 
 #include "engine/calls/arguments.h"
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 #include "tui/widgets/draw.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "tui/panes/timeline/timeline.h"
 
 #include "engine/base/units.h"
-#include "engine/query/call_search.h"
+#include "engine/query/calls/search.h"
 #include "tui/dialogs/dialogs.h"
 
 enum {

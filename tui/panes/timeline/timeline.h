@@ -3,7 +3,7 @@
 #define TUI_PANES_TIMELINE_TIMELINE_H
 
 #include "engine/base/units.h"
-#include "engine/query/call_detail.h"
+#include "engine/query/calls/detail.h"
 #include "engine/timeline/activity.h"
 #include "tui/browser/browser.h"
 

@@ -1,6 +1,6 @@
 /* Which calls a pattern that was typed in the browser means. */
-#ifndef ENGINE_QUERY_CALL_SEARCH_H
-#define ENGINE_QUERY_CALL_SEARCH_H
+#ifndef ENGINE_QUERY_CALLS_SEARCH_H
+#define ENGINE_QUERY_CALLS_SEARCH_H
 
 #include "engine/query/values.h"
 #include "engine/timeline/find.h"

@@ -1,7 +1,7 @@
 /* Single calls of some functions, with their stacks, straight from a replay. Memory follows the
  * depth of the stacks and the number of calls kept, not the size of the trace. */
-#ifndef ENGINE_QUERY_CALLS_H
-#define ENGINE_QUERY_CALLS_H
+#ifndef ENGINE_QUERY_CALLS_CALLS_H
+#define ENGINE_QUERY_CALLS_CALLS_H
 
 #include "engine/calls/notes.h"
 #include "engine/calls/replay.h"

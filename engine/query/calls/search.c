@@ -1,4 +1,4 @@
-#include "engine/query/call_search.h"
+#include "engine/query/calls/search.h"
 
 /* `where` is NULL if the pattern is no condition. */
 static bool notes_match(const Where *where, Regex *regex, const CallNotes *notes)

@@ -1,6 +1,6 @@
 /* Adds up the calls inside one call by path, a lane at a time. Only whole lanes are taken, so every
  * figure in the tree is exact. */
-#include "engine/query/call_detail.h"
+#include "engine/query/calls/detail.h"
 
 enum {
     MAX_SUBTREE_CALLS = 40000,

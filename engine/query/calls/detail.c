@@ -1,5 +1,5 @@
 /* One call's stack and children, and a typical call to hold them against. */
-#include "engine/query/call_detail.h"
+#include "engine/query/calls/detail.h"
 
 #include "engine/base/units.h"
 

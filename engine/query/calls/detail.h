@@ -1,6 +1,6 @@
 /* What went on around and inside one call. The work is bounded, however many calls it made. */
-#ifndef ENGINE_QUERY_CALL_DETAIL_H
-#define ENGINE_QUERY_CALL_DETAIL_H
+#ifndef ENGINE_QUERY_CALLS_DETAIL_H
+#define ENGINE_QUERY_CALLS_DETAIL_H
 
 #include "engine/query/tree.h"
 #include "engine/timeline/find.h"

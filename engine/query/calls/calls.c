@@ -1,5 +1,5 @@
 /* The sink behind `callsight calls`. */
-#include "engine/query/calls.h"
+#include "engine/query/calls/calls.h"
 
 #include "engine/base/units.h"
 
