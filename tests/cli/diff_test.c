@@ -76,6 +76,25 @@ Test(diff, says_within_noise_of_what_two_runs_of_one_program_show)
     cr_assert_str_eq(cause_in(diff_json(), "hot"), "within noise");
 }
 
+static const char *library_row(const char *name, int calls, double ms)
+{
+    return formatted("{\"kind\": \"library\", %s", row(name, "libc.so.6", calls, ms) + 1);
+}
+
+/* Whether such a call waits, and so is seen, is a matter of chance. */
+Test(diff, a_few_more_waits_in_a_library_are_noise)
+{
+    const char *work = row("work", "a.c:1", 10, 100);
+    write_report("base.json", "", formatted("%s,%s", work, library_row("pthread_join", 5, 0.19)));
+    write_report("new.json", "",
+                 formatted("%s,%s,%s,%s", work, library_row("pthread_join", 8, 0.27),
+                           library_row("fread", 1, 0.06), library_row("fsync", 1, 40)));
+    const cJSON *diff = diff_json();
+    cr_assert_str_eq(cause_in(diff, "pthread_join"), "within noise");
+    cr_assert_str_eq(cause_in(diff, "fread"), "within noise");
+    cr_assert_str_eq(cause_in(diff, "fsync"), "new");
+}
+
 static void write_report_of_stacks(const char *name, const char *stacks)
 {
     write_file("stacks", stacks);

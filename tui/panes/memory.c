@@ -3,6 +3,7 @@
 #include "tui/browser/browser.h"
 #include "tui/dialogs/dialogs.h"
 #include "tui/widgets/draw.h"
+#include "tui/widgets/function_facts.h"
 #include "tui/widgets/list.h"
 
 enum {
@@ -131,9 +132,8 @@ static void draw(void *context, Canvas canvas)
     MemoryPane *pane = context;
     const Profile *profile = shown_profile(pane);
     if (!profile->memory.heaps.count) {
-        char *advice = browser_advice(pane->browser, "record with `callsight run --memory`");
-        draw_explanation(canvas, "this run did not follow allocations", advice);
-        free(advice);
+        draw_problem(pane->browser, canvas, "this run did not follow allocations",
+                     "record with `callsight run --memory`");
         return;
     }
     const HeapStats *heap = &profile->memory.heaps.items[pane->heap];

@@ -92,6 +92,9 @@ static void update(void *state, unsigned changes)
     FunctionQuery query = {by_self(pane->measure), .filter = pane->shared->filter,
                            .limit = HOT_FUNCTIONS};
     pane->hottest = query_functions(profile, &query);
+    while (pane->hottest.count > 1 &&
+           !function_self(profile_function(profile, *ARRAY_LAST(&pane->hottest)), pane->measure))
+        pane->hottest.count--;
     pane->basis = share_basis(profile, query.order);
 }
 

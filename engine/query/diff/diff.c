@@ -128,14 +128,15 @@ static DiffCause noise_in(const Diff *diff, const DiffRow *row)
                                                                          : CAUSE_SAMPLING;
 }
 
-/* Counts of calls are exact, so a change that follows them is one however small its time. */
-static bool is_jitter(const Diff *diff, const DiffRow *row)
+/* Where counts of calls are exact, a change that follows them is one however small its time. */
+static bool is_jitter(const Diff *diff, const DiffRow *row, bool has_exact_calls)
 {
     double calls_factor = 1 + row->calls_percent / 100;
     bool follows_calls = row->calls_percent * row->delta > 0 &&
                          fmax(calls_factor, 1 / calls_factor) > 1 + jitter_percent(1) / 100;
-    if (diff->query.has_gate || row->delta == 0 || row->cause == CAUSE_ADDED ||
-        row->cause == CAUSE_REMOVED || follows_calls)
+    if (diff->query.has_gate || row->delta == 0 ||
+        (has_exact_calls &&
+         (row->cause == CAUSE_ADDED || row->cause == CAUSE_REMOVED || follows_calls)))
         return false;
     double base = row->base.value - row->base.measuring.preempted;
     double current = row->current.value - row->current.measuring.preempted;
@@ -209,7 +210,9 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
     row->may_be_cut =
         (!pair.base && diff->base->rows_omitted) || (!pair.current && diff->current->rows_omitted);
     DiffCause noise = row->may_be_cut ? CAUSE_NONE : noise_in(diff, row);
-    row->cause = noise != CAUSE_NONE ? noise : is_jitter(diff, row) ? CAUSE_NOISE : row->cause;
+    row->cause = noise != CAUSE_NONE                        ? noise
+                 : is_jitter(diff, row, !named->is_library) ? CAUSE_NOISE
+                                                            : row->cause;
     row->verdict = verdict_of(diff, row);
     return true;
 }
@@ -274,7 +277,7 @@ static void compare_wholes(Diff *diff)
     double least_ms = MIN_MEANINGFUL_MS / (runs >= RUNS_FOR_CONFIDENCE ? 10 : 1);
     diff->jitter =
         (Jitter){runs, current->key_is_unsteady, is_ms ? least_ms : 0, larger * MIN_GATED_SHARE};
-    whole->cause = is_jitter(diff, whole) ? CAUSE_NOISE : CAUSE_NONE;
+    whole->cause = is_jitter(diff, whole, true) ? CAUSE_NOISE : CAUSE_NONE;
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -275,6 +275,7 @@ static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *
         const char *location = cJSON_GetStringValue(member(row, "location"));
         ReportRow *target = report_row(report, index, member(row, "function")->valuestring,
                                        location ? location : "");
+        target->is_library = string_equal(cJSON_GetStringValue(member(row, "kind")), "library");
         RunFigures figures = {key_value(row, report->key), number(row, "calls"),
                               number(row, "self_ms"),      number(row, "incl_ms"),
                               number(row, "value_sum"),    number(row, "ns_per_unit")};
@@ -425,6 +426,7 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
         ReportRow *row =
             report_row(report, &index, stats->identity->name, stats->identity->location);
         row->id = (FunctionId)(stats - profile->functions.items);
+        row->is_library = stats->identity->kind == FUNCTION_LIBRARY;
         uint64_t timed = function_hooked_calls(stats);
         Measuring measuring = {key_error(report, value, errors[row->id]), (double)timed,
                                (double)subtract_or_zero(stats->calls, timed),

@@ -26,6 +26,7 @@ typedef struct {
     const char *function, *location;
     FunctionId id;    /* in the profile that it came from, else NO_ID */
     RunFigures *runs; /* one a run; zeros for a run that never called it */
+    bool is_library;  /* it is seen only where a call waited, or a sample met it */
 } ReportRow;
 
 typedef struct {

@@ -301,7 +301,7 @@ static const Hint *hints(void *context)
                                 {ACTION_OPEN, "fit"},
                                 {ACTION_NEXT_CALL, "next"},
                                 {ACTION_DETAILS, "details"},
-                                {ACTION_ZOOM_ALL, "whole run"},
+                                {ACTION_ZOOM_ALL, "all"},
                                 {ACTION_HOT_PATH, "hot path"},
                                 {ACTION_RANGE_FROM_VIEW, "limit panes to view"},
                                 {ACTION_TOGGLE, "hide detail"},
