@@ -7,5 +7,5 @@ docs/keys.md: all
 	@$(BUILD)/callsight browse --list-keys --keymap default >$@
 
 screenshot: demo-trace
-	@$(IN_DEMO) callsight browse --screenshot --format svg --size 150x26 --theme dark --keymap default \
-	    --keys 2 >'$(CURDIR)/docs/screenshot.svg'
+	@$(IN_DEMO) callsight browse --screenshot --format svg --size 132x36 --theme dark --keymap default \
+	    --keys 'f handle_request enter o' >'$(CURDIR)/docs/screenshot.svg'
