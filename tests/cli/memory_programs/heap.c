@@ -1,4 +1,5 @@
 /* Scenes whose allocations are known. None uses stdio, which allocates too. */
+// NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI): on purpose
 #define _GNU_SOURCE
 #include <alloca.h>
 #include <errno.h>
@@ -149,3 +150,4 @@ int main(int count, char **words)
         raise(SIGKILL);
     return 0;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI)

@@ -172,6 +172,7 @@ TIMED static void callback(void)
 TIMED static void quick(void)
 {
     for (int i = 0; i < 20; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the test has a PATH
         sink += strlen(getenv("PATH")) + (unsigned long)atoi("12");
     small(1);
     sink++;
