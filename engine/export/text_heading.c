@@ -83,12 +83,6 @@ void write_text_heading(const Profile *profile, FILE *out)
         fprintf(out, " mode=%s", capture_mode_name(profile->info.mode));
     fputc('\n', out);
 
-    StringList notices = {0};
-    query_notices(profile, &notices);
-    ARRAY_EACH(notice, &notices)
-        write_line(out, "! ", *notice);
-    string_list_free(&notices);
-
     ARRAY_EACH(snapshot, &profile->info.snapshots) {
         if (profile->info.only_snapshot && profile->info.only_snapshot != snapshot->number)
             continue;
@@ -96,6 +90,13 @@ void write_text_heading(const Profile *profile, FILE *out)
         write_line(out, "", sentence);
         free(sentence);
     }
+
+    StringList notices = {0};
+    query_notices(profile, &notices);
+    ARRAY_EACH(notice, &notices)
+        write_line(out, "! ", *notice);
+    string_list_free(&notices);
+
     write_capture(profile, out);
     ARRAY_EACH(line, &profile->info.app_info)
         write_line(out, "info: ", *line);

@@ -125,8 +125,14 @@ char *profile_estimate_legend(const Profile *profile)
     return text_take(&text);
 }
 
+/* Samples that fell into hooks are not listed, but they divide wall time like any others. */
+static uint64_t with_hook_samples(uint64_t samples, uint64_t hooks_ns, double sample_ns)
+{
+    return samples + (uint64_t)((double)hooks_ns / sample_ns + 0.5);
+}
+
 /* For each timed function, the samples that moved time from it to the functions that it called. */
-static uint64_t *samples_taken_from(const Profile *profile)
+static uint64_t *samples_taken_from(const Profile *profile, double sample_ns)
 {
     uint64_t *taken = memory_alloc(profile->functions.count + 1, sizeof *taken);
     uint64_t *below = memory_alloc(profile->nodes.count, sizeof *below);
@@ -135,7 +141,8 @@ static uint64_t *samples_taken_from(const Profile *profile)
         FunctionId caller = profile->nodes.items[node->parent].function;
         if (!function_is_estimated(profile_function(profile, node->function)))
             continue;
-        below[id] += path_self(profile, (NodeId)id, MEASURE_SAMPLES);
+        below[id] += with_hook_samples(path_self(profile, (NodeId)id, MEASURE_SAMPLES),
+                                       path_self(profile, (NodeId)id, MEASURE_HOOKS), sample_ns);
         below[node->parent] += below[id];
         if (caller != NO_ID)
             taken[caller] += below[id];
@@ -152,14 +159,23 @@ static uint64_t error_of(uint64_t samples, double sample_ns)
 
 /* Samples also say how much of a time was spent in hooks, and without context switches, asleep. */
 static uint64_t cpu_error_of(const Profile *profile, const Amounts *amounts, uint64_t wall_ns,
-                             uint64_t wall_error_ns, double sample_ns)
+                             uint64_t least_ns, double sample_ns)
 {
     uint64_t taken_ns = amounts->of[MEASURE_HOOKS] +
                         (profile->waiting_is_estimated ? amounts->of[MEASURE_BLOCKED] : 0);
     if (!taken_ns)
-        return wall_error_ns;
+        return least_ns;
     uint64_t smaller_ns = MIN(taken_ns, amount_of(amounts, wall_ns, MEASURE_CPU));
-    return MAX(wall_error_ns, error_of((uint64_t)((double)smaller_ns / sample_ns), sample_ns));
+    return MAX(least_ns, error_of((uint64_t)((double)smaller_ns / sample_ns), sample_ns));
+}
+
+/* Waits for a CPU follow the samples, so on a busy machine each stands for more wall time. */
+static double wall_time_per_cpu_time(const Profile *profile)
+{
+    uint64_t running_ns =
+        profile_total(profile, MEASURE_CPU) + profile_total(profile, MEASURE_HOOKS);
+    return running_ns ? 1 + (double)profile_total(profile, MEASURE_PREEMPTED) / (double)running_ns
+                      : 1;
 }
 
 SamplingError *query_sampling_errors(const Profile *profile)
@@ -171,22 +187,30 @@ SamplingError *query_sampling_errors(const Profile *profile)
                                           : fmax(1, share_of(profile->traced_ns, profile->samples));
     bool has_paths = profile->info.capabilities & CAN_SHOW_PATHS;
     bool may_be_divided = !has_paths && profile_has_estimates(profile);
-    uint64_t *taken = samples_taken_from(profile);
+    double wall_sample_ns = sample_ns * wall_time_per_cpu_time(profile);
+    uint64_t *taken = samples_taken_from(profile, sample_ns);
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = &profile->functions.items[id];
-        uint64_t own = function_self(stats, MEASURE_SAMPLES);
-        /* A timed call's own time is known, and only its division is by chance. That is as
-         * certain as the smaller of the two parts. */
-        if (function_timing(profile, stats) != TIMING_EXACT)
-            errors[id] =
-                (SamplingError){error_of(own, sample_ns),
-                                error_of(function_incl(stats, MEASURE_SAMPLES), sample_ns)};
-        else if (taken[id] || may_be_divided)
-            errors[id].self_ns = error_of(has_paths ? MIN(own, taken[id]) : own, sample_ns);
-        errors[id].cpu_ns = cpu_error_of(profile, &stats->marked->self, stats->self_ns,
-                                         errors[id].self_ns, sample_ns);
-        errors[id].incl_cpu_ns = cpu_error_of(profile, &stats->marked->incl, stats->incl_ns,
-                                              errors[id].incl_ns, sample_ns);
+        SamplingError *error = &errors[id];
+        uint64_t own = with_hook_samples(function_self(stats, MEASURE_SAMPLES),
+                                         function_self(stats, MEASURE_HOOKS), sample_ns);
+        if (function_timing(profile, stats) != TIMING_EXACT) {
+            uint64_t all = with_hook_samples(function_incl(stats, MEASURE_SAMPLES),
+                                             function_incl(stats, MEASURE_HOOKS), sample_ns);
+            *error = (SamplingError){error_of(own, wall_sample_ns), error_of(all, wall_sample_ns),
+                                     error_of(function_self(stats, MEASURE_SAMPLES), sample_ns),
+                                     error_of(function_incl(stats, MEASURE_SAMPLES), sample_ns)};
+        } else if (taken[id] || may_be_divided) {
+            /* A timed call's own time is known, and only its division is by chance. That is as
+             * certain as the smaller of the two parts. */
+            uint64_t smaller = has_paths ? MIN(own, taken[id]) : own;
+            error->self_ns = error_of(smaller, wall_sample_ns);
+            error->cpu_ns = error_of(smaller, sample_ns);
+        }
+        error->cpu_ns =
+            cpu_error_of(profile, &stats->marked->self, stats->self_ns, error->cpu_ns, sample_ns);
+        error->incl_cpu_ns = cpu_error_of(profile, &stats->marked->incl, stats->incl_ns,
+                                          error->incl_cpu_ns, sample_ns);
     }
     free(taken);
     return errors;

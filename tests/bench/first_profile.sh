@@ -57,6 +57,10 @@ measure() {
     figure "  trace" "$(du -sm traces | cut -f1) MB" \
         "$(grep -o '"timing": *"counted"' default.json | wc -l) functions counted"
     figure "  shares" "" "$("$SHARED/truth.py" shares default.json "$program-plain" "$@")"
+    ./without_perf callsight run --format json --top 0 --out timer.json -- "$program" "$@" \
+        >/dev/null 2>&1
+    figure "  shares, with perf_event_open refused" "" \
+        "$("$SHARED/truth.py" shares timer.json "$program-plain" "$@")"
     for copy in first second; do
         callsight run --mode summary --overhead off --no-samples --format json --top 0 \
             --out "$copy.json" -- "$program" "$@" >/dev/null 2>&1
@@ -78,6 +82,7 @@ measure_uftrace() {
 WORK=$SHARED/workloads/duktape/work.js
 DUKTAPE=(-I/usr/share/duktape "$SHARED/workloads/duktape/jsrun.c" /usr/share/duktape/duktape.c)
 write_timer
+gcc "$ROOT/tests/cli/run_programs/without_perf.c" -o without_perf
 build duktape gcc "${DUKTAPE[@]}"
 build images gcc "$SOURCES/images.c"
 build documents g++ "$SOURCES/documents.cpp"

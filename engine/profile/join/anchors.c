@@ -7,10 +7,13 @@
 
 #include "engine/base/hash.h"
 
-/* Samples outside every timed call, as in the dynamic linker, count from this much in a thread. */
+/* Samples outside every timed call, as in the dynamic linker, count from this much in a thread,
+ * or from less if that is a large share of it. */
 #define WORTH_SHOWING_OUTSIDE_NS (20 * NS_PER_MS)
+#define LEAST_SHOWN_OUTSIDE_NS (8 * NS_PER_MS)
 
 enum {
+    LARGE_SHARE_OUTSIDE = 5, /* one part in so many */
     FRAMELESS_LEVELS_SEARCHED = 8
 };
 
@@ -234,22 +237,34 @@ static bool is_outside_calls(const Join *join, const SampleGroup *group)
     return join->anchors.items[group->anchor].function == NO_ID;
 }
 
+typedef struct {
+    uint64_t all_ns, outside_ns;
+} ThreadWeights;
+
+static bool is_worth_showing_outside(ThreadWeights thread)
+{
+    return thread.outside_ns >= WORTH_SHOWING_OUTSIDE_NS ||
+           thread.outside_ns >= MAX(LEAST_SHOWN_OUTSIDE_NS, thread.all_ns / LARGE_SHARE_OUTSIDE);
+}
+
 static void leave_out_stray_samples(Join *join)
 {
-    uint64_t *outside_ns = memory_alloc(join->profile->threads.count + 1, sizeof *outside_ns);
-    ARRAY_EACH(group, &join->groups)
-        if (is_outside_calls(join, group) && !group->is_in_hooks)
-            outside_ns[group->thread] += group->weight_ns;
+    ThreadWeights *threads = memory_alloc(join->profile->threads.count + 1, sizeof *threads);
+    ARRAY_EACH(group, &join->groups) {
+        uint64_t ns = group->is_in_hooks ? 0 : group->weight_ns;
+        threads[group->thread].all_ns += ns;
+        threads[group->thread].outside_ns += is_outside_calls(join, group) ? ns : 0;
+    }
     ARRAY_EACH(group, &join->groups) {
         if (!is_outside_calls(join, group))
             continue;
         join_list_frames(join, group->frame);
         bool is_wanted = !(join->samples->flags & SAMPLES_ONLY_IN_CALLS) &&
-                         outside_ns[group->thread] >= WORTH_SHOWING_OUTSIDE_NS;
+                         is_worth_showing_outside(threads[group->thread]);
         if (!has_role(join, ROLE_COUNTED) && !(is_wanted && has_role(join, ROLE_SAMPLED)))
             group->anchor = NO_ID;
     }
-    free(outside_ns);
+    free(threads);
 }
 
 /* A summary does not say who called a counted function, so its samples do. */

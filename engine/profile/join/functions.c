@@ -79,6 +79,19 @@ static void divide_counted_calls(Join *join, FunctionChange *changes)
     }
 }
 
+/* A summary has no paths, along which the sleep of callees could be added up. */
+static void estimate_inclusive_sleep(const Join *join, FunctionId id, MarkedSums *marked)
+{
+    const FunctionStats *stats = &join->profile->functions.items[id];
+    uint64_t ns = subtract_or_zero(stats->incl_ns, marked->incl.of[MEASURE_PREEMPTED]);
+    uint64_t sleep_ns =
+        join_certain_sleep(join, ns, join->functions.items[id].weight_ns, 1 + stats->calls);
+    uint64_t awake_ns =
+        amount_of(&marked->self, stats->self_ns, MEASURE_CPU) + marked->incl.of[MEASURE_HOOKS];
+    marked->incl.of[MEASURE_BLOCKED] =
+        MIN(MAX(marked->incl.of[MEASURE_BLOCKED], sleep_ns), subtract_or_zero(ns, awake_ns));
+}
+
 static void update_inclusive(const Join *join, FunctionId id, const Subtree *incl,
                              MarkedSums *marked)
 {
@@ -91,13 +104,8 @@ static void update_inclusive(const Join *join, FunctionId id, const Subtree *inc
     amounts_add(&marked->incl, &incl->estimated);
     if ((int64_t)marked->incl.of[MEASURE_PREEMPTED] < 0)
         marked->incl.of[MEASURE_PREEMPTED] = 0;
-    /* A summary has no paths, along which the sleep of callees could be added up. */
     if (!join->has_paths && join->estimates_waiting && stats->identity->kind == FUNCTION_CODE)
-        marked->incl.of[MEASURE_BLOCKED] =
-            MAX(marked->incl.of[MEASURE_BLOCKED],
-                join_certain_sleep(
-                    join, subtract_or_zero(stats->incl_ns, marked->incl.of[MEASURE_PREEMPTED]),
-                    join->functions.items[id].weight_ns, 1 + stats->calls));
+        estimate_inclusive_sleep(join, id, marked);
 }
 
 static void update_function(Join *join, FunctionId id, const FunctionChange *change)
