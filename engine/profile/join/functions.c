@@ -79,23 +79,9 @@ static void divide_counted_calls(Join *join, FunctionChange *changes)
     }
 }
 
-/* A summary has no paths, along which the sleep of callees could be added up. */
-static void estimate_inclusive_sleep(const Join *join, FunctionId id, MarkedSums *marked)
+static void update_inclusive(FunctionStats *stats, const Subtree *incl)
 {
-    const FunctionStats *stats = &join->profile->functions.items[id];
-    uint64_t ns = subtract_or_zero(stats->incl_ns, marked->incl.of[MEASURE_PREEMPTED]);
-    uint64_t sleep_ns =
-        join_certain_sleep(join, ns, join->functions.items[id].weight_ns, 1 + stats->calls);
-    uint64_t awake_ns =
-        amount_of(&marked->self, stats->self_ns, MEASURE_CPU) + marked->incl.of[MEASURE_HOOKS];
-    marked->incl.of[MEASURE_BLOCKED] =
-        MIN(MAX(marked->incl.of[MEASURE_BLOCKED], sleep_ns), subtract_or_zero(ns, awake_ns));
-}
-
-static void update_inclusive(const Join *join, FunctionId id, const Subtree *incl,
-                             MarkedSums *marked)
-{
-    FunctionStats *stats = &join->profile->functions.items[id];
+    MarkedSums *marked = join_marked_sums(stats);
     if (stats->timing != TIMING_EXACT || stats->identity->kind == FUNCTION_LIBRARY) {
         stats->incl_ns = MAX(incl->ns, stats->self_ns);
         for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
@@ -104,11 +90,9 @@ static void update_inclusive(const Join *join, FunctionId id, const Subtree *inc
     amounts_add(&marked->incl, &incl->estimated);
     if ((int64_t)marked->incl.of[MEASURE_PREEMPTED] < 0)
         marked->incl.of[MEASURE_PREEMPTED] = 0;
-    if (!join->has_paths && join->estimates_waiting && stats->identity->kind == FUNCTION_CODE)
-        estimate_inclusive_sleep(join, id, marked);
 }
 
-static void update_function(Join *join, FunctionId id, const FunctionChange *change)
+static void update_self(Join *join, FunctionId id, const FunctionChange *change)
 {
     FunctionStats *stats = &join->profile->functions.items[id];
     if (!stats->identity) {
@@ -116,11 +100,7 @@ static void update_function(Join *join, FunctionId id, const FunctionChange *cha
         stats->timing = TIMING_SAMPLED;
     }
     stats->self_ns += change->self_ns;
-    MarkedSums *marked =
-        stats->marked == &no_marked_sums ? NEW(MarkedSums) : (MarkedSums *)stats->marked;
-    amounts_add(&marked->self, &change->self);
-    update_inclusive(join, id, &change->incl, marked);
-    stats->marked = marked;
+    amounts_add(&join_marked_sums(stats)->self, &change->self);
 }
 
 static void update_functions(Join *join, FunctionChange *changes)
@@ -142,7 +122,11 @@ static void update_functions(Join *join, FunctionChange *changes)
     }
     for (FunctionId id = 0; id < join->functions.count; id++)
         if (is_in_tree[id])
-            update_function(join, id, &changes[id]);
+            update_self(join, id, &changes[id]);
+    join_charge_lodgers(join); /* until then, a host's self time may be below zero */
+    for (FunctionId id = 0; id < join->functions.count; id++)
+        if (is_in_tree[id])
+            update_inclusive(&profile->functions.items[id], &changes[id].incl);
     free(is_in_tree);
 }
 
@@ -222,7 +206,9 @@ void join_update_profile(Join *join)
     sum_outermost(join, subtrees, changes);
     divide_counted_calls(join, changes);
     update_functions(join, changes);
-    join_charge_lodgers(join);
+    Amounts all = subtrees[ROOT_NODE].recorded;
+    amounts_add(&all, &subtrees[ROOT_NODE].estimated);
+    join_complete_inclusive(join, &all, subtrees[ROOT_NODE].ns);
     update_threads(join, &subtrees[ROOT_NODE].estimated);
     if (join->has_paths)
         replace_paths(join);

@@ -140,6 +140,13 @@ static inline FunctionRole role_of(const Join *join, FunctionId function)
     return function < join->functions.count ? join->functions.items[function].role : ROLE_HIDDEN;
 }
 
+static inline MarkedSums *join_marked_sums(FunctionStats *stats)
+{
+    if (stats->marked == &no_marked_sums)
+        stats->marked = NEW(MarkedSums);
+    return (MarkedSums *)stats->marked;
+}
+
 /* join.c */
 /* Fills join->stack. */
 void join_list_frames(Join *join, uint32_t innermost);
@@ -172,6 +179,9 @@ void join_steady_by_counts(Join *join);
 void join_find_lodgers(Join *join);
 /* For a profile whose functions have just taken on the changes of their nodes. */
 void join_charge_lodgers(Join *join);
+
+/* inclusive.c. `all` is what the whole tree has of `all_ns`. */
+void join_complete_inclusive(Join *join, const Amounts *all, uint64_t all_ns);
 
 /* functions.c */
 void join_update_profile(Join *join);
