@@ -130,6 +130,28 @@ Test(sampling, a_full_tree_gives_up_the_time_of_functions_that_it_had_no_room_fo
     cr_assert_float_eq(sum_of(report, "self_ms"), row_number(report, "main", "incl_ms"), 1e-4);
 }
 
+static void assert_between(const cJSON *row, const char *self, const char *incl, double all_ms)
+{
+    double ms = number_in(row, incl);
+    cr_assert(ms > number_in(row, self) - 0.01 && ms < all_ms + 0.01, "%s of %s is %g of %g", incl,
+              string_in(row, "function"), ms, all_ms);
+}
+
+Test(sampling, inclusive_times_are_possible_ones_where_paths_are_lacking)
+{
+    build_places();
+    const char *const modes[] = {"tree", "summary"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const cJSON *row,
+            *report = record("TRACE_MAX_PATHS=3", formatted("--mode %s ./app layers", modes[i]));
+        cJSON_ArrayForEach(row, json_member(report, "rows"))
+        {
+            assert_between(row, "self_ms", "incl_ms", sum_of(report, "self_ms"));
+            assert_between(row, "cpu_ms", "incl_cpu_ms", sum_of(report, "cpu_ms"));
+        }
+    }
+}
+
 /* Four copies share one CPU, so each waits for it about three times as long as it runs. */
 Test(sampling, a_wait_for_a_cpu_is_not_sleep)
 {

@@ -224,6 +224,35 @@ static void match_remaining_groups(Join *join)
     free(matched_ns);
 }
 
+static AnchorId nearest_host(const Join *join, const uint64_t *matched_ns, AnchorId id)
+{
+    for (; join->anchors.items[id].function != NO_ID; id = join->anchors.items[id].parent) {
+        const Anchor *anchor = &join->anchors.items[id];
+        if (join->functions.items[anchor->function].lodged_ns > 0 &&
+            anchor->own_ns > matched_ns[id])
+            return id;
+    }
+    return NO_ID;
+}
+
+/* A path that the timeline had may have found no room in the totals that followed. Then its anchor
+ * has far more samples than time, and that time lodges in a caller: see lodgers.c. */
+static void follow_lodgers(Join *join)
+{
+    uint64_t *matched_ns = memory_alloc(join->anchors.count, sizeof *matched_ns);
+    ARRAY_EACH(group, &join->groups)
+        matched_ns[group->anchor] += group->weight_ns;
+    ARRAY_EACH(group, &join->groups) {
+        bool has_too_many =
+            matched_ns[group->anchor] / 2 > join->anchors.items[group->anchor].own_ns;
+        AnchorId host = has_too_many && group->open_node == NO_ID
+                            ? nearest_host(join, matched_ns, group->anchor)
+                            : NO_ID;
+        group->anchor = host == NO_ID ? group->anchor : host;
+    }
+    free(matched_ns);
+}
+
 static bool has_role(const Join *join, FunctionRole role)
 {
     ARRAY_EACH(frame, &join->stack)
@@ -298,6 +327,7 @@ void join_match_groups(Join *join)
     ARRAY_EACH(group, &join->groups)
         match_group(join, group);
     match_remaining_groups(join);
+    follow_lodgers(join);
     leave_out_stray_samples(join);
     if (!join->has_paths)
         give_back_counted_time(join);

@@ -43,6 +43,8 @@ static void group_series(Join *join, uint32_t index, const SampleSeries *series)
         if (time < stretch.from_ns || time > stretch.to_ns ||
             (stretch.is_only_in_calls && open == sums->open.items[0].node))
             continue;
+        if (sums->has_totals && open == sums->open.items[0].node)
+            open = NO_ID; /* the timeline may have ended */
         uint32_t id = id_map_get(&group_of_stack, id_pair(sample->frame, open));
         if (id == NO_ID) {
             id = (uint32_t)join->groups.count;

@@ -20,7 +20,8 @@ static void estimate_waiting(const Join *join, FunctionId id, Amounts *incl, dou
     incl->of[MEASURE_BLOCKED] += missing_ns - queued_ns;
 }
 
-/* Estimates may leave a function less CPU time than its own code has, or more than the whole run. */
+/* Estimates may leave a function less CPU time than its own code has, or more than the whole run.
+ */
 static void bound_cpu_time(const FunctionStats *stats, Amounts *incl, const Amounts *all,
                            uint64_t all_cpu_ns)
 {

@@ -169,6 +169,33 @@ TIMED static void callback(void)
     sink++;
 }
 
+TIMED static void lowest(void)
+{
+    sink++;
+}
+
+TIMED static void lower(void)
+{
+    for (int i = 0; i < 10; i++)
+        lowest();
+    sink++;
+}
+
+TIMED static void after_layers(void)
+{
+    big(30);
+    usleep(30000);
+    sink++;
+}
+
+TIMED static void layers(void)
+{
+    for (int i = 0; i < 300000; i++)
+        lower();
+    after_layers();
+    sink++;
+}
+
 TIMED static void quick(void)
 {
     for (int i = 0; i < 20; i++)
@@ -197,7 +224,7 @@ int main(int argc, char **argv)
     } scenes[] = {
         SCENE(paths),  SCENE(zones), SCENE(deep),     SCENE(kernel),  SCENE(plugin),
         SCENE(others), SCENE(quick), SCENE(callback), SCENE(forever), SCENE(one_after_another),
-        SCENE(busy)};
+        SCENE(busy),   SCENE(layers)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();
