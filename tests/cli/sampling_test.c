@@ -149,6 +149,7 @@ Test(sampling, inclusive_times_are_possible_ones_where_paths_are_lacking)
             assert_between(row, "self_ms", "incl_ms", sum_of(report, "self_ms"));
             assert_between(row, "cpu_ms", "incl_cpu_ms", sum_of(report, "cpu_ms"));
         }
+        cr_assert_lt(row_number(report, "usleep", "incl_cpu_ms"), 15);
     }
 }
 

@@ -51,7 +51,8 @@ void join_complete_inclusive(Join *join, const Amounts *all, uint64_t all_ns)
         if (!stats->identity || !lacks_paths(join, id))
             continue;
         Amounts *incl = &join_marked_sums(stats)->incl;
-        if (join->estimates_waiting && stats->identity->kind == FUNCTION_CODE)
+        FunctionKind kind = stats->identity->kind;
+        if (join->estimates_waiting && (kind == FUNCTION_CODE || kind == FUNCTION_LIBRARY))
             estimate_waiting(join, id, incl, queued_share);
         bound_cpu_time(stats, incl, all, amount_of(all, all_ns, MEASURE_CPU));
     }

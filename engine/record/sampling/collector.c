@@ -38,6 +38,19 @@ static void note_scheduling(Collector *collector, SampledThread *thread, uint32_
     free(path);
 }
 
+/* The registers are then still the old program's, and the new one is at most partly mapped. */
+static bool is_during_exec(Spaces *spaces, Space *space, const SampledThread *thread,
+                           const RawSample *sample)
+{
+    if (!space->program)
+        return space->start_ns != 0 || !spaces_look_again(spaces, space, sample->tid);
+    uint64_t pc = sample->registers[REGISTER_PC];
+    CodePlace place;
+    return thread->last_stack.count == 0 && !spaces_locate(spaces, space, pc, &place) &&
+           !(spaces_look_again(spaces, space, sample->tid) &&
+             spaces_locate(spaces, space, pc, &place));
+}
+
 void collector_take(Collector *collector, const RawSample *sample)
 {
     Spaces *spaces = &collector->spaces;
@@ -45,8 +58,7 @@ void collector_take(Collector *collector, const RawSample *sample)
     if (collector->stage == STAGES || thread->turn++ % (1U << collector->stage))
         return;
     Space *space = spaces_process(spaces, sample->pid);
-    /* During an exec, the registers are still the old program's, and nothing is mapped. */
-    if (!space->program && !(space->start_ns == 0 && spaces_look_again(spaces, space, sample->tid)))
+    if (is_during_exec(spaces, space, thread, sample))
         return;
     uint32_t number = spaces_write_thread(spaces, space, thread);
     sample_write(spaces->writer, number, sample->time_ns,
