@@ -86,8 +86,10 @@ void join_group_samples(Join *join)
 
 static bool is_worth_showing(const Join *join, uint64_t weight_ns, uint64_t samples)
 {
-    return join->has_counted ? samples > 0
-                             : weight_ns >= WORTH_A_ROW_NS && samples >= SAMPLES_WORTH_A_ROW;
+    /* The timer's samples are few and heavy where a thread seldom runs at the scheduler's tick. */
+    bool are_enough = samples >= SAMPLES_WORTH_A_ROW ||
+                      (samples > 1 && weight_ns >= SAMPLES_WORTH_A_ROW * WORTH_A_ROW_NS);
+    return join->has_counted ? samples > 0 : weight_ns >= WORTH_A_ROW_NS && are_enough;
 }
 
 static void weigh_functions(Join *join)

@@ -1,5 +1,6 @@
 /* Spends known CPU time in places that no hook sees. Its argument picks the scene. */
 #define _GNU_SOURCE
+#include "burn.h"
 #include "callsight.h"
 
 #include <dlfcn.h>
@@ -13,17 +14,9 @@
 
 #define TIMED __attribute__((noipa))
 #define EXCLUDED __attribute__((noipa, no_instrument_function))
-#define FOR_MS(ms) for (double end = cpu_ms() + (ms); cpu_ms() < end;)
 
 static volatile unsigned long sink;
 static char block[1 << 20];
-
-EXCLUDED static double cpu_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static inline __attribute__((always_inline, no_instrument_function)) void spin(int turns)
 {
@@ -34,8 +27,7 @@ static inline __attribute__((always_inline, no_instrument_function)) void spin(i
 #define BURNER(kind, name)                                                                         \
     kind void name(double ms)                                                                      \
     {                                                                                              \
-        FOR_MS(ms)                                                                                 \
-        spin(100000);                                                                              \
+        BURN(ms, spin(100000));                                                                    \
     }
 BURNER(EXCLUDED static, big)
 BURNER(EXCLUDED static, small)
@@ -104,20 +96,15 @@ TIMED static void kernel(void)
 {
     struct timespec now;
     int zeros = open("/dev/zero", O_RDONLY);
-    FOR_MS(100)
-    for (int i = 0; i < 10; i++)
-        sink += (unsigned long)read(zeros, block, sizeof block);
-    FOR_MS(100)
-    for (int i = 0; i < 10000; i++)
-        clock_gettime(CLOCK_MONOTONIC, &now);
+    BURN(100, sink += (unsigned long)read(zeros, block, sizeof block));
+    BURN(100, clock_gettime(CLOCK_MONOTONIC, &now));
 }
 
 TIMED static void plugin(void)
 {
     void *library = dlopen("./plugin.so", RTLD_NOW);
     void (*work)(void) = (void (*)(void))dlsym(library, "plugin_work");
-    FOR_MS(80)
-    work();
+    BURN(80, work());
     dlclose(library);
 }
 

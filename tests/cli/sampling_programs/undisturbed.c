@@ -1,5 +1,7 @@
 /* Does, while it is busy, all that a profiler's signal could disturb. Exits 0 if nothing was. */
 #define _GNU_SOURCE
+#include "burn.h"
+
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -20,18 +22,9 @@ static struct {
     char fence[8192], stack[3072];
 } small;
 
-__attribute__((no_instrument_function)) static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 __attribute__((no_instrument_function, noipa)) static void burn(double seconds)
 {
-    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-        for (int i = 0; i < 20000; i++)
-            sink++;
+    BURN(seconds * 1000, sink++);
 }
 
 APART static void sleep_between_work(void)
