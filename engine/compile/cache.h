@@ -6,12 +6,13 @@
 #include "engine/compile/compiler.h"
 
 /* The runtime, unless inert, must be linked with this. It then sees the moment of each jump, the
- * seccomp filters that the program installs, and the programs that it starts. */
+ * seccomp filters that the program installs, the programs that it starts, and _exit. */
 #define RUNTIME_LINK_FLAG                                                                          \
     "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,--wrap=__cxa_"      \
     "allocate_exception,--wrap=prctl,--wrap=syscall,--wrap=seccomp_load,--wrap=execl,"             \
     "--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp,--wrap=execvpe,"         \
-    "--wrap=posix_spawn,--wrap=posix_spawnp,--wrap=clone,--wrap=__cxa_begin_catch"
+    "--wrap=posix_spawn,--wrap=posix_spawnp,--wrap=clone,--wrap=__cxa_begin_catch,--wrap=_exit,--" \
+    "wrap=_Exit"
 
 typedef struct {
     bool has_clang_binary_hooks; /* they have the names of source hooks, so it must be told */

@@ -55,11 +55,12 @@ enum trace_clock {
 };
 
 enum trace_ending {
-    TRACE_ENDING_UNKNOWN = 0,  /* still running, or killed, crashed, _exit or exec */
-    TRACE_ENDING_EXIT = 1,     /* exit() or a return from main; `status` holds */
+    TRACE_ENDING_UNKNOWN = 0,  /* still running, or killed, crashed, an unseen _exit or exec */
+    TRACE_ENDING_EXIT = 1,     /* exit, _exit or a return from main; `status` holds */
     TRACE_ENDING_SIGNAL = 2,   /* `status` is the signal; for writers other than the runtime */
     TRACE_ENDING_DETACHED = 3, /* the recording ended and the program ran on */
-    TRACE_ENDING_GONE = 4      /* a stream client saw that it had ended, but not how */
+    TRACE_ENDING_GONE = 4,     /* a stream client saw that it had ended, but not how */
+    TRACE_ENDING_EXEC = 5      /* it went on as another program */
 };
 
 /* One instant on both clocks. */
@@ -190,11 +191,17 @@ enum trace_notice_code {
     TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
     TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */
-    TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: 1 if it had TRACE_ENABLE */
+    TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: trace_escape */
     TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */
     TRACE_NOTICE_OTHER_PIDS = 28,      /* its ids are not those that the run sees */
     TRACE_NOTICE_NOT_PATCHED = 40,     /* text: a binary; value: errno */
     TRACE_NOTICE_LEFT_ALONE = 41 /* text: a binary; value: its functions that were not patched */
+};
+
+enum trace_escape {
+    TRACE_ESCAPE_ENVIRONMENT = 0, /* it lacked TRACE_ENABLE */
+    TRACE_ESCAPE_FOLDER = 1,      /* it could not reach the trace folder */
+    TRACE_ESCAPE_FILTER = 2       /* patching it might have broken a seccomp filter */
 };
 
 /* Then text, which may be empty unless the code says otherwise. */

@@ -1,5 +1,6 @@
 /* Sees the program start an instrumented one that will record nothing, with CALLSIGHT_WRAP_SYSTEM
- * and --wrap in the link for the functions below. The trace then names the first such program. */
+ * and --wrap in the link for the functions below. The trace then names the first such program.
+ * It also sees _exit and exec, so that a process which leaves no ending was killed or crashed. */
 #ifndef CALLSIGHT_HOOKS_ESCAPES_H
 #define CALLSIGHT_HOOKS_ESCAPES_H
 
@@ -65,12 +66,12 @@ INTERNAL bool escape_can_be_noted(void)
 }
 
 /* This may be a fork child that has no trace of its own, or a vfork child, so it takes no lock. */
-INTERNAL void escape_fill_notice(const char *program, bool has_switch)
+INTERNAL void escape_fill_notice(const char *program, enum trace_escape cause)
 {
     struct trace_notice *notice = PROCESS->escape_notice;
     struct text name = text_in((char *)(notice + 1), NOTICE_ROOM_FOR_TEXT);
     text_add(&name, program);
-    notice_fill(notice, TRACE_NOTICE_ESCAPED, has_switch);
+    notice_fill(notice, TRACE_NOTICE_ESCAPED, cause);
 }
 
 INTERNAL void escape_check(void *argument)
@@ -79,7 +80,8 @@ INTERNAL void escape_check(void *argument)
     bool has_switch = environment_has_switch(start->environment);
     char bytes[4 * KILOBYTE];
     if (!(has_switch && folder_is_in_reach()) && program_has_runtime(start, bytes, sizeof bytes))
-        escape_fill_notice(start->program, has_switch);
+        escape_fill_notice(start->program,
+                           has_switch ? TRACE_ESCAPE_FOLDER : TRACE_ESCAPE_ENVIRONMENT);
 }
 
 INTERNAL void escape_note(const char *program, char *const *environment, bool searches_path)
@@ -93,11 +95,48 @@ INTERNAL void escape_note(const char *program, char *const *environment, bool se
     guard_run(escape_check, &start);
 }
 
+/* NULL in a vfork child, which runs on its parent's thread state. It takes no lock, as _exit and
+ * exec may be called in a signal handler. */
+INTERNAL struct trace_process *fact_without_ending(void)
+{
+    if (LOAD(callsight_copy.state) != COPY_ON || !is_recording() || SETTINGS->on_demand ||
+        !this_thread || this_thread->tid != current_tid())
+        return NULL;
+    return IMAGE->fact && IMAGE->fact->ending == TRACE_ENDING_UNKNOWN ? IMAGE->fact : NULL;
+}
+
+#define EXIT_WRAPPER(name)                                                                         \
+    extern void __real_##name(int status) __attribute__((noreturn));                               \
+    WRAPPER void __wrap_##name(int status)                                                         \
+    {                                                                                              \
+        exit_note(status);                                                                         \
+        __real_##name(status);                                                                     \
+    }
+
+INTERNAL void exit_note(int status)
+{
+    struct trace_process *fact = fact_without_ending();
+    if (!fact)
+        return;
+    fact->status = status & 0xFF;
+    PUBLISH(fact->ending, TRACE_ENDING_EXIT);
+}
+
+EXIT_WRAPPER(_exit)
+EXIT_WRAPPER(_Exit)
+
 INTERNAL int exec_noted(const char *program, char *const *words, char *const *environment,
                         bool searches_path)
 {
+    struct trace_process *fact = fact_without_ending();
+    int result;
     escape_note(program, environment, searches_path);
-    return (searches_path ? __real_execvpe : __real_execve)(program, words, environment);
+    if (fact)
+        PUBLISH(fact->ending, TRACE_ENDING_EXEC);
+    result = (searches_path ? __real_execvpe : __real_execve)(program, words, environment);
+    if (fact)
+        PUBLISH(fact->ending, TRACE_ENDING_UNKNOWN);
+    return result;
 }
 
 WRAPPER int __wrap_execve(const char *path, char *const *words, char *const *environment)

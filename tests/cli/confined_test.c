@@ -180,3 +180,12 @@ Test(confined, cycle_counter_that_the_kernel_has_left_is_not_used)
         cr_assert_eq(flags & 1, i == 2, "%s", sources[i]);
     }
 }
+
+#ifdef __x86_64__
+Test(confined, a_patched_program_survives_its_own_filter_after_an_exec)
+{
+    must("gcc -O2 %s -o app", repository_path("tests/cli/run_programs/filtered_exec.c"));
+    assert_contains(must("callsight run --out report ./app"), "survived");
+    cr_assert(has_notice(analyze_json(""), "under the program's seccomp filter"));
+}
+#endif

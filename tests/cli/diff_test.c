@@ -325,6 +325,49 @@ Test(diff, the_gate_refuses_real_runs_that_are_not_whole)
     must("callsight diff whole.json wrapped.json --key calls --fail-over 10");
 }
 
+static void check_later_processes(const char *compiler)
+{
+    write_file("app.c",
+               "#include <stdlib.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+               "volatile int sink;\n__attribute__((noinline)) void step(void) { sink++; }\n"
+               "int main(int count, char **words) {\n"
+               "    char how = words[1][0];\n"
+               "    step();\n"
+               "    if (how == 'v' && !vfork()) _exit(0);\n"
+               "    if (count > 2 && fork()) return wait(0) < 0;\n"
+               "    step();\n"
+               "    if (how == 'x') execlp(words[2], words[2], NULL);\n"
+               "    if (how == 'a' || how == 'v' || how == 'x') abort();\n"
+               "    if (how == '_') _exit(0);\n"
+               "    return how == 'f';\n}\n");
+    static const struct {
+        const char *command;
+        int status;
+    } runs[] = {{"./app _exit child", 0},
+                {"./app x true", 0},
+                {"./app abort child", 2},
+                {"./app fail child", 2},
+                {"./app x absent-program", 2},
+                {"sh -c './app ok; ./app _exit; true'", 0},
+                {"sh -c './app ok; ./app vfork; true'", 2}};
+    must("%s app.c -o app && callsight run --format json --out whole.json ./app ok child",
+         compiler);
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        must("callsight run --format json --out new.json %s", runs[i].command);
+        Outcome gate = shell("callsight diff whole.json new.json --key calls --fail-over 500");
+        cr_assert_eq(gate.status, runs[i].status, "%s: %s", runs[i].command, gate.err);
+    }
+    must("callsight diff new.json new.json --key calls --fail-over 10");
+}
+
+Test(diff, the_gate_refuses_a_run_whose_later_process_failed)
+{
+    check_later_processes("callsight cc gcc");
+#ifdef __x86_64__
+    check_later_processes("gcc -O2");
+#endif
+}
+
 static const char *warnings_against_base(const char *options)
 {
     must("callsight run --format json --out new.json %s ./app", options);

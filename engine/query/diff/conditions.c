@@ -36,8 +36,8 @@ static bool is_crash(const char *ending)
     return false;
 }
 
-/* A program may well end its helpers by a signal, or leave them running, so only a crash of theirs
- * counts. */
+/* A program may well end its helpers by a signal, or leave them running. Only a known crash of
+ * theirs counts by itself; whether another bad ending is usual is for the other report to say. */
 static void note_process(Conditions *conditions, const TraceProcess *process, bool is_helper)
 {
     const char *ending = process->is_running ? "was still running" : process->ending;
@@ -50,6 +50,10 @@ static void note_process(Conditions *conditions, const TraceProcess *process, bo
         string_format("is not whole (%s %s)",
                       *process->program ? path_base_name(process->program) : "the program", ending);
     note_cut(conditions, was_stopped || is_crash(ending) || (is_unfinished && !is_helper), why);
+    bool has_failed = string_starts_with(ending, "was killed") ||
+                      (string_starts_with(ending, EXITED) && !string_equal(ending, EXITED "0"));
+    if (is_helper && has_failed && !conditions->failed_helper)
+        conditions->failed_helper = printable(why);
     free(why);
     if (!is_helper && !conditions->status && string_starts_with(ending, EXITED))
         conditions->status = (int)strtol(ending + strlen(EXITED), NULL, 10);
@@ -135,6 +139,7 @@ Conditions conditions_of_profile(const Profile *profile)
 void conditions_free(Conditions *conditions)
 {
     free(conditions->cut);
+    free(conditions->failed_helper);
     free(conditions->hooks);
     string_list_free(&conditions->config_rules);
     string_list_free(&conditions->narrowing);
@@ -143,9 +148,12 @@ void conditions_free(Conditions *conditions)
 /* Some programs, such as grep, end a whole run with a status other than 0, and then both do. */
 char *conditions_shortfall(const Conditions *side, const Conditions *other)
 {
-    if (side->cut || !side->status || side->status == other->status)
+    if (side->cut)
         return string_copy(side->cut);
-    return string_format("is not whole (the program " EXITED "%d)", side->status);
+    if (side->status && side->status != other->status)
+        return string_format("is not whole (the program " EXITED "%d)", side->status);
+    /* A report from before selections were recorded is also from before _exit was. */
+    return side->knows_narrowing && !other->failed_helper ? string_copy(side->failed_helper) : NULL;
 }
 
 static void add_own_rules(Text *text, const char *side, const StringList *own,

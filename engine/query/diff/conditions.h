@@ -8,9 +8,10 @@
 #include <cjson/cJSON.h>
 
 typedef struct {
-    char *cut;       /* why some run is not whole, or NULL */
-    int status;      /* with which the program exited, if any run's was not 0 */
-    bool has_failed; /* by such a status, or by a crash */
+    char *cut;           /* why some run is not whole, or NULL */
+    char *failed_helper; /* how a later process ended, if one was killed or failed; or NULL */
+    int status;          /* with which the program exited, if any run's was not 0 */
+    bool has_failed;     /* by such a status, or by a crash */
     bool overhead_subtracted;
     bool knows_waits, has_waits; /* as calls of their own, apart from their callers' self time */
     char *hooks;                 /* NULL if unknown */

@@ -209,6 +209,10 @@ static char *describe_loss(const Notice *notice)
                              "missing; %s",
                              errno_text(notice->value), advice_on_failure(notice->value));
     case TRACE_NOTICE_ESCAPED:
+        if (notice->value == TRACE_ESCAPE_FILTER)
+            return string_format("%s was started under the program's seccomp filter and was not "
+                                 "patched, so its calls are missing; use `callsight build`",
+                                 notice->text ? notice->text : "a program");
         return string_format("%s was started %s, so its calls are missing; %s",
                              notice->text ? notice->text : "a program",
                              notice->value ? "with no way left to the trace folder"

@@ -128,7 +128,8 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
         describe_ending(reader, shown, &(EndingRecord){.signal = (uint32_t)process->status});
     else if (process->ending == TRACE_ENDING_DETACHED)
         shown->ending = "ran on after the recording";
-    else if (!is_last_image && *process->program && !process_has_other_pids(process))
+    else if (process->ending == TRACE_ENDING_EXEC ||
+             (!is_last_image && *process->program && !process_has_other_pids(process)))
         shown->ending = "called exec";
     else if (process->ending == TRACE_ENDING_GONE)
         shown->ending = "was killed, crashed or called _exit";

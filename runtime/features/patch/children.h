@@ -127,14 +127,19 @@ INTERNAL size_t environment_room(char *const *environment)
            (others ? strlen(*others) : 0) + 2;
 }
 
-/* An environment of the program's own making lacks the settings, and the trace then says so. */
+/* An environment of the program's own making lacks the settings. A seccomp filter outlasts the
+ * exec, and the new runtime would not know which system calls it kills for. The trace tells of
+ * both. */
 INTERNAL bool child_gets_preload(const char *program, char *const *environment, bool searches_path)
 {
+    bool has_switch = environment_has_switch(environment);
     if (!program || !(searches_path ? finds_own_program(program) : is_own_program(program)))
         return false;
-    if (!environment_has_switch(environment) && escape_can_be_noted())
-        escape_fill_notice(program, false);
-    return environment_has_switch(environment);
+    if (has_switch && !is_confined())
+        return true;
+    if (escape_can_be_noted())
+        escape_fill_notice(program, has_switch ? TRACE_ESCAPE_FILTER : TRACE_ESCAPE_ENVIRONMENT);
+    return false;
 }
 
 #define ENVIRONMENT_FOR(program, environment, searches_path)                                       \

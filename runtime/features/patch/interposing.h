@@ -43,6 +43,8 @@ INTERPOSE_AND_FIND(__longjmp_chk);
 INTERPOSE_AND_FIND(prctl);
 INTERPOSE_AND_FIND(syscall);
 INTERPOSE_AND_FIND(clone);
+INTERPOSE_AND_FIND(_exit);
+INTERPOSE_AND_FIND(_Exit);
 /* children.h has what these lead to. */
 INTERPOSE(execl);
 INTERPOSE(execle);
