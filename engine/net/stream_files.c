@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/trace/chunked/layout.h"
 #include "engine/trace/folder.h"
+#include "engine/trace/write/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,17 +73,6 @@ void stream_files_close(StreamFiles *files)
         close(files->first);
     }
     files->first = files->current = -1;
-}
-
-static bool write_all(int fd, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(fd, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += (size_t)MAX(written, 0);
-    }
-    return true;
 }
 
 static bool is_legacy(const StreamFiles *files)

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,6 +133,17 @@ void *input_load(InputFolder *folder, TraceFile *file, uint64_t offset, size_t *
     ARRAY_RESERVE(&folder->buffer, wanted / sizeof(uint64_t) + 1);
     *size = input_read(folder, file, offset, folder->buffer.items, wanted);
     return folder->buffer.items;
+}
+
+bool input_has_writer(const InputFolder *folder, const char *name)
+{
+    char *path = path_join(folder->path, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return is_locked;
 }
 
 void input_rest(InputFolder *folder)

@@ -58,6 +58,8 @@ bool input_update(InputFolder *folder, TraceFile *file);
 size_t input_read(InputFolder *folder, TraceFile *file, uint64_t offset, void *bytes, size_t size);
 /* Reads into an aligned buffer, which lasts until the next call. `size` becomes what there was. */
 void *input_load(InputFolder *folder, TraceFile *file, uint64_t offset, size_t *size);
+/* A writer holds a lock on its file for as long as it lives. */
+bool input_has_writer(const InputFolder *folder, const char *name);
 /* Closes the open file, so that its space is freed if it is removed. */
 void input_rest(InputFolder *folder);
 void input_free(InputFolder *folder);

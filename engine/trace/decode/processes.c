@@ -4,12 +4,8 @@
 #include "engine/base/hash.h"
 #include "engine/trace/decode/bytes.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 void processes_read_ending(TraceReader *reader, TraceFile *file)
 {
@@ -246,12 +242,8 @@ bool process_maps_file(uint32_t pid, const char *name)
 
 bool stream_is_connected(const TraceReader *reader, const TraceFile *file)
 {
-    char *path =
-        string_format("%s/trace.stream.%" PRIu64 ".0.bin", reader->folder.path, file->parsed.owner);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return is_locked;
+    char *first = string_format("trace.stream.%" PRIu64 ".0.bin", file->parsed.owner);
+    bool is_connected = input_has_writer(&reader->folder, first);
+    free(first);
+    return is_connected;
 }

@@ -6,10 +6,6 @@
 #include "engine/trace/decode/records.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #define MAX_WEIGHT_NS (UINT64_C(1) << 40)
 
@@ -246,25 +242,13 @@ static SampleFile *file_for(SampleReader *reader, TraceFile *file)
     return ARRAY_LAST(&reader->files);
 }
 
-/* The writer holds a lock for as long as it lives. */
-static bool has_writer(const InputFolder *folder, const TraceFile *file)
-{
-    char *path = path_join(folder->path, file->name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return is_locked;
-}
-
 void sample_reader_examine(TraceReader *reader, TraceFile *file)
 {
     if (reader->is_a_glance && trace_name_is_side_file(&file->parsed))
         return;
     SampleFile *own = file_for(reader->sampled, file);
     bool was_being_written = own->is_being_written;
-    own->is_being_written = !own->end_ns && has_writer(&reader->folder, file);
+    own->is_being_written = !own->end_ns && input_has_writer(&reader->folder, file->name);
     if (was_being_written != own->is_being_written)
         reader_note_change(reader, TRACE_GREW);
     if (was_being_written && !own->is_being_written)

@@ -30,17 +30,22 @@ bool trace_output_reopen(TraceOutput *output, const char *folder, const char *na
     return open_output(output, path_join(folder, name), O_APPEND, error);
 }
 
-bool trace_output_append(TraceOutput *output, const void *bytes, size_t size, Error *error)
+bool write_all(int descriptor, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(output->descriptor, (const char *)bytes + done, size - done);
-        if (written < 0 && errno == EINTR)
-            continue;
+        ssize_t written =
+            TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, size - done));
         if (written <= 0)
-            return error_from_errno(error, "cannot write %s", output->path);
+            return false;
         done += (size_t)written;
     }
     return true;
+}
+
+bool trace_output_append(TraceOutput *output, const void *bytes, size_t size, Error *error)
+{
+    return write_all(output->descriptor, bytes, size) ||
+           error_from_errno(error, "cannot write %s", output->path);
 }
 
 void trace_output_close(TraceOutput *output)

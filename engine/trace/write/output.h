@@ -20,4 +20,7 @@ bool trace_output_append(TraceOutput *output, const void *bytes, size_t size, Er
 void trace_output_close(TraceOutput *output);
 void trace_output_remove(TraceOutput *output);
 
+/* For a descriptor that is opened in another way. On failure, errno says why. */
+bool write_all(int descriptor, const void *bytes, size_t size);
+
 #endif

@@ -11,6 +11,7 @@
 #include "engine/trace/chunked/layout.h"
 #include "engine/trace/folder.h"
 #include "engine/trace/legacy/format.h"
+#include "engine/trace/write/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -167,18 +168,6 @@ static size_t gather_thread(const RingCopy *copy, const RingSlot *slots, size_t 
         kept = add_chunk(copy, slots[i], i + 1 == count, bytes) ? kept + 1 : 0;
     }
     return kept;
-}
-
-static bool write_all(int fd, const void *bytes, size_t size)
-{
-    for (const char *next = bytes; size > 0;) {
-        ssize_t written = write(fd, next, size);
-        if (written < 0 && errno != EINTR)
-            return false;
-        next += MAX(written, 0);
-        size -= (size_t)MAX(written, 0);
-    }
-    return true;
 }
 
 /* A thread that wrote over much of its ring meanwhile is left for the next round. */
