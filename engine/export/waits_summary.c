@@ -55,7 +55,7 @@ void waits_write_text(FILE *out, const Profile *profile, size_t top)
     for (size_t i = 0; i < at_most(waits->groups.count, top); i++) {
         const WaitGroup *group = &waits->groups.items[i];
         Text words = {0};
-        describe_wait(&words, profile, NULL, &group->longest);
+        describe_wait_group(&words, profile, NULL, group);
         write_counts(out, profile, group->count, group->ns, &group->longest);
         fprintf(out, "  %s: %s%s\n", party_name(profile, NULL, group->longest.caller),
                 text_string(&words), group->longest.never_ended ? "  (never returned)" : "");
@@ -84,6 +84,8 @@ static void write_json_group(JsonWriter *json, const Profile *profile, const Wai
 {
     json_string(json, "function", wait_function_name(profile, NULL, &group->longest));
     json_string(json, "object", group->longest.object);
+    if (group->other_objects)
+        json_integer(json, "other_objects", group->other_objects);
     json_string(json, "caller", party_name(profile, NULL, group->longest.caller));
     json_integer(json, "waits", group->count);
     json_milliseconds(json, "wait_ms", group->ns);

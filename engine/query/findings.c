@@ -229,6 +229,22 @@ static FunctionId find_slow_calls(const Profile *profile, FindingList *findings)
     return found < MOST_SLOW_CALLS ? preempted : NO_ID;
 }
 
+/* Whether a slow call is put down to this lock already, and most of the waiting was like that. */
+static bool lock_was_reported(const Profile *profile, const FindingList *findings,
+                              const LockStats *lock)
+{
+    ARRAY_EACH(finding, findings) {
+        if (finding->kind != FINDING_SLOW_CALL)
+            continue;
+        WaitGroup cause = query_wait_cause(profile, finding->call).group;
+        uint64_t peers = slowest_group(profile_function(profile, finding->function)).count;
+        if (cause.ns > finding->call.duration_ns / 2 && cause.longest.lock &&
+            string_equal(cause.longest.object, lock->name) && cause.ns * peers > lock->wait_ns / 2)
+            return true;
+    }
+    return false;
+}
+
 /* A lock is worth a word if it has cost a hundredth of the time. */
 static void find_locks(const Profile *profile, FindingList *findings)
 {
@@ -236,7 +252,8 @@ static void find_locks(const Profile *profile, FindingList *findings)
         const LockStats *lock = &profile->waits.locks.items[i];
         const WaitGroup *waiter = &lock->waiters.items[0];
         if (lock->wait_ns < MAX(profile->traced_ns / 100, NS_PER_MS) ||
-            waiter->longest.caller == NO_ID || waiter->longest.never_ended)
+            waiter->longest.caller == NO_ID || waiter->longest.never_ended ||
+            lock_was_reported(profile, findings, lock))
             continue;
         Text text = {0};
         text_addf(&text, "waited %s for %s", format_duration(waiter->ns).text, lock->name);
@@ -290,7 +307,7 @@ static void add_most_waiting(const Profile *profile, FindingList *findings, Func
         if (text.length || group->longest.function != top || group->longest.caller == NO_ID)
             continue;
         text_addf(&text, "waits the most: blocked for %s in ", format_duration(group->ns).text);
-        describe_wait(&text, profile, NULL, &group->longest);
+        describe_wait_group(&text, profile, NULL, group);
         top = group->longest.caller;
     }
     if (!text.length)

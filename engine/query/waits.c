@@ -102,8 +102,19 @@ void describe_wait(Text *text, const Profile *profile, const Namer *namer, const
         text_addf(text, " on %s", wait->object);
 }
 
+void describe_wait_group(Text *text, const Profile *profile, const Namer *namer,
+                         const WaitGroup *group)
+{
+    describe_wait(text, profile, namer, &group->longest);
+    if (group->other_objects)
+        text_addf(text, " and %" PRIu64 " other%s", group->other_objects,
+                  group->other_objects > 1 ? "s" : "");
+}
+
 void describe_meanwhile(Text *text, const Profile *profile, const Namer *namer, const Hold *hold)
 {
+    if (hold->callee != NO_ID || hold->callee_wait != NO_ID)
+        text_add(text, " in ");
     if (hold->callee != NO_ID)
         text_addf(text, "%s%s", party_name(profile, namer, hold->callee),
                   hold->callee_wait != NO_ID ? " > " : "");
@@ -122,8 +133,6 @@ void describe_hold(Text *text, const Profile *profile, const Namer *namer, const
 {
     text_add(text, "held by ");
     describe_party(text, profile, namer, hold->function, hold->thread);
-    if (hold->callee != NO_ID || hold->callee_wait != NO_ID)
-        text_add(text, " in ");
     describe_meanwhile(text, profile, namer, hold);
 }
 

@@ -36,7 +36,10 @@ uint32_t party_tid(const Profile *profile, ThreadId thread);
 /* Each adds words to `text`. */
 /* "read on /etc/hosts", "pthread_mutex_lock on A" */
 void describe_wait(Text *text, const Profile *profile, const Namer *namer, const Wait *wait);
-/* "flush_log > usleep", or nothing if the time was the holder's own. */
+/* The same, and "and 12 others" if the group has more objects. */
+void describe_wait_group(Text *text, const Profile *profile, const Namer *namer,
+                         const WaitGroup *group);
+/* " in flush_log > usleep", or nothing if the time was the holder's own. */
 void describe_meanwhile(Text *text, const Profile *profile, const Namer *namer, const Hold *hold);
 /* "held by update (thread 12) in flush_log > usleep" */
 void describe_hold(Text *text, const Profile *profile, const Namer *namer, const Hold *hold);

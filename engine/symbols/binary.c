@@ -227,17 +227,24 @@ bool binary_mentions_symbol(Binary *binary, const char *symbol)
     return false;
 }
 
-const char *binary_find_variable(Binary *binary, uint64_t address, uint64_t *start)
+static const char *find_variable(Binary *binary, uint64_t address, GElf_Sym *entry)
 {
     SymbolSection symbols = best_symbols(binary);
-    GElf_Sym entry;
     for (size_t i = 1; i < symbols.count; i++) {
-        const char *name = symbol_section_get(&symbols, i, &entry);
-        *start = entry.st_value;
-        if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && address - *start < entry.st_size && *name)
+        const char *name = symbol_section_get(&symbols, i, entry);
+        if (GELF_ST_TYPE(entry->st_info) == STT_OBJECT &&
+            address - entry->st_value < entry->st_size && *name)
             return name;
     }
     return NULL;
+}
+
+const char *binary_find_variable(Binary *binary, uint64_t address, uint64_t *start)
+{
+    GElf_Sym entry = {0};
+    const char *name = find_variable(binary, address, &entry);
+    *start = entry.st_value;
+    return name;
 }
 
 static const SymbolTable *functions_of(Binary *binary)
@@ -317,6 +324,18 @@ static Lines *lines_of(Binary *binary)
     }
     binary->loaded_lines = true;
     return binary->lines;
+}
+
+/* That reads all the debug info, which a variable that is no more than a lock can do without. */
+const char *binary_find_member(Binary *binary, uint64_t address, uint64_t *start)
+{
+    const uint64_t LARGEST_LOCK = 56;
+    GElf_Sym entry;
+    if (!find_variable(binary, address, &entry) ||
+        (address == entry.st_value && entry.st_size <= LARGEST_LOCK) || !lines_of(binary))
+        return NULL;
+    *start = address;
+    return lines_member_name(lines_of(binary), entry.st_value, start);
 }
 
 bool binary_function_source(Binary *binary, uint64_t address, SourcePlace *place)

@@ -44,6 +44,9 @@ void binary_library_folders(const Binary *binary, StringList *folders);
 bool binary_mentions_symbol(Binary *binary, const char *symbol);
 /* The symbol of the variable that covers the address, or NULL. It reads all symbols. */
 const char *binary_find_variable(Binary *binary, uint64_t address, uint64_t *start);
+/* The innermost part of that variable that covers it, such as "[3].lock"; NULL if that is unknown.
+ */
+const char *binary_find_member(Binary *binary, uint64_t address, uint64_t *start);
 /* False if only exported names are left. */
 bool binary_has_symbol_table(Binary *binary);
 

@@ -3,6 +3,7 @@
  * Units are found by their own ranges, since Clang writes no .debug_aranges. */
 #include "engine/symbols/lines.h"
 
+#include "engine/symbols/arguments/members.h"
 #include "engine/symbols/sorted.h"
 #include "engine/symbols/source_paths.h"
 
@@ -47,6 +48,7 @@ struct Lines {
     ARRAY(Unit) units;
     ARRAY(UnitRange) ranges;
     StringPool strings;
+    Variables variables;
     IdMap path_by_pointer; /* of libdw's strings */
 };
 
@@ -100,6 +102,7 @@ void lines_close(Lines *lines)
     ARRAY_FREE(&lines->ranges);
     string_pool_free(&lines->strings);
     id_map_free(&lines->path_by_pointer);
+    variables_free(&lines->variables);
     dwarf_end(lines->dwarf);
     free(lines);
 }
@@ -407,4 +410,14 @@ const char *lines_inlined_names(Lines *lines, uint64_t address)
     const char *kept = string_pool_add(&lines->strings, text_string(&names));
     text_free(&names);
     return kept;
+}
+
+const char *lines_member_name(Lines *lines, uint64_t start, uint64_t *address)
+{
+    Text path = {0};
+    *address -=
+        variables_name_member(&lines->variables, lines->dwarf, start, *address - start, &path);
+    const char *name = string_pool_add(&lines->strings, text_string(&path));
+    text_free(&path);
+    return name;
 }

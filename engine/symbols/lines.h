@@ -19,5 +19,7 @@ bool lines_of_inlined_call(Lines *lines, uint64_t address, SourcePlace *place);
 bool lines_of_outer_call(Lines *lines, uint64_t address, SourcePlace *place);
 /* See binary_inlined_functions. */
 const char *lines_inlined_names(Lines *lines, uint64_t address);
+/* See binary_find_member. It moves `address` back to the start of that part. */
+const char *lines_member_name(Lines *lines, uint64_t start, uint64_t *address);
 
 #endif

@@ -409,6 +409,11 @@ const char *catalog_variable_name(Catalog *catalog, ModuleId module, uint64_t ad
     char *shown = symbol_display_name(variable.name);
     text_add(&name, shown);
     free(shown);
+    Answer member;
+    if (module_ask(module_set_get(&catalog->modules, module), ASK_MEMBER, address, &member)) {
+        text_add(&name, member.name);
+        variable.start = member.start;
+    }
     if (address != variable.start)
         text_addf(&name, "+%" PRIu64, address - variable.start);
     return intern_and_free(catalog, text_take(&name));

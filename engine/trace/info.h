@@ -77,10 +77,11 @@ typedef struct {
 typedef struct {
     LockId lock; /* 0 if it is no lock */
     ThreadId thread;
-    FunctionId taken_in; /* or NO_ID */
+    FunctionId taken_in; /* or asked for; or NO_ID */
     const char *name;    /* of one that is awaited, or "" */
     bool is_awaited;
-    ThreadId joined; /* of one that is awaited, or NO_ID */
+    ThreadId joined;   /* of one that is awaited, or NO_ID */
+    uint64_t since_ns; /* of one that is awaited */
 } LastLock;
 
 /* Strings come from catalog_intern or are constants. Arrays only grow while a folder is followed.

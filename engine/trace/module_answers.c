@@ -13,6 +13,8 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
         return true;
     case ASK_VARIABLE:
         return (answer->name = binary_find_variable(binary, address, &answer->start)) != NULL;
+    case ASK_MEMBER:
+        return (answer->name = binary_find_member(binary, address, &answer->start)) != NULL;
     case ASK_FUNCTION_START:
         return binary_unnamed_function_start(binary, address, &answer->start);
     case ASK_IS_RUNTIME:

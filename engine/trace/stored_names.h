@@ -22,6 +22,8 @@ typedef enum {
     ASK_INLINED_NAMES,       /* name, as binary_inlined_functions gives it */
     ASK_IMPORT,              /* name, as linked, of the library function called */
     ASK_OWN_SOURCE,          /* place */
+    /* Their numbers are stored, so new ones go here. */
+    ASK_MEMBER, /* name, start; of the part of a variable */
     QUESTION_COUNT
 } Question;
 

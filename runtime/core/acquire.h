@@ -34,6 +34,7 @@ INTERNAL struct thread *thread_claim(void)
     /* A viewer's leaving waits for the threads that it sees guarded. */
     thread->guarded = true;
     thread->guard_count++;
+    thread->guard_time = PROCESS->records_stalls ? clock_now() : 0;
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (!is_recording()) {
         thread->guarded = false;
@@ -50,8 +51,32 @@ INTERNAL struct thread *thread_claim(void)
     return thread;
 }
 
+/* A thread may sleep for the runtime's lock or files. That must not be blamed on the call that it
+ * is in. */
+INTERNAL void thread_record_stall(struct thread *thread)
+{
+    enum {
+        SHORTEST_STALLS_PER_MS = 10,
+        OPERANDS = 4
+    };
+    uint64_t times[2];
+    times[0] = thread->guard_time;
+    times[1] = clock_now();
+    if (times[1] - times[0] < PROCESS->ticks_per_ms / SHORTEST_STALLS_PER_MS ||
+        SETTINGS->mode != TRACE_MODE_EVENTS || !is_recording() || thread->busy ||
+        !thread_is_open(thread) || thread->totals || !events_have_room(thread, 1 + OPERANDS))
+        return;
+    events_next(thread)[1] = (uint32_t)times[0];
+    events_next(thread)[2] = (uint32_t)(times[0] >> 32);
+    events_next(thread)[3] = (uint32_t)times[1];
+    events_next(thread)[4] = (uint32_t)(times[1] >> 32);
+    events_commit_operation(thread, TRACE_OP_STALL, OPERANDS, 0);
+}
+
 INTERNAL void thread_release(struct thread *thread)
 {
+    if (thread->guard_time)
+        thread_record_stall(thread);
     if (LOCALS_OUTLIVE_THREADS && thread->is_past_destructors)
         local_set(LOCAL_THREAD, 0);
     thread->guarded = false;

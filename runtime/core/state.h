@@ -219,6 +219,7 @@ struct thread {
     struct governor_thread governor;
     struct waits_thread waits;
     uint32_t guard_count; /* how often it has been guarded */
+    uint64_t guard_time;  /* when that last began, if stalls are recorded */
 
     struct trace_thread *fact;
     char name[THREAD_NAME_SIZE];
@@ -383,6 +384,7 @@ struct process {
     struct local_keys local_keys;
     bool is_paused;
     bool watches_library_calls;   /* or has said why it cannot */
+    bool records_stalls;          /* see TRACE_OP_STALL */
     uintptr_t allocation_wrapper; /* the function that stands in for every allocator */
     struct labels *labels;
     struct demand demand;

@@ -56,7 +56,9 @@ enum trace_operation {
      * that long for this release */
     TRACE_OP_RELEASE = 21,
     /* u64 lock, u64 ticks, text: the innermost call has waited that long for a marked lock */
-    TRACE_OP_MARKED_WAIT = 22
+    TRACE_OP_MARKED_WAIT = 22,
+    /* u64 from, u64 to: the thread was in the runtime, so no sleep then was the program's */
+    TRACE_OP_STALL = 23
 };
 
 enum trace_frame_mark {

@@ -30,9 +30,10 @@ struct trace_holds {
     uint32_t count;
     uint64_t self;                            /* its pthread_t */
     uint64_t awaited_kind, awaited;           /* of the wait that it is in */
+    uint64_t awaited_since, awaiting_call;    /* its time, and what it returns to */
     struct trace_hold held[TRACE_HOLDS_MOST]; /* the latest, oldest first */
 };
-TRACE_ASSERT_SIZE(trace_holds, 232);
+TRACE_ASSERT_SIZE(trace_holds, 248);
 
 /* A variable or a return address that events mention. It may come more than once. */
 struct trace_address {

@@ -283,6 +283,38 @@ INTERNAL __attribute__((unused)) void imports_redirect(struct import *imports, s
     dl_iterate_phdr(imports_redirect_uses, &redirection);
 }
 
+INTERNAL int imports_redirect_table_words(struct dl_phdr_info *info, size_t size, void *context)
+{
+    const struct redirection *redirection = context;
+    struct loaded loaded = loaded_from_info(info);
+    const ElfW(Phdr) *tables = segment_of_type(&loaded, PT_GNU_RELRO);
+    struct opening opening = {{0, 0}, 0};
+    uintptr_t *word, *end;
+    size_t i;
+    (void)size;
+    if (!tables || !segment_at(&loaded, redirection->imports->real))
+        return 0;
+    word = (uintptr_t *)ROUND_UP(loaded.bias + tables->p_vaddr, WORD);
+    for (end = (uintptr_t *)(loaded.bias + tables->p_vaddr + tables->p_filesz); word < end; word++)
+        for (i = 0; i < redirection->count; i++)
+            if (*word && *word == redirection->imports[i].real &&
+                opening_reach(&opening, &loaded, (uintptr_t)word))
+                PUBLISH(*word, (uintptr_t)redirection->imports[i].wrapper);
+    opening_close(&opening);
+    return 1;
+}
+
+/* After imports_redirect, for functions of one binary: also the calls that it makes itself, through
+ * its constant tables. */
+INTERNAL __attribute__((unused)) void imports_redirect_in_tables(struct import *imports,
+                                                                 size_t count)
+{
+    struct redirection redirection;
+    redirection.imports = imports;
+    redirection.count = count;
+    dl_iterate_phdr(imports_redirect_table_words, &redirection);
+}
+
 #endif
 
 #endif

@@ -62,6 +62,11 @@ static void check_small_workloads(const char *compiler)
     cr_assert_eq(cJSON_GetArraySize(json_member(report, "locks")), 1, "B delayed no one");
     cr_assert_str_eq(string_in(find_row(report, "pthread_mutex_lock"), "kind"), "library");
     cr_assert_eq(row_number(report, "pthread_mutex_lock", "calls"), 1);
+    const cJSON *findings = json_member(report, "findings");
+    int mentions = 0;
+    for (const cJSON *finding = findings->child; finding; finding = finding->next)
+        mentions += strstr(string_in(finding, "text"), "held by flush_cache") != NULL;
+    cr_assert_eq(mentions, 1);
     must("rm two_locks");
     assert_contains(must("callsight calls --function request --slowest 1"),
                     "on A, held by flush_cache");
@@ -98,6 +103,15 @@ Test(waits, only_calls_that_waited_are_recorded_with_their_objects)
     cr_assert(!busy || number_in(busy, "waits") < 5, "reads that never slept are no waits");
     cr_assert_str_eq(object_of(report, "idle", "sem_wait"), "never");
     assert_contains(must("callsight analyze --format folded"), "read_fifo;read ");
+    assert_contains(object_of(report, "print_to_full_pipe", "write"), "pipe:");
+    double polls = 0, groups = 0;
+    for (const cJSON *wait = json_member(report, "waits")->child; wait; wait = wait->next) {
+        bool is_of_many = strcmp(string_in(wait, "caller"), "poll_many") == 0 &&
+                          strcmp(string_in(wait, "function"), "poll") == 0;
+        polls += is_of_many ? number_in(wait, "waits") : 0;
+        groups += is_of_many;
+    }
+    cr_assert(polls == 12 && groups <= 5, "minor objects share a row");
 }
 
 Test(waits, a_wait_lies_under_a_caller_that_is_only_counted)
@@ -122,6 +136,8 @@ Test(waits, the_wrappers_of_cxx_are_seen_through)
                       "Cache::count()");
     cr_assert_str_eq(object_of(report, "await_opening", "pthread_cond_wait"), "opened");
     assert_contains(object_of(report, "main", "pthread_join"), "thread ");
+    cr_assert(find_wait(report, "await_future", "futex"));
+    cr_assert_eq(number_in(find_wait(report, "open_once", "pthread_once"), "waits"), 1);
 }
 
 Test(waits, tracys_marks_name_locks_and_show_those_of_the_program)
@@ -151,7 +167,27 @@ Test(waits, a_deadlock_is_reported_as_a_circle)
     cr_assert_eq(cJSON_GetArraySize(deadlocks->child), 2);
 }
 
-Test(waits, so_is_one_through_a_join_or_through_locks_of_one_name)
+Test(waits, so_it_is_in_every_mode_with_the_members_that_are_locks)
+{
+    must("callsight cc gcc -O2 -g -pthread %s -o waiter", program("waiter.c"));
+    static const char *const modes[] = {"ring", "summary", "tree"};
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        const char *report = must("callsight run --mode %s -- ./waiter stuck", modes[i]);
+        assert_contains(report, "deadlock: move_row (thread ");
+        assert_contains(report, "waits for store.shards[1][0].lock, held by move_row");
+        assert_contains(report, "waits for store.shards[1][2].lock, held by move_row");
+    }
+}
+
+Test(waits, totals_say_that_they_have_no_holders)
+{
+    must(
+        "callsight cc gcc -O2 -pthread %s -o two_locks && callsight run --mode tree -- ./two_locks",
+        shared_path("workloads/small/two_locks.c"));
+    cr_assert(has_notice(analyze_json(""), "totals keep no names or holders of locks"));
+}
+
+Test(waits, a_deadlock_may_pass_a_join_or_locks_of_one_name)
 {
     must("callsight cc gcc -O2 -g -pthread %s -o waiter", program("waiter.c"));
     Outcome run = shell("callsight run -- ./waiter shutdown 2>&1");
@@ -199,6 +235,6 @@ Test(waits, what_cannot_be_watched_runs_as_before_and_is_said)
 {
     assert_contains(play("kinds", "-static -Wl,--no-warn-execstack"), "done\n");
     cr_assert(has_notice(analyze_json(""), "since the program is linked statically"));
-    must("rm the-fifo && callsight run --no-waits -- ./waiter kinds");
+    must("rm *fifo* && callsight run --no-waits -- ./waiter kinds");
     cr_assert(!has_notice(analyze_json(""), "linked statically"));
 }

@@ -12,7 +12,8 @@ enum {
     WAITS_END = 28,
     LONGEST_END = 38,
     NAME_X = 40,
-    FOOTER_ROWS = 3
+    FOOTER_ROWS = 3,
+    NARROWEST_WITH_BARS = 100
 };
 
 typedef struct {
@@ -76,6 +77,12 @@ static const Hold *worst_hold(const LocksPane *pane, const Row *row)
                        : query_hold_behind(pane->shared->profile, longest_wait(row));
 }
 
+/* In a narrow pane the names need the room of the bars. */
+static int columns_saved(Canvas canvas)
+{
+    return canvas.width < NARROWEST_WITH_BARS ? BAR_WIDTH + 1 : 0;
+}
+
 static void draw_row(const LocksPane *pane, Canvas canvas, const Row *row)
 {
     const Profile *profile = pane->shared->profile;
@@ -86,26 +93,27 @@ static void draw_row(const LocksPane *pane, Canvas canvas, const Row *row)
     bool is_lock = !row->holder && !row->waiter;
     Style style = is_lock ? ROLE_STRONG : ROLE_TEXT;
     Text words = {0};
-    if (is_lock)
+    int saved = columns_saved(canvas);
+    if (is_lock && !saved)
         draw_bar(canvas_part(canvas, 1, 0, BAR_WIDTH, 1), ROLE_BLOCKED,
                  share_of(ns, profile->waits.locks.items[0].wait_ns));
-    canvas_text_right(canvas, WAITING_END, 0, style, format_duration(ns).text);
+    canvas_text_right(canvas, WAITING_END - saved, 0, style, format_duration(ns).text);
     if (row->holder) {
         const Hold *hold = &row->holder->longest;
-        canvas_text_right(canvas, LONGEST_END, 0, style,
+        canvas_text_right(canvas, LONGEST_END - saved, 0, style,
                           format_duration(hold->end_ns - hold->start_ns).text);
-        text_add(&words, "  ");
-        describe_hold(&words, profile, &namer, hold);
+        text_addf(&words, "  held by %s", party_name(profile, &namer, hold->function));
+        describe_meanwhile(&words, profile, &namer, hold);
     } else {
-        canvas_text_right(canvas, WAITS_END, 0, style,
+        canvas_text_right(canvas, WAITS_END - saved, 0, style,
                           format_count(row->waiter ? row->waiter->count : row->lock->waits).text);
-        canvas_text_right(canvas, LONGEST_END, 0, style,
+        canvas_text_right(canvas, LONGEST_END - saved, 0, style,
                           format_duration(wait_duration(longest_wait(row))).text);
         text_addf(&words, is_lock ? "%s" : "  wanted by %s",
                   is_lock ? row->lock->name
                           : party_name(profile, &namer, row->waiter->longest.caller));
     }
-    canvas_text_squeezed(canvas, NAME_X, 0, canvas.width - NAME_X - 1,
+    canvas_text_squeezed(canvas, NAME_X - saved, 0, canvas.width - NAME_X + saved - 1,
                          row->holder ? ROLE_HOT : style, text_string(&words));
     text_free(&words);
 }
@@ -142,10 +150,11 @@ static void draw(void *context, Canvas canvas)
         return;
     }
     Canvas heading = canvas_take_top(&canvas, 1);
-    canvas_text_right(heading, WAITING_END, 0, ROLE_HEADING, "waiting");
-    canvas_text_right(heading, WAITS_END, 0, ROLE_HEADING, "waits");
-    canvas_text_right(heading, LONGEST_END, 0, ROLE_HEADING, "longest");
-    canvas_text(heading, NAME_X, 0, ROLE_HEADING, "lock");
+    int saved = columns_saved(canvas);
+    canvas_text_right(heading, WAITING_END - saved, 0, ROLE_HEADING, "waiting");
+    canvas_text_right(heading, WAITS_END - saved, 0, ROLE_HEADING, "waits");
+    canvas_text_right(heading, LONGEST_END - saved, 0, ROLE_HEADING, "longest");
+    canvas_text(heading, NAME_X - saved, 0, ROLE_HEADING, "lock");
     draw_footer(pane, canvas_take_bottom(&canvas, FOOTER_ROWS),
                 &pane->rows.items[pane->list.cursor]);
     list_layout(&pane->list, canvas);

@@ -1,6 +1,6 @@
 /* The waits that never ended. No release tells of their holders, but each thread's last list of
  * locks does. Where such waits and holds make a circle, the threads were deadlocked. */
-#include "engine/profile/waits/sums.h"
+#include "engine/profile/sums.h"
 
 /* The call that took the lock if it is still open, else the innermost of the program's own. */
 static uint32_t holding_depth(const Profile *profile, const ThreadStats *thread,
@@ -16,6 +16,14 @@ static uint32_t holding_depth(const Profile *profile, const ThreadStats *thread,
         innermost = innermost == NO_ID ? depth : innermost;
     }
     return innermost;
+}
+
+/* A function that has returned without releasing the lock, or that is only counted, is the one to
+ * look at. */
+static FunctionId acting_in(const Profile *profile, const LastLock *last, FunctionId open)
+{
+    const FunctionStats *taker = profile_function(profile, last->taken_in);
+    return taker && !function_wraps_lock(taker->identity) ? last->taken_in : open;
 }
 
 static Hold last_hold(const Profile *profile, const LastLock *held, const Wait *first_wait)
@@ -42,16 +50,34 @@ static Hold last_hold(const Profile *profile, const LastLock *held, const Wait *
             !function_wraps_lock(profile_function(profile, stack[depth + 1])->identity))
             hold.callee = stack[depth + 1];
     }
-    /* A function that has returned without releasing the lock is the one to look at. */
-    const FunctionStats *taker = profile_function(profile, held->taken_in);
-    if (taker && !function_wraps_lock(taker->identity))
-        hold.function = held->taken_in;
+    hold.function = acting_in(profile, held, hold.function);
     return hold;
 }
 
-void waits_add_last_holds(const Profile *profile, ProfileWaits *waits)
+/* Totals keep no single calls, but they do keep the calls that were open. */
+static void add_last_waits_of_totals(const Profile *profile, const Model *model,
+                                     ProfileWaits *waits)
+{
+    ARRAY_EACH(last, &profile->info.last_locks) {
+        const ThreadStats *thread = profile_thread(profile, last->thread);
+        if (!last->is_awaited || !thread || !thread->open_stack.count ||
+            !model->threads.items[last->thread].has_totals)
+            continue;
+        FunctionId function = *ARRAY_LAST(&thread->open_stack);
+        uint32_t depth = holding_depth(profile, thread, last->taken_in);
+        FunctionId open = depth == NO_ID ? NO_ID : thread->open_stack.items[depth];
+        if (profile_function(profile, function)->identity->kind == FUNCTION_LIBRARY)
+            ARRAY_PUSH(&waits->each,
+                       (Wait){MIN(last->since_ns, thread->last_ns), thread->last_ns, 0, "",
+                              last->thread, (uint32_t)thread->open_stack.count - 1, function,
+                              acting_in(profile, last, open), .never_ended = true});
+    }
+}
+
+void waits_add_last_holds(const Profile *profile, const Model *model, ProfileWaits *waits)
 {
     const TraceInfo *info = &profile->info;
+    add_last_waits_of_totals(profile, model, waits);
     IdMap awaited_by_thread = {0}, first_wait_of_lock = {0};
     for (uint32_t i = 0; i < info->last_locks.count; i++)
         if (info->last_locks.items[i].is_awaited)

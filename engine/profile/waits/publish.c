@@ -2,6 +2,10 @@
 #include "engine/base/hash.h"
 #include "engine/profile/sums.h"
 
+enum {
+    MOST_OBJECTS_APART = 4
+};
+
 typedef struct {
     Profile *profile;
     Catalog *catalog;
@@ -153,8 +157,9 @@ static int compare_locks(const void *left, const void *right)
     return a->wait_ns != b->wait_ns ? COMPARE(b->wait_ns, a->wait_ns) : strcmp(a->name, b->name);
 }
 
-static void add_holds_and_waits(Publisher *publisher, const WaitSums *sums)
+static void add_holds_and_waits(Publisher *publisher, const Model *model)
 {
+    const WaitSums *sums = &model->waits;
     ProfileWaits *waits = publisher->waits;
     ARRAY_EACH(noted, &sums->holds) {
         Hold hold = noted->hold;
@@ -166,7 +171,7 @@ static void add_holds_and_waits(Publisher *publisher, const WaitSums *sums)
         ARRAY_PUSH(&waits->each, with_caller(publisher, noted));
     ARRAY_EACH(noted, &sums->never_ended)
         ARRAY_PUSH(&waits->each, with_caller(publisher, noted));
-    waits_add_last_holds(publisher->profile, waits);
+    waits_add_last_holds(publisher->profile, model, waits);
     ARRAY_SORT(&waits->holds, compare_holds);
     ARRAY_SORT(&waits->each, compare_waits);
     ARRAY_EACH(hold, &waits->holds)
@@ -176,11 +181,69 @@ static void add_holds_and_waits(Publisher *publisher, const WaitSums *sums)
         *wait = with_name(publisher, *wait);
 }
 
+static bool takes_lock(const Function *function)
+{
+    return function->kind == FUNCTION_LIBRARY &&
+           (string_starts_with(function->name, "pthread_mutex_") ||
+            string_starts_with(function->name, "pthread_rwlock_") ||
+            string_starts_with(function->name, "mtx_"));
+}
+
+static void tell_of_unnamed_locks(Profile *profile)
+{
+    uint64_t count = 0, named = 0;
+    ARRAY_EACH(stats, &profile->functions)
+        count += stats->calls && takes_lock(stats->identity) ? stats->calls : 0;
+    ARRAY_EACH(lock, &profile->waits.locks)
+        named += lock->waits;
+    if (count > named)
+        string_list_add(&profile->info.notices,
+                        "threads waited for locks, but totals keep no names or holders of locks; "
+                        "`--mode events` and `--mode ring` do");
+}
+
+/* A server reads from as many sockets as it has clients. Where one call has many objects, those
+ * that take little of its waiting make one group, so that the sum shows. */
+static void join_minor_objects(ProfileWaits *waits)
+{
+    typedef struct {
+        uint64_t objects, ns;
+        size_t rest;
+    } Place;
+    ARRAY(Place) places = {0};
+    IdMap place_by_key = {0};
+    size_t kept = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        ARRAY_EACH(group, &waits->groups) {
+            const Wait *wait = &group->longest;
+            size_t index =
+                place_of(&place_by_key, id_pair(wait->function, wait->caller), places.count);
+            ARRAY_EXTEND(&places, index + 1);
+            Place *place = &places.items[index];
+            bool is_minor = !wait->lock && !wait->never_ended &&
+                            place->objects > MOST_OBJECTS_APART &&
+                            group->ns < place->ns / MOST_OBJECTS_APART;
+            if (pass == 0) {
+                *place = (Place){place->objects + 1, place->ns + group->ns, SIZE_MAX};
+            } else if (is_minor && place->rest != SIZE_MAX) {
+                wait_group_add(&waits->groups.items[place->rest], group);
+                waits->groups.items[place->rest].other_objects++;
+            } else {
+                place->rest = is_minor ? kept : place->rest;
+                waits->groups.items[kept++] = *group;
+            }
+        }
+    }
+    waits->groups.count = kept;
+    ARRAY_FREE(&places);
+    id_map_free(&place_by_key);
+}
+
 void profile_add_waits(Profile *profile, Model *model)
 {
     ProfileWaits *waits = &profile->waits;
     Publisher publisher = {profile, model->catalog, waits};
-    add_holds_and_waits(&publisher, &model->waits);
+    add_holds_and_waits(&publisher, model);
     ARRAY_EACH(group, &model->waits.groups)
         add_group(&publisher,
                   (WaitGroup){group->count, group->ns,
@@ -195,9 +258,12 @@ void profile_add_waits(Profile *profile, Model *model)
         ARRAY_SORT(&lock->holders, compare_holders);
         ARRAY_SORT(&lock->waiters, compare_groups);
     }
+    join_minor_objects(waits);
     ARRAY_SORT(&waits->groups, compare_groups);
     ARRAY_SORT(&waits->locks, compare_locks);
     waits_find_deadlocks(waits);
+    if (model->has_totals)
+        tell_of_unnamed_locks(profile);
     ARRAY_FREE(&publisher.names);
     id_map_free(&publisher.name_of_lock);
     id_map_free(&publisher.group_by_key);

@@ -60,7 +60,7 @@ void profile_add_waits(Profile *profile, Model *model);
 
 /* deadlocks.c */
 /* Gives the waits that never ended their locks, and adds the holds that kept them waiting. */
-void waits_add_last_holds(const Profile *profile, ProfileWaits *waits);
+void waits_add_last_holds(const Profile *profile, const Model *model, ProfileWaits *waits);
 void waits_find_deadlocks(ProfileWaits *waits);
 
 #endif

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     uint64_t count, ns;
     Wait longest;
+    uint64_t other_objects; /* that it has too, besides that of the longest */
 } WaitGroup;
 
 typedef struct {

@@ -110,7 +110,9 @@ static LastLock last_awaited(TraceReader *reader, Image *image, const ImageThrea
                              const IdMap *by_handle)
 {
     uint64_t kind = thread->holds->awaited_kind, awaited = thread->holds->awaited;
-    LastLock last = {0, thread->thread, NO_ID, "", true, NO_ID};
+    LastLock last = {
+        0,    thread->thread, function_returned_to(reader, image, thread->holds->awaiting_call), "",
+        true, NO_ID,          tick_clock_time(&image->base.clock, thread->holds->awaited_since)};
     if (kind == TRACE_AWAITS_LOCK)
         last.lock = lock_id(image, awaited);
     if (kind == TRACE_AWAITS_LOCK || kind == TRACE_AWAITS_VARIABLE)

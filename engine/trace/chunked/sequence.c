@@ -123,10 +123,25 @@ static WordsOutcome read_copies(TraceReader *reader, Image *image, ImageThread *
     return words_decode(reader, image, thread, longest, error);
 }
 
+/* The time up to which the record has all that the thread did. */
+static uint64_t recorded_until(const TraceReader *reader, const Image *image)
+{
+    if (image->base.mode != MODE_RING || is_chosen(reader, image, &(ChunkPlace){0}))
+        return UINT64_MAX;
+    uint64_t ticks = 0;
+    ARRAY_EACH(snapshot, &image->snapshots.all)
+        if (image_snapshot_is_chosen(reader, image, snapshot->fact.number))
+            ticks = MAX(ticks, snapshot->fact.time);
+    return ticks;
+}
+
+/* A wait that began before a snapshot and never ended is part of that snapshot. */
 static void deliver_pending(TraceReader *reader, Image *image, ImageThread *thread)
 {
     PendingEvents pending = {0};
     pending_load(reader, image, thread, &pending);
+    if (pending.count && ARRAY_LAST(&pending)->ticks > recorded_until(reader, image))
+        pending.count = 0;
     ARRAY_EACH(event, &pending) {
         uint64_t time = tick_clock_time(&image->base.clock, event->ticks);
         if (event->site == NO_ID)
@@ -180,11 +195,9 @@ bool sequence_read(TraceReader *reader, Image *image, ImageThread *thread, Error
     else
         ARRAY_FREE(places);
 
-    bool has_last_events =
-        image->base.mode != MODE_RING || is_chosen(reader, image, &(ChunkPlace){0});
     if (outcome == WORDS_DONE && thread->handover.thread)
         deliver_handover(reader, image, thread);
-    else if (outcome == WORDS_DONE && !thread->has_delivered_pending && has_last_events &&
+    else if (outcome == WORDS_DONE && !thread->has_delivered_pending &&
              !thread_has_totals(thread) && !thread_shares_totals(thread))
         deliver_pending(reader, image, thread);
     batch_flush(&reader->batch);

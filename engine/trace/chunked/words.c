@@ -219,6 +219,13 @@ static void take_release(Decoder *decoder, Operands operands)
     add_mark(decoder, &mark);
 }
 
+static void take_stall(Decoder *decoder, Operands operands)
+{
+    const TickClock *clock = &decoder->image->base.clock;
+    batch_add_stall(&decoder->reader->batch, tick_clock_time(clock, operand_64(operands, 0)),
+                    tick_clock_time(clock, operand_64(operands, 2)));
+}
+
 static DecodeOutcome take_frame(Decoder *decoder, Operands operands)
 {
     static const MarkKind kinds[] = {[TRACE_FRAME_BOUNDARY] = MARK_FRAME,
@@ -327,6 +334,9 @@ static DecodeOutcome take_operation(Decoder *decoder, uint32_t type, Operands op
     case TRACE_OP_DROPPED:
         take_dropped(decoder, operand_64(operands, 0));
         break;
+    case TRACE_OP_STALL:
+        take_stall(decoder, operands);
+        break;
     default:
         return take_mark(decoder, type, operands);
     }
@@ -336,13 +346,13 @@ static DecodeOutcome take_operation(Decoder *decoder, uint32_t type, Operands op
 static bool has_enough_operands(uint32_t type, Operands operands)
 {
     static const uint8_t least[] = {
-        [TRACE_OP_TIME] = 2,    [TRACE_OP_ENTER] = 1,       [TRACE_OP_ABANDON] = 1,
-        [TRACE_OP_SWITCH] = 1,  [TRACE_OP_STACK] = 1,       [TRACE_OP_RESUME] = 1,
-        [TRACE_OP_DROPPED] = 2, [TRACE_OP_VALUE] = 2,       [TRACE_OP_TEXT] = 1,
-        [TRACE_OP_COLOR] = 1,   [TRACE_OP_FRAME] = 2,       [TRACE_OP_PLOT] = 3,
-        [TRACE_OP_MESSAGE] = 2, [TRACE_OP_SAMPLE] = 4,      [TRACE_OP_NAME] = 1,
-        [TRACE_OP_AWAITED] = 5, [TRACE_OP_MARKED_WAIT] = 5, [TRACE_OP_RELEASE] = 6,
-        [TRACE_OP_ARGUMENT] = 1};
+        [TRACE_OP_TIME] = 2,     [TRACE_OP_ENTER] = 1,       [TRACE_OP_ABANDON] = 1,
+        [TRACE_OP_SWITCH] = 1,   [TRACE_OP_STACK] = 1,       [TRACE_OP_RESUME] = 1,
+        [TRACE_OP_DROPPED] = 2,  [TRACE_OP_VALUE] = 2,       [TRACE_OP_TEXT] = 1,
+        [TRACE_OP_COLOR] = 1,    [TRACE_OP_FRAME] = 2,       [TRACE_OP_PLOT] = 3,
+        [TRACE_OP_MESSAGE] = 2,  [TRACE_OP_SAMPLE] = 4,      [TRACE_OP_NAME] = 1,
+        [TRACE_OP_AWAITED] = 5,  [TRACE_OP_MARKED_WAIT] = 5, [TRACE_OP_RELEASE] = 6,
+        [TRACE_OP_ARGUMENT] = 1, [TRACE_OP_STALL] = 4};
     return type >= COUNT_OF(least) || operands.count >= least[type];
 }
 

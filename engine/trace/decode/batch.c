@@ -50,6 +50,14 @@ static const WaitList *waits_of_thread(const Batch *batch)
     return waits_of(batch->waits, batch->info->threads.items[batch->thread].tid);
 }
 
+void batch_add_stall(Batch *batch, uint64_t from, uint64_t to)
+{
+    const WaitList *waits = waits_of_thread(batch);
+    size_t next = batch->threads.items[batch->thread].next_wait;
+    for (size_t i = next; waits && i < waits->count && middle_of(&waits->items[i]) < to; i++)
+        waits->items[i].was_preempted |= middle_of(&waits->items[i]) > from;
+}
+
 /* Returns how many of the events it delivered. */
 static size_t merge_waits(Batch *batch, const WaitList *waits)
 {

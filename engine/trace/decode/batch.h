@@ -37,6 +37,9 @@ void batch_select(Batch *batch, ThreadId thread);
 void batch_flush(Batch *batch);
 /* Copies the text, up to TRACE_TEXT_MAX bytes. */
 void batch_add_mark(Batch *batch, uint64_t time, const Mark *mark);
+/* The thread was inside the runtime then. If it slept there, that was for the machine, nearly
+ * always for a thread that had lost its CPU with the runtime's lock: so it counts as preempted. */
+void batch_add_stall(Batch *batch, uint64_t from, uint64_t to);
 /* Delivers the waits between the last event of a thread that has ended and its end. */
 void batch_finish_thread(Batch *batch, ThreadId thread, uint64_t end_time);
 

@@ -33,6 +33,7 @@ struct waits_image {
 struct waits_thread {
     struct trace_holds *holds;  /* from its first lock or wait */
     long sleeps;                /* how often it had given up the CPU when it was last asked */
+    uint64_t sleeps_time;       /* when that was */
     uint32_t begun;             /* counts its calls that might have waited */
     struct marked_lock *marked; /* between the marks before and after a lock is taken */
     uint64_t marked_since;      /* if that lock was not free */

@@ -125,7 +125,24 @@ INTERNAL void wait_note_object(const struct wait *wait)
     if (!holds)
         return;
     holds->awaited = wait->object;
+    holds->awaited_since = wait->start;
+    holds->awaiting_call = wait->from.call;
     holds->awaited_kind = wait_awaited_kind(wait);
+}
+
+/* Whether the thread has given up the CPU since it was last asked. In doubt, it has. */
+OUT_OF_LINE bool thread_has_slept(struct thread *thread, uint64_t time)
+{
+    struct rusage usage;
+    long before = thread->waits.sleeps;
+    int error = errno;
+    bool is_known =
+        !sandbox_has_unseen_filter() && syscall(SYS_getrusage, USAGE_OF_THREAD, &usage) == 0;
+    errno = error;
+    thread->waits.sleeps_time = time;
+    if (is_known)
+        thread->waits.sleeps = usage.ru_nvcsw;
+    return !is_known || usage.ru_nvcsw != before;
 }
 
 /* False if the call is not watched: it is outside all recorded calls, or inside another wait. */
@@ -144,18 +161,11 @@ OUT_OF_LINE bool wait_begin(struct wait *wait)
     if (!wait->site || !thread->pending || !is_recording() || !wait_leave_pending(wait))
         return false;
     wait_note_object(wait);
+    /* Or a sleep of long ago, such as a page fault's, would make a busy call a wait. */
+    if (UNLIKELY(wait->start - thread->waits.sleeps_time > PROCESS->ticks_per_ms) &&
+        wait->may_be_busy)
+        thread_has_slept(thread, wait->start);
     return true;
-}
-
-/* Whether the thread has given up the CPU since it was last asked. In doubt, it has. */
-INTERNAL bool thread_has_slept(struct thread *thread)
-{
-    struct rusage usage;
-    long before = thread->waits.sleeps;
-    if (sandbox_has_unseen_filter() || syscall(SYS_getrusage, USAGE_OF_THREAD, &usage) != 0)
-        return true;
-    thread->waits.sleeps = usage.ru_nvcsw;
-    return usage.ru_nvcsw != before;
 }
 
 INTERNAL void wait_write_object(const struct wait *wait)
@@ -180,7 +190,7 @@ INTERNAL void wait_record(void *argument)
     struct place place;
     if (!thread)
         return;
-    if (!thread_has_slept(thread) && wait->may_be_busy && wait_is_pending(wait))
+    if (!thread_has_slept(thread, wait->end) && wait->may_be_busy && wait_is_pending(wait))
         wait_withdraw(thread);
     thread_catch_up(thread);
     event_fill(&event, wait->site->hook, wait->from.call, wait->site->hook, wait->from.key, 0,

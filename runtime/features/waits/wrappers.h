@@ -10,7 +10,7 @@
 #ifdef MACHINE_HAS_IMPORTS
 
 /* clang-format off */
-#define WAITING_FUNCTIONS(SLEEPS, TRANSFERS, READS_STREAM, LOCKS, TRIES, UNLOCKS, AWAITS)          \
+#define WAITING_FUNCTIONS(SLEEPS, TRANSFERS, READS_STREAM, LOCKS, TRIES, UNLOCKS, AWAITS, OWN)     \
     SLEEPS(sleep, NONE, a) SLEEPS(usleep, NONE, a) SLEEPS(nanosleep, NONE, a)                      \
     SLEEPS(clock_nanosleep, NONE, a) SLEEPS(thrd_sleep, NONE, a) SLEEPS(pause, NONE, a)            \
     SLEEPS(sigsuspend, NONE, a) SLEEPS(sigwait, NONE, a) SLEEPS(sigwaitinfo, NONE, a)              \
@@ -44,6 +44,16 @@
     TRANSFERS(recvmsg, DESCRIPTOR, a) TRANSFERS(recvmmsg, DESCRIPTOR, a)                           \
     TRANSFERS(send, DESCRIPTOR, a) TRANSFERS(sendto, DESCRIPTOR, a)                                \
     TRANSFERS(sendmsg, DESCRIPTOR, a) TRANSFERS(sendmmsg, DESCRIPTOR, a)                           \
+    TRANSFERS(__open_2, TEXT, a) TRANSFERS(__open64_2, TEXT, a) TRANSFERS(__openat_2, TEXT, b)     \
+    TRANSFERS(__openat64_2, TEXT, b) TRANSFERS(__ppoll_chk, POLLED, a)                             \
+    TRANSFERS(__pread_chk, DESCRIPTOR, a) TRANSFERS(__pread64_chk, DESCRIPTOR, a)                  \
+    TRANSFERS(__recvfrom_chk, DESCRIPTOR, a) TRANSFERS(splice, DESCRIPTOR, a)                      \
+    TRANSFERS(sync_file_range, DESCRIPTOR, a) TRANSFERS(syncfs, DESCRIPTOR, a)                     \
+    TRANSFERS(eventfd_read, DESCRIPTOR, a) TRANSFERS(mq_receive, DESCRIPTOR, a)                    \
+    TRANSFERS(mq_timedreceive, DESCRIPTOR, a) TRANSFERS(mq_send, DESCRIPTOR, a)                    \
+    TRANSFERS(msgrcv, NONE, a) TRANSFERS(msgsnd, NONE, a) TRANSFERS(semop, NONE, a)                \
+    SLEEPS(pthread_clockjoin_np, THREAD, a) OWN(syscall) OWN(pthread_once)                         \
+    TRANSFERS(_IO_file_read, STREAM, a) TRANSFERS(_IO_file_write, STREAM, a)                       \
     READS_STREAM(fgets, c, 1) READS_STREAM(__fgets_chk, d, 1) READS_STREAM(getline, c, 1)          \
     READS_STREAM(getdelim, d, 1) READS_STREAM(__getdelim, d, 1)                                    \
     READS_STREAM(fread, d, (size_t)b * (size_t)c)                                                  \
@@ -63,7 +73,7 @@
     AWAITS(pthread_cond_wait) AWAITS(pthread_cond_timedwait) AWAITS(pthread_cond_clockwait)
 /* clang-format on */
 
-#define EACH_WAITING_FUNCTION(ROW) WAITING_FUNCTIONS(ROW, ROW, ROW, ROW, ROW, ROW, ROW)
+#define EACH_WAITING_FUNCTION(ROW) WAITING_FUNCTIONS(ROW, ROW, ROW, ROW, ROW, ROW, ROW, ROW)
 
 /* Names are pasted or quoted at once, since libc's headers make macros of some. */
 #define WAITING_INDEX(name, ...) WAITING_##name,
@@ -82,12 +92,13 @@ static struct import waiting_imports[WAITING_COUNT];
     LIBRARY_CALL(wait.from, &waiting_imports[index]);                                              \
     wait.kind = object_kind;                                                                       \
     wait.object = (uintptr_t)(argument);                                                           \
-    wait.is_bounded = (index) == WAITING_pthread_timedjoin_np;                                     \
+    wait.length = (uintptr_t)b;                                                                    \
+    wait.may_be_busy = busy;                                                                       \
+    wait.is_bounded =                                                                              \
+        (index) == WAITING_pthread_timedjoin_np || (index) == WAITING_pthread_clockjoin_np;        \
     if (!wait_begin(&wait))                                                                        \
         return CALL_REAL(index);                                                                   \
     wait.result = CALL_REAL(index);                                                                \
-    wait.length = (uintptr_t)b;                                                                    \
-    wait.may_be_busy = busy;                                                                       \
     wait_end(&wait);                                                                               \
     return wait.result
 
@@ -123,6 +134,49 @@ HOT bool stream_has_bytes(long stream, size_t count)
         return CALL_REAL(WAITING_##name);                                                          \
     }
 
+/* C++ waits in this way for a future, a latch, an atomic or a static that is being initialised, and
+ * so do the locks of many libraries. */
+HOT bool is_futex_wait(long number, long operation)
+{
+    const long WAIT = 0, LOCK_WITH_PRIORITY = 6, WAIT_FOR_BITS = 9, command = operation & 127;
+    return number == SYS_futex &&
+           (command == WAIT || command == LOCK_WITH_PRIORITY || command == WAIT_FOR_BITS);
+}
+
+#define CALL_SYSTEM()                                                                              \
+    ((long (*)(long, ...))waiting_imports[WAITING_syscall].real)(a, b, c, d, e, f, g)
+
+OUT_OF_LINE long watched_futex(REGISTERS, long g)
+{
+    struct wait wait;
+    bool is_watched;
+    LIBRARY_CALL(wait.from, &waiting_imports[WAITING_syscall]);
+    wait.kind = OBJECT_VARIABLE;
+    wait.object = (uintptr_t)b;
+    wait.may_be_busy = true;
+    is_watched = wait_begin(&wait);
+    wait.result = CALL_SYSTEM();
+    if (is_watched)
+        wait_end(&wait);
+    return wait.result;
+}
+
+/* The runtime's own system calls come here too, so it takes no stack. */
+INTERNAL long watched_syscall(REGISTERS, long g)
+{
+    return is_futex_wait(a, c) ? watched_futex(a, b, c, d, e, f, g) : CALL_SYSTEM();
+}
+
+/* Only a thread that finds another one at work waits. The first runs code of the program. */
+INTERNAL long watched_pthread_once(REGISTERS)
+{
+    const int IS_IN_PROGRESS = 1;
+    if (UNLIKELY(LOAD(*(const int *)a) & IS_IN_PROGRESS)) {
+        WATCH_WAIT(WAITING_pthread_once, OBJECT_VARIABLE, a, true);
+    }
+    return CALL_REAL(WAITING_pthread_once);
+}
+
 /* Notes a lock that a call has taken, and passes on its result. */
 HOT long lock_result(long result, long lock, uintptr_t call)
 {
@@ -140,10 +194,17 @@ HOT long lock_result(long result, long lock, uintptr_t call)
 
 extern char __libc_single_threaded __attribute__((weak));
 
-/* glibc then takes a mutex without an atomic instruction, but not if it is asked to try. */
-HOT bool mutex_is_free_for_only_thread(long mutex)
+/* glibc takes a mutex of the only thread without an atomic instruction, but not if it is asked to
+ * try. And a try leaves a robust mutex locked for ever, if it cannot be recovered. */
+HOT bool mutex_must_not_be_tried(long mutex)
 {
-    return &__libc_single_threaded && __libc_single_threaded && !*(const volatile int *)mutex;
+#ifdef __GLIBC__
+    const int IS_ROBUST = 16;
+    return (&__libc_single_threaded && __libc_single_threaded) ||
+           (((const pthread_mutex_t *)mutex)->__data.__kind & IS_ROBUST);
+#else
+    return !mutex;
+#endif
 }
 
 /* A call with a time limit may refuse its arguments although the lock is free, so it is never
@@ -154,10 +215,13 @@ HOT bool mutex_is_free_for_only_thread(long mutex)
         const long d = 0, e = 0, f = 0;                                                            \
         struct wait wait;                                                                          \
         int result = EBUSY;                                                                        \
-        if (WAITING_##name == WAITING_pthread_mutex_lock && mutex_is_free_for_only_thread(a))      \
-            result = CALL_REAL_ON(WAITING_##name, a);                                              \
-        else if (!(is_bounded))                                                                    \
+        if (WAITING_##name == WAITING_pthread_mutex_lock && mutex_must_not_be_tried(a)) {          \
+            if (!LOAD(*(const int *)a))                                                            \
+                return lock_result(CALL_REAL_ON(WAITING_##name, a), a,                             \
+                                   (uintptr_t)__builtin_return_address(0));                        \
+        } else if (!(is_bounded)) {                                                                \
             result = CALL_REAL_ON(WAITING_##attempt, a);                                           \
+        }                                                                                          \
         if (UNLIKELY(result != 0 && result != EOWNERDEAD)) {                                       \
             bool is_watched;                                                                       \
             LIBRARY_CALL(wait.from, &waiting_imports[WAITING_##name]);                             \
@@ -204,8 +268,10 @@ HOT bool mutex_is_free_for_only_thread(long mutex)
         return wait.result;                                                                        \
     }
 
+#define DEFINED_ABOVE(name)
+
 WAITING_FUNCTIONS(DEFINE_SLEEP, DEFINE_TRANSFER, DEFINE_STREAM_READ, DEFINE_LOCK, DEFINE_TRY,
-                  DEFINE_UNLOCK, DEFINE_AWAIT)
+                  DEFINE_UNLOCK, DEFINE_AWAIT, DEFINED_ABOVE)
 
 /* Filled only when it is needed, so that a program that is not traced relocates nothing for it. */
 INTERNAL const char *waits_redirect(void)
@@ -215,6 +281,11 @@ INTERNAL const char *waits_redirect(void)
     waiting_imports[WAITING_##function].wrapper = (void (*)(void))watched_##function;
     EACH_WAITING_FUNCTION(WAITING_ROW)
     imports_redirect(waiting_imports, WAITING_COUNT, IMPORT_FROM_C_LIBRARY);
+    /* Whatever glibc's streams read and write passes these two, which it finds in tables. */
+    imports_redirect_in_tables(&waiting_imports[WAITING__IO_file_read], 2);
+    waiting_imports[WAITING__IO_file_read].name = "read";
+    waiting_imports[WAITING__IO_file_write].name = "write";
+    waiting_imports[WAITING_syscall].name = "futex";
     if (!waiting_imports[WAITING_read].real)
         return "the program's C library is not known";
     return waiting_imports[WAITING_pthread_mutex_lock].is_shadowed
@@ -233,6 +304,7 @@ INTERNAL void waits_begin(const char *obstacle)
 {
     if (!setting_is(TRACE_WAITS_VARIABLE, "1"))
         return;
+    PROCESS->records_stalls = true;
     obstacle = obstacle ? obstacle : waits_redirect();
     lock();
     if (obstacle && gate_has_trace())

@@ -1,6 +1,8 @@
-/* Waits through the C++ library: a mutex on the heap, a condition and a join. */
+/* Waits through the C++ library: a mutex on the heap, a condition, a join, a future
+ * and something that is done once. */
 #include <chrono>
 #include <condition_variable>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -41,6 +43,26 @@ APART static void await_opening()
     opened.wait(lock, [] { return is_open; });
 }
 
+APART static void open_once(std::promise<void> *begun)
+{
+    static std::once_flag once;
+    std::call_once(once, [=] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+        begun->set_value();
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    });
+}
+
+APART static void await_future()
+{
+    std::promise<void> begun;
+    std::future<void> future = begun.get_future();
+    std::thread first(open_once, &begun);
+    future.wait();
+    open_once(nullptr);
+    first.join();
+}
+
 int main()
 {
     auto cache = std::make_unique<Cache>();
@@ -51,5 +73,6 @@ int main()
     await_opening();
     int size = cache->count();
     loader.join();
+    await_future();
     return size != 1;
 }

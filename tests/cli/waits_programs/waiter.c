@@ -77,6 +77,37 @@ APART static void poll_socket(void)
     printf("port %d\n", ntohs(address.sin_port));
 }
 
+static void *drain_late(void *fd)
+{
+    static char bytes[1 << 16];
+    usleep(LONG_US);
+    while (read((int)(long)fd, bytes, sizeof bytes) > 0)
+        continue;
+    return NULL;
+}
+
+APART static void print_to_full_pipe(void)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    FILE *stream = fdopen(ends[1], "w");
+    pthread_t reader = start(drain_late, (void *)(long)ends[0]);
+    for (int i = 0; i < 20000; i++)
+        fprintf(stream, "line %d\n", i);
+    fclose(stream);
+    pthread_join(reader, NULL);
+}
+
+APART static void poll_many(void)
+{
+    for (int i = 0; i < 12; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "fifo-%d", i);
+        CHECK(mkfifo(name, 0600) == 0);
+        CHECK(poll(&(struct pollfd){open(name, O_RDWR), POLLIN}, 1, 2) == 0);
+    }
+}
+
 APART static void read_zeros(void)
 {
     static char bytes[1 << 20];
@@ -99,6 +130,8 @@ static void kinds(void)
     read_fifo();
     poll_socket();
     read_zeros();
+    print_to_full_pipe();
+    poll_many();
 }
 
 APART static void spin(void)
@@ -155,6 +188,37 @@ APART static void left_then_right(void)
     alarm(1);
     pthread_mutex_lock(&right);
     sink++;
+}
+
+static struct {
+    long rows;
+    struct {
+        char name[8];
+        pthread_mutex_t lock;
+    } shards[2][3];
+} store;
+
+APART static void *move_row(void *from)
+{
+    pthread_mutex_lock(&store.shards[1][(long)from].lock);
+    pthread_barrier_wait(&meeting);
+    pthread_mutex_lock(&store.shards[1][2 - (long)from].lock);
+    return NULL;
+}
+
+static int has_waiter(volatile pthread_mutex_t *lock)
+{
+    return lock->__data.__lock == 2;
+}
+
+/* In a ring, it then saves a snapshot. */
+static void be_stuck(void)
+{
+    start(move_row, (void *)0);
+    start(move_row, (void *)2);
+    while (!has_waiter(&store.shards[1][0].lock) || !has_waiter(&store.shards[1][2].lock))
+        usleep(1000);
+    CHECK(system("callsight snapshot $PPID >/dev/null 2>&1") != -1);
 }
 
 static mtx_t *accounts;
@@ -263,7 +327,9 @@ APART static void misuse_locks(void)
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&robust, &attributes);
     pthread_join(start(take_and_end, &robust), NULL);
-    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD);
+    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD && pthread_mutex_unlock(&robust) == 0);
+    for (int i = 0; i < 2; i++)
+        CHECK(pthread_mutex_lock(&robust) == ENOTRECOVERABLE);
 }
 
 static void behaviour(void)
@@ -297,7 +363,8 @@ int main(int count, char **arguments)
         const char *name;
         void (*play)(void);
     } scenes[] = {{"kinds", kinds},        {"counted", counted},     {"deadlock", left_then_right},
-                  {"shutdown", shut_down}, {"behaviour", behaviour}, {"plugin", call_plugin}};
+                  {"shutdown", shut_down}, {"behaviour", behaviour}, {"plugin", call_plugin},
+                  {"stuck", be_stuck}};
     pthread_barrier_init(&meeting, NULL, 2);
     sem_init(&never, 0, 0);
     for (size_t i = 0; count == 2 && i < sizeof scenes / sizeof *scenes; i++)

@@ -13,6 +13,9 @@ static void describe_activity(const TimelinePane *pane, Activity activity, bool 
         (activity.state != THREAD_RUNNING || timeline_extent(pane->timeline).has_waiting))
         text_addf(text, "%s ", timeline_state_look(activity.state)->word);
     text_add(text, "in ");
+    /* "in usleep" alone would say nothing of the program. */
+    const FunctionStats *stats = profile_function(pane->shared->view->whole, activity.function);
+    with_caller |= stats && stats->identity->kind == FUNCTION_LIBRARY;
     if (with_caller && activity.caller != NO_ID)
         text_addf(text, "%s › ", timeline_name(pane, activity.caller));
     text_add(text, timeline_name(pane, activity.function));
