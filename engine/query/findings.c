@@ -16,7 +16,8 @@ enum {
     MOST_LOCKS = 2,
     FEWEST_PEERS = 10,
     RARE_ONE_IN = 25,
-    FEWEST_CALLS_TO_TUNE = 1000
+    FEWEST_CALLS_TO_TUNE = 1000,
+    CALLS_FOR_A_WAIT = 100 /* cost as much to record */
 };
 #define HOOK_SHARE_WORTH_TUNING 0.15
 #define PREEMPTED_SHARE_WORTH_TELLING 0.25
@@ -363,10 +364,20 @@ static void find_busy_cpus(const Profile *profile, FindingList *findings)
                                   100 * share));
 }
 
+/* No selection makes those cheaper. */
+static bool waits_cost_most(const Profile *profile)
+{
+    uint64_t waits = 0;
+    ARRAY_EACH(group, &profile->waits.groups)
+        waits += group->count;
+    return waits * CALLS_FOR_A_WAIT > profile->calls;
+}
+
 static void find_hook_cost(const Profile *profile, FindingList *findings)
 {
     double share = profile_hook_share(profile);
-    if (share < HOOK_SHARE_WORTH_TUNING || profile->calls < FEWEST_CALLS_TO_TUNE)
+    if (share < HOOK_SHARE_WORTH_TUNING || profile->calls < FEWEST_CALLS_TO_TUNE ||
+        waits_cost_most(profile))
         return;
     uint64_t calls;
     double share_of_calls;

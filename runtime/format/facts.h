@@ -188,6 +188,7 @@ enum trace_notice_code {
     TRACE_NOTICE_WAITS_UNSEEN = 30,    /* text: why library calls could not be watched */
     TRACE_NOTICE_MEMORY_UNSEEN = 31,   /* text: why allocations could not be followed */
     TRACE_NOTICE_OWN_ALLOCATOR = 32,   /* text: one in the program that could not be diverted */
+    TRACE_NOTICE_WAITS_OMITTED = 35,   /* brief waits were too many for the overhead budget */
     TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
     TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */

@@ -127,10 +127,9 @@ Test(waits, a_wait_lies_under_a_caller_that_is_only_counted)
     assert_lacks(folded, "counted;pthread_rwlock_rdlock");
 }
 
-Test(waits, the_wrappers_of_cxx_are_seen_through)
+static void check_cxx(const char *compiler)
 {
-    must("callsight cc g++ -O0 -g -pthread %s -o cache && callsight run -- ./cache",
-         program("cache.cpp"));
+    must("%s -g -pthread %s -o cache && callsight run -- ./cache", compiler, program("cache.cpp"));
     const cJSON *report = analyze_json("");
     assert_worst_lock(report, "the lock taken in Cache::reload()", "Cache::reload()",
                       "Cache::count()");
@@ -138,6 +137,30 @@ Test(waits, the_wrappers_of_cxx_are_seen_through)
     assert_contains(object_of(report, "main", "pthread_join"), "thread ");
     cr_assert(find_wait(report, "await_future", "futex"));
     cr_assert_eq(number_in(find_wait(report, "open_once", "pthread_once"), "waits"), 1);
+}
+
+Test(waits, the_wrappers_of_cxx_are_seen_through)
+{
+    check_cxx("callsight cc g++ -O0");
+}
+
+Test(waits, so_they_are_without_a_rebuild)
+{
+#ifndef __x86_64__
+    cr_skip_test("only x86-64 is patched");
+#endif
+    check_cxx("g++ -O2");
+}
+
+Test(waits, brief_waits_keep_to_the_overhead_budget)
+{
+    must("callsight cc gcc -O2 -g -pthread %s -o waiter", program("waiter.c"));
+    must("callsight run --overhead 0.01 -- ./waiter naps");
+    cr_assert(has_notice(analyze_json(""), "too many to name them all"));
+    cr_assert_lt(row_number(analyze_json(""), "usleep", "calls"), 300);
+    cr_assert_eq(row_number(analyze_json(""), "nanosleep", "calls"), 1);
+    must("callsight run --overhead off -- ./waiter naps");
+    cr_assert_eq(row_number(analyze_json(""), "usleep", "calls"), 300);
 }
 
 Test(waits, tracys_marks_name_locks_and_show_those_of_the_program)

@@ -242,6 +242,10 @@ static char *describe_loss(const Notice *notice)
         return string_format("waits and the holders of locks are not named, since %s; the time "
                              "stays with the functions that waited",
                              notice->text ? notice->text : "library calls could not be watched");
+    case TRACE_NOTICE_WAITS_OMITTED:
+        return string_copy(
+            "waits of under 1 ms were too many to name them all, so some are blocked "
+            "time of their callers; `--overhead off` names each");
     case TRACE_NOTICE_MEMORY_UNSEEN:
         return string_format("allocations are not followed, since %s",
                              notice->text ? notice->text : "library calls could not be watched");

@@ -74,7 +74,10 @@ INTERNAL struct patch *loading_patch(const struct loaded *loaded)
         copy_start();
     if (!has_plan || LOAD(callsight_copy.state) != COPY_ON)
         return NULL;
-    library_calls_begin();
+    if (!PROCESS->watches_library_calls) {
+        library_calls_begin();
+        interposing_begin(); /* again, since one of those functions now has a wrapper */
+    }
     callsight_copy.vectors = machine_has_xsave() ? VECTORS_XSAVE : VECTORS_FXSAVE;
     guard_enter(&guard);
     if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED)

@@ -9,7 +9,7 @@
 
 #include "../../hooks/bodies.h"
 
-/* To record a wait takes a few hundredths of the shortest one. */
+/* To record a wait takes several system calls. */
 enum {
     SHORTEST_WAITS_PER_MS = 50
 };

@@ -65,23 +65,25 @@ INTERNAL void describe_descriptor(struct text *text, int fd)
 {
     char link[48], target[OBJECT_TEXT_MOST];
     struct text path = text_in(link, sizeof link);
+    bool may_ask = fd >= 0 && !sandbox_has_unseen_filter();
     long length;
     if (fd < 0)
         return;
+    errno = 0;
+    /* A socket answers faster than /proc. */
+    if (may_ask && (describe_socket_end(text, fd, SYS_getpeername) ||
+                    (errno != ENOTSOCK && describe_socket_end(text, fd, SYS_getsockname))))
+        return;
     text_add(&path, "/proc/self/fd/");
     text_add_number(&path, (uint64_t)fd);
-    length = sandbox_has_unseen_filter()
-                 ? -1
-                 : syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1);
+    length = may_ask ? syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1) : -1;
     if (length <= 0) {
         text_add(text, "descriptor ");
         text_add_number(text, (uint64_t)fd);
         return;
     }
     target[length] = '\0';
-    if (strncmp(target, "socket:", 7) != 0 || (!describe_socket_end(text, fd, SYS_getpeername) &&
-                                               !describe_socket_end(text, fd, SYS_getsockname)))
-        text_add(text, target);
+    text_add(text, target);
 }
 
 /* The descriptor that ended the wait, or else the only one. */

@@ -28,12 +28,14 @@ struct marked_lock {
 
 struct waits_image {
     uintptr_t mentioned[1 << MENTION_BITS];
+    bool has_omitted; /* a brief wait, for its cost */
 };
 
 struct waits_thread {
     struct trace_holds *holds;  /* from its first lock or wait */
     long sleeps;                /* how often it had given up the CPU when it was last asked */
     uint64_t sleeps_time;       /* when that was */
+    uint64_t paid_at;           /* when the budget will have covered the waits recorded so far */
     uint32_t begun;             /* counts its calls that might have waited */
     struct marked_lock *marked; /* between the marks before and after a lock is taken */
     uint64_t marked_since;      /* if that lock was not free */

@@ -13,7 +13,8 @@
 
 enum {
     FIRST_PENDING_CHUNK = sizeof(struct trace_chunk) + sizeof(struct trace_pending_event),
-    USAGE_OF_THREAD = 1
+    USAGE_OF_THREAD = 1,
+    CREDIT_MS = 500
 };
 
 /* The program's call of a wrapper. */
@@ -190,8 +191,6 @@ INTERNAL void wait_record(void *argument)
     struct place place;
     if (!thread)
         return;
-    if (!thread_has_slept(thread, wait->end) && wait->may_be_busy && wait_is_pending(wait))
-        wait_withdraw(thread);
     thread_catch_up(thread);
     event_fill(&event, wait->site->hook, wait->from.call, wait->site->hook, wait->from.key, 0,
                HOOK_EXIT | HOOK_BINARY);
@@ -216,21 +215,69 @@ HOT bool wait_is_of_this_trace(const struct wait *wait)
            !(wait->thread->detour & DETOUR_FORKED) && wait->thread->pending;
 }
 
+INTERNAL void waits_tell_of_omission(void *unused)
+{
+    struct thread *thread = thread_acquire();
+    (void)unused;
+    if (!thread)
+        return;
+    lock();
+    if (!IMAGE->waits.has_omitted)
+        notice_add(TRACE_NOTICE_WAITS_OMITTED, 0, "");
+    IMAGE->waits.has_omitted = true;
+    unlock();
+    thread_release(thread);
+}
+
+/* A busy server waits for a moment in each request. Such waits get half of the overhead budget, and
+ * may run ahead of it for a while. Those for locks cost less, and blame needs them all. */
+INTERNAL bool wait_is_affordable(const struct wait *wait)
+{
+    if (!SETTINGS->governor.is_on || wait->kind == OBJECT_LOCK ||
+        wait->end - wait->start >= PROCESS->ticks_per_ms ||
+        wait->thread->waits.paid_at <= wait->end + CREDIT_MS * PROCESS->ticks_per_ms)
+        return true;
+    if (!LOAD(IMAGE->waits.has_omitted))
+        guard_run(waits_tell_of_omission, NULL);
+    return false;
+}
+
+/* What takes longer than a few system calls was not spent, but lost to the machine. */
+INTERNAL void wait_pay(const struct wait *wait)
+{
+    struct waits_thread *own = &wait->thread->waits;
+    uint64_t cost = clock_now() - wait->end, most = shortest_wait();
+    own->paid_at = (own->paid_at > wait->end ? own->paid_at : wait->end) +
+                   (cost < most ? cost : most) * 2 * 10000 / (SETTINGS->governor.budget + 1);
+}
+
+INTERNAL bool wait_has_slept(const struct wait *wait)
+{
+    if (wait->may_be_busy)
+        return thread_has_slept(wait->thread, wait->end);
+    wait->thread->waits.sleeps_time = 0;
+    return true;
+}
+
 /* After a wait_begin that was true. It keeps errno. */
 OUT_OF_LINE void wait_end(struct wait *wait)
 {
     struct thread *thread = wait->thread;
+    bool is_examined, is_withdrawn;
     if (!wait_is_of_this_trace(wait))
         return;
     wait->end = clock_now();
     if (thread->waits.holds)
         thread->waits.holds->awaited_kind = TRACE_AWAITS_OTHER;
-    if ((wait->end - wait->start < shortest_wait() || !is_recording()) && wait_is_pending(wait)) {
+    is_examined =
+        wait->end - wait->start >= shortest_wait() && is_recording() && wait_is_affordable(wait);
+    is_withdrawn = !(is_examined && wait_has_slept(wait)) && wait_is_pending(wait);
+    if (is_withdrawn)
         wait_withdraw(thread);
-        if (LIKELY(thread->top->site != wait->site))
-            return;
-    }
-    guard_run(wait_record, wait);
+    if (!is_withdrawn || UNLIKELY(thread->top->site == wait->site))
+        guard_run(wait_record, wait);
+    if (is_examined && wait->kind != OBJECT_LOCK)
+        wait_pay(wait);
 }
 
 /* Like wait_begin, for a lock that was not free. */

@@ -349,6 +349,13 @@ static void behaviour(void)
     CHECK(wait(NULL) > 0);
 }
 
+APART static void nap_often(void)
+{
+    for (int i = 0; i < 300; i++)
+        usleep(30);
+    nanosleep(&(struct timespec){0, 2000000}, NULL);
+}
+
 APART static void call_plugin(void)
 {
     void *plugin = dlopen("./plugin.so", RTLD_LAZY);
@@ -364,7 +371,7 @@ int main(int count, char **arguments)
         void (*play)(void);
     } scenes[] = {{"kinds", kinds},        {"counted", counted},     {"deadlock", left_then_right},
                   {"shutdown", shut_down}, {"behaviour", behaviour}, {"plugin", call_plugin},
-                  {"stuck", be_stuck}};
+                  {"stuck", be_stuck},     {"naps", nap_often}};
     pthread_barrier_init(&meeting, NULL, 2);
     sem_init(&never, 0, 0);
     for (size_t i = 0; count == 2 && i < sizeof scenes / sizeof *scenes; i++)
