@@ -277,6 +277,14 @@ static Amounts measures_of(const Builder *builder, const HeapSums *sums)
     return amounts;
 }
 
+static bool was_replaced_by_exec(const TraceInfo *info, uint32_t process)
+{
+    for (size_t later = process + 1; later < info->processes.count; later++)
+        if (info->processes.items[later].pid == info->processes.items[process].pid)
+            return true;
+    return false;
+}
+
 static Plot plot_of_pool(const Builder *builder, const HeapPool *pool)
 {
     const TraceInfo *info = &builder->profile->info;
@@ -287,6 +295,7 @@ static Plot plot_of_pool(const Builder *builder, const HeapPool *pool)
         text_add(&title, pool->is_marked ? "marked memory" : "heap");
     if (info->processes.count > 1)
         text_addf(&title, " of process %" PRIu32, info->processes.items[pool->process].pid);
+    text_add(&title, was_replaced_by_exec(info, pool->process) ? " before exec" : "");
     Plot plot = {catalog_intern(builder->model->catalog, title.data, title.length),
                  {PLOT_MEMORY, .step = true, .fill = true},
                  .count = pool->plot.count};

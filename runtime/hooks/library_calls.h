@@ -7,14 +7,18 @@
 #include "../features/memory/linked_in.h"
 #include "../features/waits/wrappers.h"
 
+#ifdef CALLSIGHT_PRELOAD /* see loading_follow_memory */
+#define library_allocators_begin(obstacle) ((void)(obstacle))
+#else
+#define library_allocators_begin allocators_begin
+#endif
+
 /* Each feature reads its setting, and then redirects its functions or says why it cannot.
  * `obstacle` is NULL, or words such as "the program is static". */
 INTERNAL void library_watchers_begin(const char *obstacle)
 {
     waits_begin(obstacle);
-#ifndef CALLSIGHT_PRELOAD /* see loading_follow_memory */
-    allocators_begin(obstacle);
-#endif
+    library_allocators_begin(obstacle);
 }
 
 #ifdef MACHINE_HAS_IMPORTS
@@ -49,7 +53,8 @@ INTERNAL const char *library_calls_obstacle(const struct loaded *program)
 #endif
 }
 
-/* A library leaves it to the program's copy, which reaches its thread's state faster. */
+/* A library leaves it to the program's copy, which reaches its thread's state faster. Allocations
+ * cannot wait for that, since the library's own constructors come first. */
 INTERNAL void library_calls_begin(void)
 {
     struct loaded program;
@@ -58,10 +63,14 @@ INTERNAL void library_calls_begin(void)
         PROCESS->watches_library_calls)
         return;
     guard_enter(&guard);
-    if (loader_search(0, &program) &&
-        (copy_is_in_program() || !loaded_note(&program, TRACE_NOTE_OWNER, TRACE_NOTE_TYPE).bytes)) {
-        PROCESS->watches_library_calls = true;
-        library_watchers_begin(library_calls_obstacle(&program));
+    if (loader_search(0, &program)) {
+        const char *obstacle = library_calls_obstacle(&program);
+        PROCESS->watches_library_calls =
+            copy_is_in_program() || !loaded_note(&program, TRACE_NOTE_OWNER, TRACE_NOTE_TYPE).bytes;
+        if (PROCESS->watches_library_calls)
+            library_watchers_begin(obstacle);
+        else if (!obstacle)
+            library_allocators_begin(NULL);
     }
     guard_leave(&guard);
 }

@@ -218,6 +218,18 @@ Test(memory, a_new_function_fails_the_gate_by_its_bytes_however_quick)
             "REGRESSION: new");
 }
 
+Test(memory, the_constructors_of_a_library_count)
+{
+    write_file("early.c",
+               "#include <stdlib.h>\nvoid *volatile kept;\n"
+               "__attribute__((constructor)) void early(void) { kept = malloc(444); }\n");
+    must("callsight cc gcc -shared -fPIC early.c -o libearly.so");
+    const cJSON *report =
+        record("callsight cc gcc -O2 -Wl,--no-as-needed,-rpath,. -L. -learly", "heap.c", "");
+    assert_row(report, "early", "exit_bytes", 444);
+    assert_row(report, "churn", "allocs", 200000);
+}
+
 Test(memory, an_inlined_call_with_hooks_keeps_its_allocations)
 {
     write_file("inlined.c", "#include <stdlib.h>\nvoid *volatile kept;\n"
