@@ -175,6 +175,22 @@ bool importer_open_trace(Importer *importer, CaptureMode mode)
     return importer->writer != NULL;
 }
 
+/* Tools put a module before a symbol, as in "app`", and an offset or a kind after it, as in "+0x1c"
+ * and "_[k]". macOS adds an underscore. NULL if there is no mangled name in it. */
+static char *demangle_frame(const char *frame)
+{
+    const char *tick = strchr(frame, '`'), *start = tick ? tick + 1 : frame;
+    const char *end = start + strcspn(start, "+[");
+    end -= *end == '[' && end > start && end[-1] == '_';
+    const char *mangled = start + (end - start > 2 && string_starts_with(start, "__"));
+    char *symbol = string_copy_bytes(mangled, (size_t)(end - mangled));
+    char *name = symbol_demangled(symbol);
+    char *whole = name ? string_format("%.*s%s%s", (int)(start - frame), frame, name, end) : NULL;
+    free(name);
+    free(symbol);
+    return whole;
+}
+
 WriterSite importer_site(Importer *importer, uint32_t function)
 {
     ImportedFunction *imported = &importer->functions.items[function];
@@ -186,7 +202,7 @@ WriterSite importer_site(Importer *importer, uint32_t function)
     bool is_source = colon && parse_count(colon + 1, &line) && line <= UINT32_MAX;
     char *file = is_source ? string_copy_bytes(place, (size_t)(colon - place)) : NULL;
     const char *name = imported->name ? importer_name_text(importer, imported->name) : "[unnamed]";
-    char *demangled = symbol_demangled(name);
+    char *demangled = demangle_frame(name);
     Function described = {.name = demangled ? demangled : name,
                           .file = file,
                           .module = is_source ? NULL : place,

@@ -10,7 +10,9 @@ enum {
     MIN_TID_WIDTH = 5,
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 16,
-    MAX_CPUS = 1 << 16
+    MAX_CPUS = 1 << 16,
+    LAYOUT_COUNT = 32,
+    ABOVE_ANY_FIT = 100
 };
 
 static bool parse_whole(Span word, uint64_t *number)
@@ -164,31 +166,95 @@ static int parse_fields(Span text, PerfHeading *heading)
     return has_time_or_event(heading) ? fit : -1;
 }
 
-/* A thread's name may hold anything, such as "pool 7" or "v 1.5: io", so each length is tried. */
-bool perf_parse_any_heading(Span line, PerfHeading *heading)
+static PerfLayout layout_of(const PerfHeading *heading)
+{
+    return (PerfLayout)(heading->has_ids | heading->has_cpu << 1 | heading->has_time << 2 |
+                        (heading->period > 0) << 3 | !span_is_empty(heading->event) << 4);
+}
+
+/* The ways to read a line: each takes one more word for the thread's name. */
+typedef struct {
+    Span line, rest;
+    int words, found;
+    PerfHeading heading;
+    int fit;
+} Readings;
+
+static bool next_reading(Readings *readings)
+{
+    while (readings->words++ <= MAX_COMMAND_WORDS) {
+        PerfHeading *heading = &readings->heading;
+        *heading =
+            (PerfHeading){.command = span_trim((Span){readings->line.at, readings->rest.at})};
+        bool is_too_long = span_length(heading->command) > MAX_COMMAND;
+        if (is_too_long && readings->found)
+            break;
+        readings->fit = parse_fields(readings->rest, heading);
+        if (span_is_empty(span_take_word(&readings->rest)))
+            readings->words = MAX_COMMAND_WORDS + 1;
+        if (readings->fit >= 0 && (!is_too_long || has_time_or_event(heading))) {
+            readings->found++;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool perf_parse_any_heading(Span line, PerfLayout usual, PerfHeading *heading)
 {
     int best = -1;
-    Span rest = line;
-    for (int words = 0; words <= MAX_COMMAND_WORDS; words++) {
-        PerfHeading tried = {.command = span_trim((Span){line.at, rest.at})};
-        bool is_too_long = span_length(tried.command) > MAX_COMMAND;
-        if (is_too_long && best >= 0)
-            break;
-        int fit = parse_fields(rest, &tried);
-        if (fit > best && (!is_too_long || has_time_or_event(&tried))) {
+    for (Readings readings = {line, line}; next_reading(&readings);) {
+        int fit = readings.fit + (layout_of(&readings.heading) == usual ? ABOVE_ANY_FIT : 0);
+        if (fit > best) {
             best = fit;
-            *heading = tried;
+            *heading = readings.heading;
         }
-        if (span_is_empty(span_take_word(&rest)))
-            break;
     }
     return best >= 0;
 }
 
-bool perf_parse_heading(Span line, PerfHeading *heading)
+bool perf_parse_heading(Span line, PerfLayout usual, PerfHeading *heading)
 {
-    return memchr(line.at, ':', span_length(line)) && perf_parse_any_heading(line, heading) &&
-           has_time_or_event(heading);
+    return memchr(line.at, ':', span_length(line)) &&
+           perf_parse_any_heading(line, usual, heading) && has_time_or_event(heading);
+}
+
+/* It stands between a gap and a frame, or has its own place after other fields. */
+static bool is_surely_heading(Span line, bool follows_gap, Span following)
+{
+    if (span_starts_with(line, "\t") || span_is_empty(span_trim(line)))
+        return false;
+    if (span_starts_with(following, "\t"))
+        return follows_gap;
+    Span place = perf_last_place(line);
+    return !span_is_empty(place) && place.at != span_trim(line).at;
+}
+
+PerfLayout perf_usual_layout(Span opening)
+{
+    struct {
+        size_t lines, fit;
+    } votes[LAYOUT_COUNT] = {0};
+    for (bool follows_gap = true; !span_is_empty(opening);) {
+        Span line = span_take_line(&opening);
+        bool is_heading = is_surely_heading(line, follows_gap, opening);
+        follows_gap = span_is_empty(span_trim(line)) || *line.at == '#';
+        uint32_t seen = 0;
+        for (Readings readings = {line, line}; is_heading && next_reading(&readings);) {
+            PerfLayout layout = layout_of(&readings.heading);
+            if (seen >> layout & 1)
+                continue;
+            seen |= UINT32_C(1) << layout;
+            votes[layout].lines++;
+            votes[layout].fit += (size_t)readings.fit;
+        }
+    }
+    PerfLayout best = 0;
+    for (PerfLayout layout = 1; layout < LAYOUT_COUNT; layout++)
+        if (votes[layout].lines != votes[best].lines ? votes[layout].lines > votes[best].lines
+                                                     : votes[layout].fit > votes[best].fit)
+            best = layout;
+    return votes[best].lines ? best : PERF_NO_LAYOUT;
 }
 
 Span perf_last_place(Span line)

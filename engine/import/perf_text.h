@@ -21,11 +21,18 @@ typedef struct {
     bool has_offset;
 } PerfPlace;
 
+/* A thread's name can pass for fields, as "pool 7" and "v 1.5: io" do. So a file has a layout: the
+ * set of fields that fits most of its headings. Any reading of a line in that layout comes first.
+ */
+typedef uint32_t PerfLayout;
+#define PERF_NO_LAYOUT UINT32_MAX
+PerfLayout perf_usual_layout(Span opening);
+
 /* False unless it has the time, or the event after a number, which tell it from any other line. */
-bool perf_parse_heading(Span line, PerfHeading *heading);
+bool perf_parse_heading(Span line, PerfLayout usual, PerfHeading *heading);
 /* Takes one without those too. Then only the frames after it, or its own place, show that it is
  * one. */
-bool perf_parse_any_heading(Span line, PerfHeading *heading);
+bool perf_parse_any_heading(Span line, PerfLayout usual, PerfHeading *heading);
 bool perf_parse_place(Span text, PerfPlace *place);
 /* From the last address that is padded as perf pads them; empty if there is none. */
 Span perf_last_place(Span line);

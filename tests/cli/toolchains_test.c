@@ -156,10 +156,12 @@ Test(toolchains, imported_names_are_demangled)
 {
     write_file("a.folded", "main;_ZN2ns1Q3popEv;_Z1fITk5SmalliET_S0_ 3\n"
                            "main;_ZN4core3fmt5write17h0123456789abcdefE;_RNvCs1234_3app4work 2\n"
-                           "main;_ZN1AC1Ev 1\nmain;_ZN1AC2Ev 1\nmain;_Run.1 1\n");
+                           "main;_ZN1AC1Ev 1\nmain;_ZN1AC2Ev 1\nmain;_Run.1 1\n"
+                           "app`_Z1av+0x1c;_Z1bv_[i];__Z1cv;_[k] 4\n");
     const char *folded = must("callsight import a.folded && callsight analyze --format folded");
     assert_contains(folded, "main;ns::Q::pop();int f<int>(int) 3\n");
     assert_contains(folded, "main;core::fmt::write;app::work 2\n");
     assert_contains(folded, "main;A::A() 2\n");
     assert_contains(folded, "main;_Run.1 1\n");
+    assert_contains(folded, "app`a()+0x1c;b()_[i];c();_[k] 4\n");
 }

@@ -250,6 +250,34 @@ Test(import, perf_text_is_read_with_any_fields_and_any_thread_name)
     }
 }
 
+Test(import, other_threads_show_which_words_of_a_perf_heading_are_a_name)
+{
+    static const char *const commands[] = {"v 1.5: io", "dead", "#2",    "12345",   "pool 7",
+                                           "a [01]",    "x: y", "1/2 3", "cycles:", "app"};
+    for (unsigned fields = WITH_COMMAND; fields < FIELD_CHOICES; fields += 2) {
+        if (fields & (WITH_CPU | WITH_MODULE))
+            continue;
+        Text text = {0};
+        for (size_t i = 0; i < COUNT_OF(commands); i++)
+            add_perf_sample(&text, fields, commands[i], 1);
+        const Profile *profile = imported(text.data);
+        cr_assert_eq(profile->samples, COUNT_OF(commands), "%s", text.data);
+        cr_assert_eq(profile->info.threads.count, fields & WITH_TID ? 1 : COUNT_OF(commands), "%s",
+                     text.data);
+        for (size_t i = 0; !(fields & WITH_TID) && i < COUNT_OF(commands); i++)
+            cr_assert_str_eq(profile->info.threads.items[i].name, commands[i], "%s", text.data);
+        text_free(&text);
+    }
+}
+
+Test(import, of_several_events_the_one_that_follows_time_is_shown)
+{
+    const Profile *profile =
+        imported("a 1 1.0: 1 page-faults: 1 touch (a)\na 1 2.0: 900 cpu-clock: 1 work (a)\n");
+    assert_paths(profile, "work=900");
+    assert_notice(profile, "--per-event-dump");
+}
+
 Test(import, perf_frames_need_no_tab_and_may_have_source_lines)
 {
     static const char *const texts[] = {
@@ -338,7 +366,7 @@ static const Profile *imported_slices(const char *script)
         char phase, name[32], time[32], more[32] = "0";
         cr_assert_geq(sscanf(*event, "%c %31s %31s %31s", &phase, name, time, more), 3);
         text = formatted("%s{'ph':'%c','name':'%s','tid':1,'ts':%se-3,'dur':%se-3,'id':%s},\n",
-                         text, phase, name, time, more, more);
+                         text, phase, string_equal(name, "-") ? "" : name, time, more, more);
     }
     string_list_free(&events);
     return imported(json(text));
@@ -356,6 +384,15 @@ Test(import, chrome_slices_nest_as_their_lengths_say)
         {"X a 0 100|X c 1 20|X b 5 500", "b;a;c=20 b;a=80 b=405"},
         {"B a 0|X c 50 55|E a 105|X b 100 500", "a;c=50 a=50 b=500"},
         {"X a 0 100|X b 100 100", "a=100 b=100"},
+        /* Edges alone: written as each call returns, or tangled. "-" is no name. */
+        {"B in 0|E - 10|B out 0|E - 90", "out;in=10 out=80"},
+        {"B f 0|E f 10|B f 0|E f 90", "f;f=10 f=80"},
+        {"B b 100|E - 300|B a 0|E - 100", "a=100 b=200"},
+        {"B in 0|B out 0|E in 10|E out 90", "out;in=10 out=80"},
+        {"B a 0|B b 100|E a 105|B c 200|E c 300|E b 600", "a=100 b;c=100 b=400"},
+        {"B a 0|B thrown 10|E a 50|B b 50|E b 90", "a;thrown=40 a=10 b=40"},
+        {"B a 0|E - 20|B b 10|E - 90", "a;b=10 a=80"},
+        {"B a 0|B b 10|E end 20|E end 90", "a;b=10 a=80"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_paths(imported_slices(cases[i][0]), cases[i][1]);

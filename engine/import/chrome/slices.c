@@ -125,7 +125,7 @@ static void end(Nesting *nesting, const Slice *slice)
     nesting->ends.count--;
     nesting->begun--;
     write_notes(nesting, slice);
-    if (slice->event.id)
+    if (slice->event.id % 2)
         trace_write_abandon(nesting->track, nesting->now, 1);
     else
         trace_write_exit(nesting->track, nesting->now);

@@ -6,7 +6,8 @@
 
 typedef enum {
     SLICE_BEGIN,     /* id: the function */
-    SLICE_END,       /* of the innermost SLICE_BEGIN; id: whether the call is unfinished */
+    SLICE_END,       /* id: its name, twice, and 1 if the call is unfinished; value: the order of
+                      * the SLICE_BEGIN that it would end in the order of the file, or ENDLESS */
     SLICE_WHOLE,     /* id: the function; value: its duration */
     SLICE_ASYNC,     /* likewise, beside its thread's calls; rank: the same for those that nest */
     SLICE_CONTINUED, /* the SLICE_BEGIN that follows is no new call */
@@ -44,7 +45,7 @@ void slice_add_text(Slice *slice, const Spooled *text);
 /* Its notes go to the thread, time and order of its event. */
 void slice_spool(const Slice *slice, Spool *spool);
 
-/* Two passes over the spool, in this order. Slices that are only edges need neither. */
+/* Two passes over the spool, in this order. Edges that nest as they stand need neither. */
 /* Makes whole slices of all, and gives the async ones tracks of their own. */
 void slices_make_whole(Importer *importer);
 /* Changes whole slices that overlap as little as makes them nest. */

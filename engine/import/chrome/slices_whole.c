@@ -1,9 +1,13 @@
-/* Where a trace mixes kinds of slices, only their lengths say how they nest. */
+/* Where a trace mixes kinds of slices, or its edges are tangled, only the slices' lengths say how
+ * they nest. */
 #include "engine/import/chrome/slices.h"
 
 enum {
-    MAX_LANES = 1024 /* a thread */
+    MAX_LANES = 1024, /* a thread */
+    MAX_SEARCHED = 64
 };
+
+typedef ARRAY(Slice) Slices;
 
 /* A track for async slices, which one id has at a time. */
 typedef struct {
@@ -16,11 +20,76 @@ typedef struct {
     Importer *importer;
     uint32_t thread;
     Slice next;
-    ARRAY(Slice) begun;
+    Slices begun;
+    Slices outliving; /* a slice that they began in has ended */
     size_t too_deep;
     ARRAY(Lane) lanes;
     uint64_t stray_ends, left_out;
 } Pairing;
+
+static Slice take_out(Slices *slices, Slice *slice)
+{
+    Slice taken = *slice;
+    memmove(slice, slice + 1, (size_t)(ARRAY_LAST(slices) - slice) * sizeof *slice);
+    slices->count--;
+    return taken;
+}
+
+static Slice *find_by_name(const Pairing *pairing, const Slices *slices, uint32_t name)
+{
+    for (size_t i = slices->count; name && i-- > 0 && slices->count - i <= MAX_SEARCHED;)
+        if (pairing->importer->functions.items[slices->items[i].event.id].name == name)
+            return &slices->items[i];
+    return NULL;
+}
+
+/* Where equal times leave a choice, the order of the file makes it. */
+static Slice *find_among_equals(const Slices *begun, const Spooled *end)
+{
+    int64_t start = end->time;
+    for (size_t i = begun->count; i-- > 0 && begun->count - i <= MAX_SEARCHED;) {
+        const Spooled *event = &begun->items[i].event;
+        if (start != end->time && event->time != start)
+            break;
+        if (event->order == end->value)
+            return &begun->items[i];
+        start = event->time;
+    }
+    return NULL;
+}
+
+/* They end here, unless an end of their own still comes. */
+static void outlive(Pairing *pairing, const Slice *parent, int64_t now, Spool *spool)
+{
+    while (ARRAY_LAST(&pairing->begun) != parent) {
+        Slice *child = &pairing->begun.items[--pairing->begun.count];
+        child->event.value = (uint64_t)now - (uint64_t)child->event.time;
+        ARRAY_PUSH(&pairing->outliving, *child);
+        if (pairing->outliving.count > MAX_SEARCHED) {
+            Slice oldest = take_out(&pairing->outliving, pairing->outliving.items);
+            slice_spool(&oldest, spool);
+        }
+    }
+}
+
+/* An end belongs to the slice that it names, else to the innermost. */
+static bool take_partner(Pairing *pairing, const Spooled *end, Slice *partner, Spool *spool)
+{
+    uint32_t name = end->id / 2;
+    Slices *holder = &pairing->begun;
+    Slice *found = find_among_equals(holder, end), *named = find_by_name(pairing, holder, name);
+    if (named && (!found || found->event.id != named->event.id)) {
+        found = named;
+        outlive(pairing, found, end->time, spool);
+    } else if (!named && (named = find_by_name(pairing, &pairing->outliving, name))) {
+        found = named;
+        holder = &pairing->outliving;
+    }
+    if (!holder->count)
+        return false;
+    *partner = take_out(holder, found ? found : ARRAY_LAST(holder));
+    return true;
+}
 
 static void take_end(Pairing *pairing, const Slice *end, Spool *spool)
 {
@@ -28,15 +97,15 @@ static void take_end(Pairing *pairing, const Slice *end, Spool *spool)
         pairing->too_deep--;
         return;
     }
-    if (!pairing->begun.count) {
+    Slice whole;
+    if (!take_partner(pairing, &end->event, &whole, spool)) {
         pairing->stray_ends++;
         return;
     }
-    Slice *whole = &pairing->begun.items[--pairing->begun.count];
-    whole->event.value = (uint64_t)end->event.time - (uint64_t)whole->event.time;
-    whole->samples += end->samples;
-    slice_add_text(whole, &end->texts[0]);
-    slice_spool(whole, spool);
+    whole.event.value = (uint64_t)end->event.time - (uint64_t)whole.event.time;
+    whole.samples += end->samples;
+    slice_add_text(&whole, &end->texts[0]);
+    slice_spool(&whole, spool);
 }
 
 static void take_beginning(Pairing *pairing, Slice slice)
@@ -99,7 +168,10 @@ static void take(void *context, const Spooled *event, Spool *spool)
     if (!event || event->thread != pairing->thread) {
         ARRAY_EACH(endless, &pairing->begun)
             slice_spool(endless, spool);
-        pairing->begun.count = pairing->lanes.count = pairing->too_deep = 0;
+        ARRAY_EACH(cut, &pairing->outliving)
+            slice_spool(cut, spool);
+        pairing->begun.count = pairing->outliving.count = 0;
+        pairing->lanes.count = pairing->too_deep = 0;
     }
     if (!event)
         return;
@@ -129,5 +201,6 @@ void slices_make_whole(Importer *importer)
         importer_notice(importer, "left out %s, since too many were open at once",
                         counted(pairing.left_out, "slice").text);
     ARRAY_FREE(&pairing.begun);
+    ARRAY_FREE(&pairing.outliving);
     ARRAY_FREE(&pairing.lanes);
 }

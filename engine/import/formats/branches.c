@@ -47,7 +47,7 @@ static bool has_line(Span line)
 {
     PerfHeading heading;
     return is_decoder_error(line) ||
-           (perf_parse_heading(line, &heading) && span_find(heading.rest, " => ") &&
+           (perf_parse_heading(line, PERF_NO_LAYOUT, &heading) && span_find(heading.rest, " => ") &&
             (span_is_empty(heading.event) || span_starts_with(heading.event, "branches")));
 }
 
@@ -145,7 +145,7 @@ static void read_line(Branches *branches, Span line)
     PerfHeading heading;
     if (is_decoder_error(line))
         read_error(branches, line);
-    else if (!perf_parse_heading(line, &heading) ||
+    else if (!perf_parse_heading(line, PERF_NO_LAYOUT, &heading) ||
              (!is_other_event(&heading) && !read_branch(branches, &heading)))
         importer_bad_line(branches->importer, branches->importer->source->line_number, line);
 }

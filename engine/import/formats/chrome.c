@@ -17,9 +17,15 @@ enum {
 typedef struct {
     int64_t time;
     uint64_t order;
+    uint32_t name;
 } Beginning;
 
-typedef ARRAY(Beginning) Beginnings;
+/* A thread's, in the order of the file. */
+typedef struct {
+    ARRAY(Beginning) open;
+    int64_t time; /* of the last one */
+    bool has_any;
+} Edges;
 
 typedef struct {
     Importer *importer;
@@ -28,11 +34,12 @@ typedef struct {
     Spooled place; /* the event's thread and time */
     CaptureMode mode;
     int64_t origin;
-    ARRAY(Beginnings) open; /* by thread, in the order of the file */
+    ARRAY(Edges) edges; /* by thread */
     IdMap process_names;
     Text text;
     AsyncPairs async;
     bool has_edges, has_wholes, has_async;
+    bool has_tangled_edges; /* they do not nest as they stand in the file */
     uint64_t slices, marks, left_out, totals;
 } Chrome;
 
@@ -173,27 +180,43 @@ static uint32_t function_of_event(Chrome *chrome)
                              span_is(span_of_text(&event->category), "zone"));
 }
 
+static void take_beginning(Chrome *chrome, Edges *edges)
+{
+    uint32_t function = function_of_event(chrome);
+    uint64_t order = spool_slice(chrome, SLICE_BEGIN, function, 0);
+    if (edges->open.count < IMPORT_MAX_DEPTH)
+        ARRAY_PUSH(&edges->open, (Beginning){chrome->place.time, order,
+                                             chrome->importer->functions.items[function].name});
+}
+
 /* Only its end says that a slice continues an earlier call. */
+static void take_end(Chrome *chrome, Edges *edges)
+{
+    const ChromeEvent *event = &chrome->event;
+    const Beginning *begun = edges->open.count ? &edges->open.items[--edges->open.count] : NULL;
+    uint32_t name = importer_name(chrome->importer, span_of_text(&event->name));
+    chrome->has_tangled_edges |= begun && name && name != begun->name;
+    spool_slice(chrome, SLICE_END, name * 2 + span_is(chrome_argument(event, "unfinished"), "1"),
+                begun ? begun->order : ENDLESS);
+    if (begun && span_is(chrome_argument(event, "continued"), "1"))
+        spool_add(chrome->importer->spool,
+                  &(Spooled){chrome->place.thread, -1, begun->time, begun->order, SLICE_CONTINUED});
+}
+
 static void take_edge(Chrome *chrome, bool is_beginning)
 {
-    Importer *importer = chrome->importer;
-    ARRAY_EXTEND(&chrome->open, (size_t)chrome->place.thread + 1);
-    Beginnings *open = &chrome->open.items[chrome->place.thread];
-    size_t before = open->count;
+    ARRAY_EXTEND(&chrome->edges, (size_t)chrome->place.thread + 1);
+    Edges *edges = &chrome->edges.items[chrome->place.thread];
+    size_t before = edges->open.count;
     chrome->has_edges = true;
-    if (is_beginning) {
-        uint64_t order = spool_slice(chrome, SLICE_BEGIN, function_of_event(chrome), 0);
-        if (open->count < IMPORT_MAX_DEPTH)
-            ARRAY_PUSH(open, (Beginning){chrome->place.time, order});
-    } else {
-        spool_slice(chrome, SLICE_END, span_is(chrome_argument(&chrome->event, "unfinished"), "1"),
-                    0);
-        const Beginning *begun = open->count ? &open->items[--open->count] : NULL;
-        if (begun && span_is(chrome_argument(&chrome->event, "continued"), "1"))
-            spool_add(importer->spool, &(Spooled){chrome->place.thread, -1, begun->time,
-                                                  begun->order, SLICE_CONTINUED});
-    }
-    importer_count_open_calls(importer, before, open->count);
+    chrome->has_tangled_edges |= edges->has_any && chrome->place.time < edges->time;
+    edges->has_any = true;
+    edges->time = chrome->place.time;
+    if (is_beginning)
+        take_beginning(chrome, edges);
+    else
+        take_end(chrome, edges);
+    importer_count_open_calls(chrome->importer, before, edges->open.count);
 }
 
 /* A slice that was still running when the trace was written has no duration, or -1. */
@@ -412,9 +435,9 @@ static void read_chrome(Importer *importer)
     read_document(&chrome);
     name_threads_after_processes(&chrome);
     async_pairs_finish(&chrome.async, importer);
-    if (chrome.has_async || (chrome.has_wholes && chrome.has_edges))
+    if (chrome.has_async || chrome.has_tangled_edges || (chrome.has_wholes && chrome.has_edges))
         slices_make_whole(importer);
-    if (chrome.has_wholes)
+    if (chrome.has_wholes || chrome.has_tangled_edges)
         slices_fit(importer);
     if (importer_open_trace(importer, chrome.mode))
         slices_write(importer, chrome.origin);
@@ -427,9 +450,9 @@ static void read_chrome(Importer *importer)
     importer->result->summary =
         string_format("Chrome JSON: %s, %s", counted(chrome.slices, "slice").text,
                       counted(chrome.marks, "mark").text);
-    ARRAY_EACH(open, &chrome.open)
-        ARRAY_FREE(open);
-    ARRAY_FREE(&chrome.open);
+    ARRAY_EACH(edges, &chrome.edges)
+        ARRAY_FREE(&edges->open);
+    ARRAY_FREE(&chrome.edges);
     id_map_free(&chrome.process_names);
     chrome_event_free(&chrome.event);
     text_free(&chrome.text);

@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     Importer *importer;
     ARRAY(SampledThread) threads;
-    uint32_t event; /* the first one seen; NO_ID before that */
+    PerfLayout layout;
+    uint32_t event; /* the one that is shown; NO_ID until there is one */
     uint64_t other_samples, lost_samples;
     double period_sum;
     bool has_periods, has_times;
@@ -83,7 +84,7 @@ static bool has_line(Span line)
     uint64_t number;
     Span rest = line;
     bool ends_in_number = span_to_scaled(span_take_last_word(&rest), 0, &number);
-    if (perf_parse_heading(line, &heading))
+    if (perf_parse_heading(line, PERF_NO_LAYOUT, &heading))
         return heading.has_time || heading.period || !ends_in_number;
     if (ends_in_number)
         return false;
@@ -165,6 +166,28 @@ static Span without_core_kind(Span event)
     return event;
 }
 
+static bool is_clock(Span event)
+{
+    return span_starts_with(event, "cpu-clock") || span_starts_with(event, "task-clock");
+}
+
+/* Of several events, one that follows time is shown, whichever came first. */
+static uint32_t find_event_of_time(const Samples *samples, Span opening)
+{
+    while (!span_is_empty(opening)) {
+        Span line = span_take_line(&opening);
+        PerfHeading heading;
+        if (line.end == opening.end || span_starts_with(line, "\t") ||
+            span_starts_with(line, "#") || !perf_parse_heading(line, samples->layout, &heading))
+            continue;
+        Span event = without_core_kind(heading.event);
+        if (is_clock(event) || span_starts_with(event, "cycles") ||
+            span_starts_with(event, "cpu-cycles"))
+            return importer_name(samples->importer, event);
+    }
+    return NO_ID;
+}
+
 static void begin_sample(Samples *samples, const PerfHeading *heading, Span line)
 {
     Importer *importer = samples->importer;
@@ -208,7 +231,7 @@ static void begin_at_first_frame(Samples *samples)
     Span line = span_of(has_heading ? text_string(&samples->doubtful_line) : "");
     PerfHeading heading;
     samples->state = NO_SAMPLE;
-    if (perf_parse_any_heading(line, &heading))
+    if (perf_parse_any_heading(line, samples->layout, &heading))
         begin_sample(samples, &heading, line);
 }
 
@@ -246,7 +269,7 @@ static bool is_source_line(Span line)
 static bool take_bare_heading(Samples *samples, Span line)
 {
     PerfHeading heading;
-    if (samples->has_times || !perf_parse_any_heading(line, &heading))
+    if (samples->has_times || !perf_parse_any_heading(line, samples->layout, &heading))
         return false;
     if (!span_is_empty(heading.rest)) {
         begin_sample(samples, &heading, line);
@@ -260,6 +283,16 @@ static bool take_bare_heading(Samples *samples, Span line)
     return true;
 }
 
+/* perf's own have a space after the "#". */
+static bool is_comment(const Samples *samples, Span line)
+{
+    PerfHeading heading;
+    Span rest = line;
+    return span_starts_with(line, "#") &&
+           (samples->layout == PERF_NO_LAYOUT || span_is(span_take_word(&rest), "#") ||
+            !perf_parse_any_heading(line, samples->layout, &heading));
+}
+
 /* perf indents frames by a tab, but that may have been lost on the way. A command may read as an
  * address ("cc1", "dd"), or as a comment. */
 static bool read_line(Samples *samples, Span line)
@@ -271,8 +304,10 @@ static bool read_line(Samples *samples, Span line)
     }
     if (*line.at == '\t')
         return add_frame(samples, line);
-    bool is_heading = perf_parse_heading(line, &heading);
-    if (*line.at == '#' && !(is_heading && heading.has_ids && heading.has_time))
+    if (span_starts_with(line, "PERF_RECORD_"))
+        return true;
+    bool is_heading = perf_parse_heading(line, samples->layout, &heading);
+    if (is_comment(samples, line) && !(is_heading && heading.has_ids && heading.has_time))
         return true;
     if (is_heading) {
         begin_sample(samples, &heading, line);
@@ -315,8 +350,7 @@ static double choose_ns_an_event(Samples *samples)
 {
     Importer *importer = samples->importer;
     const char *event = importer_name_text(importer, samples->event);
-    if (samples->has_periods &&
-        (string_starts_with(event, "cpu-clock") || string_starts_with(event, "task-clock")))
+    if (samples->has_periods && is_clock(span_of(event)))
         return 1;
     double ns = usual_ns_an_event(samples);
     double mean_ns = fmin(ns * samples->period_sum / (double)importer->events, MAX_SAMPLE_NS);
@@ -362,8 +396,10 @@ static void describe(const Samples *samples)
     Importer *importer = samples->importer;
     const char *event = importer_name_text(importer, samples->event);
     if (samples->other_samples)
-        importer_notice(importer, "only %s is shown, which leaves out %s of other events", event,
-                        counted(samples->other_samples, "sample").text);
+        importer_notice(importer,
+                        "only %s is shown, which leaves out %s of other events; `perf script "
+                        "--per-event-dump` writes a file for each",
+                        event, counted(samples->other_samples, "sample").text);
     if (samples->lost_samples)
         importer_notice(importer, "perf could not keep up, and lost %s; sample less often",
                         counted(samples->lost_samples, "sample").text);
@@ -380,7 +416,8 @@ static void describe(const Samples *samples)
 
 static void read_samples(Importer *importer)
 {
-    Samples samples = {.importer = importer, .event = NO_ID};
+    Samples samples = {.importer = importer, .layout = perf_usual_layout(importer->source->unread)};
+    samples.event = find_event_of_time(&samples, importer->source->unread);
     importer->reads_comments = true;
     for (Span line; importer_next_line(importer, &line);)
         if (!read_line(&samples, line))
