@@ -73,6 +73,10 @@ static bool scan(TraceReader *reader, Error *error)
         if ((*file)->parsed.kind == TRACE_NAME_NAMES)
             examine(reader, *file); /* before any binary is looked for */
     ARRAY_EACH(file, &folder->files)
+        if ((*file)->parsed.kind == TRACE_NAME_SAMPLES ||
+            (*file)->parsed.kind == TRACE_NAME_SAMPLED)
+            examine(reader, *file); /* they know the programs that older files do not name */
+    ARRAY_EACH(file, &folder->files)
         if (may_change_in_place(*file) && !(*file)->process && is_still_there(reader, *file) &&
             (*file)->format == FORMAT_CHUNKED)
             chunked_meet_writer(reader, *file);

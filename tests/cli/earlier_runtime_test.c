@@ -34,6 +34,19 @@ Test(earlier_runtime, a_run_names_functions_from_its_own_command)
     cr_assert_eq(row_number(both, "unrelated", "calls"), 7);
 }
 
+Test(earlier_runtime, the_programs_of_a_script_have_their_own_names)
+{
+    build("app", "work");
+    build("tool", "help");
+    build("other.instr", "unrelated");
+    write_file("go.sh", "#!/bin/sh\n./tool\nexec ./app\n");
+    must("chmod +x go.sh && callsight run -- ./go.sh && rm app tool");
+    const cJSON *report = analyze_json("traces");
+    cr_assert_eq(row_number(report, "work", "calls"), 7);
+    cr_assert_eq(row_number(report, "help", "calls"), 7);
+    cr_assert_null(find_row(report, "unrelated"));
+}
+
 Test(earlier_runtime, the_trace_keeps_its_names_over_a_rebuild)
 {
     build("app", "work");

@@ -24,7 +24,8 @@ static void created(Run *run, void **state, pid_t pid)
         if (!chosen)
             chosen = *binary;
         else if (binary_has_earlier_runtime(*binary))
-            run_note(run, "all functions are named as those of %s; run %s by itself",
+            run_note(run,
+                     "a process that gets no sample is taken for %s; to be sure, run %s by itself",
                      binary_path(chosen), binary_path(*binary));
     }
     if (!chosen || run->options->perf)

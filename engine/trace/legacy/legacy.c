@@ -40,7 +40,7 @@ static LegacyProcess *add_process(TraceReader *reader, const TraceFile *file,
     reader_add_process(reader, base, file);
     ARRAY_PUSH(&reader->legacy->processes, process);
     process->header = *header;
-    base->program_module = legacy_program_add_module(reader, pid);
+    base->program_module = legacy_program_add_module(reader, pid, header->t0_ns);
     base->is_described = true;
     base->pid = pid;
     base->mode = file->format == FORMAT_LEGACY_SUMMARY ? MODE_SUMMARY : MODE_EVENTS;

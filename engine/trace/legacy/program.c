@@ -2,9 +2,11 @@
 
 #include "engine/trace/catalog_modules.h"
 #include "engine/trace/legacy/legacy.h"
+#include "engine/trace/samples/sample_reader.h"
 
 enum {
-    MAX_BUILD_ID = 64
+    MAX_BUILD_ID = 64,
+    MAX_ANCESTORS = 8
 };
 
 bool legacy_program_write(const char *folder, uint32_t pid, const Binary *program, Error *error)
@@ -27,8 +29,33 @@ static const StoredProgram *program_of(const StoredNames *names, uint32_t pid)
     return nearest;
 }
 
-ModuleId legacy_program_add_module(TraceReader *reader, uint32_t pid)
+/* What the process was seen to run when its runtime started. A forked one has its parent's start.
+ */
+static const SampleModule *sampled_program(const SampleReader *seen, uint32_t pid,
+                                           uint64_t start_ns)
 {
+    for (int ancestors = 0; pid && ancestors < MAX_ANCESTORS; ancestors++) {
+        uint32_t parent_pid = 0;
+        ARRAY_EACH(process, &seen->processes) {
+            if (process->pid != pid || process->last_ns < start_ns ||
+                process->module < FIRST_RECORDED_MODULE)
+                continue;
+            if (process->start_ns <= start_ns)
+                return &seen->samples.modules.items[process->module];
+            parent_pid = process->parent_pid;
+        }
+        pid = parent_pid;
+    }
+    return NULL;
+}
+
+ModuleId legacy_program_add_module(TraceReader *reader, uint32_t pid, uint64_t start_ns)
+{
+    const SampleModule *seen = sampled_program(reader->sampled, pid, start_ns);
+    if (seen)
+        return reader_add_module(reader,
+                                 &(ModuleIdentity){seen->path, seen->build_id, seen->build_id_size,
+                                                   .is_main_program = true});
     const StoredProgram *program = program_of(&catalog_modules(reader->catalog)->names, pid);
     uint8_t id[MAX_BUILD_ID];
     ModuleIdentity identity = {
