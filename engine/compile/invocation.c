@@ -29,7 +29,7 @@ static const char dependency_options[] =
 static const char source_languages[] =
     "c c++ cpp-output c++-cpp-output objective-c objective-c++ c++-module pcm";
 static const char source_extensions[] =
-    ".c .i .cc .cp .cxx .cpp .CPP .c++ .C .ii .m .mm .cppm .ccm .cxxm .c++m .pcm";
+    ".c .i .cc .cp .cxx .cpp .CPP .c++ .C .ii .m .mm .cppm .ccm .cxxm .c++m .ixx .pcm";
 static const char header_extensions[] = ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc";
 
 bool word_is_among(const char *word, const char *list)

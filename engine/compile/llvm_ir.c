@@ -143,6 +143,15 @@ static void add_coroutine_group(const char *line, Text *result)
     text_add(result, rest);
 }
 
+/* LLVM prints no definition for a struct that only a template argument uses, and then refuses its
+ * own text. Such a value never reaches the debug info. NULL for any other line. */
+static const char *find_struct_argument(const char *line)
+{
+    const char *value =
+        *line == '!' ? after(after(line, " = !DITemplateValueParameter("), "value: ") : NULL;
+    return after(value, "%") && !after(value, "*") ? value : NULL;
+}
+
 static void add_lines(const Module *module, const char *text, HookFilter filter, Text *result)
 {
     bool marks_pads = strstr(text, HOOK_MARK "entry\"") && strstr(text, " = landingpad ");
@@ -151,10 +160,13 @@ static void add_lines(const Module *module, const char *text, HookFilter filter,
     for (size_t i = 0; i < module->lines.count; i++) {
         const char *line = module->lines.items[i];
         const char *next = i + 1 < module->lines.count ? module->lines.items[i + 1] : "";
+        const char *struct_argument = find_struct_argument(line);
         if (string_starts_with(line, "define "))
             hooked = add_definition(module, line, filter, result) ? line : NULL;
         else if (is_coroutine_group(line))
             add_coroutine_group(line, result);
+        else if (struct_argument)
+            text_addf(result, "%.*snull)", (int)(struct_argument - line), line);
         else
             text_add(result, line);
         if (string_starts_with(line, "attributes #"))

@@ -68,6 +68,18 @@ Test(toolchains, a_module_unit_gets_hooks)
     cr_assert_eq(row_number(trace("./a.out"), "work(int)", "calls"), 7);
 }
 
+Test(toolchains, member_functions_that_follow_padding_have_their_names)
+{
+    write_file("a.cpp", "struct S { virtual void a(); virtual void b(); void c(); void d(); };\n"
+                        "#define DEFINE(f, odd) void S::f() { __asm__ volatile(odd); }\n"
+                        "DEFINE(c, \"\") DEFINE(a, \"clc\") DEFINE(b, \"\") DEFINE(d, \"clc\")\n"
+                        "int main() { S s, *volatile p = &s; p->a(); p->b(); s.c(); s.d(); }\n");
+    must("callsight cc g++ -O1 -fno-inline -fno-pie -no-pie a.cpp");
+    const cJSON *report = trace("./a.out");
+    for (char name = 'a'; name <= 'd'; name++)
+        cr_assert_eq(row_number(report, formatted("S::%c()", name), "calls"), 1);
+}
+
 Test(toolchains, source_hooks_see_a_resumed_coroutine)
 {
     write_file("a.cpp", "#include <coroutine>\n" WORK "struct Task { struct promise_type;\n"

@@ -20,9 +20,19 @@ struct Counter {
     }
 };
 
+struct Options {
+    int level;
+    double scale;
+};
+
+template <Options chosen> [[gnu::always_inline]] inline int level()
+{
+    return chosen.level;
+}
+
 int main()
 {
     Counter counter;
     for (int i = 0; i < 10; i++)
-        also_in_module(constrained(counter.next()));
+        also_in_module(constrained(counter.next() + level<Options{1, 2.5}>()));
 }
