@@ -61,6 +61,9 @@ char *function_plain_name(const char *full_name)
             break;
         } else if (strchr("(<[", *at)) {
             at = skip_brackets(at);
+        } else if (*at == '@' && plain.length) {
+            for (at++; is_identifier_byte(*at) || *at == '.';)
+                at++; /* the C++20 module that it belongs to */
         } else if (*at == '{') {
             const char *end = skip_brackets(at);
             text_add_bytes(&plain, at, (size_t)(end - at));

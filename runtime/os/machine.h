@@ -144,16 +144,29 @@ INTERNAL bool machine_calls_directly(uintptr_t call, uintptr_t entry)
     return call + (uintptr_t)(intptr_t)distance == entry;
 }
 
+/* It shows by what became of a call through the GOT that is never made. */
+INTERNAL bool machine_linker_fills_with_nop(void)
+{
+    const unsigned char *call;
+    __asm__("lea 1f(%%rip), %0\n"
+            "jmp 2f\n"
+            "1: call *2f@GOTPCREL(%%rip)\n"
+            "2:"
+            : "=r"(call));
+    return *call == 0x90;
+}
+
 /* Whether the byte before a direct call of __fentry__ is what the linker left of a call through the
- * GOT. mold leaves a nop, which could also be the padding before an aligned function: C++ aligns
- * every member function to two bytes. */
+ * GOT. mold leaves a nop, which could also be the padding before an aligned function. */
 INTERNAL bool machine_call_has_filler(const unsigned char *code, uintptr_t call)
 {
     if ((uintptr_t)code % 4096 == 0 || (call && machine_calls_directly(call, (uintptr_t)code)))
         return false;
     if (code[-1] != 0x90)
         return code[-1] == 0x67;
-    return (uintptr_t)code % 2 != 0 || (call && machine_calls_directly(call, (uintptr_t)code - 1));
+    return machine_linker_fills_with_nop() &&
+           ((uintptr_t)code % 16 != 0 ||
+            (call && machine_calls_directly(call, (uintptr_t)code - 1)));
 }
 
 /* A nested function of GNU C pushes the link to its parent's variables, which is in r10, around its

@@ -76,7 +76,7 @@ Test(toolchains, member_functions_that_follow_padding_have_their_names)
                         "int main() { S s, *volatile p = &s; p->a(); p->b(); s.c(); s.d(); }\n");
     must("callsight cc g++ -O1 -fno-inline -fno-pie -no-pie a.cpp");
     const cJSON *report = trace("./a.out");
-    for (char name = 'a'; name <= 'd'; name++)
+    for (int name = 'a'; name <= 'd'; name++)
         cr_assert_eq(row_number(report, formatted("S::%c()", name), "calls"), 1);
 }
 

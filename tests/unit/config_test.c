@@ -155,6 +155,7 @@ Test(config, finds_the_plain_name)
         {"std::vector<int> const& ns::get<a<b>, (1>2)>(int) const", "ns::get"},
         {"(anonymous namespace)::A::~A()", "A::~A"},
         {"name[abi:cxx11](int)", "name"},
+        {"_ZN3geoW3geoW4core1P4areaEi", "geo::P::area"},
         {"bool operator< <int>(A, A)", "operator<"},
         {"A::operator()(int) const", "A::operator()"},
         {"A::operator bool() const", "A::operator bool"},
