@@ -124,7 +124,7 @@ static bool compile(const Compiler *compiler, RuntimeKind kind, const char *fold
     if (kind.has_clang_binary_hooks)
         string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
     if (kind.is_in_program)
-        string_list_add(&command, "-DCALLSIGHT_STATIC_TLS");
+        string_list_split(&command, "-DCALLSIGHT_STATIC_TLS -DCALLSIGHT_IN_PROGRAM", " ");
     string_list_split(&command, "-x c -o", " ");
     string_list_add(&command, draft);
     if (kind.is_inert) {

@@ -38,7 +38,13 @@
 /* Protected: seen by libraries that lack the runtime, yet never replaced by glibc's empty hooks.
  * Weak: a link may be given the runtime twice. */
 #define EXPORTED __attribute__((weak, used, visibility("protected"))) UNTRACED
-#define WRAPPER __attribute__((weak, visibility("hidden"))) UNTRACED /* for the linker's --wrap */
+/* For the linker's --wrap. GNU ld applies that to a library's references without a version too, and
+ * then refuses a program that hides the wrapper. */
+#ifdef CALLSIGHT_IN_PROGRAM
+#define WRAPPER __attribute__((weak, visibility("protected"))) UNTRACED
+#else
+#define WRAPPER __attribute__((weak, visibility("hidden"))) UNTRACED
+#endif
 #define SEEN_BY_ASSEMBLY __attribute__((weak, used, visibility("hidden")))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

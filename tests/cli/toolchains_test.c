@@ -23,6 +23,16 @@ Test(toolchains, a_static_musl_program_has_names)
     cr_assert_str_eq(string_in(find_row(trace("./a.out"), "work"), "location"), "a.c:1");
 }
 
+/* Neither musl nor a sanitizer gives its symbols versions. */
+Test(toolchains, a_library_may_refer_to_a_wrapped_function_without_a_version)
+{
+    write_file("work.c", WORK);
+    write_file("a.c", "int work(int);\n" MAIN);
+    must("callsight cc musl-gcc -O2 -shared -fPIC work.c -o libwork.so && "
+         "callsight cc musl-gcc -O2 a.c -L. -lwork -Wl,-rpath,.");
+    cr_assert_eq(row_number(trace("./a.out"), "work", "calls"), 7);
+}
+
 Test(toolchains, debug_info_may_be_compressed_with_zstd)
 {
     write_file("work.h", "static " WORK);
