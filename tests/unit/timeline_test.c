@@ -357,7 +357,7 @@ Test(timeline, says_so_when_its_file_cannot_be_made)
     setenv("TMPDIR", "absent", 1);
     World *world = world_create(8);
     grow(world, 1000, 0);
-    assert_contains(notices_of(world), "cannot create a file in absent");
+    assert_contains(notices_of(world), "cannot make a temporary file in absent");
     TimelineCall last;
     cr_assert(query_call_from(world->timeline, 0, 3, UINT64_MAX, true, &last));
     assert_same(&last, ARRAY_LAST(&world->lanes[0][3]));
