@@ -115,7 +115,8 @@ static bool finish_trace(Importer *importer, Error *error)
     importer->writer = NULL;
     ARRAY_EACH(notice, notices)
         trace_writer_notice(writer, "%s", *notice);
-    trace_writer_command(writer, options->command ? options->command : options->name);
+    trace_writer_describe(writer,
+                          &(TraceOrigin){options->command ? options->command : options->name});
     return trace_writer_finish(writer, error);
 }
 

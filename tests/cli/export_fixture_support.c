@@ -72,7 +72,7 @@ bool export_fixture_write(const char *folder, Error *error)
     TraceWriter *writer = trace_writer_open(folder, MODE_EVENTS, error);
     if (!writer)
         return false;
-    trace_writer_counter(writer, "page-faults");
+    trace_writer_describe(writer, &(TraceOrigin){.counters = {"page-faults"}});
     trace_writer_notice(writer, "A notice with <b>markup</b>.");
     write_main_thread(writer);
     write_worker(writer);

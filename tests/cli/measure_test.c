@@ -19,7 +19,7 @@ static void write_trace(void)
     Error error;
     TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, &error);
     cr_assert_not_null(writer, "%s", error.message);
-    trace_writer_counter(writer, "cycles");
+    trace_writer_describe(writer, &(TraceOrigin){.counters = {"cycles"}});
     WriterThread *threads[] = {trace_writer_thread(writer, 1, 1, "sleeper"),
                                trace_writer_thread(writer, 1, 2, "worker")};
     uint64_t now[] = {0, 0};

@@ -86,7 +86,7 @@ static void write_frame(Script *script, uint64_t frame)
 static void write_game(void)
 {
     TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, NULL);
-    trace_writer_command(writer, "game");
+    trace_writer_describe(writer, &(TraceOrigin){.command = "game"});
     Script game = {writer, trace_writer_thread(writer, 100, 100, "game")};
     Script audio = {writer, trace_writer_thread(writer, 100, 101, "audio")};
     enter(&game, "main");

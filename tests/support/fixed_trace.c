@@ -147,10 +147,9 @@ void write_fixed_trace(const char *folder, bool is_earlier)
                      .is_earlier = is_earlier};
     cr_assert_not_null(run.writer, "%s", error.message);
     write_file("server.c", SOURCE);
-    trace_writer_command(run.writer, "./server --port 80");
-    trace_writer_hooks(run.writer, HOOKS_SOURCE, 12);
-    trace_writer_counter(run.writer, "cycles");
-    trace_writer_counter(run.writer, "instructions");
+    trace_writer_describe(
+        run.writer,
+        &(TraceOrigin){"./server --port 80", HOOKS_SOURCE, 12, {"cycles", "instructions"}});
     start_thread(&run, 100, "main", 0);
     enter(&run, "main", 1);
     call(&run, "load_config", 3, 600000);

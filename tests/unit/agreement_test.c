@@ -95,7 +95,7 @@ static FactList write_trace(uint64_t seed, Facts *sum)
     Error error;
     TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, &error);
     cr_assert_not_null(writer, "%s", error.message);
-    trace_writer_counter(writer, "cycles");
+    trace_writer_describe(writer, &(TraceOrigin){.counters = {"cycles"}});
     Author author = {seed, .thread = trace_writer_thread(writer, 1, 1, "only")};
     for (int i = 0; i < FUNCTIONS; i++)
         author.functions[i] =

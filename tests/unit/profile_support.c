@@ -50,9 +50,9 @@ void write_script(const char *script, double hook_ns)
     Error error;
     TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, &error);
     cr_assert_not_null(writer, "%s", error.message);
-    trace_writer_hooks(writer, HOOKS_SOURCE, hook_ns);
-    if (strchr(script, '#'))
-        trace_writer_counter(writer, "cycles");
+    trace_writer_describe(
+        writer,
+        &(TraceOrigin){NULL, HOOKS_SOURCE, hook_ns, {strchr(script, '#') ? "cycles" : NULL}});
     WriterThread *thread = trace_writer_thread(writer, 1, 1, "first");
     uint64_t now = 0;
     StringList words = {0};

@@ -34,9 +34,8 @@ Test(writer, keeps_calls_marks_and_facts)
     TraceWriter *writer = open_writer(MODE_SAMPLED);
     WriterThread *late = trace_writer_thread(writer, 5, 6, "late");
     WriterThread *early = trace_writer_thread(writer, 8, 8, NULL);
-    trace_writer_counter(writer, "cycles");
     trace_writer_notice(writer, "%d lines were skipped", 3);
-    trace_writer_command(writer, "perf script -i x");
+    trace_writer_describe(writer, &(TraceOrigin){"perf script -i x", .counters = {"cycles"}});
     cr_assert_eq(site_named(writer, "f"), site_named(writer, "f"));
     trace_write_inherit(late, 700, site_named(writer, "[untraced]"));
     trace_write_enter(late, 710, site_named(writer, "f"));

@@ -58,7 +58,7 @@ struct TraceWriter {
     ARRAY(WriterThread *) threads;
     ARRAY(WaitRecord) waits;
     size_t buffered_words;
-    StringList notices, app_info, counters;
+    StringList notices, counters;
     const char *command;
     unsigned hooks;
     double hook_ns;
@@ -283,21 +283,13 @@ void trace_writer_notice(TraceWriter *writer, const char *format, ...)
     string_list_take(&writer->notices, text_take(&text));
 }
 
-void trace_writer_command(TraceWriter *writer, const char *command)
+void trace_writer_describe(TraceWriter *writer, const TraceOrigin *origin)
 {
-    writer->command = keep(writer, command);
-}
-
-void trace_writer_hooks(TraceWriter *writer, unsigned hook_kinds, double hook_ns)
-{
-    writer->hooks = hook_kinds;
-    writer->hook_ns = hook_ns;
-}
-
-void trace_writer_counter(TraceWriter *writer, const char *name)
-{
-    if (writer->counters.count < MAX_COUNTERS)
-        string_list_add(&writer->counters, name);
+    writer->command = origin->command ? keep(writer, origin->command) : NULL;
+    writer->hooks = origin->hooks;
+    writer->hook_ns = origin->hook_ns;
+    for (size_t slot = 0; slot < MAX_COUNTERS && origin->counters[slot]; slot++)
+        string_list_add(&writer->counters, origin->counters[slot]);
 }
 
 void trace_write_enter(WriterThread *thread, uint64_t ns, WriterSite site)
@@ -412,9 +404,6 @@ static void write_closing_facts(TraceWriter *writer)
         add_fact(writer, first, TRACE_FACT_NOTICE,
                  &(struct trace_notice){.code = TRACE_NOTICE_TEXT}, sizeof(struct trace_notice),
                  STRINGS(*text));
-    ARRAY_EACH(text, &writer->app_info)
-        add_fact(writer, first, TRACE_FACT_APP_INFO, &(struct trace_record){0},
-                 sizeof(struct trace_record), STRINGS(*text));
     ARRAY_EACH(process, &writer->processes) {
         describe_process(writer, *process, start_ns == UINT64_MAX ? 0 : start_ns);
         flush_facts(writer, *process);
@@ -478,7 +467,6 @@ void trace_writer_discard(TraceWriter *writer)
     id_map_free(&writer->processes_by_pid);
     id_map_free(&writer->threads_by_ids);
     string_list_free(&writer->notices);
-    string_list_free(&writer->app_info);
     string_list_free(&writer->counters);
     string_pool_free(&writer->strings);
     free(writer);

@@ -37,12 +37,17 @@ WriterSite trace_writer_function(TraceWriter *writer, const Function *function);
 WriterThread *trace_writer_thread(TraceWriter *writer, uint32_t pid, uint32_t tid,
                                   const char *name);
 
-/* These hold for the whole trace. */
+/* How the events came about. Any member may be zero. */
+typedef struct {
+    const char *command;
+    unsigned hooks; /* HookKinds bits */
+    double hook_ns;
+    const char *counters[MAX_COUNTERS]; /* the names of the values in a MARK_COUNTERS */
+} TraceOrigin;
+
+/* These hold for the whole trace. Counters must be named before the first mark of theirs. */
 void trace_writer_notice(TraceWriter *writer, const char *format, ...) PRINTF_LIKE(2);
-void trace_writer_command(TraceWriter *writer, const char *command);
-void trace_writer_hooks(TraceWriter *writer, unsigned hook_kinds, double hook_ns);
-/* Names the next of the values in a MARK_COUNTERS. */
-void trace_writer_counter(TraceWriter *writer, const char *name);
+void trace_writer_describe(TraceWriter *writer, const TraceOrigin *origin);
 
 void trace_write_enter(WriterThread *thread, uint64_t ns, WriterSite site);
 /* Of the innermost call. */
