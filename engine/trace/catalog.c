@@ -485,12 +485,12 @@ FunctionId catalog_calling_function(Catalog *catalog, SiteId site)
     return call->caller_start ? function_at(catalog, call->call_module, call->caller_start) : NO_ID;
 }
 
-NameList catalog_inlined_names(Catalog *catalog, ModuleId id, uint64_t address)
+NameList catalog_inlined_names(Catalog *catalog, ModuleId module, uint64_t address)
 {
     NameList names = {0};
     StringList symbols = {0};
     Answer bodies;
-    if (module_ask(module_set_get(&catalog->modules, id), ASK_INLINED_NAMES, address, &bodies))
+    if (module_ask(module_set_get(&catalog->modules, module), ASK_INLINED_NAMES, address, &bodies))
         string_list_split(&symbols, bodies.name, "\n");
     ARRAY_EACH(symbol, &symbols)
         ARRAY_PUSH(&names, intern_and_free(catalog, symbol_display_name(*symbol)));
@@ -514,16 +514,16 @@ bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, Source
 
 /* The answers are kept, since each takes a walk through the debug info and a live run asks often.
  */
-void catalog_leave_inlined_code(Catalog *catalog, ModuleId id, uint64_t address, SourceLine *line)
+void catalog_leave_inlined_code(Catalog *catalog, ModuleId module, uint64_t address, SourceLine *line)
 {
-    Module *module = module_set_get(&catalog->modules, id);
-    if (!module || !module->is_traced)
+    Module *known = module_set_get(&catalog->modules, module);
+    if (!known || !known->is_traced)
         return;
-    uint64_t key = hash_number(id) + address;
+    uint64_t key = hash_number(module) + address;
     if (id_map_get(&catalog->outer_line_by_address, key) == NO_ID) {
         Answer source;
-        SourceLine outer = module_ask(module, ASK_OWN_SOURCE, address, &source)
-                               ? source_line(catalog, module, &source.place)
+        SourceLine outer = module_ask(known, ASK_OWN_SOURCE, address, &source)
+                               ? source_line(catalog, known, &source.place)
                                : (SourceLine){0};
         id_map_put(&catalog->outer_line_by_address, key, (uint32_t)catalog->outer_lines.count);
         ARRAY_PUSH(&catalog->outer_lines, outer);

@@ -93,6 +93,7 @@ Test(diff, a_few_more_waits_in_a_library_are_noise)
     cr_assert_str_eq(cause_in(diff, "pthread_join"), "within noise");
     cr_assert_str_eq(cause_in(diff, "fread"), "within noise");
     cr_assert_str_eq(cause_in(diff, "fsync"), "new");
+    must("callsight diff base.json new.json --key calls --fail-over 0");
 }
 
 static void write_report_of_stacks(const char *name, const char *stacks)

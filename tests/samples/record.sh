@@ -4,7 +4,7 @@
 set -euo pipefail
 
 mkdir "$1"
-cp "$(dirname "$0")"/{sample.c,crowd.c,plain.c,values.c,../cli/run_programs/earlier_runtime.c} "$1"
+cp "$(dirname "$0")"/{sample.c,crowd.c,plain.c,values.c,locks.c,../cli/run_programs/earlier_runtime.c} "$1"
 cd "$1"
 export CALLSIGHT_HOME=$PWD/home
 run() { callsight run "$@" -- ./sample >/dev/null; }
@@ -36,6 +36,9 @@ cc -O2 -g -o requests values.c
 callsight run --dir values --config /dev/null --no-samples --no-waits --memory --args serve \
     --args 'serve:request->path' -- ./requests >/dev/null
 
+callsight cc cc -O2 -g -pthread -o stuck locks.c
+callsight run --dir locks --config /dev/null --no-samples --timeout 2 -- ./stuck >/dev/null
+
 callsight serve --host 127.0.0.1 --port 0 --out stream >address &
 trap 'kill $! && wait' EXIT
 until [ -s address ]; do kill -0 $! && sleep 0.1; done
@@ -49,4 +52,4 @@ mkdir history
 mv .callsight/{run.json,runs,build-command.json} history
 
 chmod -x ./*.debug
-rm -r .callsight address home kept repeated sample crowd plain requests ./*.[co]
+rm -r .callsight address home kept repeated sample crowd plain requests stuck ./*.[co]
