@@ -176,6 +176,29 @@ static bool was_reported(const FindingList *findings, CallRef call)
     return false;
 }
 
+/* The innermost of the program's calls that took most of `outer`. Only the slowest calls of each
+ * function are known, and such a one is among them. NO_ID if there is none. */
+static FunctionId find_main_callee(const Profile *profile, CallRef outer, CallRef *found)
+{
+    FunctionId callee = NO_ID;
+    *found = outer;
+    for (FunctionId id = 0; id < profile->functions.count; id++) {
+        const FunctionStats *stats = profile_function(profile, id);
+        if (!stats || stats->identity->kind == FUNCTION_LIBRARY ||
+            string_starts_with(stats->identity->name, "std::"))
+            continue;
+        ARRAY_EACH(call, &stats->detail->slowest) {
+            if (call->thread == outer.thread && call->depth > found->depth &&
+                call->duration_ns > outer.duration_ns / 2 && call->start_ns >= outer.start_ns &&
+                call->start_ns + call->duration_ns <= outer.start_ns + outer.duration_ns) {
+                callee = id;
+                *found = *call;
+            }
+        }
+    }
+    return callee;
+}
+
 /* `state` is what the thread mostly did in the slowest call, or NULL if it ran. */
 static void add_slow_call(const Profile *profile, FindingList *findings, FunctionId function,
                           const char *state)
@@ -194,6 +217,12 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
     if (cause.group.ns > stats->max_ns / 2) {
         text_add(&text, state ? " " : ", waiting ");
         describe_wait_cause(&text, profile, NULL, &cause);
+    } else if (!state) {
+        CallRef inner;
+        FunctionId callee = find_main_callee(profile, *slowest_finished_call(stats), &inner);
+        if (callee != NO_ID)
+            text_addf(&text, ", %s%s in %s", group.count > 1 ? "the slowest " : "",
+                      format_duration(inner.duration_ns).text, party_name(profile, NULL, callee));
     }
     text_addf(&text, "; a typical call takes %s", format_duration(stats->p50_ns).text);
     char *explanation = query_explanation(profile, function, *slowest_finished_call(stats));

@@ -514,7 +514,8 @@ bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, Source
 
 /* The answers are kept, since each takes a walk through the debug info and a live run asks often.
  */
-void catalog_leave_inlined_code(Catalog *catalog, ModuleId module, uint64_t address, SourceLine *line)
+void catalog_leave_inlined_code(Catalog *catalog, ModuleId module, uint64_t address,
+                                SourceLine *line)
 {
     Module *known = module_set_get(&catalog->modules, module);
     if (!known || !known->is_traced)

@@ -165,6 +165,18 @@ Test(query, a_busy_machine_is_named_after_what_the_program_did)
     findings_free(&findings);
 }
 
+Test(query, a_busy_slow_call_is_put_down_to_the_callee_that_took_most_of_it)
+{
+    Text script = {0};
+    for (int i = 0; i < 300; i++)
+        text_addf(&script, "+checkout 1000 %s - ",
+                  i == 77 ? "+price +sort 30000000 - +add 9000000 - - +log 1000000 -" : "");
+    FindingList findings = query_findings(profile_of(script.data), NULL);
+    text_free(&script);
+    assert_contains(findings.items[0].text, "took 40.0 ms once, 30.0 ms in sort; a typical");
+    findings_free(&findings);
+}
+
 Test(query, one_slow_call_is_found_once_and_a_recursion_is_not)
 {
     Text script = {0};

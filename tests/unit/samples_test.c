@@ -110,6 +110,21 @@ Test(samples, patched_with_counts_samples_and_names)
                     "main;forward;clear;memset ");
 }
 
+Test(samples, waits_locks_and_a_deadlock)
+{
+    const cJSON *report = analyze_json(repository_path("tests/samples/1.1/locks"));
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    const cJSON *door = json_member(report, "locks")->child, *spinner = door->next;
+    cr_assert_str_eq(string_in(door, "name"), "house.door");
+    cr_assert_float_eq(number_in(door, "wait_ms"), 1733.703024, 1e-7);
+    const cJSON *holder = json_member(door, "holders")->child->next;
+    cr_assert_str_eq(string_in(holder, "function"), "hold");
+    cr_assert_float_eq(number_in(holder, "ms"), 202.258932, 1e-7);
+    cr_assert_str_eq(string_in(spinner, "name"), "spinner");
+    cr_assert_float_eq(number_in(spinner, "wait_ms"), 213.559805, 1e-7);
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "deadlocks")->child), 2);
+}
+
 static void assert_report(const char *path, size_t runs, size_t rows)
 {
     DiffReport *report = diff_report_load(path, "calls", NULL);

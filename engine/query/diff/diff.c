@@ -213,7 +213,8 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
     row->cause = noise != CAUSE_NONE                        ? noise
                  : is_jitter(diff, row, !named->is_library) ? CAUSE_NOISE
                                                             : row->cause;
-    /* Only the calls that happened to wait are counted, and a gate on counts is meant to be exact. */
+    /* Only the calls that happened to wait are counted, and a gate on counts is meant to be exact.
+     */
     bool is_by_chance = named->is_library && string_equal(diff->current->key, "calls");
     row->verdict = is_by_chance ? VERDICT_PASS : verdict_of(diff, row);
     return true;
