@@ -74,7 +74,8 @@ measure_uftrace() {
     local plain traced
     [ -x "$KEPT/duktape-pg" ] || gcc -O2 -pg "${DUKTAPE[@]}" -o "$KEPT/duktape-pg" -lm
     plain=$(best_seconds 3 "$KEPT/duktape-plain" "$WORK" 2)
-    traced=$(best_seconds 1 uftrace record --no-libcall -d uftrace.data "$KEPT/duktape-pg" "$WORK" 2)
+    traced=$(best_seconds 1 uftrace record --no-libcall -d uftrace.data "$KEPT/duktape-pg" "$WORK" 2 \
+        2>uftrace.log)
     figure "  uftrace record / plain, work.js 2" "$(calculate "$traced / $plain")" \
         "$(du -sm uftrace.data | cut -f1) MB"
 }

@@ -2,11 +2,16 @@
  *
  * The scheduler says how long each thread has waited for a CPU. That happens to code that runs, so
  * the sum is shared among the anchors by their CPU time, as far as each was off the CPU at all.
- * What one has no room for goes to the others, but never to code that hardly ran. */
+ * What one has no room for goes to the others, but never to code that hardly ran. Some code is
+ * preempted far more than its share, as a system call is, so at last any that ran takes the rest.
+ */
 #include "engine/profile/join/join.h"
 
+#include <float.h>
+
 enum {
-    ROUNDS = 4
+    ROUNDS = 4,
+    SAMPLES_OF_CODE_THAT_RAN = 8
 };
 
 static uint64_t queued_in_all(const Join *join)
@@ -28,24 +33,36 @@ static uint64_t weight_of(const Anchor *anchor)
     return anchor->is_wait || anchor->function == NO_ID ? 0 : anchor->weight_ns;
 }
 
+/* Gives each anchor at most `most` times its CPU time. Returns what is left. */
+static uint64_t share_out(Join *join, uint64_t left_ns, double most, uint64_t least_weight_ns)
+{
+    Portions shares = {left_ns};
+    for (int pass = 0; pass < 2; pass++) {
+        ARRAY_EACH(anchor, &join->anchors) {
+            if (anchor->queued_ns >= anchor->asleep_ns || weight_of(anchor) < least_weight_ns)
+                continue;
+            if (pass == 0) {
+                shares.all_weight += weight_of(anchor);
+                continue;
+            }
+            uint64_t ns = portions_take(&shares, weight_of(anchor));
+            ns = (uint64_t)MIN((double)ns, most * (double)anchor->weight_ns);
+            ns = MIN(ns, anchor->asleep_ns - anchor->queued_ns);
+            anchor->queued_ns += ns;
+            left_ns -= ns;
+        }
+    }
+    return left_ns;
+}
+
 void join_estimate_queueing(Join *join)
 {
     uint64_t left_ns = queued_in_all(join), all_weight = 0;
     ARRAY_EACH(anchor, &join->anchors)
         all_weight += anchor->weight_ns;
     double usual = all_weight ? (double)left_ns / (double)all_weight : 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        Portions shares = {left_ns};
-        ARRAY_EACH(anchor, &join->anchors)
-            shares.all_weight += anchor->queued_ns < anchor->asleep_ns ? weight_of(anchor) : 0;
-        ARRAY_EACH(anchor, &join->anchors) {
-            if (anchor->queued_ns >= anchor->asleep_ns)
-                continue;
-            uint64_t ns = portions_take(&shares, weight_of(anchor));
-            ns = (uint64_t)MIN((double)ns, usual * (double)anchor->weight_ns);
-            ns = MIN(ns, anchor->asleep_ns - anchor->queued_ns);
-            anchor->queued_ns += ns;
-            left_ns -= ns;
-        }
-    }
+    for (int round = 0; round < ROUNDS; round++)
+        left_ns = share_out(join, left_ns, usual, 1);
+    for (int round = 0; round < ROUNDS; round++)
+        left_ns = share_out(join, left_ns, DBL_MAX, SAMPLES_OF_CODE_THAT_RAN * join->period_ns);
 }
