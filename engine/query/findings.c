@@ -20,6 +20,7 @@ enum {
     CALLS_FOR_A_WAIT = 100 /* cost as much to record */
 };
 #define HOOK_SHARE_WORTH_TUNING 0.15
+#define SHORT_RUN_NS (200 * NS_PER_MS) /* of CPU time */
 #define PREEMPTED_SHARE_WORTH_TELLING 0.25
 
 static Finding *add_finding(FindingList *findings, FindingKind kind, FunctionId function,
@@ -402,6 +403,18 @@ static bool waits_cost_most(const Profile *profile)
     return waits * CALLS_FOR_A_WAIT > profile->calls;
 }
 
+/* A short run is mostly its first calls, which are timed whatever the budget. */
+static const char *remedy_for_hook_cost(const Profile *profile)
+{
+    if (profile->sample_ns &&
+        profile_total(profile, MEASURE_CPU) + profile_total(profile, MEASURE_HOOKS) < SHORT_RUN_NS)
+        return "the run is short, and `--subtract-overhead` takes them out of all times";
+    ARRAY_EACH(stats, &profile->functions)
+        if (stats->identity && stats->timing == TIMING_COUNTED)
+            return "a lower --overhead times fewer calls";
+    return "`callsight tune` picks functions to exclude";
+}
+
 static void find_hook_cost(const Profile *profile, FindingList *findings)
 {
     double share = profile_hook_share(profile);
@@ -414,9 +427,7 @@ static void find_hook_cost(const Profile *profile, FindingList *findings)
     add_finding(findings, FINDING_HOOK_COST, find_top(profile, BY_CALLS, &calls, &share_of_calls),
                 string_format("hooks take about %.0f%% of the time%s; %s", 100 * share,
                               is_measured ? ", which CPU times leave out" : "",
-                              profile->counted_calls
-                                  ? "a lower --overhead times fewer calls"
-                                  : "`callsight tune` picks functions to exclude"));
+                              remedy_for_hook_cost(profile)));
 }
 
 static void apply_filter(const Profile *profile, Regex *filter, FindingList *findings)
