@@ -18,7 +18,7 @@
 struct Binary {
     ElfFile *file, *debug_file;
     char *sysroot;
-    SymbolTable functions;
+    SymbolTable functions, other_names;
     Lines *lines;
     Addr2line *addr2line;
     HookFinder hooks;
@@ -74,6 +74,7 @@ void binary_close(Binary *binary)
     addr2line_free(binary->addr2line);
     lines_close(binary->lines);
     ARRAY_FREE(&binary->functions);
+    ARRAY_FREE(&binary->other_names);
     ARRAY_FREE(&binary->planned);
     elf_file_close(binary->debug_file);
     elf_file_close(binary->file);
@@ -200,6 +201,21 @@ static const ElfFile *debug_file(Binary *binary)
     return binary->debug_file;
 }
 
+bool binary_use_debug_file(Binary *binary, const char *path)
+{
+    if (binary->sought_debug_file || symbol_section_of(binary->file, SHT_SYMTAB).count)
+        return false;
+    ElfFile *file = elf_file_open(path, NULL);
+    if (!symbol_section_of(file, SHT_SYMTAB).count || !*file->build_id ||
+        !string_equal(file->build_id, binary->file->build_id)) {
+        elf_file_close(file);
+        return false;
+    }
+    binary->debug_file = file;
+    binary->sought_debug_file = true;
+    return true;
+}
+
 static SymbolSection full_symbols(Binary *binary)
 {
     SymbolSection symbols = symbol_section_of(binary->file, SHT_SYMTAB);
@@ -251,7 +267,7 @@ static const SymbolTable *functions_of(Binary *binary)
 {
     if (!binary->loaded_functions) {
         SymbolSection symbols = best_symbols(binary);
-        symbol_table_load(&binary->functions, &symbols);
+        symbol_table_load(&binary->functions, &binary->other_names, &symbols);
     }
     binary->loaded_functions = true;
     return &binary->functions;
@@ -311,6 +327,40 @@ const char *binary_function_label(Binary *binary, const BinaryFunction *function
     const char *label = string_pool_add(&binary->labels, marked);
     free(marked);
     return label;
+}
+
+/* Clones, the variants of a constructor, and `__name` beside `name` are one function to a user. */
+static bool add_plain_name(StringList *names, const char *symbol)
+{
+    size_t before = names->count;
+    char *shown = symbol_display_name(symbol);
+    const char *name = shown + strspn(shown, "_");
+    char *plain = string_copy_bytes(name, strcspn(name, "."));
+    string_list_add_once(names, plain);
+    free(plain);
+    free(shown);
+    return names->count > before;
+}
+
+const char *binary_function_twins(Binary *binary, const BinaryFunction *function)
+{
+    functions_of(binary);
+    const SymbolTable *others = &binary->other_names;
+    const FunctionSymbol *last = LAST_UP_TO(others, function->address), *first = last;
+    if (!last || last->address != function->address)
+        return NULL;
+    while (first > others->items && first[-1].address == last->address)
+        first--;
+    StringList names = {0};
+    Text twins = {0};
+    add_plain_name(&names, function->symbol);
+    for (; first <= last; first++)
+        if (first->size == function->size && add_plain_name(&names, first->name))
+            text_addf(&twins, "%s%s", twins.length ? "\n" : "", first->name);
+    const char *kept = twins.length ? string_pool_add(&binary->labels, twins.data) : NULL;
+    text_free(&twins);
+    string_list_free(&names);
+    return kept;
 }
 
 static Lines *lines_of(Binary *binary)

@@ -26,6 +26,8 @@ Binary *binary_open(const char *path, const BinaryOptions *options, Error *error
 /* The installed debug file with that build id, or NULL. */
 Binary *binary_open_by_build_id(const uint8_t *id, size_t size, const BinaryOptions *options);
 void binary_close(Binary *binary);
+/* Gives a stripped binary that was just opened the symbols of that file, if it is of its build. */
+bool binary_use_debug_file(Binary *binary, const char *path);
 
 const char *binary_path(const Binary *binary);
 /* In lower-case hex; "" if there is none. */
@@ -33,7 +35,7 @@ const char *binary_build_id(const Binary *binary);
 char *build_id_text(const uint8_t *id, size_t size);
 /* An executable, as against a shared library or an object file. */
 bool binary_is_program(const Binary *binary);
-/* The dynamic loader that a program asks for, or NULL. */
+/* The dynamic loader that a program asks for, or NULL. It is "" in a debug file. */
 const char *binary_loader(const Binary *binary);
 bool binary_has_text_relocations(const Binary *binary);
 /* Adds the names of the libraries that it links to directly, such as "libc.so.6". */
@@ -64,6 +66,11 @@ bool binary_find_function(Binary *binary, uint64_t address, BinaryFunction *func
 /* Its symbol, or a marked name for a constructor or destructor that only wraps another variant of
  * itself. Either is for symbol_display_name(). */
 const char *binary_function_label(Binary *binary, const BinaryFunction *function);
+
+/* The other functions whose code is the very same bytes, since the compiler or the linker merged
+ * them or they are aliases: one symbol a line. NULL if there is none, or all are its own variants.
+ */
+const char *binary_function_twins(Binary *binary, const BinaryFunction *function);
 
 typedef struct {
     const char *file;   /* absolute, unless the build recorded a relative folder */

@@ -52,7 +52,7 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-void symbol_table_load(SymbolTable *table, const SymbolSection *section)
+void symbol_table_load(SymbolTable *table, SymbolTable *others, const SymbolSection *section)
 {
     for (size_t i = 1; i < section->count; i++) {
         GElf_Sym symbol;
@@ -75,6 +75,8 @@ void symbol_table_load(SymbolTable *table, const SymbolSection *section)
     ARRAY_EACH(symbol, table)
         if (!kept || table->items[kept - 1].address != symbol->address)
             table->items[kept++] = *symbol;
+        else
+            ARRAY_PUSH(others, *symbol);
     table->count = kept;
 }
 

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef ARRAY(FunctionSymbol) SymbolTable;
 
-void symbol_table_load(SymbolTable *table, const SymbolSection *section);
+/* `others` takes the names that are not kept, sorted too. */
+void symbol_table_load(SymbolTable *table, SymbolTable *others, const SymbolSection *section);
 /* The function that covers the address, or NULL. */
 const FunctionSymbol *symbol_table_find(const SymbolTable *table, uint64_t address);
 

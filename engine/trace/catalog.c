@@ -14,6 +14,7 @@ enum {
     FIRST_BLOCK_BITS = 8,
     /* Files that name no binary hold addresses no further into a function than its first hook. */
     MAX_ENTRY_OFFSET = 15,
+    MERGED_FUNCTIONS_NAMED = 3,
 };
 
 /* An array that grows by blocks of doubling size, so that no item ever moves. */
@@ -40,6 +41,8 @@ struct Catalog {
     StringList notices;
     char *current_folder;
     uint32_t announced_sites;
+    IdMap asked_for_twins; /* of functions */
+    uint32_t merged_count;
 };
 
 static void *shelf_item(const Shelf *shelf, uint32_t index, size_t size)
@@ -82,6 +85,7 @@ void catalog_free(Catalog *catalog)
     id_map_free(&catalog->function_by_hash);
     id_map_free(&catalog->site_by_hash);
     id_map_free(&catalog->function_by_label);
+    id_map_free(&catalog->asked_for_twins);
     ARRAY_EACH(map, &catalog->function_by_address)
         id_map_free(map);
     ARRAY_FREE(&catalog->function_by_address);
@@ -302,11 +306,43 @@ static SiteId site_id(Catalog *catalog, Site site)
     return id;
 }
 
-SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
-                         uint64_t return_address)
+/* Only for functions with hooks: those that are sampled include libc's, with all their aliases. */
+static void notice_twins(Catalog *catalog, const Site *site)
+{
+    Answer twins;
+    if (id_map_get(&catalog->asked_for_twins, site->function) != NO_ID)
+        return;
+    id_map_put(&catalog->asked_for_twins, site->function, 0);
+    if (!module_ask(module_set_get(&catalog->modules, site->module), ASK_TWINS, site->address,
+                    &twins))
+        return;
+    if (++catalog->merged_count > MERGED_FUNCTIONS_NAMED) {
+        add_notice(catalog, "more functions were merged; building with -fno-ipa-icf and linking "
+                            "without --icf keeps them apart");
+        return;
+    }
+    size_t length = strcspn(twins.name, "\n");
+    char *symbol = string_copy_bytes(twins.name, length), *twin = symbol_display_name(symbol);
+    add_notice(catalog, "%s has the calls of %s%s too, as the build merged their identical code",
+               catalog_function(catalog, site->function)->name, twin,
+               twins.name[length] ? " and others" : "");
+    free(twin);
+    free(symbol);
+}
+
+static SiteId code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
+                        uint64_t return_address)
 {
     return site_id(catalog, (Site){function_at(catalog, module, address), module, call_module,
                                    address, return_address, .is_inlined = false});
+}
+
+SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
+                         uint64_t return_address)
+{
+    SiteId site = code_site(catalog, module, address, call_module, return_address);
+    notice_twins(catalog, catalog_site(catalog, site));
+    return site;
 }
 
 SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
@@ -355,8 +391,8 @@ SiteId catalog_sampled_site(Catalog *catalog, const SampledCode *code)
         if (!module_ask(module, ASK_FUNCTION_START, code->address, &function))
             function.start = code->address;
     }
-    return catalog_code_site(catalog, code->module, function.start, code->call_module,
-                             code->return_address);
+    return code_site(catalog, code->module, function.start, code->call_module,
+                     code->return_address);
 }
 
 /* A name may lead into several libraries, as `operator delete` ends in libc. It is one function.
@@ -375,13 +411,22 @@ static SiteId library_site(Catalog *catalog, char *name, const SampledCode *code
                                    code->return_address});
 }
 
+/* The first call of an import is spent in the loader, which binds it and is not its home. */
+static bool find_import(Catalog *catalog, const SampledCode *code, const char *library,
+                        Answer *symbol)
+{
+    return module_ask(module_set_get(&catalog->modules, code->call_module), ASK_IMPORT,
+                      code->return_address, symbol) &&
+           (!string_starts_with(library, "ld-linux") ||
+            string_starts_with(symbol->name, "__tls_get_addr"));
+}
+
 SiteId catalog_library_site(Catalog *catalog, const SampledCode *code)
 {
     Module *module = module_set_get(&catalog->modules, code->module);
     const char *library = path_base_name(module->path);
     Answer symbol;
-    bool has_name = module_ask(module_set_get(&catalog->modules, code->call_module), ASK_IMPORT,
-                               code->return_address, &symbol) ||
+    bool has_name = find_import(catalog, code, library, &symbol) ||
                     (code->address && module_ask(module, ASK_SYMBOL, code->address, &symbol));
     return library_site(catalog,
                         has_name ? symbol_display_name(symbol.name)

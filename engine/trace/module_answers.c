@@ -11,6 +11,9 @@ static bool ask_binary(Binary *binary, Question question, uint64_t address, Answ
             return false;
         *answer = (Answer){binary_function_label(binary, &symbol), symbol.address};
         return true;
+    case ASK_TWINS:
+        return binary_find_function(binary, address, &symbol) &&
+               (answer->name = binary_function_twins(binary, &symbol)) != NULL;
     case ASK_VARIABLE:
         return (answer->name = binary_find_variable(binary, address, &answer->start)) != NULL;
     case ASK_MEMBER:

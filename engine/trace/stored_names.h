@@ -24,6 +24,7 @@ typedef enum {
     ASK_OWN_SOURCE,          /* place */
     /* Their numbers are stored, so new ones go here. */
     ASK_MEMBER, /* name, start; of the part of a variable */
+    ASK_TWINS,  /* name, as binary_function_twins gives it */
     QUESTION_COUNT
 } Question;
 

@@ -152,6 +152,28 @@ Test(patch, tail_calls_keep_their_time_and_no_more)
     }
 }
 
+Test(patch, says_which_functions_were_merged)
+{
+    need_x86();
+    write_file("a.c", "volatile int sum;\n#define KEPT static __attribute__((noinline))\n"
+                      "KEPT void apples(void) { sum += 3; } KEPT void pears(void) { sum += 3; }\n"
+                      "int main(void) { apples(); pears(); pears(); return 0; }\n");
+    static const char *const merging[] = {
+        "gcc -O2", "gcc -O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all",
+        "clang -O2 -ffunction-sections -fuse-ld=lld -Wl,--icf=all"};
+    for (size_t i = 0; i < sizeof merging / sizeof *merging; i++) {
+        must("%s -g a.c -o app", merging[i]);
+        assert_calls(record("--only pears -- ./app"), "apples", 3, merging[i]);
+        must("rm app");
+        cr_assert(has_notice(analyze_json(""), "apples has the calls of pears too"), "%s",
+                  merging[i]);
+    }
+    write_file("b.cpp",
+               "volatile int sum; struct A { A(); }; A::A() { sum++; } int main() { A a; }");
+    must("g++ -O0 b.cpp -o app");
+    cr_assert_not(has_notice(record("-- ./app"), "merged"));
+}
+
 Test(patch, a_backtrace_passes_through_stubs_and_hooks)
 {
     build("gcc -O2", "unwinds.c", "");
@@ -178,6 +200,8 @@ Test(patch, libraries_are_patched_before_their_constructors)
     assert_calls(report, "step", 11, "linked");
     assert_calls(report, "plug", 4, "loaded twice");
     assert_calls(report, "on_load", 2, "loaded twice");
+    assert_contains(shell("callsight run --only plug -- ./app").err, "give --lib that file");
+    assert_calls(record("--lib plugin.so --only plug -- ./app"), "plug", 4, "named");
 }
 
 Test(patch, a_rebuilt_program_gets_only_the_libraries_that_are_named)
@@ -240,6 +264,9 @@ Test(patch, what_cannot_be_patched_is_sampled)
     must("objcopy --only-keep-debug app app.debug && strip app -o stripped && "
          "objcopy --add-gnu-debuglink=app.debug stripped linked");
     assert_calls(record("-- ./linked"), "maybe_tail", 1000, "debug file");
+    assert_calls(record("--exe app -- ./stripped"), "maybe_tail", 1000, "unstripped copy");
+    record("--exe app.debug --only maybe_tail -- ./stripped");
+    assert_calls(analyze_json("--exe app.debug"), "maybe_tail", 1000, "named debug file");
     need_sampling();
     assert_sampled("./stripped",
                    "stripped is stripped, so it is only sampled; an unstripped build");
@@ -296,7 +323,7 @@ Test(patch, leaves_alone_what_it_cannot_prove_and_says_why)
                       "int main(void) { return looping(9) + hidden_table(2) - 12; }\n");
     must("gcc -O2 a.c hand.s -o app");
     const cJSON *report = record("-- ./app");
-    cr_assert(has_notice(report, "3 functions of ./app could not be patched safely"));
+    cr_assert(has_notice(report, "3 functions of app could not be patched safely"));
     cr_assert_not(has_calls(report, "looping"));
     const char *doctor = must("callsight doctor --exe app");
     assert_contains(doctor, "patches them into 1 of its 4 functions");

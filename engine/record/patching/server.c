@@ -35,6 +35,8 @@ static void answer(PlanServer *server, pid_t pid, const char *name, Text *reply)
     bool is_wrapper = !*name && !(path && string_list_has(&server->targets->programs, path));
     server->has_seen_target |= !is_wrapper;
     Binary *binary = path && !is_wrapper ? binary_open(path, NULL, NULL) : NULL;
+    if (binary && server->targets->debug_file)
+        binary_use_debug_file(binary, server->targets->debug_file);
     PlanFile *plan = binary ? patch_targets_plan(server->targets, binary, name) : NULL;
     text_add_char(reply, is_wrapper ? PLAN_REPLY_WRAPPER
                          : plan     ? PLAN_REPLY_PLAN

@@ -49,7 +49,8 @@ static void choose_programs(PatchTargets *targets, const RunBinaries *binaries)
 bool patch_targets_choose(PatchTargets *targets, const RunBinaries *binaries,
                           const StringList *libraries, const char *config, Error *error)
 {
-    *targets = (PatchTargets){.libraries = string_list_copy(libraries)};
+    *targets = (PatchTargets){.libraries = string_list_copy(libraries),
+                              .debug_file = binaries->debug_file};
     ARRAY_EACH(binary, &binaries->all)
         targets->is_rebuilt = targets->is_rebuilt || is_rebuilt(*binary);
     if (targets->is_rebuilt && !libraries->count)

@@ -104,6 +104,19 @@ static void add_libraries(RunBinaries *binaries, StringList *folders)
     string_list_free(&names);
 }
 
+/* A debug file or an unstripped copy means the program of its build that the command names. */
+static void add_exe(RunBinaries *binaries, const char *exe, StringList *library_folders)
+{
+    ARRAY_EACH(binary, &binaries->all) {
+        if (exe && binary_is_program(*binary) && binary_use_debug_file(*binary, exe)) {
+            binaries->exe = *binary;
+            binaries->debug_file = exe;
+            return;
+        }
+    }
+    binaries->exe = add_program(binaries, exe, library_folders);
+}
+
 void run_binaries_find(RunBinaries *binaries, const StringList *command, const char *exe)
 {
     *binaries = (RunBinaries){0};
@@ -111,7 +124,6 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
     StringList library_folders = {0};
     binaries->program = add_program(binaries, program, &library_folders);
     free(program);
-    binaries->exe = add_program(binaries, exe, &library_folders);
     /* The line after `sh -c` names programs too. */
     StringList words = {0};
     for (size_t i = 1; i < command->count; i++) {
@@ -123,6 +135,7 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
         if (access(*word, X_OK) == 0)
             add_program(binaries, *word, &library_folders);
     string_list_free(&words);
+    add_exe(binaries, exe, &library_folders);
     add_libraries(binaries, &library_folders);
     string_list_free(&library_folders);
 }
@@ -218,6 +231,22 @@ static bool is_meant(const char *typed, const char *symbol, const char *shown, c
            plain_name_ends_with(plain, typed) || fnmatch(typed, plain, 0) == 0;
 }
 
+static bool is_twin_meant(Binary *binary, const BinaryFunction *function, const char *typed)
+{
+    const char *lines = binary_function_twins(binary, function);
+    StringList twins = {0};
+    bool is_one = false;
+    string_list_split(&twins, lines ? lines : "", "\n");
+    ARRAY_EACH(twin, &twins) {
+        char *shown = symbol_display_name(*twin), *plain = function_plain_name(shown);
+        is_one = is_one || is_meant(typed, *twin, shown, plain);
+        free(plain);
+        free(shown);
+    }
+    string_list_free(&twins);
+    return is_one;
+}
+
 /* Adds the plain names of the other functions with hooks to `others`. Returns whether a function
  * of that name has no hooks. */
 static bool search(Binary *binary, const char *name, RunFunctions *found, StringList *others)
@@ -227,7 +256,8 @@ static bool search(Binary *binary, const char *name, RunFunctions *found, String
         BinaryFunction function = binary_function_at(binary, i);
         char *shown = symbol_display_name(function.symbol), *plain = function_plain_name(shown);
         bool has_hooks = binary_function_hook_calls(binary, &function) != 0;
-        if (!is_meant(name, function.symbol, shown, plain)) {
+        if (!is_meant(name, function.symbol, shown, plain) &&
+            !is_twin_meant(binary, &function, name)) {
             if (has_hooks)
                 string_list_add(others, strstr(name, "::") ? plain : plain_name_last_part(plain));
         } else if (has_hooks) {
@@ -241,7 +271,15 @@ static bool search(Binary *binary, const char *name, RunFunctions *found, String
     return lacks_hooks;
 }
 
-static bool refuse_name(const char *name, bool lacks_hooks, bool is_patched,
+static bool may_load_libraries(const RunBinaries *binaries)
+{
+    ARRAY_EACH(binary, &binaries->all)
+        if (binary_mentions_symbol(*binary, "dlopen"))
+            return true;
+    return false;
+}
+
+static bool refuse_name(const RunBinaries *binaries, const char *name, bool lacks_hooks,
                         const StringList *others, Error *error)
 {
     if (!others->count && !lacks_hooks) {
@@ -254,8 +292,9 @@ static bool refuse_name(const char *name, bool lacks_hooks, bool is_patched,
     if (lacks_hooks) {
         error_set(error, ERROR_USAGE, "the function '%s' has no hooks", name);
         return error_hint(error, "%s",
-                          is_patched ? "`callsight doctor --exe` says why it cannot be patched"
-                                     : "select it in trace.config, and build again");
+                          have_runtime(binaries) && !are_planned(binaries)
+                              ? "select it in trace.config, and build again"
+                              : "`callsight doctor --exe` says why it cannot be patched");
     }
     char *plain = function_plain_name(name);
     Nearest nearest = {.word = plain};
@@ -263,8 +302,13 @@ static bool refuse_name(const char *name, bool lacks_hooks, bool is_patched,
         nearest_offer(&nearest, *other);
     free(plain);
     error_set(error, ERROR_USAGE, "the program has no function '%s'", name);
+    const char *or_loaded = are_planned(binaries) && may_load_libraries(binaries)
+                                ? " (if it is in a library that dlopen loads, give --lib that file)"
+                                : "";
     if (nearest.best)
-        return error_hint(error, "did you mean %s?", nearest.best);
+        return error_hint(error, "did you mean %s?%s", nearest.best, or_loaded);
+    if (are_planned(binaries))
+        return error_hint(error, "it may have been inlined%s", or_loaded);
     return error_hint(error, "if it was inlined, build with --hooks source; a zone, or a function "
                              "of a library without hooks, cannot be named");
 }
@@ -277,8 +321,7 @@ bool run_binaries_find_function(const RunBinaries *binaries, const char *name, R
     bool lacks_hooks = false;
     ARRAY_EACH(binary, &binaries->all)
         lacks_hooks |= search(*binary, name, found, &others);
-    bool ok = found->count > before ||
-              refuse_name(name, lacks_hooks, are_planned(binaries), &others, error);
+    bool ok = found->count > before || refuse_name(binaries, name, lacks_hooks, &others, error);
     string_list_free(&others);
     return ok;
 }

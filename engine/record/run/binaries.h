@@ -9,6 +9,8 @@ typedef struct {
     ARRAY(Binary *) all;
     Binary *program; /* the command's first word, unless that is a script or missing */
     Binary *exe;     /* the one that the user named, or NULL */
+    const char
+        *debug_file; /* what the user named, if that only stands in for the symbols of `exe` */
 } RunBinaries;
 
 /* `exe` may be NULL. */

@@ -47,6 +47,8 @@ bool patch_check_loadable(Binary *binary, Error *error)
         return refuse(error, "is not for x86-64", REBUILD);
     if (binary_is_program(binary) && !binary_loader(binary))
         return refuse(error, "is statically linked", "link it dynamically, or " REBUILD);
+    if (binary_is_program(binary) && !*binary_loader(binary))
+        return refuse(error, "is a debug file, without code", "name the program itself");
     if (binary_is_program(binary) && !strstr(binary_loader(binary), "ld-linux"))
         return refuse(error, "does not use the GNU C library", REBUILD);
     for (size_t i = 0; i < COUNT_OF(foreign_runtimes); i++)
@@ -61,7 +63,7 @@ bool patch_check_binary(Binary *binary, Error *error)
         return false;
     if (!binary_has_symbol_table(binary))
         return refuse(error, "is stripped",
-                      "an unstripped build, or its debug file, would give exact counts");
+                      "an unstripped build, or --exe with its debug file, would give exact counts");
     if (binary_has_text_relocations(binary))
         return refuse(error, "has code that the loader rewrites", "compile it with -fPIC");
     return true;

@@ -1,5 +1,6 @@
 #include "engine/trace/decode/notices.h"
 
+#include "engine/base/files.h"
 #include "engine/base/hash.h"
 #include "engine/base/units.h"
 #include "engine/trace/reader.h"
@@ -233,11 +234,12 @@ static char *describe_loss(const Notice *notice)
                              notice->value == ESTALE ? "its code in memory is not that of its file"
                                                      : errno_text(notice->value));
     case TRACE_NOTICE_LEFT_ALONE:
-        return string_format(
-            "%" PRIu64 " function%s of %s could not be patched safely, and %s only "
-            "sampled; `callsight doctor --exe` says why",
-            notice->value, notice->value == 1 ? "" : "s", notice->text ? notice->text : "a binary",
-            notice->value == 1 ? "is" : "are");
+        return string_format("%" PRIu64
+                             " function%s of %s could not be patched safely, and %s only "
+                             "sampled; `callsight doctor --exe` says why",
+                             notice->value, notice->value == 1 ? "" : "s",
+                             notice->text ? path_base_name(notice->text) : "a binary",
+                             notice->value == 1 ? "is" : "are");
     case TRACE_NOTICE_WAITS_UNSEEN:
         return string_format("waits and the holders of locks are not named, since %s; the time "
                              "stays with the functions that waited",
