@@ -155,12 +155,13 @@ Test(patch, tail_calls_keep_their_time_and_no_more)
 Test(patch, says_which_functions_were_merged)
 {
     need_x86();
-    write_file("a.c", "volatile int sum;\n#define KEPT static __attribute__((noinline))\n"
+    write_file("a.c", "volatile int sum;\n#define KEPT SCOPE __attribute__((noinline))\n"
                       "KEPT void apples(void) { sum += 3; } KEPT void pears(void) { sum += 3; }\n"
                       "int main(void) { apples(); pears(); pears(); return 0; }\n");
     static const char *const merging[] = {
-        "gcc -O2", "gcc -O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all",
-        "clang -O2 -ffunction-sections -fuse-ld=lld -Wl,--icf=all"};
+        "gcc -O2 -DSCOPE=static",
+        "gcc -O1 -DSCOPE= -ffunction-sections -fuse-ld=gold -Wl,--icf=all",
+        "clang -O2 -DSCOPE=static -ffunction-sections -fuse-ld=lld -Wl,--icf=all"};
     for (size_t i = 0; i < sizeof merging / sizeof *merging; i++) {
         must("%s -g a.c -o app", merging[i]);
         assert_calls(record("--only pears -- ./app"), "apples", 3, merging[i]);

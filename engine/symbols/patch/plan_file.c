@@ -85,6 +85,7 @@ static char *cache_name(Binary *binary, const bool *is_wanted)
     uint64_t hash = hash_file_identity(HASH_SEED, &planner);
     hash = *file->build_id ? hash_number(hash ^ (uint64_t)file->opened_as.st_size)
                            : hash_file_identity(hash_string(hash, file->path), &file->opened_as);
+    hash = hash_number(hash + binary_has_symbol_table(binary)); /* a debug file may come and go */
     if (is_wanted)
         hash = hash_bytes(hash, is_wanted, binary_function_count(binary));
     return string_format("%.64s-%016" PRIx64 PLAN_SUFFIX, *file->build_id ? file->build_id : "none",
