@@ -252,7 +252,7 @@ static bool record(Link *link, const AttachOptions *options, const Request *requ
         ok = check_trace(link, &folder, error);
     }
     if (ok)
-        trace_keep_names(request->folder, (uint32_t)options->pid, NULL);
+        trace_keep_names(request->folder, (uint32_t)options->pid, NULL, NULL);
     run_folder_close(&folder);
     return ok;
 }

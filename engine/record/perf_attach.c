@@ -92,7 +92,7 @@ static bool take_samples(const PerfAttachment *attachment, const char *folder,
     }
     if (!sampler_finish(sampler, error))
         return false;
-    trace_keep_names(folder, (uint32_t)attachment->pid, NULL);
+    trace_keep_names(folder, (uint32_t)attachment->pid, NULL, NULL);
     return true;
 }
 

@@ -33,9 +33,9 @@ static void name_heaps(Heaps *heaps)
     ask_for_lines(&heaps->stacks);
 }
 
-bool trace_keep_names(const char *folder, uint32_t pid, Error *error)
+bool trace_keep_names(const char *folder, uint32_t pid, const char *exe, Error *error)
 {
-    Catalog *catalog = catalog_create(NULL);
+    Catalog *catalog = catalog_create(&(SymbolOptions){.exe = exe});
     ModuleSet *modules = catalog_modules(catalog);
     modules->keeps_answers = true;
     TraceReader *reader = trace_reader_open(&(TraceSource){folder}, catalog, error);

@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 /* Stores the names and lines of all that the trace refers to, in trace.PID.names. It decodes no
- * event, and the next report needs no debug info, so a run and its report take hardly longer. */
-bool trace_keep_names(const char *folder, uint32_t pid, Error *error);
+ * event, and the next report needs no debug info, so a run and its report take hardly longer.
+ * `exe` is as in SymbolOptions. */
+bool trace_keep_names(const char *folder, uint32_t pid, const char *exe, Error *error);
 
 #endif

@@ -267,7 +267,7 @@ Test(patch, what_cannot_be_patched_is_sampled)
     assert_calls(record("-- ./linked"), "maybe_tail", 1000, "debug file");
     assert_calls(record("--exe app -- ./stripped"), "maybe_tail", 1000, "unstripped copy");
     record("--exe app.debug --only maybe_tail -- ./stripped");
-    assert_calls(analyze_json("--exe app.debug"), "maybe_tail", 1000, "named debug file");
+    assert_calls(analyze_json(""), "maybe_tail", 1000, "named debug file");
     need_sampling();
     assert_sampled("./stripped",
                    "stripped is stripped, so it is only sampled; an unstripped build");

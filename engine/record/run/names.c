@@ -42,7 +42,8 @@ static void finish(Run *run, void *state, const JobResult *result)
 {
     (void)state;
     Error error;
-    if (result && !trace_keep_names(run->folder, (uint32_t)result->pid, &error) &&
+    if (result &&
+        !trace_keep_names(run->folder, (uint32_t)result->pid, run->binaries.debug_file, &error) &&
         error.kind == ERROR_SYSTEM)
         run_note(run, "the trace will need the program's binaries to be read: %s", error.message);
 }
