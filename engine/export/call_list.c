@@ -7,6 +7,7 @@
 #include "engine/export/waits_summary.h"
 #include "engine/query/calls/calls.h"
 #include "engine/query/estimates.h"
+#include "engine/query/names.h"
 
 #include <inttypes.h>
 
@@ -16,11 +17,19 @@ typedef struct {
     JsonWriter json;
     bool has_waiting;
     uint64_t listed;
+    ShortNames *names; /* for text */
 } Listing;
 
 static const Function *function_of(const Listing *listing, FunctionId function)
 {
     return catalog_function(listing->request->catalog, function);
+}
+
+static const char *short_name_of(const void *context, FunctionId function)
+{
+    const Listing *listing = context;
+    const char *name = short_name(listing->names, function);
+    return *name ? name : function_of(listing, function)->name;
 }
 
 /* A trace that is still being written may have gained a thread since the profile was made. */
@@ -44,7 +53,7 @@ static void write_text_stack(const Listing *listing, const ListedCall *call)
         for (repeats = 1;
              i + repeats < call->stack_size && call->stack[i + repeats] == call->stack[i];)
             repeats++;
-        fprintf(listing->out, "%s%s", i ? " > " : "", function_of(listing, call->stack[i])->name);
+        fprintf(listing->out, "%s%s", i ? " > " : "", short_name_of(listing, call->stack[i]));
         if (repeats > 1)
             fprintf(listing->out, " (x%zu)", repeats);
     }
@@ -70,16 +79,24 @@ static void write_text_notes(const Listing *listing, const ListedCall *call)
 }
 
 /* A wait's own text has named its object already. */
-static void write_text_wait(const Listing *listing, const ListedCall *call)
+static void write_text_cause(const Listing *listing, const ListedCall *call)
 {
     const Profile *profile = listing->request->profile;
     WaitCause cause = query_wait_cause(profile, call->place);
+    Namer namer = {listing, short_name_of};
+    const CalleeTime *callee = &call->main_callee;
+    if (callee->calls && cause.group.ns <= call->place.duration_ns / 2) {
+        fprintf(listing->out, "  (%s in ", format_duration(callee->ns).text);
+        if (callee->calls > 1)
+            fprintf(listing->out, "%" PRIu64 " calls of ", callee->calls);
+        fprintf(listing->out, "%s)", short_name_of(listing, callee->function));
+    }
     Text words = {0};
     if (cause.group.count && cause.group.longest.function != call->function) {
         text_add(&words, "waited ");
-        describe_wait_cause(&words, profile, NULL, &cause);
+        describe_wait_cause(&words, profile, &namer, &cause);
     } else if (cause.hold) {
-        describe_hold(&words, profile, NULL, cause.hold);
+        describe_hold(&words, profile, &namer, cause.hold);
     }
     if (words.length)
         fprintf(listing->out, "  (%s)", words.data);
@@ -103,7 +120,7 @@ static void write_text_call(void *context, const ListedCall *call)
     write_text_stack(listing, call);
     write_text_arguments(&call->notes, listing->out);
     write_text_notes(listing, call);
-    write_text_wait(listing, call);
+    write_text_cause(listing, call);
     fputc('\n', listing->out);
     listing->listed++;
 }
@@ -206,6 +223,13 @@ static void write_json_call(void *context, const ListedCall *call)
     write_json_arguments(&call->notes, json);
     WaitCause cause = query_wait_cause(listing->request->profile, call->place);
     wait_cause_write_json(json, listing->request->profile, &cause);
+    if (call->main_callee.calls) {
+        json_begin_object(json, "main_callee");
+        json_string(json, "function", function_of(listing, call->main_callee.function)->name);
+        json_integer(json, "calls", call->main_callee.calls);
+        json_integer(json, "ns", call->main_callee.ns);
+        json_end_object(json);
+    }
     json_integer(json, "depth", call->place.depth);
     json_begin_array(json, "stack");
     for (size_t i = 0; i < call->stack_size; i++)
@@ -325,10 +349,12 @@ bool call_list_write(const ExportRequest *request, const CallListOptions *option
         return error_hint(error, "see `callsight analyze --format tree --measure %s`",
                           measure_name(info, request->measure));
     }
+    listing.names = options->as_json ? NULL : short_names_create(request->profile);
     FunctionList functions = {0};
     bool ok = trace_info_require(info, CAN_SHOW_TIMELINE | CAN_COUNT_CALLS, error) &&
               choose_functions(request->profile, options, &functions, error) &&
               (options->as_json ? write_json : write_text)(&listing, options, &functions, error);
+    short_names_free(listing.names);
     ARRAY_FREE(&functions);
     return ok;
 }

@@ -20,13 +20,19 @@ LineList query_lines(const Profile *profile, Regex *filter)
         const FunctionStats *stats = profile_function(profile, line->function);
         if (!stats || !regex_matches(filter, stats->identity->name))
             continue;
-        const void *strings[] = {line->line.location, line->line.file, line->inlined};
+        /* All that was inlined into a line of the function's own body is one row. */
+        static const char nothing[] = "";
+        bool is_own = line->line.line == line->own_line &&
+                      string_equal(line->line.file, stats->identity->file);
+        const char *inlined =
+            is_own || stats->identity->kind == FUNCTION_LIBRARY ? nothing : line->inlined;
+        const void *strings[] = {line->line.location, line->line.file, inlined};
         uint64_t key = hash_bytes(hash_number(line->function), strings, sizeof strings);
         uint32_t index = id_map_get(&known, key);
         if (index >= lines.count) {
             index = (uint32_t)lines.count;
             id_map_put(&known, key, index);
-            ARRAY_PUSH(&lines, (LineStats){line->function, line->line, line->inlined});
+            ARRAY_PUSH(&lines, (LineStats){line->function, line->line, inlined});
         }
         lines.items[index].cpu_ns += line->cpu_ns;
         lines.items[index].samples += line->samples;

@@ -185,6 +185,7 @@ static void check_classes(const char *compiler)
         cr_expect(strstr(calls, parts[i]), "%s: no %s in\n%s", compiler, parts[i],
                   must("callsight analyze --format replay --filter 'Store|by_|fails'"));
     assert_contains(calls, " = \"k␀y!\"");
+    assert_contains(must("callsight calls -f Store::find"), " main > Store::find(this=0x");
     cr_assert_null(cJSON_GetObjectItem(listed("-f fails", "calls")->child, "returned"));
 }
 

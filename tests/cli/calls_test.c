@@ -69,6 +69,28 @@ Test(calls, gives_the_slowest_with_thread_time_stack_and_notes)
     assert_contains(text, "The slowest 1 of 100 calls.");
 }
 
+Test(calls, names_the_callee_that_took_most_of_a_call)
+{
+    TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, NULL);
+    WriterThread *thread = trace_writer_thread(writer, 100, 100, "main");
+    const char *const callees[] = {"price", "tax", "price"};
+    trace_write_enter(thread, 0, site_of(writer, "checkout"));
+    for (uint64_t i = 0; i < 3; i++) {
+        trace_write_enter(thread, i * 1000, site_of(writer, callees[i]));
+        trace_write_exit(thread, i * 1000 + (i == 1 ? 950 : 900));
+    }
+    trace_write_exit(thread, 3000);
+    trace_write_enter(thread, 4000, site_of(writer, "checkout"));
+    trace_write_enter(thread, 4000, site_of(writer, "price"));
+    trace_write_exit(thread, 4400);
+    trace_write_exit(thread, 5000);
+    cr_assert(trace_writer_finish(writer, NULL));
+    const char *text = must("callsight calls -f checkout");
+    assert_contains(text, "checkout  (1.80 us in 2 calls of price)\n");
+    assert_contains(text, " checkout\n");
+    cr_assert_eq(number_in(json_member(calls_of("-f checkout")->child, "main_callee"), "ns"), 1800);
+}
+
 Test(calls, lists_every_call_within_the_filters)
 {
     write_trace();

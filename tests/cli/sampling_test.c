@@ -299,6 +299,16 @@ Test(sampling, gives_the_costliest_line_with_inlined_code_named)
     assert_contains(first, "big");
 }
 
+Test(sampling, code_from_system_headers_goes_to_the_users_line)
+{
+    write_file("find.cpp", "#include <algorithm>\n#include <numeric>\nlong all[100000], sum;\n"
+                           "int main(int count, char **) { for (int i = 0; i < 3000; i++) {\n"
+                           "  all[i] = count; sum += std::accumulate(all, all + 99999, 1L); }\n"
+                           "  return sum == 1; }\n");
+    must("g++ -O2 -g find.cpp -o app && callsight run -- ./app");
+    assert_contains(must("callsight analyze --format lines --top 1"), "find.cpp:5  main\n");
+}
+
 Test(sampling, a_folder_opens_after_a_rebuild_and_without_its_program)
 {
     build_places();

@@ -205,6 +205,22 @@ static uint32_t own_line_of(Join *join, const LineStats *stats, const SampleFram
     return string_equal(own.file, function->file) ? own.line : 0;
 }
 
+static bool is_in_system_header(SourceLine line)
+{
+    return string_starts_with(line.file, "/usr/") && strstr(line.file, "/include/");
+}
+
+/* Code from a system header belongs to the user's line that it was inlined into. */
+static void leave_system_header(Join *join, const SampleFrame *frame, SourceLine *line)
+{
+    SourceLine own = *line;
+    if (is_in_system_header(own))
+        catalog_leave_inlined_code(join->catalog, samples_module(join->samples, frame->module),
+                                   frame->address, &own);
+    if (!is_in_system_header(own))
+        *line = own;
+}
+
 /* NO_ID if the code has no line. */
 static uint32_t line_for(Join *join, IdMap *by_line, FunctionId function, const SampleFrame *frame)
 {
@@ -212,8 +228,9 @@ static uint32_t line_for(Join *join, IdMap *by_line, FunctionId function, const 
     if (!catalog_line_before(join->catalog, samples_module(join->samples, frame->module),
                              frame->address, &stats.line, &stats.inlined))
         return NO_ID;
-    const void *strings[] = {stats.line.location, stats.line.file, stats.inlined};
     stats.own_line = own_line_of(join, &stats, frame);
+    leave_system_header(join, frame, &stats.line);
+    const void *strings[] = {stats.line.location, stats.line.file, stats.inlined};
     uint64_t key =
         hash_bytes(hash_number(id_pair(function, stats.own_line)), strings, sizeof strings);
     if (id_map_get(by_line, key) == NO_ID) {

@@ -8,10 +8,12 @@ typedef struct {
     SiteId site;
     uint16_t flags;
     bool is_wanted;
+    size_t first_callee;
 } BegunCall;
 
 typedef struct {
     ARRAY(BegunCall) open;
+    ARRAY(CalleeTime) callees; /* of the open calls that are wanted, outermost first */
     NoteStack notes;
 } ThreadCalls;
 
@@ -135,6 +137,27 @@ static void list_call(Lister *lister, const ThreadCalls *thread, ListedCall *cal
         keep_slowest(lister);
 }
 
+static void add_callee(ThreadCalls *thread, const BegunCall *caller, FunctionId function,
+                       uint64_t ns)
+{
+    size_t at = caller->first_callee;
+    while (at < thread->callees.count && thread->callees.items[at].function != function)
+        at++;
+    if (at == thread->callees.count)
+        ARRAY_PUSH(&thread->callees, (CalleeTime){function});
+    thread->callees.items[at].calls++;
+    thread->callees.items[at].ns += ns;
+}
+
+static CalleeTime main_callee_of(const ThreadCalls *thread, const ListedCall *call)
+{
+    for (size_t i = ARRAY_LAST(&thread->open)->first_callee; i < thread->callees.count; i++)
+        if (thread->callees.items[i].ns > call->place.duration_ns / 2 &&
+            thread->callees.items[i].function != call->function)
+            return thread->callees.items[i];
+    return (CalleeTime){0};
+}
+
 static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, const CallStep *step)
 {
     const BegunCall *begun = ARRAY_LAST(&thread->open);
@@ -151,6 +174,7 @@ static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, co
     Measure measure = lister->query->measure;
     call.weight = amount_of(&call.notes.incl,
                             measure == MEASURE_WALL ? call.place.duration_ns : stretch_ns, measure);
+    call.main_callee = main_callee_of(thread, &call);
     list_call(lister, thread, &call);
 }
 
@@ -163,8 +187,13 @@ static void end_call(Lister *lister, ThreadCalls *thread, ThreadId id, const Cal
         CallNotes notes = note_stack_end(&thread->notes, thread->open.count);
         call_notes_free(&notes);
     }
-    if (--thread->open.count)
-        begun[-1].children_ns += step->time - begun->start_ns;
+    thread->callees.count = begun->first_callee;
+    if (!--thread->open.count)
+        return;
+    begun[-1].children_ns += step->time - begun->start_ns;
+    if (begun[-1].is_wanted)
+        add_callee(thread, &begun[-1], catalog_site(lister->catalog, begun->site)->function,
+                   step->time - begun->start_ns);
 }
 
 static void take_steps(void *context, const StepBatch *batch)
@@ -174,8 +203,9 @@ static void take_steps(void *context, const StepBatch *batch)
     ThreadCalls *thread = &lister->threads.items[batch->thread];
     for (const CallStep *step = batch->steps; step < batch->steps + batch->count; step++) {
         if (step->kind == STEP_BEGIN)
-            ARRAY_PUSH(&thread->open, (BegunCall){step->time, 0, step->id, step->flags,
-                                                  is_wanted(lister, step->id)});
+            ARRAY_PUSH(&thread->open,
+                       (BegunCall){step->time, 0, step->id, step->flags,
+                                   is_wanted(lister, step->id), thread->callees.count});
         else if (step->kind == STEP_END)
             end_call(lister, thread, batch->thread, step);
         else
@@ -188,6 +218,7 @@ static void lister_free(Lister *lister)
     ARRAY_EACH(thread, &lister->threads) {
         note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->open);
+        ARRAY_FREE(&thread->callees);
     }
     ARRAY_EACH(call, &lister->kept)
         listed_call_free(call);

@@ -14,13 +14,20 @@ enum {
     MAX_SLOWEST_CALLS = 100000,
 };
 
+/* The timed calls of one function that a call made itself. */
+typedef struct {
+    FunctionId function;
+    uint64_t calls, ns;
+} CalleeTime;
+
 typedef struct {
     CallRef place;
     FunctionId function;
     uint32_t flags;       /* StepFlag bits of its BEGIN and its END */
     uint64_t recorded_ns; /* the part of its duration that the figures below cover */
     uint64_t self_ns;
-    uint64_t weight; /* in the measure of the query, with all that it calls */
+    CalleeTime main_callee; /* that took most of its time; without calls if none did */
+    uint64_t weight;        /* in the measure of the query, with all that it calls */
     CallNotes notes;
     FunctionId *stack; /* outermost first, ending in the call itself; only the innermost are kept */
     size_t stack_size;
