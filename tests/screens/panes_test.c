@@ -89,6 +89,13 @@ Test(panes, keep_the_selection_through_a_resize)
     cr_assert_str_eq(screen("2 jjj <size:20x5> <size:200x60> <size:80x24>"), screen("2 jjj"));
 }
 
+Test(panes, o_steps_through_the_slowest_calls)
+{
+    assert_lacks(screen("f handle_r enter o"), "slowest");
+    assert_contains(screen("f handle_r enter o o o"), "call 3 of the");
+    cr_assert_str_eq(screen("f handle_r enter o o esc"), screen("f handle_r enter o"));
+}
+
 Test(panes, share_the_filters)
 {
     const char *filtered = screen("/^PARSE|^walk enter 2");

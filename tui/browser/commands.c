@@ -53,6 +53,23 @@ static const FunctionStats *selected_stats(Browser *browser)
     return stats;
 }
 
+/* The slowest, or the next after the one that the timeline shows. */
+static void open_slow_call(Browser *browser, const FunctionStats *stats)
+{
+    const Shared *shared = browser_shared(browser);
+    size_t count = stats->detail->slowest.count, rank = 0;
+    bool shows_call = shared->has_call && string_equal(browser_pane(browser), "timeline");
+    for (size_t i = 0; shows_call && i < count; i++) {
+        const CallRef *call = &stats->detail->slowest.items[i];
+        if (call->start_ns == shared->call.start_ns && call->depth == shared->call.depth &&
+            session_whole_thread(shared->view, call->thread) == shared->call.thread)
+            rank = (i + 1) % count;
+    }
+    browser_open_call(browser, shared->function, stats->detail->slowest.items[rank]);
+    if (rank)
+        browser_say(browser, "call %zu of the %zu slowest", rank + 1, count);
+}
+
 static void open_slowest_call(Browser *browser)
 {
     const FunctionStats *stats = selected_stats(browser);
@@ -66,8 +83,7 @@ static void open_slowest_call(Browser *browser)
         browser_say(browser, "no call of %s both began and ended here",
                     browser_name(browser, browser_shared(browser)->function));
     else
-        browser_open_call(browser, browser_shared(browser)->function,
-                          stats->detail->slowest.items[0]);
+        open_slow_call(browser, stats);
 }
 
 static void follow_hot_path(Browser *browser)

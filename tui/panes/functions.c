@@ -48,9 +48,14 @@ static ColumnSpec column_spec(int column, Measure measure)
         return (ColumnSpec){.order = BY_NAME};
     Measure other = (Measure)(column - COLUMN_OTHERS);
     int rank = other_ranks[other] ? other_ranks[other] : measure_is_time(other) ? 12 : 4;
-    return (ColumnSpec){
-        {measure_heading(other), 7, other == measure ? 0 : rank, measure_spec(other)->meaning},
-        by_self(other)};
+    /* Beside `total`, a bare "wall" would be taken for one. */
+    static const char *const titles[MEASURE_COUNTER] = {[MEASURE_WALL] = "self wall",
+                                                        [MEASURE_CPU] = "self cpu",
+                                                        [MEASURE_BLOCKED] = "self blocked"};
+    const char *title = titles[other] ? titles[other] : measure_heading(other);
+    return (ColumnSpec){{title, MAX(text_width(title), 7), other == measure ? 0 : rank,
+                         measure_spec(other)->meaning},
+                        by_self(other)};
 }
 
 typedef struct {

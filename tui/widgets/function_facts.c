@@ -162,12 +162,14 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
     if (marked->value_sum)
         string_list_addf(remarks, "%s a unit, over %s units", format_time_per_unit(stats).text,
                          format_count(marked->value_sum).text);
+    double hooks = share_of(function_incl(stats, MEASURE_HOOKS), stats->incl_ns);
     if (off_cpu_ns(&waiting) > stats->incl_ns / 1000)
         string_list_addf(
-            remarks, "ran %s, blocked %s, preempted %s",
+            remarks, "ran %s, blocked %s, preempted %s%s%s",
             format_share(share_of(function_incl(stats, MEASURE_CPU), stats->incl_ns)).text,
             format_share(share_of(waiting.of[MEASURE_BLOCKED], stats->incl_ns)).text,
-            format_share(share_of(waiting.of[MEASURE_PREEMPTED], stats->incl_ns)).text);
+            format_share(share_of(waiting.of[MEASURE_PREEMPTED], stats->incl_ns)).text,
+            hooks > 0 ? ", hooks " : "", hooks > 0 ? format_share(hooks).text : "");
     if (function_is_mostly_hooks(profile, stats))
         string_list_addf(remarks, "about %.0f%% of its self time is hook cost",
                          100 * function_hook_share(profile, stats));
@@ -185,10 +187,12 @@ static void describe_weight(const Profile *profile, const FunctionStats *stats, 
               profile->info.mode == MODE_SAMPLED ? " samples" : "",
               format_share(share_of(ns, profile->traced_ns)).text);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
-        text_addf(text, " (ran %s, blocked %s, preempted %s)",
+        text_addf(text, " (ran %s, blocked %s, preempted %s%s%s)",
                   format_duration(amount_of(&amounts, ns, MEASURE_CPU)).text,
                   format_duration(amounts.of[MEASURE_BLOCKED]).text,
-                  format_duration(amounts.of[MEASURE_PREEMPTED]).text);
+                  format_duration(amounts.of[MEASURE_PREEMPTED]).text,
+                  amounts.of[MEASURE_HOOKS] ? ", hooks " : "",
+                  amounts.of[MEASURE_HOOKS] ? format_duration(amounts.of[MEASURE_HOOKS]).text : "");
     text_add_char(text, '\n');
 }
 
