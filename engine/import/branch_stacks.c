@@ -262,11 +262,11 @@ static void write_steps(Importer *importer)
         if (move.kind == MOVE_ENTER)
             trace_write_enter(track, ns, importer_site(importer, move.id));
         else if (move.kind == MOVE_INHERIT)
-            trace_write_inherit(track, ns, importer_site(importer, move.id));
+            trace_write_event(track, ns, EVENT_INHERIT, importer_site(importer, move.id));
         else if (move.kind == MOVE_EXIT)
             trace_write_exit(track, ns);
         else if (move.kind == MOVE_ABANDON)
-            trace_write_abandon(track, ns, move.id);
+            trace_write_event(track, ns, EVENT_ABANDON, move.id);
         else
             trace_write_end(track, ns);
     }

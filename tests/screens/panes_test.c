@@ -223,7 +223,8 @@ Test(panes, show_a_sampled_profile_as_such)
     Error error;
     TraceWriter *writer = trace_writer_open("traces", MODE_SAMPLED, &error);
     WriterThread *thread = trace_writer_thread(writer, 1, 1, "main");
-    trace_write_inherit(thread, 0, trace_writer_function(writer, &(Function){.name = "spin"}));
+    trace_write_event(thread, 0, EVENT_INHERIT,
+                      trace_writer_function(writer, &(Function){.name = "spin"}));
     trace_write_mark(thread, 1000, &(Mark){MARK_SAMPLE, .amount = 37});
     trace_write_exit(thread, 1000);
     cr_assert(trace_writer_finish(writer, &error));

@@ -9,18 +9,21 @@ static void write_word(TraceWriter *writer, WriterThread **thread, uint64_t *now
     uint64_t number = strtoull(word + 1, NULL, 10);
     switch (word[0]) {
     case '+':
+        trace_write_enter(*thread, *now,
+                          trace_writer_function(writer, &(Function){.name = word + 1}));
+        break;
     case '^':
-        (word[0] == '+' ? trace_write_enter : trace_write_inherit)(
-            *thread, *now, trace_writer_function(writer, &(Function){.name = word + 1}));
+        trace_write_event(*thread, *now, EVENT_INHERIT,
+                          trace_writer_function(writer, &(Function){.name = word + 1}));
         break;
     case '-':
         trace_write_exit(*thread, *now);
         break;
     case '!':
-        trace_write_abandon(*thread, *now, (uint32_t)number);
+        trace_write_event(*thread, *now, EVENT_ABANDON, (uint32_t)number);
         break;
     case '@':
-        trace_write_switch(*thread, *now, (uint32_t)number);
+        trace_write_event(*thread, *now, EVENT_SWITCH, (uint32_t)number);
         break;
     case '~':
     case '%':

@@ -37,7 +37,7 @@ Test(writer, keeps_calls_marks_and_facts)
     trace_writer_notice(writer, "%d lines were skipped", 3);
     trace_writer_describe(writer, &(TraceOrigin){"perf script -i x", .counters = {"cycles"}});
     cr_assert_eq(site_named(writer, "f"), site_named(writer, "f"));
-    trace_write_inherit(late, 700, site_named(writer, "[untraced]"));
+    trace_write_event(late, 700, EVENT_INHERIT, site_named(writer, "[untraced]"));
     trace_write_enter(late, 710, site_named(writer, "f"));
     trace_write_mark(late, 750, &(Mark){MARK_BLOCKED, .amount = 30});
     trace_write_mark(late, 760, &(Mark){MARK_SAMPLE, .amount = 2, .weight_ns = 9});
@@ -47,9 +47,9 @@ Test(writer, keeps_calls_marks_and_facts)
     trace_write_mark(late, 5, &(Mark){MARK_MESSAGE, .text = "hello", .text_length = 5});
     trace_write_mark(late, 770, &(Mark){MARK_COUNTERS, .counters = {4}});
     trace_write_exit(late, UINT64_C(1) << 50);
-    trace_write_switch(early, 500, 2);
+    trace_write_event(early, 500, EVENT_SWITCH, 2);
     trace_write_enter(early, 100500, site_named(writer, "f"));
-    trace_write_abandon(early, 100501, 1);
+    trace_write_event(early, 100501, EVENT_ABANDON, 1);
     trace_write_end(early, 200500);
     cr_assert(trace_writer_finish(writer, NULL));
 

@@ -106,7 +106,7 @@ static void begin(Nesting *nesting, const Slice *slice)
     nesting->begun += !is_whole;
     WriterSite site = importer_site(nesting->importer, slice->event.id);
     if (slice->is_continued)
-        trace_write_inherit(nesting->track, nesting->now, site);
+        trace_write_event(nesting->track, nesting->now, EVENT_INHERIT, site);
     else
         trace_write_enter(nesting->track, nesting->now, site);
     write_notes(nesting, slice);
@@ -126,7 +126,7 @@ static void end(Nesting *nesting, const Slice *slice)
     nesting->begun--;
     write_notes(nesting, slice);
     if (slice->event.id % 2)
-        trace_write_abandon(nesting->track, nesting->now, 1);
+        trace_write_event(nesting->track, nesting->now, EVENT_ABANDON, 1);
     else
         trace_write_exit(nesting->track, nesting->now);
 }

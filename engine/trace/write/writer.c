@@ -305,27 +305,15 @@ void trace_write_exit(WriterThread *thread, uint64_t ns)
     keep_within_bounds(thread);
 }
 
-static void write_operation(WriterThread *thread, uint64_t ns, enum trace_operation type,
-                            uint32_t operand)
+void trace_write_event(WriterThread *thread, uint64_t ns, EventKind kind, uint32_t id)
 {
-    encode_operation(&thread->encoder, ns, type, operand);
+    static const enum trace_operation operations[] = {[EVENT_ABANDON] = TRACE_OP_ABANDON,
+                                                      [EVENT_INHERIT] = TRACE_OP_INHERIT,
+                                                      [EVENT_SWITCH] = TRACE_OP_SWITCH};
+    if (kind == EVENT_INHERIT)
+        use_site(thread, id);
+    encode_operation(&thread->encoder, ns, operations[kind], id);
     keep_within_bounds(thread);
-}
-
-void trace_write_inherit(WriterThread *thread, uint64_t ns, WriterSite site)
-{
-    use_site(thread, site);
-    write_operation(thread, ns, TRACE_OP_INHERIT, site);
-}
-
-void trace_write_abandon(WriterThread *thread, uint64_t ns, uint32_t count)
-{
-    write_operation(thread, ns, TRACE_OP_ABANDON, count);
-}
-
-void trace_write_switch(WriterThread *thread, uint64_t ns, uint32_t stack)
-{
-    write_operation(thread, ns, TRACE_OP_SWITCH, stack);
 }
 
 /* The main set of frames has no name, and needs no fact. */

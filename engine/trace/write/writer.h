@@ -52,12 +52,8 @@ void trace_writer_describe(TraceWriter *writer, const TraceOrigin *origin);
 void trace_write_enter(WriterThread *thread, uint64_t ns, WriterSite site);
 /* Of the innermost call. */
 void trace_write_exit(WriterThread *thread, uint64_t ns);
-/* Opens a frame that takes time, but is not counted as a call. */
-void trace_write_inherit(WriterThread *thread, uint64_t ns, WriterSite site);
-/* The `count` innermost calls end unfinished. */
-void trace_write_abandon(WriterThread *thread, uint64_t ns, uint32_t count);
-/* See EVENT_SWITCH. */
-void trace_write_switch(WriterThread *thread, uint64_t ns, uint32_t stack);
+/* EVENT_INHERIT, EVENT_ABANDON or EVENT_SWITCH, with the id that event.h gives it. */
+void trace_write_event(WriterThread *thread, uint64_t ns, EventKind kind, uint32_t id);
 /* Any mark of event.h but MARK_RAN_BEFORE; `name` is any string. Text is cut at 2048 bytes. */
 void trace_write_mark(WriterThread *thread, uint64_t ns, const Mark *mark);
 /* Calls that are still open ran until `ns`. Without this, they end with their process's events. */
