@@ -113,6 +113,12 @@ static int compare_durations(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+static bool was_mostly_blocked(const SampledCall *call)
+{
+    return call->notes.incl.of[MEASURE_BLOCKED] > call->duration_ns / 2;
+}
+
+/* Calls that were slow by waiting say nothing of one that was busy, nor the other way round. */
 static Sides take_sides(const ValueSample *sample)
 {
     ARRAY(uint64_t) durations = {0};
@@ -130,7 +136,8 @@ static Sides take_sides(const ValueSample *sample)
         MAX(border_ns,
             durations.count ? (double)sample->slowest.items[0].duration_ns / TIMES_LARGER : 0);
     ARRAY_EACH(call, &sample->slowest)
-        if ((double)call->duration_ns > border_ns)
+        if ((double)call->duration_ns > border_ns &&
+            was_mostly_blocked(call) == was_mostly_blocked(sample->slowest.items))
             ARRAY_PUSH(&sides.slow, call_values(&call->notes));
     ARRAY_EACH(call, &sample->spread)
         if ((double)call->duration_ns <= border_ns)

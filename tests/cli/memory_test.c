@@ -155,6 +155,8 @@ Test(memory, threads_children_and_a_kill_lose_nothing)
     const cJSON *report = record("callsight cc gcc -O2", "heap.c", "threads");
     assert_row(report, "produce", "incl_allocs", 4 * 50001);
     assert_row(report, "produce", "incl_exit_bytes", 0);
+    /* The threads contend for our lock of the heap, which is no wait of theirs. */
+    assert_lacks(must("callsight analyze --format folded"), "futex");
 
     must("callsight run --memory -- ./program forks");
     report = analyze_json("");

@@ -6,6 +6,7 @@
 #ifndef CALLSIGHT_FEATURES_MEMORY_POOLS_H
 #define CALLSIGHT_FEATURES_MEMORY_POOLS_H
 
+#include "../../core/acquire.h"
 #include "../../sinks/store.h"
 
 #define SPREADING_FACTOR 0x9e3779b97f4a7c15U
@@ -14,8 +15,9 @@ enum {
     FIRST_TABLE_BITS = 10,
     FIRST_POINT_SHIFT = 10,
     POOL_SPINS = 200,
-    POOL_NAP_NS = 50000,
-    POOL_NAPS = 100000
+    POOL_DOZE_NS = 50000,
+    DOZES_A_NAP = 20,
+    POOL_NAPS = 5000
 };
 
 struct block {
@@ -34,27 +36,37 @@ struct pool {
     struct pool *next;
 };
 
+/* Under a guard and with the thread, so that it is recorded as a stall of ours and not as a wait of
+ * the program. Signals get their turn between naps. */
+INTERNAL void pool_nap(void *argument)
+{
+    const struct pool *pool = argument;
+    const long doze[2] = {0, POOL_DOZE_NS};
+    struct thread *thread = thread_acquire();
+    uint32_t never_woken = 0, dozes;
+    for (dozes = 0; dozes < DOZES_A_NAP && LOAD(pool->owner); dozes++)
+        syscall(SYS_futex, &never_woken, (long)FUTEX_WAIT_IN_PROCESS, 0L, doze);
+    if (thread)
+        thread_release(thread);
+}
+
 /* The holder may have been left by a jump out of a signal handler, so the wait is bounded. */
 OUT_OF_LINE bool pool_await(struct pool *pool, pthread_t self)
 {
-    const long nap[2] = {0, POOL_NAP_NS};
-    int saved_errno = errno, tries;
-    uint32_t never_woken = 0;
+    int tries;
     for (tries = 0; LOAD(pool->owner) != self && !LOAD(pool->is_stuck); tries++) {
         if (!LOAD(pool->owner) && __sync_bool_compare_and_swap(&pool->owner, 0, self))
             return true;
         if (tries > POOL_SPINS + POOL_NAPS)
             PUBLISH(pool->is_stuck, true);
-        if (tries > POOL_SPINS) {
-            syscall(SYS_futex, &never_woken, (long)FUTEX_WAIT_IN_PROCESS, 0L, nap);
-            errno = saved_errno;
-        }
+        if (tries > POOL_SPINS)
+            guard_run(pool_nap, pool);
     }
     pool->fact->missed++;
     return false;
 }
 
-/* False in a signal handler that has interrupted the holder. It needs no guard. */
+/* False in a signal handler that has interrupted the holder. Not for under a guard. */
 HOT bool pool_lock(struct pool *pool)
 {
     pthread_t self = pthread_self();
