@@ -238,22 +238,29 @@ static char *explanation_by(const Argument *value, const Text *reason)
     return explanation;
 }
 
+typedef bool Explainer(const Sides *sides, const Argument *value, Text *reason);
+
 /* An address tells a reader nothing, and a result is no cause. */
+static char *first_explanation(const Sides *sides, Explainer *explains)
+{
+    Text reason = {0};
+    char *explanation = NULL;
+    ARRAY_EACH(value, &sides->slow.items[0])
+        if (!explanation && value->kind != ARGUMENT_POINTER && value->kind != ARGUMENT_MISSING &&
+            !argument_is_result(value) && explains(sides, value, &reason))
+            explanation = explanation_by(value, &reason);
+    text_free(&reason);
+    return explanation;
+}
+
+/* A size is more likely the cause than a name that came with it. */
 static char *explain(const ValueSample *sample)
 {
     Sides sides = take_sides(sample);
-    Text reason = {0};
     char *explanation = NULL;
-    for (size_t i = 0;
-         sides.slow.count && sides.usual.count >= FEWEST_USUAL && i < sides.slow.items[0].count;
-         i++) {
-        const Argument *value = &sides.slow.items[0].items[i];
-        if (!explanation && value->kind != ARGUMENT_POINTER && value->kind != ARGUMENT_MISSING &&
-            !argument_is_result(value) &&
-            (explain_by_size(&sides, value, &reason) || explain_by_sharing(&sides, value, &reason)))
-            explanation = explanation_by(value, &reason);
-    }
-    text_free(&reason);
+    if (sides.slow.count && sides.usual.count >= FEWEST_USUAL &&
+        !(explanation = first_explanation(&sides, explain_by_size)))
+        explanation = first_explanation(&sides, explain_by_sharing);
     values_of_calls_free(&sides.slow);
     values_of_calls_free(&sides.usual);
     return explanation;

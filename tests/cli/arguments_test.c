@@ -112,6 +112,16 @@ Test(arguments, the_text_of_a_zone_explains_it_too)
                     "text=\"svg\" explains it");
 }
 
+Test(arguments, a_size_explains_before_a_name_does)
+{
+    write_file("sizes.c", "#include <unistd.h>\n"
+                          "void load(const char *name, int size) { if (size > 99) usleep(size); }\n"
+                          "int main(void) { for (int i = 0; i < 50; i++)\n"
+                          "  load(i == 20 ? \"big\" : \"usual\", i == 20 ? 200000 : 12); }\n");
+    assert_contains(must("callsight cc gcc sizes.c -o app && callsight run --args load -- ./app"),
+                    "size=200000 explains it: a typical call has 12");
+}
+
 Test(arguments, explain_a_slow_call)
 {
     record_requests();
