@@ -148,7 +148,8 @@ static void draw(void *context, Canvas canvas)
     if (pane->paths.count)
         draw_paths(pane, heap, canvas);
     else
-        draw_explanation(canvas, "no block", NULL);
+        draw_explanation(
+            canvas, pane->shared->filter ? "no call path matches the filter" : "no block", NULL);
     free(summary);
     free(line);
 }
