@@ -10,11 +10,11 @@ root=debian/callsight
 
 strip --strip-unneeded $root/usr/bin/* $root/usr/lib/*.so
 gzip -9n $root/usr/share/man/man1/callsight.1
+mkdir -p $root/DEBIAN
 echo 'Source: callsight' >debian/control
 # The bundled ctags is left out of this: it is test-run before use, and is optional.
 depends=$(dpkg-shlibdeps -O $root/usr/bin/* $root/usr/lib/*.so | sed 's/^shlibs:Depends=//')
 
-mkdir -p $root/DEBIAN
 echo 'activate-noawait ldconfig' >$root/DEBIAN/triggers
 cat >$root/DEBIAN/control <<END
 Package: callsight
