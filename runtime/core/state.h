@@ -246,6 +246,7 @@ struct settings {
     char directory[4096];
     enum trace_mode mode;
     enum trace_clock clock;
+    uint64_t clock_frozen_at; /* in ticks, once the program has forbidden reading it */
     enum when_full when_full;
     uint64_t budget, segment_size, min_free, max_events, max_paths;
     const char *threads, *only, *skip;

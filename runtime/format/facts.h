@@ -190,7 +190,7 @@ enum trace_notice_code {
     TRACE_NOTICE_OWN_ALLOCATOR = 32,   /* text: one in the program that could not be diverted */
     TRACE_NOTICE_WAITS_OMITTED = 35,   /* brief waits were too many for the overhead budget */
     TRACE_NOTICE_TREE_FULL = 16,       /* value: the bound on paths */
-    TRACE_NOTICE_STRICT_SECCOMP = 24,  /* the capture stopped as the program entered that mode */
+    TRACE_NOTICE_CLOCK_FORBIDDEN = 24, /* a stop; value: 0 strict seccomp, 1 PR_SET_TSC */
     TRACE_NOTICE_LOST_CHILD = 25,      /* value: errno of a fork child that could open no trace */
     TRACE_NOTICE_ESCAPED = 26,         /* text: a program; value: trace_escape */
     TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */

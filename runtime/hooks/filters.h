@@ -94,6 +94,31 @@ INTERNAL void filter_export(struct call_filter *filter, void *context)
     file_close((int)fd);
 }
 
+/* Needs a guard. `how` is the notice's value. */
+INTERNAL void stop_before_clock_is_forbidden(uint64_t how)
+{
+    lock();
+    capture_stop(TRACE_NOTICE_CLOCK_FORBIDDEN, how);
+    sampling_stop_threads();
+    clock_freeze();
+    threads_detour(DETOUR_PAUSED);
+    __sync_bool_compare_and_swap(&callsight_copy.state, COPY_ON, COPY_OFF);
+    unlock();
+}
+
+/* The kernel's own fast clock reads the cycle counter too, so there is none to fall back on. */
+INTERNAL void note_cycle_counter_mode(long mode)
+{
+    struct guard guard;
+    if ((int)mode != PR_TSC_SIGSEGV || !LOAD(callsight_copy.unforked) || is_own_call(this_thread))
+        return;
+    guard_enter(&guard);
+    if (LOAD(callsight_copy.unforked->gate) == GATE_FORKED && !SETTINGS->on_demand)
+        process_follow_fork();
+    stop_before_clock_is_forbidden(1);
+    guard_leave(&guard);
+}
+
 /* Takes `program`, or else libseccomp's `context`. With neither it is strict mode, which forbids
  * even reading the clock. Returns the copy, or NULL. */
 INTERNAL struct call_filter *filter_note(const struct filter_program *program, void *context)
@@ -112,13 +137,8 @@ INTERNAL struct call_filter *filter_note(const struct filter_program *program, v
     }
     if (filter)
         sandbox_add(filter);
-    if (!program && !context) {
-        lock();
-        capture_stop(TRACE_NOTICE_STRICT_SECCOMP, 0);
-        threads_detour(DETOUR_PAUSED);
-        __sync_bool_compare_and_swap(&callsight_copy.state, COPY_ON, COPY_OFF);
-        unlock();
-    }
+    if (!program && !context)
+        stop_before_clock_is_forbidden(0);
     guard_leave(&guard);
     return filter;
 }
@@ -148,6 +168,8 @@ WRAPPER int __wrap_prctl(int option, ...)
     for (i = 0; i < COUNT_OF(word); i++)
         word[i] = va_arg(list, long);
     va_end(list);
+    if (option == PR_SET_TSC)
+        note_cycle_counter_mode(word[0]);
     filter = option == PR_SET_SECCOMP ? filter_note_mode((int)word[0], word[1]) : NULL;
     return (int)filter_settle(filter, __real_prctl(option, word[0], word[1], word[2], word[3]));
 }
@@ -157,6 +179,8 @@ OUT_OF_LINE long syscall_that_may_filter(long number, long a, long b, long c, lo
     struct call_filter *filter = NULL;
     if (number == SYS_prctl && (int)a == PR_SET_SECCOMP)
         filter = filter_note_mode((int)b, c);
+    else if (number == SYS_prctl && (int)a == PR_SET_TSC)
+        note_cycle_counter_mode(b);
     else if (number == SYS_seccomp && (int)a == SECCOMP_CALL_FILTER)
         filter = filter_note_mode(PRCTL_FILTER, c);
     else if (number == SYS_seccomp && (int)a == SECCOMP_CALL_STRICT && !(int)b && !c)

@@ -8,6 +8,8 @@
 INTERNAL uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
+    if (UNLIKELY(PROCESS && SETTINGS->clock_frozen_at))
+        return SETTINGS->clock_frozen_at;
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
@@ -47,8 +49,17 @@ INTERNAL void clock_renew_anchor(void)
 {
     struct trace_process *fact = IMAGE->fact;
     uint32_t index = fact->latest_index ^ 1;
+    if (SETTINGS->clock_frozen_at)
+        return;
     fact->latest[index] = clock_anchor();
     PUBLISH(fact->latest_index, index);
+}
+
+/* From now on no clock is read, and time stands still. Needs the lock. */
+INTERNAL __attribute__((unused)) void clock_freeze(void)
+{
+    SETTINGS->clock_frozen_at = clock_now();
+    SETTINGS->clock = TRACE_CLOCK_RAW;
 }
 
 /* When something that began at `start` will be a quarter older than it is `now`. */

@@ -73,6 +73,8 @@ Test(confined, seccomp_filters_change_nothing)
     assert_whole("--mode tree", "allow-list", 1);
     const cJSON *strict = record("", "strict");
     cr_assert(!strict || has_notice(strict, "strict mode"));
+    const cJSON *clockless = record("", "no-clock");
+    cr_assert(!clockless || has_notice(clockless, "PR_SET_TSC"));
 }
 
 Test(confined, filter_of_libseccomp)

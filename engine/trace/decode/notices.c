@@ -62,7 +62,7 @@ bool notice_cuts_trace(const Notice *notice)
     case TRACE_NOTICE_WRITE_FAILED:
     case TRACE_NOTICE_MAX_EVENTS:
     case TRACE_NOTICE_WRAPPED:
-    case TRACE_NOTICE_STRICT_SECCOMP:
+    case TRACE_NOTICE_CLOCK_FORBIDDEN:
     case TRACE_NOTICE_LOST_CHILD:
     case TRACE_NOTICE_ESCAPED:
     case NOTICE_DROPPED:
@@ -129,9 +129,10 @@ static char *describe_bound(const Notice *notice)
         return string_format("the capture stopped when a write failed (%s), so later calls are "
                              "missing; %s",
                              errno_text(value), advice_on_failure(value));
-    case TRACE_NOTICE_STRICT_SECCOMP:
-        return string_copy("the capture stopped when the program entered seccomp's strict mode, "
-                           "which forbids reading the clock, so later calls are missing");
+    case TRACE_NOTICE_CLOCK_FORBIDDEN:
+        return string_format("the capture stopped when the program %s, which forbids reading the "
+                             "clock, so later calls are missing",
+                             value ? "used PR_SET_TSC" : "entered seccomp's strict mode");
     case TRACE_NOTICE_MAX_EVENTS:
         return string_format("the capture stopped at its event cap (TRACE_MAX=%" PRIu64 "), so "
                              "later calls are missing; raise --max-events (0 is unlimited)",

@@ -330,6 +330,7 @@ static const struct observer sampling_observer = {.begin_thread = sampling_begin
 #define sampling_begin_process() ((void)0)
 #define sampling_begin_thread(thread) ((void)(thread))
 #define sampling_before_filter(filter) ((void)(filter))
+#define sampling_stop_threads() ((void)0)
 #define sampling_take_signal() ((void)0)
 static const struct observer sampling_observer = {0};
 

@@ -129,6 +129,8 @@ static void confine(void)
         allow_only_writing();
     if (is("strict"))
         need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+    if (is("no-clock"))
+        need(prctl(PR_SET_TSC, PR_TSC_SIGSEGV));
 }
 
 static void start_child(char *program)
