@@ -166,6 +166,6 @@ Test(timeline_threads, says_what_the_others_did_during_a_slow_call_in_three_keys
     tmux_wait_for("Hot path");
     tmux_keys("f flush_log Enter o");
     const char *screen = tmux_wait_for("meanwhile");
-    assert_contains(screen, "blocked in pthread_mutex_lock");
+    assert_contains(strstr(screen, "meanwhile"), "blocked in update › pthread_mutex_lock");
     assert_contains(screen, "update › pthread_mutex_lock ·");
 }
