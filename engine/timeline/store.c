@@ -1,12 +1,25 @@
 /* The timeline's temporary file. It is read with pread, since mapped pages would count as ours. */
 #include "engine/timeline/store.h"
 
+#include "engine/base/hash.h"
 #include "engine/base/private_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* A frame reads thousands of small nodes, most of which the frame before it read too. */
+enum {
+    RECENT_READS = 8192,
+    LARGEST_RECENT_READ = 1024
+};
+
+struct RecentRead {
+    uint64_t offset;
+    size_t size;
+    uint8_t bytes[LARGEST_RECENT_READ];
+};
 
 static bool open_file(Store *store)
 {
@@ -16,6 +29,8 @@ static bool open_file(Store *store)
     if (store->descriptor < 0)
         store->descriptor = unnamed_file_create(NULL, &store->failure);
     store->is_open = store->descriptor >= 0;
+    if (store->is_open)
+        store->recent = memory_alloc(RECENT_READS, sizeof *store->recent);
     return store->is_open;
 }
 
@@ -59,8 +74,21 @@ bool store_read(const Store *store, uint64_t offset, void *bytes, size_t size)
         memcpy(bytes, store->buffer + (offset - store->buffer_offset), size);
         return true;
     }
-    return offset + size <= store->written &&
-           pread(store->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+    if (!store->is_open || offset + size > store->written)
+        return false;
+    RecentRead *recent = &store->recent[hash_number(offset) % RECENT_READS];
+    if (recent->offset == offset && recent->size == size) {
+        memcpy(bytes, recent->bytes, size);
+        return true;
+    }
+    if (pread(store->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
+        return false;
+    if (size <= LARGEST_RECENT_READ) {
+        recent->offset = offset;
+        recent->size = size;
+        memcpy(recent->bytes, bytes, size);
+    }
+    return true;
 }
 
 void store_free(Store *store)
@@ -68,5 +96,6 @@ void store_free(Store *store)
     if (store->is_open)
         close(store->descriptor);
     free(store->buffer);
+    free(store->recent);
     *store = (Store){0};
 }

@@ -12,12 +12,15 @@ enum {
     STORE_BUFFER_SIZE = 256 << 10
 };
 
+typedef struct RecentRead RecentRead;
+
 typedef struct {
     uint8_t *buffer;
     size_t buffered;
     uint64_t buffer_offset;
     uint64_t written; /* less than buffer_offset once the file has failed */
     int descriptor;
+    RecentRead *recent; /* which reading changes, so only one thread may read at a time */
     bool is_open;
     Error failure; /* why bytes were lost */
 } Store;
