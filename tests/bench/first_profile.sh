@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 need_shared
 
-PAIRS=7
+PAIRS=15
 SOURCES=$ROOT/tests/bench/first_profile
 KEPT=$CACHE/first-profile
 mkdir -p "$KEPT"

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 need_shared
 
-TURNS=7
+TURNS=15
 FUNCTIONS=50000
 
 measure_sqlite() {
