@@ -314,10 +314,15 @@ static void add_time_outside_calls(Join *join, Pool *pool)
 {
     Portions extra = {subtract_or_zero(pool->weight_ns, pool->own_ns), pool->weight_ns};
     pool->own_ns += extra.total;
-    ARRAY_EACH(group, &join->groups)
-        if (group->anchor != NO_ID && join->anchors.items[group->anchor].function == NO_ID)
-            join->profile->threads.items[group->thread].traced_ns +=
-                portions_take(&extra, group->weight_ns);
+    ARRAY_EACH(group, &join->groups) {
+        if (group->anchor == NO_ID || join->anchors.items[group->anchor].function != NO_ID)
+            continue;
+        ThreadStats *thread = &join->profile->threads.items[group->thread];
+        thread->traced_ns += portions_take(&extra, group->weight_ns);
+        /* That time may reach beyond the thread's events. */
+        if (!join->model->has_totals && thread->first_ns <= thread->last_ns)
+            thread->last_ns = MAX(thread->last_ns, thread->first_ns + thread->traced_ns);
+    }
 }
 
 void join_divide_time(Join *join)
