@@ -225,4 +225,5 @@ void heap_free_all(ChunkedReader *chunked)
     forget_figures(&chunked->heaps);
     ARRAY_FREE(&chunked->heaps.stacks.modules);
     ARRAY_FREE(&chunked->heaps.stacks.frames);
+    id_map_free(&chunked->heaps.stacks.counted_by_name);
 }
