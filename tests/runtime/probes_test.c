@@ -79,7 +79,11 @@ static void check_many_threads(const Profile *profile)
 static void check_threads_at_exit(const Profile *profile)
 {
     cr_assert_gt(calls_of(profile, "spin"), 0);
-    cr_assert_eq(stats_of(profile, "worker")->child_calls, 4000 + calls_of(profile, "spin"));
+    /* Totals take two stores for a call, and the exit may stop each spinning thread between them.
+     */
+    int64_t surplus =
+        (int64_t)(stats_of(profile, "worker")->child_calls - calls_of(profile, "spin")) - 4000;
+    cr_assert_leq(llabs(surplus), profile->info.mode == MODE_EVENTS ? 0 : 2);
     cr_assert_eq(stats_of(profile, "worker")->unfinished, 4);
     cr_assert_eq(stats_of(profile, "main")->unfinished, 1);
 }
