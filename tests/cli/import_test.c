@@ -105,10 +105,15 @@ Test(import, a_branch_trace_survives_both_exports)
 
 Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
 {
-    must("gcc -O1 -fno-omit-frame-pointer %s -o 'pool 7'",
-         repository_path("tests/cli/import_programs/busy.c"));
+    /* The faults are the program's own, since perf lists code without symbols by address. */
+    write_file("a.c", "#include <sys/prctl.h>\n"
+                      "char pages[12000][4096];\n"
+                      "void few(void) { for (int i = 0; i < 2000; i++) pages[i][0] = 1; }\n"
+                      "void many(void) { for (int i = 2000; i < 12000; i++) pages[i][0] = 1; }\n"
+                      "int main(void) { prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); few(); many(); }\n");
+    must("gcc a.c -o 'pool 7'");
     /* perf changes the period of page faults from one sample to the next. */
-    Outcome recorded = shell("perf record -q -N -g -e page-faults:u './pool 7' 0 0");
+    Outcome recorded = shell("perf record -q -N -g -e page-faults:u './pool 7'");
     if (recorded.status)
         cr_skip_test("perf cannot record here: %s", recorded.err);
     double wanted = strtod(must("perf report -q --no-children -g none -s sym --stdio"), NULL);
