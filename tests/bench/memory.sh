@@ -6,14 +6,7 @@ need_shared
 
 TURNS=5
 
-# Each tool runs the program through this, so that its own report is not counted.
-cat >timed <<'END'
-#!/bin/bash
-start=$EPOCHREALTIME
-"${@:2}" >/dev/null
-echo "$start $EPOCHREALTIME" >>"$1"
-END
-chmod +x timed
+write_timer
 
 shortest() {
     awk '!best || $2 - $1 < best { best = $2 - $1 } END { printf "%.6f", best }' "$1.times"
