@@ -3,9 +3,8 @@
 
 #include "engine/base/hash.h"
 #include "engine/base/private_files.h"
+#include "engine/trace/write/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -40,13 +39,8 @@ static bool write_buffer(Store *store)
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
         store->written + store->buffered > limit.rlim_cur)
         return error_set(&store->failure, ERROR_SYSTEM, "its file reached the limit on file size");
-    for (size_t done = 0; done < store->buffered;) {
-        ssize_t size = write(store->descriptor, store->buffer + done, store->buffered - done);
-        if (size < 0 && errno != EINTR)
-            return error_from_errno(&store->failure, "cannot write its temporary file");
-        done += size > 0 ? (size_t)size : 0;
-    }
-    return true;
+    return write_all(store->descriptor, store->buffer, store->buffered) ||
+           error_from_errno(&store->failure, "cannot write its temporary file");
 }
 
 static void flush(Store *store)
