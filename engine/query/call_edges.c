@@ -6,8 +6,8 @@
 
 static uint32_t edge_for(CallEdges *edges, IdMap *known, FunctionId caller, FunctionId callee)
 {
-    uint32_t index = edges->items ? id_map_get(known, id_pair(caller, callee)) : NO_ID;
-    if (index == NO_ID) {
+    uint32_t index = id_map_get(known, id_pair(caller, callee));
+    if (index >= edges->count) {
         id_map_put(known, id_pair(caller, callee), index = (uint32_t)edges->count);
         ARRAY_PUSH(edges, (CallEdge){caller, callee});
     }
