@@ -47,8 +47,10 @@ static bool print_diff(const Arguments *arguments, const Diff *diff, Error *erro
 static int compare_files(const Arguments *arguments, const DiffQuery *query, Error *error)
 {
     const char *key = argument_text(arguments, "key");
-    DiffReport *base = diff_report_load(arguments->operands.items[0], key, error);
-    DiffReport *current = base ? diff_report_load(arguments->operands.items[1], key, error) : NULL;
+    DiffReport *(*load)(const char *, const char *, Error *) =
+        query->has_gate ? diff_report_load_for_gate : diff_report_load;
+    DiffReport *base = load(arguments->operands.items[0], key, error);
+    DiffReport *current = base ? load(arguments->operands.items[1], key, error) : NULL;
     Diff *diff = current ? diff_create(base, current, query, error) : NULL;
     int status = EXIT_CANNOT_COMPARE;
     if (diff && print_diff(arguments, diff, error))

@@ -89,6 +89,12 @@ static void measure_columns(const Diff *diff, size_t rows, int widths[COLUMN_COU
         widths[COLUMN_INTERVAL] = 0;
 }
 
+static const char *key_remark(const Diff *diff)
+{
+    return diff_adds_unhooked(diff) ? ", with the libraries and waits that each function calls"
+                                    : "";
+}
+
 static void write_total(const Diff *diff, FILE *out)
 {
     const DiffRow *total = &diff->total;
@@ -101,7 +107,7 @@ static void write_total(const Diff *diff, FILE *out)
                 diff->current->run_count);
     fputs(diff->current->is_sampled ? ". Both are sampled, so times are estimates.\n" : ".\n", out);
     total = &diff->key_total;
-    if (diff->current->key_is_of_memory && diff->current->key_is_self)
+    if (diff_report_is_of_memory(diff->current) && diff->current->key_is_self)
         fprintf(out, "All %s: %.0f to %.0f, %s.\n", measure_spec(diff->current->key_measure)->title,
                 total->base.value, total->current.value,
                 format_percent_change(total->change.percent).text);
@@ -125,11 +131,11 @@ static void write_conclusion(const Diff *diff, size_t rows, const char *line_end
                 diff->inconclusive, diff->inconclusive == 1 ? "" : "s", limit, line_end);
     if (diff->query.has_gate && diff->verdict == VERDICT_PASS)
         fprintf(out, "PASS: no function %sgrew by more than %g%%.%s",
-                !diff->has_intervals              ? ""
-                : diff->current->key_is_of_memory ? "with 1% of the total "
-                                                  : "with 1% of the time ",
+                !diff->has_intervals                      ? ""
+                : diff_report_is_of_memory(diff->current) ? "with 1% of the total "
+                                                          : "with 1% of the time ",
                 limit, line_end);
-    if (!diff->has_intervals && !diff->current->key_is_of_memory)
+    if (!diff->has_intervals && !diff_report_is_of_memory(diff->current))
         fprintf(out,
                 "Single runs cannot tell a change from noise: record both with "
                 "`callsight run --repeat 7`.%s",
@@ -152,7 +158,7 @@ void diff_write_text(const Diff *diff, size_t top, FILE *out)
     write_total(diff, out);
     fputs("\nBy ", out);
     utf8_write_printable(out, diff->current->key);
-    fputs(":\n", out);
+    fprintf(out, "%s:\n", key_remark(diff));
     if (rows) {
         write_text_cells(&heading, widths, out);
         fputs("function (file:line)\n", out);
@@ -209,7 +215,7 @@ void diff_write_markdown(const Diff *diff, size_t top, FILE *out)
     measure_columns(diff, rows, widths);
     fputs("### callsight diff by ", out);
     write_code_span(diff->current->key, out);
-    fputs("\n\n", out);
+    fprintf(out, "%s\n\n", key_remark(diff));
     write_total(diff, out);
     ARRAY_EACH(warning, &diff->warnings) {
         fputs("\n> Warning: ", out);

@@ -59,6 +59,20 @@ static void write_error(JsonWriter *json, const char *key, uint64_t ns)
         json_milliseconds(json, key, ns);
 }
 
+static void write_with_unhooked(JsonWriter *json, const Profile *profile,
+                                const FunctionStats *stats, SamplingError error)
+{
+    json_begin_object(json, "with_unhooked");
+    for (Measure measure = 0; measure < MEASURE_COUNTER; measure++)
+        if (measure_is_time(measure) && profile_has_measure(profile, measure))
+            json_milliseconds(json, measure_spec(measure)->self_key,
+                              function_self(stats, measure) + function_unhooked(stats, measure));
+    write_error(json, "self_error_ms", error.with_unhooked_ns);
+    if (profile_has_measure(profile, MEASURE_CPU))
+        write_error(json, "cpu_error_ms", error.with_unhooked_cpu_ns);
+    json_end_object(json);
+}
+
 static void write_row(JsonWriter *json, const Profile *profile, const FunctionStats *stats,
                       SamplingError error)
 {
@@ -75,6 +89,8 @@ static void write_row(JsonWriter *json, const Profile *profile, const FunctionSt
         write_error(json, "cpu_error_ms", error.cpu_ns);
         write_error(json, "incl_cpu_error_ms", error.incl_cpu_ns);
     }
+    if (stats->unhooked)
+        write_with_unhooked(json, profile, stats, error);
     if (function_has_calls(profile, stats))
         json_integer(json, "calls", stats->calls);
     else

@@ -35,12 +35,18 @@ uint64_t profile_total(const Profile *profile, Measure measure)
     return amount_of(&profile->amounts, profile->traced_ns, measure);
 }
 
-uint64_t path_self(const Profile *profile, NodeId node, Measure measure)
+Amounts path_self_amounts(const Profile *profile, NodeId node)
 {
     Amounts amounts = {0};
     for (Measure each = 0; each < MEASURE_COUNT; each++)
         if (node < profile->path_amounts[each].count)
             amounts.of[each] = profile->path_amounts[each].items[node];
+    return amounts;
+}
+
+uint64_t path_self(const Profile *profile, NodeId node, Measure measure)
+{
+    Amounts amounts = path_self_amounts(profile, node);
     return amount_of(&amounts, profile->nodes.items[node].self_ns, measure);
 }
 
@@ -50,6 +56,7 @@ void profile_free(Profile *profile)
         return;
     ARRAY_EACH(function, &profile->functions) {
         value_facts_free(function->values);
+        free(function->unhooked);
         if (function->marked != &no_marked_sums)
             free((void *)function->marked);
         if (function->detail != &no_call_detail) {

@@ -52,6 +52,12 @@ typedef struct {
     uint64_t explained_ns; /* the duration of that call: the slowest, but for preemption */
 } ValueFacts;
 
+/* What a function spent in the code without hooks that it called, such as libraries and waits. */
+typedef struct {
+    uint64_t ns;
+    Amounts amounts;
+} UnhookedCost;
+
 typedef struct {
     const Function *identity; /* NULL if the function has no part in this profile */
     Timing timing;
@@ -69,6 +75,7 @@ typedef struct {
     const MarkedSums *marked; /* never NULL */
     const CallDetail *detail; /* never NULL */
     ValueFacts *values;       /* or NULL */
+    UnhookedCost *unhooked;   /* or NULL. A summary cannot tell who made a wait, and lacks those. */
 } FunctionStats;
 
 /* One call path. A node comes after its parent. The root, and under for_browsing one node a thread
@@ -147,6 +154,7 @@ void profile_free(Profile *profile);
 bool profile_has_measure(const Profile *profile, Measure measure);
 /* The sum of all self amounts: 100%. */
 uint64_t profile_total(const Profile *profile, Measure measure);
+Amounts path_self_amounts(const Profile *profile, NodeId node);
 uint64_t path_self(const Profile *profile, NodeId node, Measure measure);
 
 /* What a function without marks or detail points to. */
@@ -162,6 +170,16 @@ static inline uint64_t function_self(const FunctionStats *stats, Measure measure
 static inline uint64_t function_incl(const FunctionStats *stats, Measure measure)
 {
     return amount_of(&stats->marked->incl, stats->incl_ns, measure);
+}
+
+static inline uint64_t function_unhooked(const FunctionStats *stats, Measure measure)
+{
+    return stats->unhooked ? amount_of(&stats->unhooked->amounts, stats->unhooked->ns, measure) : 0;
+}
+
+static inline bool function_has_hooks(const FunctionStats *stats)
+{
+    return stats->timing != TIMING_SAMPLED && stats->identity->kind != FUNCTION_LIBRARY;
 }
 
 static inline uint64_t thread_total(const ThreadStats *thread, Measure measure)

@@ -225,6 +225,7 @@ Profile *model_profile(Model *model)
     if (model->has_totals && !profile->waiting_is_estimated)
         profile->info.capabilities &= ~(unsigned)CAN_SHOW_WAITING;
     add_up(profile);
+    profile_add_unhooked(profile);
     profile_add_waits(profile, model);
     add_notices(profile, model, counts);
     add_selection(&profile->info, model->catalog, options);

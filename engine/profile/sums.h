@@ -189,6 +189,12 @@ void model_add_sampled_threads(Model *model);
 /* join/. For a profile whose sums are copied, and not yet added up. */
 void model_join_samples(Model *model, Profile *profile);
 
+/* unhooked.c. The first step is for one node, after its parent, and returns its `hooked_caller`
+ * for its children: NO_ID if there is none. The second does that for all of a profile's paths. */
+FunctionId profile_charge_unhooked(Profile *profile, FunctionId hooked_caller, FunctionId function,
+                                   const UnhookedCost *self);
+void profile_add_unhooked(Profile *profile);
+
 /* counted.c. The first step comes before the sums are copied, and the second before they are added
  * up. */
 void model_make_room_for_counted(Model *model);

@@ -131,21 +131,33 @@ static uint64_t with_hook_samples(uint64_t samples, uint64_t hooks_ns, double sa
     return samples + (uint64_t)((double)hooks_ns / sample_ns + 0.5);
 }
 
-/* For each timed function, the samples that moved time from it to the functions that it called. */
-static uint64_t *samples_taken_from(const Profile *profile, double sample_ns)
+/* The samples that moved time from a timed function to the functions that it called. */
+typedef struct {
+    uint64_t by_all, by_counted;
+} Taken;
+
+/* By FunctionId. */
+static Taken *samples_taken_from(const Profile *profile, double sample_ns)
 {
-    uint64_t *taken = memory_alloc(profile->functions.count + 1, sizeof *taken);
-    uint64_t *below = memory_alloc(profile->nodes.count, sizeof *below);
+    Taken *taken = memory_alloc(profile->functions.count + 1, sizeof *taken);
+    Taken *below = memory_alloc(profile->nodes.count, sizeof *below);
     for (size_t id = profile->nodes.count; id-- > ROOT_NODE + 1;) {
         const PathNode *node = &profile->nodes.items[id];
         FunctionId caller = profile->nodes.items[node->parent].function;
-        if (!function_is_estimated(profile_function(profile, node->function)))
+        const FunctionStats *stats = profile_function(profile, node->function);
+        if (!function_is_estimated(stats))
             continue;
-        below[id] += with_hook_samples(path_self(profile, (NodeId)id, MEASURE_SAMPLES),
-                                       path_self(profile, (NodeId)id, MEASURE_HOOKS), sample_ns);
-        below[node->parent] += below[id];
-        if (caller != NO_ID)
-            taken[caller] += below[id];
+        below[id].by_all +=
+            with_hook_samples(path_self(profile, (NodeId)id, MEASURE_SAMPLES),
+                              path_self(profile, (NodeId)id, MEASURE_HOOKS), sample_ns);
+        if (stats->timing == TIMING_COUNTED)
+            below[id].by_counted = below[id].by_all;
+        below[node->parent].by_all += below[id].by_all;
+        below[node->parent].by_counted += below[id].by_counted;
+        if (caller != NO_ID) {
+            taken[caller].by_all += below[id].by_all;
+            taken[caller].by_counted += below[id].by_counted;
+        }
     }
     free(below);
     return taken;
@@ -178,6 +190,46 @@ static double wall_time_per_cpu_time(const Profile *profile)
                       : 1;
 }
 
+typedef struct {
+    const Profile *profile;
+    double sample_ns, wall_sample_ns;
+    bool has_paths;
+} Sampling;
+
+typedef struct {
+    uint64_t wall_ns, cpu_ns;
+} SelfError;
+
+/* Of some of a function's time. If the function is timed, that time is known together with what
+ * `taken` samples moved elsewhere, and only the division is by chance. That is as certain as the
+ * smaller of the two parts. A summary says only whether there can be any such samples. */
+static SelfError self_error(const Sampling *sampling, const FunctionStats *stats, uint64_t ns,
+                            const Amounts *amounts, uint64_t taken)
+{
+    double sample_ns = sampling->sample_ns;
+    uint64_t samples = amounts->of[MEASURE_SAMPLES];
+    uint64_t own = with_hook_samples(samples, amounts->of[MEASURE_HOOKS], sample_ns);
+    SelfError error = {0};
+    if (function_timing(sampling->profile, stats) != TIMING_EXACT) {
+        error = (SelfError){error_of(own, sampling->wall_sample_ns), error_of(samples, sample_ns)};
+    } else if (taken) {
+        uint64_t smaller = sampling->has_paths ? MIN(own, taken) : own;
+        error =
+            (SelfError){error_of(smaller, sampling->wall_sample_ns), error_of(smaller, sample_ns)};
+    }
+    error.cpu_ns = cpu_error_of(sampling->profile, amounts, ns, error.cpu_ns, sample_ns);
+    return error;
+}
+
+static SelfError error_with_unhooked(const Sampling *sampling, const FunctionStats *stats,
+                                     uint64_t taken_by_counted)
+{
+    Amounts amounts = stats->marked->self;
+    amounts_add(&amounts, &stats->unhooked->amounts);
+    return self_error(sampling, stats, stats->self_ns + stats->unhooked->ns, &amounts,
+                      taken_by_counted);
+}
+
 SamplingError *query_sampling_errors(const Profile *profile)
 {
     SamplingError *errors = memory_alloc(profile->functions.count + 1, sizeof *errors);
@@ -185,30 +237,31 @@ SamplingError *query_sampling_errors(const Profile *profile)
         return errors;
     double sample_ns = profile->sample_ns ? (double)profile->sample_ns
                                           : fmax(1, share_of(profile->traced_ns, profile->samples));
-    bool has_paths = profile->info.capabilities & CAN_SHOW_PATHS;
-    bool may_be_divided = !has_paths && profile_has_estimates(profile);
-    double wall_sample_ns = sample_ns * wall_time_per_cpu_time(profile);
-    uint64_t *taken = samples_taken_from(profile, sample_ns);
+    Sampling sampling = {profile, sample_ns, sample_ns * wall_time_per_cpu_time(profile),
+                         profile->info.capabilities & CAN_SHOW_PATHS};
+    Taken in_summary = {!sampling.has_paths && profile_has_estimates(profile),
+                        !sampling.has_paths && profile->counted_calls};
+    Taken *taken = samples_taken_from(profile, sample_ns);
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = &profile->functions.items[id];
         SamplingError *error = &errors[id];
-        uint64_t own = with_hook_samples(function_self(stats, MEASURE_SAMPLES),
-                                         function_self(stats, MEASURE_HOOKS), sample_ns);
+        SelfError self = self_error(&sampling, stats, stats->self_ns, &stats->marked->self,
+                                    taken[id].by_all + in_summary.by_all);
+        SelfError with_unhooked =
+            stats->unhooked ? error_with_unhooked(&sampling, stats,
+                                                  taken[id].by_counted + in_summary.by_counted)
+                            : self;
+        *error = (SamplingError){.self_ns = self.wall_ns,
+                                 .cpu_ns = self.cpu_ns,
+                                 .with_unhooked_ns = with_unhooked.wall_ns,
+                                 .with_unhooked_cpu_ns = with_unhooked.cpu_ns};
         if (function_timing(profile, stats) != TIMING_EXACT) {
-            uint64_t all = with_hook_samples(function_incl(stats, MEASURE_SAMPLES),
-                                             function_incl(stats, MEASURE_HOOKS), sample_ns);
-            *error = (SamplingError){error_of(own, wall_sample_ns), error_of(all, wall_sample_ns),
-                                     error_of(function_self(stats, MEASURE_SAMPLES), sample_ns),
-                                     error_of(function_incl(stats, MEASURE_SAMPLES), sample_ns)};
-        } else if (taken[id] || may_be_divided) {
-            /* A timed call's own time is known, and only its division is by chance. That is as
-             * certain as the smaller of the two parts. */
-            uint64_t smaller = has_paths ? MIN(own, taken[id]) : own;
-            error->self_ns = error_of(smaller, wall_sample_ns);
-            error->cpu_ns = error_of(smaller, sample_ns);
+            uint64_t samples = function_incl(stats, MEASURE_SAMPLES);
+            error->incl_ns =
+                error_of(with_hook_samples(samples, function_incl(stats, MEASURE_HOOKS), sample_ns),
+                         sampling.wall_sample_ns);
+            error->incl_cpu_ns = error_of(samples, sample_ns);
         }
-        error->cpu_ns =
-            cpu_error_of(profile, &stats->marked->self, stats->self_ns, error->cpu_ns, sample_ns);
         error->incl_cpu_ns = cpu_error_of(profile, &stats->marked->incl, stats->incl_ns,
                                           error->incl_cpu_ns, sample_ns);
     }

@@ -39,6 +39,7 @@ char *profile_estimate_legend(const Profile *profile);
 typedef struct {
     uint64_t self_ns, incl_ns;
     uint64_t cpu_ns, incl_cpu_ns;
+    uint64_t with_unhooked_ns, with_unhooked_cpu_ns; /* of self time plus its UnhookedCost */
 } SamplingError;
 
 /* By FunctionId. The caller frees it. */

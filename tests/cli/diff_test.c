@@ -218,6 +218,67 @@ Test(diff, gates_on_the_runs_of_a_real_program)
     cr_assert_str_eq(cause_in(diff, "step"), "called more");
 }
 
+/* `render` calls nothing that has hooks, so all of its inclusive time is its own to the gate. */
+static void check_gate_on_a_library(const char *options)
+{
+    must("callsight run %s --format json --out new.json -- ./app", options);
+    const cJSON *report = parse_json(read_file("new.json"));
+    double incl_ms = row_number(report, "render", "incl_ms");
+    cr_assert_lt(row_number(report, "render", "self_ms"), incl_ms, "%s", options);
+    Outcome gate = shell("callsight diff base.json new.json --fail-over 10 --format json");
+    const cJSON *render = find_row(parse_json(gate.out), "render");
+    const cJSON *side = cJSON_GetObjectItem(render, "new");
+    cr_assert_float_eq(number_in(side, "value"), incl_ms, 0.01, "%s: %s", options, gate.out);
+    cr_assert_null(cJSON_GetObjectItem(side, "error"), "%s", options);
+    cr_assert_str_eq(string_in(render, "verdict"), "regression");
+    cr_assert_eq(gate.status, 1);
+    assert_lacks(gate.err, "older report");
+}
+
+Test(diff, the_gate_charges_libraries_and_waits_to_their_caller)
+{
+    write_file("app.c", "#include <string.h>\n#include <time.h>\n#include <unistd.h>\n"
+                        "char page[1 << 20];\n"
+                        "void render(int naps) {\n"
+                        "    while (clock() < CLOCKS_PER_SEC / 8) memset(page, 1, sizeof page);\n"
+                        "    if (naps) usleep(20000);\n"
+                        "}\n"
+                        "int main(void) { render(access(\"awake\", F_OK)); }\n");
+    must("callsight cc gcc -g -fno-builtin app.c -o app");
+    write_report("base.json", "", row("render", "app.c:5", 1, 80));
+    check_gate_on_a_library("");
+    check_gate_on_a_library("--no-samples");
+    check_gate_on_a_library("--mode tree");
+    write_file("awake", "");
+    check_gate_on_a_library("--mode summary --overhead off");
+}
+
+/* Seven runs, in which samples give nearly all of `render` to a library that others call too. */
+static void write_sampled_runs(const char *path, double render_ms)
+{
+    const char *runs = "";
+    for (int run = 0; run < 7; run++)
+        runs = formatted("%s%s{\"rows\": [{\"with_unhooked\": {\"self_ms\": %g}, "
+                         "\"self_error_ms\": 0.6, %s, {\"self_error_ms\": 4, %s]}",
+                         runs, run ? "," : "", render_ms + run / 100.0,
+                         row("render", "a.c:1", 1, 0.5 + run % 3) + 1,
+                         library_row("memcpy", 0, 35 + render_ms + run * run % 5 * 4) + 1);
+    write_report(path, formatted("\"runs\": [%s],", runs), "");
+}
+
+Test(diff, the_gate_is_not_left_in_doubt_by_samples_in_a_library)
+{
+    write_sampled_runs("base.json", 15);
+    write_sampled_runs("new.json", 19.5);
+    assert_contains(must("callsight diff base.json base.json --fail-over 10"), "PASS");
+    Outcome failed = shell("callsight diff base.json new.json --fail-over 10");
+    cr_assert_eq(failed.status, 1);
+    assert_contains(failed.out, "By self_ms, with the libraries and waits");
+    assert_contains(failed.out, "FAIL: 1 function grew");
+    assert_lacks(failed.out, "inconclusive");
+    cr_assert_eq(row_number(diff_json(), "render", "delta"), 0);
+}
+
 Test(diff, bad_files_and_keys_exit_2)
 {
     write_report("base.json", "", row("f", "a.c:1", 1, 1));

@@ -189,6 +189,19 @@ static void replace_paths(Join *join)
             thread->node = join->node_of_measured.items[thread->node];
 }
 
+/* A summary keeps no paths, so this is the last moment at which the callers are known. */
+static void charge_unhooked(Join *join)
+{
+    FunctionId *callers = memory_alloc(join->nodes.count, sizeof *callers);
+    callers[ROOT_NODE] = NO_ID;
+    for (NodeId id = ROOT_NODE + 1; id < join->nodes.count; id++) {
+        const JoinedNode *node = &join->nodes.items[id];
+        callers[id] = profile_charge_unhooked(join->profile, callers[node->parent], node->function,
+                                              &(UnhookedCost){node->self_ns, node->estimated});
+    }
+    free(callers);
+}
+
 /* A thread that only samples know may have none in the range. */
 static void drop_empty_threads(Profile *profile)
 {
@@ -212,6 +225,8 @@ void join_update_profile(Join *join)
     update_threads(join, &subtrees[ROOT_NODE].estimated);
     if (join->has_paths)
         replace_paths(join);
+    else
+        charge_unhooked(join);
     drop_empty_threads(join->profile);
     free(changes);
     free(subtrees);

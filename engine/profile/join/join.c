@@ -22,11 +22,7 @@ void join_list_frames(Join *join, uint32_t innermost)
 
 Amounts join_measured_amounts(const Join *join, NodeId measured)
 {
-    Amounts amounts = {0};
-    for (Measure measure = 0; join->has_paths && measure < MEASURE_COUNT; measure++)
-        if (measured < join->profile->path_amounts[measure].count)
-            amounts.of[measure] = join->profile->path_amounts[measure].items[measured];
-    return amounts;
+    return join->has_paths ? path_self_amounts(join->profile, measured) : (Amounts){0};
 }
 
 static void list_measured(Join *join)

@@ -171,6 +171,11 @@ static void add_own_rules(Text *text, const char *side, const StringList *own,
         text_addf(text, " and %zu more", count - MOST_RULES_NAMED);
 }
 
+bool conditions_differ_in_waits(const Conditions *base, const Conditions *current)
+{
+    return (!base->knows_waits && current->has_waits) || (!current->knows_waits && base->has_waits);
+}
+
 void conditions_compare(const Conditions *base, const Conditions *current, StringList *warnings)
 {
     if (base->status && base->status == current->status)
@@ -180,9 +185,6 @@ void conditions_compare(const Conditions *base, const Conditions *current, Strin
     if (base->hooks && current->hooks && !string_equal(base->hooks, current->hooks))
         string_list_add(warnings, "the builds have different kinds of hooks, so they count "
                                   "inlined calls differently");
-    if ((!base->knows_waits && current->has_waits) || (!current->knows_waits && base->has_waits))
-        string_list_add(warnings, "the older report counts a wait in its caller's self time, and "
-                                  "the other as a call; record it again, or use --key incl_ms");
     Text differences = {0};
     if (base->knows_config && current->knows_config) {
         add_own_rules(&differences, "base", &base->config_rules, &current->config_rules);

@@ -27,6 +27,8 @@ void conditions_free(Conditions *conditions);
 /* Says why the figures of `side` cover only part of the work that `other` did or should have done.
  * NULL if they are whole. The caller frees it. */
 char *conditions_shortfall(const Conditions *side, const Conditions *other);
+/* Whether one has waits as calls, and the other is older than that. */
+bool conditions_differ_in_waits(const Conditions *base, const Conditions *current);
 /* Adds a sentence for each other thing that makes the two less than comparable. */
 void conditions_compare(const Conditions *base, const Conditions *current, StringList *warnings);
 

@@ -88,7 +88,7 @@ static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
     bool grew = row->change.percent > 0;
     if (string_equal(report->key, "calls"))
         return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
-    if (!isnan(row->per_unit_percent) && !report->key_is_of_memory) {
+    if (!isnan(row->per_unit_percent) && !diff_report_is_of_memory(report)) {
         double work = contribution(percent_change(row->base.units, row->current.units), grew);
         if (work > contribution(row->per_unit_percent, grew) &&
             !string_equal(report->key, "ns_per_unit"))
@@ -100,9 +100,9 @@ static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
     bool is_by_cost = calls <= 0 || cost > 3 * calls;
     if (!is_by_cost && calls > 3 * cost)
         return grew ? CAUSE_CALLED_MORE : CAUSE_CALLED_LESS;
-    if (report->key_is_of_memory && is_by_cost)
+    if (diff_report_is_of_memory(report) && is_by_cost)
         return grew ? CAUSE_MORE_PER_CALL : CAUSE_LESS_PER_CALL;
-    if (report->key_is_of_memory)
+    if (diff_report_is_of_memory(report))
         return grew ? CAUSE_CALLED_MORE_AND_MORE_PER_CALL : CAUSE_CALLED_LESS_AND_LESS_PER_CALL;
     if (is_by_cost)
         return grew ? CAUSE_SLOWER : CAUSE_FASTER;
@@ -152,6 +152,16 @@ bool diff_row_is_noise(const DiffRow *row)
     return row->cause == CAUSE_SAMPLING || row->cause == CAUSE_TIMING || row->cause == CAUSE_NOISE;
 }
 
+bool diff_adds_unhooked(const Diff *diff)
+{
+    const DiffReport *sides[] = {diff->base, diff->current};
+    for (size_t i = 0; diff->current->has_unhooked && i < COUNT_OF(sides); i++)
+        ARRAY_EACH(row, &sides[i]->rows)
+            if (!row->has_hooks)
+                return true;
+    return false;
+}
+
 static Verdict judge(const Diff *diff, Change change)
 {
     if (!diff->query.has_gate)
@@ -169,7 +179,7 @@ static double larger_value(const DiffRow *row)
 /* A function that takes no time may still take all the memory. */
 static Verdict verdict_of(const Diff *diff, const DiffRow *row)
 {
-    bool is_of_memory = diff->current->key_is_of_memory;
+    bool is_of_memory = diff_report_is_of_memory(diff->current);
     bool is_small = is_of_memory
                         ? larger_value(row) <= MIN_GATED_SHARE * larger_value(&diff->key_total)
                         : fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
@@ -217,6 +227,10 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
      */
     bool is_by_chance = named->is_library && string_equal(diff->current->key, "calls");
     row->verdict = is_by_chance ? VERDICT_PASS : verdict_of(diff, row);
+    /* What samples leave in doubt of code without hooks, its callers' times settle. */
+    if (row->verdict == VERDICT_INCONCLUSIVE && diff->current->has_unhooked && !named->has_hooks &&
+        row->current.measuring.error > 0)
+        row->verdict = VERDICT_PASS;
     return true;
 }
 
@@ -272,7 +286,7 @@ static void compare_wholes(Diff *diff)
                                 sum_of_rows(&sums, current, offsetof(RunFigures, value)));
         whole->base.measuring.preempted = preempted_in(base);
         whole->current.measuring.preempted = preempted_in(current);
-    } else if (current->key_is_of_memory) {
+    } else if (diff_report_is_of_memory(current)) {
         *whole = compare_totals(diff, most_of_rows(&base_sums, base), most_of_rows(&sums, current));
     }
     double larger = current->key_is_self || is_ms ? larger_value(whole) : 0;
@@ -374,6 +388,11 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
     diff->base_is_partial = warn_of_report(diff, base, current);
     diff->current_is_partial = warn_of_report(diff, current, base);
     conditions_compare(&base->conditions, &current->conditions, &diff->warnings);
+    if (!current->has_unhooked &&
+        conditions_differ_in_waits(&base->conditions, &current->conditions))
+        string_list_add(&diff->warnings,
+                        "the older report counts a wait in its caller's self time, and the other "
+                        "as a call; record it again, or use --key incl_ms");
     if (diff->has_intervals && MIN(base->run_count, current->run_count) < RUNS_FOR_CONFIDENCE)
         string_list_add(&diff->warnings, "so few runs say little of the noise; use --repeat 7");
     compare_functions(diff);

@@ -87,6 +87,8 @@ Diff *diff_create(const DiffReport *base, const DiffReport *current, const DiffQ
                   Error *error);
 void diff_free(Diff *diff);
 
+/* Whether some function's figure includes code without hooks, which has a row as well. */
+bool diff_adds_unhooked(const Diff *diff);
 /* Whether chance or the way of measuring explains the difference. */
 bool diff_row_is_noise(const DiffRow *row);
 /* "called more", "slower per call", ...; "" for CAUSE_NONE. */

@@ -52,7 +52,6 @@ static DiffReport *report_create(const char *name, const char *key, size_t run_c
     report->key_adds_up = key_adds_up(key);
     report->key_is_unsteady = key_is_unsteady(key);
     report->key_measure = measure_of_key(key);
-    report->key_is_of_memory = measure_spec(report->key_measure)->is_of_memory;
     report->key_is_self =
         strstr(key, "self") || string_equal(key, measure_spec(report->key_measure)->self_key);
     report->run_count = run_count;
@@ -202,7 +201,7 @@ static bool require_key(const DiffReport *report, const cJSON *rows, Error *erro
         if (string_equal(report->key, measure_spec(measure)->name) &&
             string_list_has(&keys, measure_spec(measure)->self_key))
             nearest.best = measure_spec(measure)->self_key;
-    if (report->key_is_of_memory)
+    if (diff_report_is_of_memory(report))
         error_hint(error, "record it with `callsight run --memory`");
     else if (nearest.best)
         error_hint(error, "did you mean %s?", nearest.best);
@@ -247,15 +246,26 @@ static uint64_t error_ns(const cJSON *row, const char *name)
     return (uint64_t)fmin(figure_or_zero(row, name) * (double)NS_PER_MS, 1e18);
 }
 
+/* The object that holds the row's self figures, as the report is to have them. */
+static const cJSON *self_figures(const DiffReport *report, const cJSON *row)
+{
+    const cJSON *with_unhooked = member(row, "with_unhooked");
+    return report->has_unhooked && is_figure(number(with_unhooked, report->key)) &&
+                   is_figure(number(with_unhooked, "self_ms"))
+               ? with_unhooked
+               : row;
+}
+
 static Measuring read_measuring(const DiffReport *report, const cJSON *row, double value)
 {
+    const cJSON *self = self_figures(report, row);
     double calls = figure_or_zero(row, "calls");
     bool is_counted = string_equal(cJSON_GetStringValue(member(row, "timing")), "counted");
     double timed = is_counted ? fmin(figure_or_zero(row, "timed_calls"), calls) : calls;
-    SamplingError error = {error_ns(row, "self_error_ms"), error_ns(row, "incl_error_ms"),
-                           error_ns(row, "cpu_error_ms"), error_ns(row, "incl_cpu_error_ms")};
+    SamplingError error = {error_ns(self, "self_error_ms"), error_ns(row, "incl_error_ms"),
+                           error_ns(self, "cpu_error_ms"), error_ns(row, "incl_cpu_error_ms")};
     const MeasureSpec *spec = measure_spec(MEASURE_PREEMPTED);
-    double preempted = figure_or_zero(row, report->key_is_self ? spec->self_key : spec->incl_key);
+    double preempted = figure_or_zero(self, report->key_is_self ? spec->self_key : spec->incl_key);
     return (Measuring){key_error(report, value, error), timed, calls - timed,
                        figure_or_zero(row, "child_calls"),
                        report->key_measure == MEASURE_WALL ? preempted : 0};
@@ -276,13 +286,16 @@ static bool read_run(DiffReport *report, IdMap *index, size_t run, const cJSON *
         ReportRow *target = report_row(report, index, member(row, "function")->valuestring,
                                        location ? location : "");
         target->is_library = string_equal(cJSON_GetStringValue(member(row, "kind")), "library");
-        RunFigures figures = {key_value(row, report->key), number(row, "calls"),
-                              number(row, "self_ms"),      number(row, "incl_ms"),
-                              number(row, "value_sum"),    number(row, "ns_per_unit")};
+        target->has_hooks = !target->is_library &&
+                            !string_equal(cJSON_GetStringValue(member(row, "timing")), "sampled");
+        const cJSON *self = self_figures(report, row);
+        RunFigures figures = {key_value(self, report->key), number(row, "calls"),
+                              number(self, "self_ms"),      number(row, "incl_ms"),
+                              number(row, "value_sum"),     number(row, "ns_per_unit")};
         figures.value = known_value(report, figures.value, number(row, "timed_calls"));
         figures.measuring = read_measuring(report, row, figures.value);
         add_figures(report, &target->runs[run], figures);
-        self_sum += fmax(0, figures.self_ms);
+        self_sum += figure_or_zero(row, "self_ms");
     }
     double traced_ms = number(json, "traced_ms");
     report->traced_ms[run] = is_figure(traced_ms) ? traced_ms : self_sum;
@@ -307,7 +320,7 @@ static void read_header(DiffReport *report, const cJSON *json)
 }
 
 static DiffReport *report_from_json(const cJSON *json, const char *path, const char *key,
-                                    Error *error)
+                                    bool is_for_gate, Error *error)
 {
     const cJSON *runs = member(json, "runs");
     size_t run_count = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 0;
@@ -317,6 +330,9 @@ static DiffReport *report_from_json(const cJSON *json, const char *path, const c
     }
     DiffReport *report = report_create(path, key, MAX(run_count, 1));
     read_header(report, json);
+    report->has_unhooked = is_for_gate && !report->is_sampled && report->key_is_self &&
+                           report->key_measure < MEASURE_COUNTER &&
+                           measure_is_time(report->key_measure);
     if (run_count)
         report->rows_omitted = 0; /* the rows of runs are never cut */
     IdMap index = {0};
@@ -342,7 +358,7 @@ static void explain_bad_json(const char *path, const Text *text, const char *fau
     free(why);
 }
 
-DiffReport *diff_report_load(const char *path, const char *key, Error *error)
+static DiffReport *load(const char *path, const char *key, bool is_for_gate, Error *error)
 {
     if (path_is_folder(path)) {
         not_a_report(path, "it is a folder", error);
@@ -355,7 +371,7 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
         errno = 0;
         cJSON *json = cJSON_ParseWithLengthOpts(text_string(&text), text.length + 1, &end, true);
         if (json)
-            report = report_from_json(json, path, key, error);
+            report = report_from_json(json, path, key, is_for_gate, error);
         else if (errno == ENOMEM)
             error_from_errno(error, "cannot read %s", path);
         else
@@ -364,6 +380,16 @@ DiffReport *diff_report_load(const char *path, const char *key, Error *error)
     }
     text_free(&text);
     return report;
+}
+
+DiffReport *diff_report_load(const char *path, const char *key, Error *error)
+{
+    return load(path, key, false, error);
+}
+
+DiffReport *diff_report_load_for_gate(const char *path, const char *key, Error *error)
+{
+    return load(path, key, true, error);
 }
 
 /* MEASURE_COUNT for a key that is no measure's. */
@@ -427,6 +453,7 @@ DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Erro
             report_row(report, &index, stats->identity->name, stats->identity->location);
         row->id = (FunctionId)(stats - profile->functions.items);
         row->is_library = stats->identity->kind == FUNCTION_LIBRARY;
+        row->has_hooks = function_has_hooks(stats);
         uint64_t timed = function_hooked_calls(stats);
         Measuring measuring = {key_error(report, value, errors[row->id]), (double)timed,
                                (double)subtract_or_zero(stats->calls, timed),

@@ -27,6 +27,7 @@ typedef struct {
     FunctionId id;    /* in the profile that it came from, else NO_ID */
     RunFigures *runs; /* one a run; zeros for a run that never called it */
     bool is_library;  /* it is seen only where a call waited, or a sample met it */
+    bool has_hooks;
 } ReportRow;
 
 typedef struct {
@@ -35,8 +36,8 @@ typedef struct {
     bool key_adds_up;     /* it is a sum over calls, unlike a percentile */
     bool key_is_unsteady; /* a time or the like, which no two runs share */
     bool key_is_self;     /* it is of the function's own code */
-    bool key_is_of_memory;
-    Measure key_measure; /* MEASURE_COUNTER for any key that is not in the table of measures */
+    bool has_unhooked;    /* and includes the code without hooks that the function calls */
+    Measure key_measure;  /* MEASURE_COUNTER for any key that is not in the table of measures */
     bool is_sampled;
     Conditions conditions;
     uint64_t rows_omitted;
@@ -50,6 +51,8 @@ typedef struct {
 /* `key` is a numeric field of the rows, or EVENT, EVENT_per_call or EVENT_self. Fails if no row
  * has it, with the nearest key that one has. */
 DiffReport *diff_report_load(const char *path, const char *key, Error *error);
+/* For a gate. A self time then includes the code without hooks that the function calls. */
+DiffReport *diff_report_load_for_gate(const char *path, const char *key, Error *error);
 /* `key` is that of a measure, such as self_ms or EVENT_self, or calls, p50_ns, p99_ns or max_ns. */
 DiffReport *diff_report_of_profile(const Profile *profile, const char *key, Error *error);
 /* What messages are to call it. */
@@ -57,5 +60,10 @@ void diff_report_rename(DiffReport *report, const char *name);
 /* Gives the rows of a stored report the ids of the profile that it was written from. */
 void diff_report_link(DiffReport *report, const Profile *profile);
 void diff_report_free(DiffReport *report);
+
+static inline bool diff_report_is_of_memory(const DiffReport *report)
+{
+    return measure_spec(report->key_measure)->is_of_memory;
+}
 
 #endif

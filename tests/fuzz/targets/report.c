@@ -27,7 +27,7 @@ bool fuzz_report(const char *data, size_t size)
     const char *key = keys[size % COUNT_OF(keys)];
     fuzz_save("report.json", data, size);
     Error error = {0};
-    DiffReport *report = diff_report_load("report.json", key, &error);
+    DiffReport *report = diff_report_load_for_gate("report.json", key, &error);
     if (!fuzz_verdict(report != NULL, &error))
         return false;
     fuzz_save("other.json", other_report, strlen(other_report));
