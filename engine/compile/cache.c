@@ -13,9 +13,11 @@
 
 #define RUNTIME_PREFIX "runtime/"
 
+static const size_t MAX_OBJECT_BYTES = (size_t)1 << 28;
+
 static const char runtime_flags[] = "-std=gnu11 -O2 -fPIC -fno-plt -fno-lto -fno-stack-protector "
                                     "-w -D_FILE_OFFSET_BITS=64 -DCALLSIGHT_WRAP_JUMPS "
-                                    "-DCALLSIGHT_WRAP_SYSTEM -c";
+                                    "-DCALLSIGHT_WRAP_SYSTEM";
 
 static const char inert_hooks[] =
     "#define HOOK __attribute__((weak, visibility(\"hidden\"))) void\n"
@@ -112,37 +114,46 @@ static void add_jump_alignment(StringList *command, const char *scratch)
     string_list_free(&trial);
 }
 
+/* Runs `command`, a compiler with some flags, on the runtime's source. */
+static bool run_on_runtime(const Compiler *compiler, StringList *command, RuntimeKind kind,
+                           const char *folder, ToolResult *result, Error *error)
+{
+    Text input = {0};
+    string_list_split(command, runtime_flags, " ");
+    if (kind.has_clang_binary_hooks)
+        string_list_add(command, "-DCALLSIGHT_BINARY_HOOKS");
+    if (kind.is_in_program)
+        string_list_split(command, "-DCALLSIGHT_STATIC_TLS -DCALLSIGHT_IN_PROGRAM", " ");
+    string_list_split(command, "-x c", " ");
+    if (kind.is_inert) {
+        text_add(&input, inert_hooks);
+        string_list_add(command, "-");
+    } else {
+        string_list_take(command, path_join(folder, "trace.c"));
+    }
+    bool ok = tool_run(&(ToolCall){.argv = command->items, .input = &input}, result, error);
+    if (ok && result->status != 0)
+        ok = fail_to_compile(compiler, text_string(&result->errors), error);
+    text_free(&input);
+    return ok;
+}
+
 static bool compile(const Compiler *compiler, RuntimeKind kind, const char *folder,
                     const char *object, Error *error)
 {
     char *draft = string_format("%s.%d.o", object, (int)getpid());
     StringList command = string_list_copy(&compiler->command);
-    Text input = {0};
     if (!kind.is_inert)
         add_jump_alignment(&command, draft);
-    string_list_split(&command, runtime_flags, " ");
-    if (kind.has_clang_binary_hooks)
-        string_list_add(&command, "-DCALLSIGHT_BINARY_HOOKS");
-    if (kind.is_in_program)
-        string_list_split(&command, "-DCALLSIGHT_STATIC_TLS -DCALLSIGHT_IN_PROGRAM", " ");
-    string_list_split(&command, "-x c -o", " ");
+    string_list_split(&command, "-c -o", " ");
     string_list_add(&command, draft);
-    if (kind.is_inert) {
-        text_add(&input, inert_hooks);
-        string_list_add(&command, "-");
-    } else {
-        string_list_take(&command, path_join(folder, "trace.c"));
-    }
     ToolResult result;
-    bool ok = tool_run(&(ToolCall){.argv = command.items, .input = &input}, &result, error);
-    if (ok && result.status != 0)
-        ok = fail_to_compile(compiler, text_string(&result.errors), error);
+    bool ok = run_on_runtime(compiler, &command, kind, folder, &result, error);
     if (ok && rename(draft, object) != 0)
         ok = error_from_errno(error, "cannot create %s", object);
     unlink(draft);
     tool_result_free(&result);
     string_list_free(&command);
-    text_free(&input);
     free(draft);
     return ok;
 }
@@ -162,6 +173,40 @@ static bool compile_once(const Compiler *compiler, RuntimeKind kind, const char 
     return ok;
 }
 
+/* Compiling takes seconds, and `cc`, `gcc` and `g++` are usually one compiler. So an object is named
+ * after the target flags and the preprocessed source, whose macros tell the compiler's version and
+ * machine. */
+static char *shared_object_path(const Compiler *compiler, RuntimeKind kind, const char *folder,
+                         Error *error)
+{
+    StringList command = string_list_copy(&compiler->command);
+    string_list_split(&command, "-E -P -dD", " ");
+    ToolResult result;
+    char *path = NULL;
+    if (run_on_runtime(compiler, &command, kind, folder, &result, error)) {
+        uint64_t hash = hash_string(hash_string(HASH_SEED, runtime_flags), text_string(&result.output));
+        for (size_t i = 1; i < compiler->command.count; i++)
+            hash = hash_string(hash, compiler->command.items[i]);
+        path = string_format("%s/object-%016" PRIx64, folder, hash);
+    }
+    tool_result_free(&result);
+    string_list_free(&command);
+    return path;
+}
+
+static bool copy_shared_object(const Compiler *compiler, RuntimeKind kind, const char *folder,
+                               const char *copy, Error *error)
+{
+    char *shared = shared_object_path(compiler, kind, folder, error);
+    Text bytes = {0};
+    bool ok = shared && compile_once(compiler, kind, folder, shared, error) &&
+              file_read(shared, MAX_OBJECT_BYTES, &bytes, error) &&
+              file_write(copy, bytes.data, bytes.length, error);
+    text_free(&bytes);
+    free(shared);
+    return ok;
+}
+
 char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *error)
 {
     char *folder = unpack("runtime", is_runtime_file, error);
@@ -171,7 +216,7 @@ char *cache_runtime_object(const Compiler *compiler, RuntimeKind kind, Error *er
         "%s/callsight-%s%s%s-%016" PRIx64 ".o", folder, kind.is_inert ? "inert" : "runtime",
         kind.has_clang_binary_hooks ? "-binary" : "", kind.is_in_program ? "" : "-shared",
         hash_string(compiler->identity, runtime_flags));
-    if (!path_exists(object) && !compile_once(compiler, kind, folder, object, error)) {
+    if (!path_exists(object) && !copy_shared_object(compiler, kind, folder, object, error)) {
         free(object);
         object = NULL;
     }

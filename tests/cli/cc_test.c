@@ -201,11 +201,16 @@ Test(cc, refuses_what_it_cannot_do)
     }
 }
 
-Test(cc, parallel_links_share_one_runtime)
+Test(cc, parallel_links_and_names_of_one_compiler_share_one_runtime)
 {
     write_program();
-    must("export CALLSIGHT_HOME=$PWD/home; seq 4 | xargs -P 4 -I N callsight cc gcc main.c work.c "
-         "-o pN");
-    cr_assert_str_eq(must("find home -name '*.o' | wc -l"), "1\n");
+    write_file("spy", "#!/bin/sh\ncase $* in *' -c '*trace.c) echo once >>compiled;; esac\n"
+                      "exec gcc \"$@\"\n");
+    must("chmod +x spy && cp spy twin && export CALLSIGHT_HOME=$PWD/home && "
+         "callsight cc gcc -c main.c work.c && "
+         "seq 4 | xargs -P 4 -I N callsight cc ./spy main.o work.o -o pN && "
+         "callsight cc ./twin main.o work.o -o p5");
+    cr_assert_str_eq(read_file("compiled"), "once\n");
     assert_traced("./p4");
+    assert_traced("./p5");
 }
