@@ -173,18 +173,19 @@ static bool compile_once(const Compiler *compiler, RuntimeKind kind, const char 
     return ok;
 }
 
-/* Compiling takes seconds, and `cc`, `gcc` and `g++` are usually one compiler. So an object is named
- * after the target flags and the preprocessed source, whose macros tell the compiler's version and
- * machine. */
+/* Compiling takes seconds, and `cc`, `gcc` and `g++` are usually one compiler. So an object is
+ * named after the target flags and the preprocessed source, whose macros tell the compiler's
+ * version and machine. */
 static char *shared_object_path(const Compiler *compiler, RuntimeKind kind, const char *folder,
-                         Error *error)
+                                Error *error)
 {
     StringList command = string_list_copy(&compiler->command);
     string_list_split(&command, "-E -P -dD", " ");
     ToolResult result;
     char *path = NULL;
     if (run_on_runtime(compiler, &command, kind, folder, &result, error)) {
-        uint64_t hash = hash_string(hash_string(HASH_SEED, runtime_flags), text_string(&result.output));
+        uint64_t hash =
+            hash_string(hash_string(HASH_SEED, runtime_flags), text_string(&result.output));
         for (size_t i = 1; i < compiler->command.count; i++)
             hash = hash_string(hash, compiler->command.items[i]);
         path = string_format("%s/object-%016" PRIx64, folder, hash);

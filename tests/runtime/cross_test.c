@@ -5,10 +5,8 @@ SANDBOX_SUITE(cross);
 
 static const char *build_for(const char *triple, const char *machine, const char *source)
 {
-    const char *compiler = formatted("%s-gcc", triple);
-    Toolchain toolchain = {triple, compiler, NULL, "-finstrument-functions", compiler};
-    build_traced(&toolchain, formatted("%s -o program", source));
-    return formatted("qemu-%s -L /usr/%s ./program", machine, triple);
+    return formatted("%s ./program",
+                     build_for_machine(triple, machine, formatted("%s -o program", source)));
 }
 
 /* Left out: fork_exec and spawn, since qemu-user cannot exec a foreign program, and the programs

@@ -159,10 +159,8 @@ Test(governor, keeps_to_a_narrowed_run)
 /* Only aarch64 has its code rewritten. */
 static void test_machine(const char *triple, const char *machine, const char *way)
 {
-    const char *compiler = formatted("%s-gcc", triple);
-    Toolchain toolchain = {triple, compiler, NULL, "-finstrument-functions", compiler};
-    build_traced(&toolchain, formatted("-DHOT=300000 %s -o program", program_path("governed.c")));
-    const char *program = formatted("qemu-%s -L /usr/%s ./program", machine, triple);
+    const char *arguments = formatted("-DHOT=300000 %s -o program", program_path("governed.c"));
+    const char *program = formatted("%s ./program", build_for_machine(triple, machine, arguments));
     const Profile *profile = trace_ok("TRACE_OVERHEAD=10", formatted("%s %s", program, way));
     assert_counted(profile, "tiny", 300000);
     assert_counted(trace_ok("TRACE_OVERHEAD=10", formatted("%s threads", program)), "tiny",

@@ -58,6 +58,12 @@ void build_by_launcher(const Toolchain *toolchain, const char *arguments)
          strstr(arguments, ".cpp") ? toolchain->cxx : toolchain->cc, arguments);
 }
 
+const char *build_for_machine(const char *triple, const char *machine, const char *arguments)
+{
+    must("callsight cc --hooks source %s-gcc -O2 -pthread %s", triple, arguments);
+    return formatted("qemu-%s -L /usr/%s", machine, triple);
+}
+
 Outcome run_traced(const char *settings, const char *command)
 {
     return shell("rm -rf traces; ulimit -c 0; export TRACE_ENABLE=1 %s; %s", settings, command);

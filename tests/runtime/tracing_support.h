@@ -45,6 +45,8 @@ const char *program_path(const char *name);
 void build_traced(const Toolchain *toolchain, const char *arguments);
 /* The same through `callsight cc`, with no flag that a user would not give. */
 void build_by_launcher(const Toolchain *toolchain, const char *arguments);
+/* Returns the words that run a program of that machine. */
+const char *build_for_machine(const char *triple, const char *machine, const char *arguments);
 
 /* Runs a command with TRACE_ENABLE=1 and more settings, into an emptied ./traces. */
 Outcome run_traced(const char *settings, const char *command);
