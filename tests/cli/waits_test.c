@@ -1,5 +1,5 @@
-/* What calls waited for, and who held the lock. Lengths are checked only from below, and loosely,
- * since a loaded machine may start a waiter late. */
+/* What calls waited for, and who held the lock. Lengths are checked only from below, since a
+ * loaded machine may add to any of them. */
 #include "tests/support/support.h"
 
 #include <stdio.h>
@@ -56,7 +56,7 @@ static const cJSON *assert_worst_lock(const cJSON *report, const char *name, con
 static void check_small_workloads(const char *compiler)
 {
     must("%s -O2 -g -pthread %s -o two_locks && callsight run -- ./two_locks", compiler,
-         shared_path("workloads/small/two_locks.c"));
+         program("two_locks.c"));
     const cJSON *report = analyze_json("");
     assert_worst_lock(report, "A", "flush_cache", "request");
     cr_assert_eq(cJSON_GetArraySize(json_member(report, "locks")), 1, "B delayed no one");
@@ -72,7 +72,7 @@ static void check_small_workloads(const char *compiler)
                     "on A, held by flush_cache");
 
     must("%s -O2 -g -pthread %s -o convoy && callsight run -- ./convoy", compiler,
-         shared_path("workloads/small/convoy.c"));
+         program("convoy.c"));
     const cJSON *holder = assert_worst_lock(analyze_json(""), "m", "update", "update");
     cr_assert_str_eq(first_in(holder, "meanwhile")->valuestring, "flush_log");
 }
@@ -170,8 +170,12 @@ Test(waits, tracys_marks_name_locks_and_show_those_of_the_program)
         program("marked.cpp"));
     const cJSON *locks = json_member(analyze_json(""), "locks");
     cr_assert_eq(cJSON_GetArraySize(locks), 2);
+    const cJSON *worse = locks->child, *other = worse->next;
+    cr_assert_geq(number_in(worse, "wait_ms"), number_in(other, "wait_ms"));
+    assert_contains("the spinner, journal, the spinner",
+                    formatted("%s, %s", string_in(worse, "name"), string_in(other, "name")));
     for (const cJSON *lock = locks->child; lock; lock = lock->next) {
-        cr_assert_str_eq(string_in(lock, "name"), lock == locks->child ? "the spinner" : "journal");
+        cr_assert_geq(number_in(lock, "wait_ms"), 19);
         cr_assert_eq(number_in(lock, "waits"), 1);
         assert_contains(string_in(first_in(lock, "holders"), "function"), "hold<");
         assert_contains(string_in(first_in(lock, "waiters"), "function"), "want<");
@@ -206,7 +210,7 @@ Test(waits, totals_say_that_they_have_no_holders)
 {
     must(
         "callsight cc gcc -O2 -pthread %s -o two_locks && callsight run --mode tree -- ./two_locks",
-        shared_path("workloads/small/two_locks.c"));
+        program("two_locks.c"));
     cr_assert(has_notice(analyze_json(""), "totals keep no names or holders of locks"));
 }
 

@@ -1,5 +1,7 @@
 /* Waits through the C++ library: a mutex on the heap, a condition, a join, a future
  * and something that is done once. */
+#include "asleep.h"
+
 #include <chrono>
 #include <condition_variable>
 #include <future>
@@ -13,6 +15,12 @@ static std::mutex gate;
 static std::condition_variable opened;
 static bool is_open;
 
+static void keep_waiting()
+{
+    await_others_asleep();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
 struct Cache {
     std::mutex mutex;
     int size = 0;
@@ -20,13 +28,13 @@ struct Cache {
     APART void reload()
     {
         std::lock_guard<std::mutex> guard(mutex);
-        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+        keep_waiting();
         {
             std::lock_guard<std::mutex> opening(gate);
             is_open = true;
         }
         opened.notify_one();
-        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        keep_waiting();
         size++;
     }
 
@@ -47,9 +55,9 @@ APART static void open_once(std::promise<void> *begun)
 {
     static std::once_flag once;
     std::call_once(once, [=] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+        keep_waiting();
         begun->set_value();
-        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        keep_waiting();
     });
 }
 
@@ -68,7 +76,7 @@ int main()
     auto cache = std::make_unique<Cache>();
     std::thread loader([&] {
         cache->reload();
-        std::this_thread::sleep_for(std::chrono::milliseconds(60));
+        keep_waiting();
     });
     await_opening();
     int size = cache->count();

@@ -1,4 +1,6 @@
 /* Locks that carry Tracy's marks: one of the C library's, and one that the program made itself. */
+#include "asleep.h"
+
 #include <atomic>
 #include <mutex>
 #include <thread>
@@ -7,13 +9,17 @@
 
 #define APART __attribute__((noinline))
 
+static std::atomic<bool> is_spinning{false};
+
 struct SpinLock {
     std::atomic<bool> is_taken{false};
 
     APART void lock()
     {
-        while (is_taken.exchange(true))
+        while (is_taken.exchange(true)) {
+            is_spinning = true;
             std::this_thread::yield();
+        }
     }
 
     APART void unlock()
@@ -28,11 +34,18 @@ struct Store {
     std::atomic<int> stage{0};
 };
 
-template <class Lock> APART static void hold(Store *store, Lock *lock, int microseconds)
+static void await_spinner()
+{
+    while (!is_spinning)
+        std::this_thread::yield();
+}
+
+template <class Lock> APART static void hold(Store *store, Lock *lock, void (*await_waiter)())
 {
     std::lock_guard<Lock> guard(*lock);
     store->stage++;
-    usleep(microseconds);
+    await_waiter();
+    usleep(20000);
 }
 
 template <class Lock> APART static void want(Store *store, Lock *lock, int stage)
@@ -45,9 +58,9 @@ template <class Lock> APART static void want(Store *store, Lock *lock, int stage
 int main()
 {
     Store store;
-    std::thread first([&] { hold(&store, &store.spinner, 300000); });
+    std::thread first([&] { hold(&store, &store.spinner, await_spinner); });
     want(&store, &store.spinner, 1);
-    std::thread second([&] { hold(&store, &store.journal, 100000); });
+    std::thread second([&] { hold(&store, &store.journal, await_others_asleep); });
     want(&store, &store.journal, 2);
     first.join();
     second.join();

@@ -1,5 +1,7 @@
 /* Waits of every kind, with known lengths. Its argument chooses a scene. */
 #define _GNU_SOURCE
+#include "asleep.h"
+
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,7 +24,8 @@
 #define CHECK(condition) ((condition) ? (void)0 : (puts("failed: " #condition), exit(1)))
 
 enum {
-    LONG_US = 60000
+    BRIEF_US = 2000,
+    LONG_US = 30000
 };
 
 static pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
@@ -40,17 +43,15 @@ static pthread_t start(void *(*body)(void *), void *argument)
 
 static void *write_late(void *fd)
 {
-    pthread_barrier_wait(&meeting);
-    usleep(LONG_US);
+    await_others_asleep();
+    usleep(BRIEF_US);
     CHECK(write((int)(long)fd, "x\n", 2) == 2);
     return NULL;
 }
 
 static pthread_t start_writer(int fd)
 {
-    pthread_t thread = start(write_late, (void *)(long)fd);
-    pthread_barrier_wait(&meeting);
-    return thread;
+    return start(write_late, (void *)(long)fd);
 }
 
 APART static void read_fifo(void)
@@ -80,7 +81,8 @@ APART static void poll_socket(void)
 static void *drain_late(void *fd)
 {
     static char bytes[1 << 16];
-    usleep(LONG_US);
+    await_others_asleep();
+    usleep(BRIEF_US);
     while (read((int)(long)fd, bytes, sizeof bytes) > 0)
         continue;
     return NULL;
@@ -104,7 +106,10 @@ APART static void poll_many(void)
         char name[16];
         snprintf(name, sizeof name, "fifo-%d", i);
         CHECK(mkfifo(name, 0600) == 0);
-        CHECK(poll(&(struct pollfd){open(name, O_RDWR), POLLIN}, 1, 2) == 0);
+        int fd = open(name, O_RDWR);
+        pthread_t writer = start_writer(fd);
+        CHECK(poll(&(struct pollfd){fd, POLLIN}, 1, -1) == 1);
+        pthread_join(writer, NULL);
     }
 }
 
@@ -118,7 +123,6 @@ APART static void read_zeros(void)
 
 APART static void *idle(void *unused)
 {
-    pthread_barrier_wait(&meeting);
     sem_wait(&never);
     return unused;
 }
@@ -126,7 +130,7 @@ APART static void *idle(void *unused)
 static void kinds(void)
 {
     start(idle, NULL);
-    pthread_barrier_wait(&meeting);
+    await_others_asleep();
     read_fifo();
     poll_socket();
     read_zeros();
@@ -137,6 +141,7 @@ static void kinds(void)
 APART static void spin(void)
 {
     struct timespec from, now;
+    await_others_asleep();
     clock_gettime(CLOCK_MONOTONIC, &from);
     do
         clock_gettime(CLOCK_MONOTONIC, &now);
@@ -172,6 +177,13 @@ static void counted(void)
     pthread_join(writer, NULL);
 }
 
+static void *end_when_stuck(void *unused)
+{
+    await_others_asleep();
+    raise(SIGALRM);
+    return unused;
+}
+
 APART static void *right_then_left(void *unused)
 {
     pthread_mutex_lock(&right);
@@ -185,7 +197,7 @@ APART static void left_then_right(void)
     pthread_mutex_lock(&left);
     start(right_then_left, NULL);
     pthread_barrier_wait(&meeting);
-    alarm(1);
+    start(end_when_stuck, NULL);
     pthread_mutex_lock(&right);
     sink++;
 }
@@ -206,18 +218,12 @@ APART static void *move_row(void *from)
     return NULL;
 }
 
-static int has_waiter(volatile pthread_mutex_t *lock)
-{
-    return lock->__data.__lock == 2;
-}
-
 /* In a ring, it then saves a snapshot. */
 static void be_stuck(void)
 {
     start(move_row, (void *)0);
     start(move_row, (void *)2);
-    while (!has_waiter(&store.shards[1][0].lock) || !has_waiter(&store.shards[1][2].lock))
-        usleep(1000);
+    await_others_asleep();
     CHECK(system("callsight snapshot $PPID >/dev/null 2>&1") != -1);
 }
 
@@ -257,7 +263,7 @@ APART static void shut_down(void)
     start(transfer, accounts + 1);
     pthread_mutex_lock(&left);
     pthread_t worker = start(finish_work, NULL);
-    alarm(2);
+    start(end_when_stuck, NULL);
     pthread_join(worker, NULL);
     sink++;
 }
