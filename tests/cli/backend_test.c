@@ -1,5 +1,6 @@
 /* `run --backend` and `attach --backend`, through the real kernel. */
 #include "engine/import/perf_backend.h"
+#include "tests/cli/one_cpu_support.h"
 #include "tests/support/support.h"
 
 #include <unistd.h>
@@ -124,6 +125,7 @@ Test(backend, finds_the_costliest_builtin_of_duktape)
     need(BACKEND_SAMPLE);
     must("$(command -v ccache) gcc -O2 -c /usr/share/duktape/duktape.c -o duktape.o");
     must("gcc -O2 -I/usr/share/duktape %s/jsrun.c duktape.o -lm -o jsrun", workload);
+    stay_on_one_cpu();
     const cJSON *report =
         parse_json(must("callsight run --backend sample --frequency 3999 --format json "
                         "--filter '^duk_bi_' --sort incl -- ./jsrun %s/work.js 60",

@@ -1,4 +1,5 @@
 /* A default run has exact, counted and sampled rows, and every report says which is which. */
+#include "tests/cli/one_cpu_support.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(estimates);
@@ -30,6 +31,7 @@ Test(estimates, are_marked_in_every_report_and_pane)
 {
     write_file("app.c", program);
     must("callsight cc gcc -O2 -g app.c -o app");
+    stay_on_one_cpu();
     must("callsight run --format json --top 0 --out base.json ./app");
     const cJSON *report = parse_json(must("cat base.json"));
     cr_assert_str_eq(string_in(find_row(report, "format"), "timing"), "exact");

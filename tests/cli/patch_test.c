@@ -1,4 +1,5 @@
 /* `run` on programs that were built with no thought of callsight. */
+#include "tests/cli/one_cpu_support.h"
 #include "tests/support/support.h"
 
 SANDBOX_SUITE(patch);
@@ -138,13 +139,14 @@ Test(patch, tail_calls_keep_their_time_and_no_more)
     for (size_t i = 0; i < 2; i++) {
         build(compilers[i], "tail_sleeps.c", "");
         const cJSON *report = record("-- ./app");
+        double before_last_sleep = row_number(report, "main", "max_ns") - 300e6;
         static const char *const wrappers[] = {"to_function", "through_pointer", "chained",
                                                "to_library"};
         for (size_t k = 0; k < 4; k++) {
             double least = row_number(report, wrappers[k], "min_ns");
             double most = row_number(report, wrappers[k], "max_ns");
-            cr_assert(least >= 29e6 && most < 300e6, "%s: %s took %g to %g ns", compilers[i],
-                      wrappers[k], least, most);
+            cr_assert(least >= 29e6 && most < before_last_sleep, "%s: %s took %g to %g ns",
+                      compilers[i], wrappers[k], least, most);
         }
         const char *paths = must("callsight analyze --format folded");
         assert_contains(paths, "main;through_pointer;work");
@@ -251,6 +253,7 @@ static void need_sampling(void)
 
 static void assert_sampled(const char *command, const char *reason)
 {
+    stay_on_one_cpu();
     Outcome outcome =
         shell("callsight run --format json --out report.json -- %s 20000000", command);
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);
@@ -291,13 +294,14 @@ Test(patch, names_the_program_that_a_script_or_make_started)
 Test(patch, a_stripped_program_is_sampled_without_perf_events)
 {
     need_x86();
-    write_file("a.c", "#include <pthread.h>\n#include <time.h>\n"
-                      "static void *spin(void *result) { while (clock() < 200000)\n"
-                      "    for (volatile int i = 0; i < 100000; i++); return result; }\n"
+    write_file("a.c", "#include <burn.h>\n#include <pthread.h>\n"
+                      "static void *spin(void *result) {\n"
+                      "    BURN(200, for (volatile int i = 0; i < 100000; i++)); return result; }\n"
                       "int main(void) { pthread_t thread; void *result;\n"
                       "    pthread_create(&thread, 0, spin, &thread);\n"
                       "    pthread_join(thread, &result); return result != &thread; }\n");
-    must("gcc -O2 -s -pthread a.c -o app && gcc %s -o without_perf",
+    must("gcc -O2 -s -pthread -I%s a.c -o app && gcc %s -o without_perf",
+         repository_path("tests/cli/sampling_programs"),
          repository_path("tests/cli/run_programs/without_perf.c"));
     Outcome outcome = shell("./without_perf callsight run --out /dev/null -- ./app");
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -92,12 +93,18 @@ TIMED static void deep(void)
     sink++;
 }
 
-TIMED static void kernel(void)
+static inline __attribute__((always_inline, no_instrument_function)) void read_clock_often(void)
 {
     struct timespec now;
+    for (int i = 0; i < 1000; i++)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+TIMED static void kernel(void)
+{
     int zeros = open("/dev/zero", O_RDONLY);
     BURN(100, sink += (unsigned long)read(zeros, block, sizeof block));
-    BURN(100, clock_gettime(CLOCK_MONOTONIC, &now));
+    BURN(100, read_clock_often());
 }
 
 TIMED static void plugin(void)
@@ -183,12 +190,28 @@ TIMED static void layers(void)
     sink++;
 }
 
+static double loading_ms;
+
+EXCLUDED static void note_loading(void)
+{
+    loading_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*before_runtime)(void) = note_loading;
+
 TIMED static void quick(void)
 {
     for (int i = 0; i < 20; i++)
         // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the test has a PATH
         sink += strlen(getenv("PATH")) + (unsigned long)atoi("12");
     small(1);
+    printf("%g\n", loading_ms);
+}
+
+TIMED static void rounds(void)
+{
+    for (int i = 0; i < 12; i++)
+        one_after_another();
     sink++;
 }
 
@@ -209,9 +232,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        SCENE(paths),  SCENE(zones), SCENE(deep),     SCENE(kernel),  SCENE(plugin),
-        SCENE(others), SCENE(quick), SCENE(callback), SCENE(forever), SCENE(one_after_another),
-        SCENE(busy),   SCENE(layers)};
+        SCENE(paths),  SCENE(zones),  SCENE(deep),     SCENE(kernel),  SCENE(plugin),
+        SCENE(others), SCENE(quick),  SCENE(callback), SCENE(forever), SCENE(one_after_another),
+        SCENE(busy),   SCENE(layers), SCENE(rounds)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();

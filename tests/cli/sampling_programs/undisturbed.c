@@ -24,7 +24,7 @@ static struct {
 
 __attribute__((no_instrument_function, noipa)) static void burn(double seconds)
 {
-    BURN(seconds * 1000, sink++);
+    BURN(seconds * 1000, for (int i = 0; i < 50000; i++) sink++);
 }
 
 APART static void sleep_between_work(void)
