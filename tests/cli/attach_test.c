@@ -9,7 +9,7 @@ SANDBOX_SUITE(attach);
  */
 static void start_viewer(int pid, const char *function)
 {
-    must("rm -rf traces left; (callsight attach %d >report 2>&1 & echo $! >viewer; wait $!; "
+    must("rm -rf traces viewer left; (callsight attach %d >report 2>&1 & echo $! >viewer; wait $!; "
          "touch left) >/dev/null 2>&1 &",
          pid);
     wait_until("test -s viewer && callsight analyze | grep -q %s", function);
@@ -145,6 +145,7 @@ Test(attach, marks_and_libraries_show_on_demand_and_in_a_ring)
     for (int i = 0; i < 2; i++) {
         start_viewer(pid, "inner");
         wait_until("callsight analyze --format folded | grep -q 'turn;outer;in_library;inner'");
+        wait_until("callsight analyze --format json | grep -q hello");
         end_viewer("TERM");
         assert_marks();
     }

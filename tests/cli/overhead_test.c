@@ -64,7 +64,11 @@ Test(overhead, filters_take_only_the_counts_that_they_cover)
     }
     must("callsight run --no-samples -- ./program hot");
     assert_tiny(analyze_json("traces --from 1us --to 1000s"), "counted");
-    const cJSON *early = analyze_json("traces --to 9ms");
+    const cJSON *calls = parse_json(must("callsight calls -f repeat --format json"));
+    const cJSON *repeat = json_member(calls, "calls")->child;
+    const cJSON *early =
+        analyze_json(formatted("traces --to %.0fns", number_in(repeat, "start_ns") +
+                                                         number_in(repeat, "duration_ns") / 2));
     cr_assert(!find_row(early, "tiny") || row_number(early, "tiny", "calls") < 3000000);
 }
 

@@ -34,7 +34,7 @@ Test(privacy, caches_are_closed_even_if_they_were_open)
 {
     write_file("trace.config", "include-func main\n");
     must("umask 0; mkdir -p home/cache && "
-         "CALLSIGHT_HOME=home callsight cc gcc -pthread -o again sample.c");
+         "CALLSIGHT_HOME=home callsight cc gcc -c sample.c");
     assert_private("home/cache home/projects -maxdepth 0", "projects");
 }
 
@@ -43,9 +43,9 @@ Test(privacy, the_cache_of_another_user_is_left_alone)
     if (geteuid() != 0)
         cr_skip_test("only root can give a folder away");
     must("mkdir -p home/cache && chown 65534 home/cache && "
-         "CALLSIGHT_HOME=home callsight cc gcc -pthread -o again sample.c");
+         "CALLSIGHT_HOME=home callsight cc gcc -c sample.c");
     cr_assert_str_empty(must("ls home/cache"));
-    assert_contains(must("ls home/cache-0"), "runtime");
+    assert_contains(must("ls home/cache-0"), "include");
 }
 
 Test(privacy, temporary_files_are_closed_and_then_gone)

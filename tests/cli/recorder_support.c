@@ -10,7 +10,8 @@ void recorder_build(const char *hooks)
 
 int recorder_start(const char *command)
 {
-    must("rm -f pid stop status; (env --default-signal=INT %s >out 2>err & echo $! >job; wait $!; "
+    must("rm -f pid job stop status; (env --default-signal=INT %s >out 2>err & echo $! >job; wait "
+         "$!; "
          "echo $? >s; mv s status) >/dev/null 2>&1 &",
          command);
     wait_until("test -s pid && test -s job");
@@ -43,5 +44,6 @@ void assert_paths_match(const char *arguments, const char *pattern)
 
 void assert_true_paths(const char *arguments)
 {
-    assert_paths_match(arguments, "main(;busy(;churn)?)?|(work|brief)(;serve(;request(;leaf)?)?)?");
+    assert_paths_match(arguments,
+                       "main(;busy(;churn|;announce)?)?|(work|brief)(;serve(;request(;leaf)?)?)?");
 }

@@ -102,8 +102,10 @@ static void kill_at_every_moment(const char *command, const char *new_function, 
                   "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 callsight %s",
                   with_janitor ? "" : "KILL_COPIES=1", ++moment, command)
                 .status;
+        /* A janitor that is late would otherwise tidy the folder of the next moment. */
+        must("flock traces true");
         if (with_janitor)
-            wait_until("! ls -A traces | grep '^[.]'");
+            wait_until("! ls -A traces | grep -e annex -e '^[.]'");
         const cJSON *report = analyze_json("--exe app");
         must("! ls -A traces | grep '^[.]'");
         if (string_equal(must(LISTING), before)) {
@@ -144,8 +146,9 @@ Test(trace_folder, a_run_killed_before_its_first_call_leaves_the_earlier_trace)
 
 Test(trace_folder, a_killed_run_gives_back_the_room_that_it_had_set_aside)
 {
-    shell("callsight run sh -c './app nap; sleep 0.3; touch started; sleep 100' & "
-          "until test -e started; do sleep 0.02; done; ls traces >during; kill -9 $!");
+    shell("callsight run sh -c './app nap; touch started; sleep 100' & "
+          "until test -e started -a ! -e traces/.earlier-trace; do sleep 0.02; done; "
+          "ls traces >during; kill -9 $!");
     assert_contains(read_file("during"), ".annex");
     wait_until("! ls -A traces | grep -e annex -e '^[.]'");
     cr_assert(find_row(analyze_json(""), "nap"));
