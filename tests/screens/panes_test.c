@@ -317,8 +317,9 @@ Test(panes, explain_a_damaged_trace)
 
 Test(panes, open_the_rare_slow_call_within_five_keys)
 {
-    must("callsight cc gcc -O1 -o probe '%s' && callsight run -- ./probe",
-         shared_path("probes/rare_slow.c"));
+    /* Slower than a busy machine makes any other. */
+    must("sed 's/usleep(20000)/usleep(300000)/' '%s' >probe.c", shared_path("probes/rare_slow.c"));
+    must("callsight cc gcc -O1 -o probe probe.c && callsight run -- ./probe");
     const char *timeline = screen("enter");
     assert_contains(timeline, "⁵Time]");
     assert_contains(timeline, "request");

@@ -122,6 +122,7 @@ Test(project, does_the_whole_loop_by_keys_alone)
     tmux_wait_for("failed at");
 
     run_first_time("");
+    tmux_wait_for("the program exited");
     tmux_wait_for("1 run kept");
     assert_lacks(tmux_wait_for("result  42"), "working");
     tmux_wait_for("502 calls");
@@ -129,8 +130,9 @@ Test(project, does_the_whole_loop_by_keys_alone)
     tmux_wait_for("noisy is excluded");
     tmux_keys("r");
     tmux_wait_for(" 2 calls");
-    const char *after = tmux_wait_for("run 2");
-    assert_contains(after, "quiet");
+    tmux_wait_for("run 2");
+    tmux_wait_for("the program exited");
+    const char *after = tmux_wait_for("quiet");
     assert_lacks(after, "noisy");
     assert_lacks(after, "Selection");
     cr_assert_str_eq(read_file("trace.config"), "exclude-symbol noisy\n");
@@ -143,19 +145,24 @@ Test(project, does_the_whole_loop_by_keys_alone)
     assert_contains(screen("9"), "Run        .callsight/build/app");
 }
 
+static long shown_pid(void)
+{
+    return strtol(strstr(tmux_wait_for("pid "), "pid ") + strlen("pid "), NULL, 10);
+}
+
 Test(project, stops_a_program_by_key_by_timeout_and_on_quitting)
 {
     start_browser();
     run_first_time("wait");
-    tmux_wait_for("pid ");
+    const char *first = formatted("pid %ld.", shown_pid());
     tmux_keys("X");
-    tmux_wait_for("was stopped on request");
+    tmux_wait_for("the program was stopped on request");
     tmux_wait_for("1 run kept");
 
     tmux_keys("r");
     tmux_wait_for("running…");
-    const char *shown = strstr(tmux_wait_for("pid "), "pid ");
-    long pid = strtol(shown + strlen("pid "), NULL, 10);
+    tmux_wait_until_gone(first);
+    long pid = shown_pid();
     must("test -d /proc/%ld", pid);
     tmux_keys("q");
     tmux_wait_for("ended 0");

@@ -95,7 +95,8 @@ Test(runs, the_timeline_of_three_runs_ago_opens_after_a_rebuild)
     start_browser();
     tmux_keys("{ { { 5");
     tmux_wait_for("run 1 of 4");
-    assert_contains(tmux_wait_for("step"), " 13 calls");
+    tmux_wait_for(" 13 calls");
+    tmux_wait_for("step");
     tmux_keys("2");
     assert_lacks(tmux_wait_for("touch"), "renamed");
 
@@ -174,7 +175,8 @@ Test(runs, page_faults_of_one_function_take_six_keys)
     tmux_wait_for("will show in Counters");
     tmux_keys("r 7");
     tmux_wait_for("run 2");
-    assert_contains(cursor_row(tmux_wait_for("64 a call")), " 64 ");
+    tmux_wait_for("64 a call");
+    tmux_wait_for_cursor_on(" 64 ");
     cr_assert_str_eq(read_file("trace.config"), "counter page-faults\ncounter-func touch\n");
 }
 
@@ -217,7 +219,7 @@ Test(runs, e_in_an_empty_counters_pane_opens_a_config_that_is_not_there_yet)
     tmux_type("chmod +x editor; VISUAL=./editor callsight");
     tmux_wait_for("Hot path");
     tmux_keys("f step Enter 7 e");
-    must("timeout 60 sh -c 'until test -s trace.config; do sleep 0.1; done'");
+    wait_until("test -s trace.config");
     tmux_wait_for("No counters");
     tmux_keys("2");
     tmux_wait_for("always timed");
@@ -265,19 +267,21 @@ Test(runs, an_export_holds_the_view_with_its_filters)
     cr_assert_str_eq(read_file("run-1.csv"), "mine");
 }
 
+/* Against 4 runs, 9 are the fewest whose interval leaves out one that the machine has stalled. */
 Test(runs, repeats_tell_whether_a_change_helped)
 {
     must("callsight build && echo 100 >steps && callsight run --repeat 4 -- .callsight/build/app");
     start_browser();
     write_file("steps", "2");
     tmux_keys("%");
-    tmux_type("5");
+    tmux_type("9");
     tmux_keys("r 8");
-    const char *diff = tmux_wait_for("medians of 4 and 5 runs");
-    assert_contains(diff, ", better");
-    assert_contains(cursor_row(diff), "called less");
+    tmux_wait_for("medians of 4 and 9 runs");
+    tmux_wait_for(", better");
+    tmux_wait_for_cursor_on("called less");
     tmux_keys("D");
-    assert_contains(tmux_wait_for("shrank"), "-step");
+    tmux_wait_for("shrank");
+    tmux_wait_for("-step");
     tmux_keys("Y Enter");
     tmux_wait_for("wrote diff.svg");
     assert_contains(read_file("diff.svg"), ">- step<");

@@ -88,23 +88,43 @@ void tmux_keys(const char *keys)
     tmux("send-keys %s", keys);
 }
 
-static const char *wait_for_screen(const char *text, bool should_show)
+static bool shows(const char *screen, const char *text)
+{
+    return strstr(screen, text);
+}
+
+static bool lacks(const char *screen, const char *text)
+{
+    return !shows(screen, text);
+}
+
+static bool has_cursor_on(const char *screen, const char *text)
+{
+    return shows(screen, "▶") && shows(cursor_row(screen), text);
+}
+
+static const char *wait_for_screen(bool (*is_ready)(const char *screen, const char *text),
+                                   const char *text, const char *failure)
 {
     for (uint64_t deadline = clock_now_ns() + 60 * NS_PER_S;; usleep(20000)) {
         const char *screen = tmux("capture-pane -p");
-        if ((strstr(screen, text) != NULL) == should_show)
+        if (is_ready(screen, text))
             return screen;
-        cr_assert_lt(clock_now_ns(), deadline, "'%s' %s:\n%s", text,
-                     should_show ? "never came" : "stayed", screen);
+        cr_assert_lt(clock_now_ns(), deadline, "'%s' %s:\n%s", text, failure, screen);
     }
 }
 
 const char *tmux_wait_for(const char *text)
 {
-    return wait_for_screen(text, true);
+    return wait_for_screen(shows, text, "never came");
+}
+
+const char *tmux_wait_for_cursor_on(const char *text)
+{
+    return wait_for_screen(has_cursor_on, text, "never had the cursor");
 }
 
 const char *tmux_wait_until_gone(const char *text)
 {
-    return wait_for_screen(text, false);
+    return wait_for_screen(lacks, text, "stayed");
 }

@@ -26,8 +26,10 @@ const char *tmux(const char *format, ...) PRINTF_LIKE(1);
 void tmux_type(const char *line);
 /* As for send-keys: "3 j Enter C-c". */
 void tmux_keys(const char *keys);
-/* Both return the screen, and fail the test with it after a minute. */
+/* These return the screen, and fail the test with it after a minute. The screen may be half drawn,
+ * so each thing that it must show is waited for. */
 const char *tmux_wait_for(const char *text);
+const char *tmux_wait_for_cursor_on(const char *text);
 const char *tmux_wait_until_gone(const char *text);
 
 #endif

@@ -1,6 +1,8 @@
 /* Costs by source line, and callers by function, on programs that were built and run. */
 #include "tests/screens/screens_support.h"
 
+#include <sched.h>
+
 SCREENS_SUITE(source);
 
 /* `work` spends nine tenths of its time in the helper that is inlined on line 17. */
@@ -26,7 +28,9 @@ static void run_program_with_inlined_helpers(void)
                "    spin(90000000); /* the costly loop */\n"
                "}\n"
                "int main(void) { work(); return 0; }\n");
-    must("callsight cc gcc -O2 -g -o app app.c && callsight run -- ./app");
+    /* On one CPU, the program cannot run ahead of a stalled callsight and lose samples. */
+    must("callsight cc gcc -O2 -g -o app app.c && taskset -c %d callsight run -- ./app",
+         sched_getcpu());
 }
 
 Test(source, opens_on_the_costliest_line_in_three_keys)
@@ -36,8 +40,8 @@ Test(source, opens_on_the_costliest_line_in_three_keys)
     tmux_type("callsight");
     tmux_wait_for("Hot path");
     tmux_keys("f work Enter c");
-    const char *shown = tmux_wait_for("spin, inlined");
-    assert_contains(cursor_row(shown), "17 │    spin(90000000); /* the costly loop */");
+    tmux_wait_for("spin, inlined");
+    tmux_wait_for_cursor_on("17 │    spin(90000000); /* the costly loop */");
 }
 
 Test(source, ranks_the_lines_by_the_measure)

@@ -82,6 +82,7 @@ Test(terminal, losing_the_browser_leaves_no_child)
         kill(browser_pid(), signals[i]);
         assert_restored(128 + signals[i]);
         wait_until("! ps -o stat= -p $(cat child) | grep -v Z");
+        must("flock traces true"); /* which a janitor may still hold */
         must("rm child waits && callsight run -- .callsight/build/app && touch waits");
     }
 }
@@ -92,7 +93,7 @@ Test(terminal, is_given_back_on_ctrl_z)
     tmux_keys("2 j C-z");
     tmux_wait_for("ready$");
     tmux_type("fg");
-    assert_contains(cursor_row(tmux_wait_for("function")), "<Get>");
+    tmux_wait_for_cursor_on("<Get>");
     tmux_keys("Down");
     tmux_wait_for("─ http::Router::match<Post>");
 }

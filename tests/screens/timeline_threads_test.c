@@ -160,12 +160,11 @@ Test(timeline_threads, the_last_row_has_the_innermost_calls_of_a_deep_stack)
 Test(timeline_threads, says_what_the_others_did_during_a_slow_call_in_three_keys)
 {
     must("callsight cc gcc -O2 -g -pthread -o convoy '%s' && callsight run -- ./convoy",
-         shared_path("workloads/small/convoy.c"));
+         repository_path("tests/cli/waits_programs/convoy.c"));
     tmux_start(80, 24);
     tmux_type("callsight");
     tmux_wait_for("Hot path");
     tmux_keys("f flush_log Enter o");
-    const char *screen = tmux_wait_for("meanwhile");
-    assert_contains(strstr(screen, "meanwhile"), "blocked in update › pthread_mutex_lock");
-    assert_contains(screen, "update › pthread_mutex_lock ·");
+    tmux_wait_for("meanwhile 15 blocked in update › pthread_mutex_lock");
+    tmux_wait_for("update › pthread_mutex_lock ·");
 }
