@@ -150,7 +150,9 @@ Test(attach, marks_and_libraries_show_on_demand_and_in_a_ring)
         assert_marks();
     }
     recorder_finish();
-    assert_contains(must("callsight run --ring 1 ./app"), "callsight_snapshot() was called");
+    /* Once counted, a function is on a path only if a sample finds it within the ring's moment. */
+    assert_contains(must("callsight run --ring 1 --overhead off ./app"),
+                    "callsight_snapshot() was called");
     assert_marks();
 }
 
