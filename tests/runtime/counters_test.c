@@ -55,13 +55,16 @@ static CounterTotals counts_of(const Profile *profile, const char *function)
 }
 
 /* The kernel may add a stray fault, as when it moves a page; the runtime would add hundreds. */
+enum {
+    STRAY_FAULTS = 8
+};
+
 static void assert_faults(const Profile *profile, const char *function, uint64_t calls,
                           uint64_t total, uint64_t self)
 {
-    const uint64_t stray = 8;
     CounterTotals counts = counts_of(profile, function);
-    cr_assert(counts.calls == calls && counts.total[0] - total <= stray &&
-                  counts.self[0] - self <= stray,
+    cr_assert(counts.calls == calls && counts.total[0] - total <= STRAY_FAULTS &&
+                  counts.self[0] - self <= STRAY_FAULTS,
               "%s: %lu calls, %lu faults, %lu its own", function, counts.calls, counts.total[0],
               counts.self[0]);
 }
@@ -93,7 +96,8 @@ Test(counters, run_reports_64_page_faults_a_call)
     const cJSON *row = find_row(parse_json(read_file("report.json")), "touch_64");
     const cJSON *faults = json_member(json_member(row, "counters"), "page-faults");
     cr_assert_eq(number_in(faults, "calls"), 10);
-    cr_assert_eq(number_in(faults, "per_call"), 64);
+    cr_assert_geq(number_in(faults, "per_call"), 64);
+    cr_assert_leq(number_in(faults, "per_call"), 64 + STRAY_FAULTS / 10.0);
     assert_contains(must("callsight analyze"), "page-faults");
     assert_contains(must("callsight run -- ./counted nested | grep -A2 '= counter'"), "touch_64");
     assert_lacks(must("TRACE_COUNTERS=none callsight run -- ./counted"), "page-faults");
@@ -133,7 +137,9 @@ Test(counters, short_functions_are_given_up_by_name)
         cr_assert_eq(calls_of(profile, "tiny"), 1000);
         cr_assert_eq(counts_of(profile, "spin").calls, 100);
         cr_assert_geq(counts_of(profile, "spin").total[0], 100 * 450000UL);
-        cr_assert_lt(counts_of(profile, "nap").total[0], stats_of(profile, "nap")->incl_ns / 2);
+        /* Time that the host steals adds to both, so it is their difference that shows the sleep. */
+        cr_assert_lt(counts_of(profile, "nap").total[0] + 25000000,
+                     stats_of(profile, "nap")->incl_ns);
         /* A call that is preempted puts the verdict off. */
         uint64_t counted = counts_of(profile, "tiny").calls;
         cr_assert(counted == 1000 || counted % 64 == 0);

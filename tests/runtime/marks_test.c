@@ -85,12 +85,12 @@ Test(marks, reach_each_viewer_with_what_was_said_before)
     build_with_library("until_told.c");
     must("TRACE_ENABLE=demand ./program >/dev/null 2>&1 & echo $! >pid");
     for (int viewer = 0; viewer < 2; viewer++) {
-        wait_until(
-            "callsight attach $(cat pid) --timeout 0.2 >report && grep -q ' W  power' report");
+        wait_until("callsight attach $(cat pid) --timeout 0.2 >report && "
+                   "grep -q 'zones with values' report && grep -q power report");
         const char *report = read_file("report");
         assert_contains(report, "said early");
         assert_contains(report, "named early");
-        assert_contains(report, "zones with values");
+        assert_contains(report, " W  power");
     }
     must("touch stop");
     wait_until("! grep -qa program /proc/$(cat pid)/cmdline");

@@ -17,6 +17,8 @@ pid_t start(const char *format, ...) PRINTF_LIKE(1);
 /* Sends the signal unless it is 0, waits, and returns the status as a shell does. */
 int finish(pid_t pid, int signal);
 
+/* Sets $PORT to one that the kernel gives to nobody else, even while no server has it. */
+void reserve_port(void);
 /* Stores into ./traces, logs to ./server.log, and sets $PORT. A later server takes the same port.
  */
 pid_t start_server(const char *options);

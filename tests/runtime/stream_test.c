@@ -197,11 +197,14 @@ Test(stream, quiet_program_is_seen_live_and_to_its_death)
     assert_contains(must("callsight analyze traces"), "was killed");
 }
 
+/* The first file is there a moment before it can be read. */
 static uint64_t events_stored(void)
 {
-    if (shell("ls traces/*.bin").status != 0)
+    Outcome outcome = shell("callsight analyze traces --format json");
+    if (strstr(outcome.err, "no trace files") || strstr(outcome.err, "no readable trace"))
         return 0;
-    const cJSON *report = analyze_json("traces");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    const cJSON *report = parse_json(outcome.out);
     cr_assert_eq(number_in(report, "unmatched_exits"), 0);
     return (uint64_t)number_in(report, "events");
 }
@@ -210,6 +213,7 @@ Test(stream, killing_client_and_server_loses_nothing)
 {
     uint64_t seed = 7, stored = 0;
     build_streamed();
+    reserve_port();
     pid_t server = start_server("--seg-mb 1"), client = start_client("--follow");
     pid_t program = start_streaming("./streamed 2 4 100000 1000");
     for (int round = 0; round < 14; round++) {
@@ -247,6 +251,8 @@ Test(stream, killing_programs_wedges_nothing)
         cr_assert_geq(now, stored);
         stored = now;
     }
+    /* Until the dead have been sent, the ring may have no room for the next program. */
+    wait_until("! ls /dev/shm$SHM.process-*");
     build_traced(&gcc_source, formatted("%s -o probe", probe_path("basic.c")));
     cr_assert_eq(finish(start_streaming("./probe"), 0), 0);
     wait_until("! test -e /dev/shm$SHM");

@@ -1,6 +1,7 @@
 /* Following the real runtime while it writes: every event arrives once, and in order. */
 #include "tests/unit/trace_support.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,13 +40,17 @@ static void read_into(Reading *reading, Counts *counts)
         cr_assert_fail("the read failed");
 }
 
-/* The program would run for hours. */
-static pid_t start(const char *settings)
+/* Two threads make calls without end, but only the first `fast_calls` of each at full speed. */
+static pid_t start(const char *settings, long fast_calls)
 {
-    must("callsight cc --hooks source gcc -O1 -pthread '%s' -o calls",
-         repository_path("tests/cli/reading/calls.c"));
-    const char *command =
-        formatted("TRACE_ENABLE=1 %s exec timeout 60 ./calls 99999999999", settings);
+    write_file("calls.c", "#include <pthread.h>\n#include <unistd.h>\n"
+                          "__attribute__((noinline)) void leaf(void) {}\n"
+                          "__attribute__((noinline)) void step(void) { leaf(); leaf(); }\n"
+                          "void *work(void *unused) {\n"
+                          "    for (long i = 0;; i += 3) { step(); if (i > FAST) usleep(100); } }\n"
+                          "int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); work(0); }\n");
+    must("callsight cc --hooks source gcc -O1 -pthread -DFAST=%ld calls.c -o calls", fast_calls);
+    const char *command = formatted("TRACE_ENABLE=1 %s exec timeout 200 ./calls", settings);
     pid_t pid = fork();
     if (pid == 0) {
         execl("/bin/sh", "sh", "-c", command, (char *)NULL);
@@ -90,7 +95,8 @@ static Counts follow_until(Reading *reading, pid_t starter, uint64_t enters)
 
 Test(follow, gives_the_same_events_as_reading_afterwards)
 {
-    pid_t starter = start("TRACE_SEG_MB=1");
+    /* It must not reach the disk budget, however far the reader falls behind. */
+    pid_t starter = start("TRACE_SEG_MB=1", 3000000);
     Reading live = open_when_there();
     Counts followed = follow_until(&live, starter, 3000000), afterwards = {0};
     Reading later = open_when_there();
@@ -104,7 +110,7 @@ Test(follow, gives_the_same_events_as_reading_afterwards)
 
 Test(follow, goes_on_while_old_segments_are_removed)
 {
-    pid_t starter = start("TRACE_MAX_MB=3 TRACE_FULL=wrap");
+    pid_t starter = start("TRACE_MAX_MB=3 TRACE_FULL=wrap", LONG_MAX);
     Reading live = open_when_there();
     follow_until(&live, starter, 3000000);
     assert_contains(lines_of(&live.info->notices), "wrapped");
@@ -114,7 +120,7 @@ Test(follow, goes_on_while_old_segments_are_removed)
 
 Test(follow, starts_over_when_totals_change)
 {
-    pid_t starter = start("TRACE_MODE=summary");
+    pid_t starter = start("TRACE_MODE=summary", LONG_MAX);
     Reading live = open_when_there();
     Counts counts = {0};
     while (trace_reader_refresh(live.reader) != TRACE_REPLACED)

@@ -1,4 +1,5 @@
 /* A trace that is read while `run` records it shows sleep as waiting, as the finished one does. */
+#include "engine/base/units.h"
 #include "engine/calls/replay.h"
 #include "engine/profile/model.h"
 #include "tests/support/support.h"
@@ -51,7 +52,9 @@ Test(live_waits, reach_a_follower_with_the_calls_around_them)
     end_run();
     const FunctionStats *nap = stats_of(profile, "nap");
     cr_assert(nap && nap->calls > 0);
-    cr_assert_lt(function_incl(nap, MEASURE_CPU), nap->incl_ns / 5);
+    /* Each nap is for 10 ms. The last may have just begun, and one may lose its sleep to a stall. */
+    cr_assert_geq(nap->incl_ns + 2 * 8 * NS_PER_MS,
+                  function_incl(nap, MEASURE_CPU) + nap->calls * 8 * NS_PER_MS);
     profile_free(profile);
     model_free(model);
     replay_close(replay);

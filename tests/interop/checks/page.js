@@ -131,15 +131,28 @@ function rowOf(name) {
   return `#functions tr:has(bdi:text-is("${name}"))`;
 }
 
-/** @param {Page} page */
-async function checkRefresh(page) {
+/**
+ * @param {Page} page
+ * @param {import("node:child_process").ChildProcess} server
+ */
+async function checkRefresh(page, server) {
+  // A report of half a run may lack what has the focus, so the server must not see one.
+  /** @type {typeof record} */
+  const recordUnseen = (marker, emptyLines) => {
+    server.kill("SIGSTOP");
+    try {
+      record(marker, emptyLines);
+    } finally {
+      server.kill("SIGCONT");
+    }
+  };
   await page.click(rowOf("main"));
   await page.keyboard.press("f");
   for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
   await page.click(rowOf("next_run"));
   await page.focus("#callers button");
   await page.$eval("#details h2", (name) => getSelection()?.selectAllChildren(name));
-  record("second", 5);
+  recordUnseen("second", 5);
   await page.waitForSelector("#functions >> text=second");
   expect("refresh: the selection", "next.c:6", await page.textContent("#details p"));
   expect("refresh: the zoom", ["all"], await page.locator(".frame.above").allTextContents());
@@ -148,7 +161,7 @@ async function checkRefresh(page) {
 
   await page.hover(rowOf("main"));
   await page.mouse.down();
-  record("third", 9);
+  recordUnseen("third", 9);
   await page.waitForResponse(async (response) => (await response.text()).includes('"third"'));
   await page.mouse.up();
   await page.waitForSelector("#functions >> text=third");
@@ -169,7 +182,7 @@ async function checkServer(page) {
     record("first", 0);
     await page.waitForSelector("#functions >> text=first");
     expect("ui: the next run", ["first", "main", "next_run"], (await tableNames(page)).sort());
-    await checkRefresh(page);
+    await checkRefresh(page, server);
   } finally {
     server.kill();
   }

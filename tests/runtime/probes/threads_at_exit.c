@@ -44,7 +44,9 @@ int main(void)
         if (pthread_create(&thread, NULL, worker, (void *)(i & 1)) != 0)
             return 2;
     pthread_barrier_wait(&done);
-    usleep(2000);
+    do
+        usleep(2000);
+    while (spins == 0);
     puts(total == 4000 ? "ok" : "FAIL");
     exit(total != 4000);
 }

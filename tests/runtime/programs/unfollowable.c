@@ -9,6 +9,15 @@ static char stacks[2][STACK_SIZE] __attribute__((aligned(16))), saved[2][STACK_S
 static ucontext_t coroutines[2], home;
 static int current, ticks, is_preempted;
 
+/* swapcontext sets the mask before it leaves the stack, so every saved context blocks the timer. */
+UNTRACED void mask_ticks(int how)
+{
+    sigset_t tick;
+    sigemptyset(&tick);
+    sigaddset(&tick, SIGALRM);
+    sigprocmask(how, &tick, NULL);
+}
+
 KEPT void yield(void)
 {
     if (!is_preempted)
@@ -17,12 +26,14 @@ KEPT void yield(void)
 
 KEPT void first(void)
 {
+    mask_ticks(SIG_UNBLOCK);
     for (;;)
         yield();
 }
 
 KEPT void second(void)
 {
+    mask_ticks(SIG_UNBLOCK);
     for (;;) {
         yield();
         USE(&current);
@@ -65,10 +76,11 @@ int main(int argc, char **argv)
         take_turns();
         return verdict(1);
     }
+    mask_ticks(SIG_BLOCK);
     context_create(&coroutines[0], first, stacks[0], STACK_SIZE, NULL);
     context_create(&coroutines[1], second, stacks[1], STACK_SIZE, NULL);
     handle(SIGALRM, on_tick, 0);
-    alarm_in(20000);
+    alarm_in(500);
     swapcontext(&home, &coroutines[0]);
     return verdict(1);
 }
