@@ -11,6 +11,11 @@ enum {
     SIGNAL_FRAME_LEAST = 256
 };
 
+/* A coroutine that stays away for so many events is taken never to finish its hook. */
+enum {
+    SUSPENDED_HOOK_PATIENCE = 1000000
+};
+
 /* The words of trace_pending_event.writer. */
 enum {
     PENDING_SITE,
@@ -83,10 +88,24 @@ INTERNAL bool pending_is_in_handler(struct thread *thread, const struct event *e
 /* Whether the handler has gone on to another coroutine, from which it may yet come back. */
 INTERNAL bool pending_has_left_stack(struct thread *thread, const struct event *event)
 {
-    const struct stack *stack = stack_at(thread, event->key, event);
     if (event->site && (event->site->flags & SITE_STARTS_STACK))
         return true;
-    return stack && stack != stack_at(thread, thread->busy, event);
+    if (!thread->own_is_measured)
+        own_stack_measure(thread);
+    return stack_at(thread, event->key, event) != stack_at(thread, thread->busy, event) &&
+           !signal_stack_at(event->key).size && !signal_stack_at(thread->busy).size;
+}
+
+/* Whether the interrupted hook may yet go on. It would do so with what it has read of the thread,
+ * so until then that must not change. */
+INTERNAL bool pending_must_wait(struct thread *thread, const struct event *event)
+{
+    if (pending_has_left_stack(thread, event)) {
+        doubt_note(DOUBT_PREEMPTION);
+        if (pending_count(thread) < SUSPENDED_HOOK_PATIENCE)
+            return true;
+    }
+    return pending_is_in_handler(thread, event);
 }
 
 INTERNAL bool pending_grow(struct thread *thread)

@@ -9,6 +9,20 @@
 #include "../sinks/totals.h"
 #include "../stacks/unwind.h"
 
+/* For a hook that has found its thread not busy. A signal handler may since have run another
+ * coroutine, and left it in a hook. The mark of that one must outlast this one, so they add up. */
+HOT void thread_mark_busy(struct thread *thread, uintptr_t sp)
+{
+    machine_add_whole(&thread->busy, sp);
+    SIGNAL_FENCE();
+}
+
+HOT void thread_unmark_busy(struct thread *thread, uintptr_t sp)
+{
+    SIGNAL_FENCE();
+    thread->busy = thread->busy ? thread->busy - sp : 0;
+}
+
 HOT uint64_t event_time(struct event *event)
 {
     if (!event->time)

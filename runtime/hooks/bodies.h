@@ -53,7 +53,8 @@ OUT_OF_LINE void slow_hook(uintptr_t function, uintptr_t call, uintptr_t hook, u
                         uintptr_t fp)                                                              \
     {                                                                                              \
         struct thread *thread = fast_begin(sp);                                                    \
-        if (UNLIKELY(!thread || !fast_end(thread, fast(thread, function, call, hook, sp, mode))))  \
+        if (UNLIKELY(!thread ||                                                                    \
+                     !fast_end(thread, sp, fast(thread, function, call, hook, sp, mode))))         \
             slow_hook(function, call, hook, sp, MACHINE_HAS_FRAME_RECORDS ? fp : 0, kind);         \
     }
 
@@ -78,7 +79,7 @@ OUT_OF_LINE KEEPS_REGISTERS void binary_hook_declined(const uintptr_t *returns, 
     {                                                                                              \
         const uintptr_t *returns = (const uintptr_t *)CALLER_SP() - 1;                             \
         struct thread *thread = fast_begin(CALLER_SP());                                           \
-        if (UNLIKELY(!thread || !fast_end(thread, fast(thread, returns, mode))))                   \
+        if (UNLIKELY(!thread || !fast_end(thread, CALLER_SP(), fast(thread, returns, mode))))      \
             binary_hook_declined(returns, kind);                                                   \
     }
 

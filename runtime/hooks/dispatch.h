@@ -16,9 +16,7 @@ INTERNAL void dispatch_to_thread(struct thread *thread, struct event *event)
     if (thread->busy) {
         if (!pending_identify(thread, event))
             return;
-        if (pending_has_left_stack(thread, event))
-            doubt_note(DOUBT_PREEMPTION);
-        if (pending_is_in_handler(thread, event)) {
+        if (pending_must_wait(thread, event)) {
             pending_add(thread, event);
             return;
         }
@@ -93,11 +91,9 @@ OUT_OF_LINE void dispatch_started(struct event *event)
     if (thread && gate == GATE_RECORDING && !thread->busy && !handover_is_due(thread) &&
         !(thread->detour & (DETOUR_PENDING | DETOUR_FORKED | DETOUR_PAUSED))) {
         bool followed;
-        thread->busy = event->sp;
-        SIGNAL_FENCE();
-        followed = follow(thread, event, false);
-        SIGNAL_FENCE();
-        thread->busy = 0;
+        thread_mark_busy(thread, event->sp);
+        followed = thread->busy == event->sp && follow(thread, event, false);
+        thread_unmark_busy(thread, event->sp);
         if (followed)
             return;
     }

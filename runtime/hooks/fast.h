@@ -19,16 +19,20 @@ HOT struct thread *fast_begin(uintptr_t sp)
     struct thread *thread = (struct thread *)local_get_fast(LOCAL_THREAD);
     if (UNLIKELY(!thread || (thread->busy | thread->detour)))
         return NULL;
-    thread->busy = sp;
-    SIGNAL_FENCE();
+    thread_mark_busy(thread, sp);
     return thread;
 }
 
-HOT bool fast_end(struct thread *thread, bool recorded)
+/* A hook that has recorded was on the current stack, and so had the only mark. */
+HOT bool fast_end(struct thread *thread, uintptr_t sp, bool recorded)
 {
+    if (UNLIKELY(!recorded)) {
+        thread_unmark_busy(thread, sp);
+        return false;
+    }
     SIGNAL_FENCE();
     thread->busy = 0;
-    return recorded;
+    return true;
 }
 
 HOT bool fast_write(struct thread *thread, uint32_t word, struct frame *top)

@@ -43,6 +43,16 @@ HOT uintptr_t machine_frame_key(const uintptr_t *slot, bool has_frame_record)
     return (uintptr_t)slot - (uintptr_t)RETURN_SLOT_OFFSET - WORD;
 }
 
+/* In one instruction where there is one, so that no signal handler can come between. */
+HOT void machine_add_whole(uintptr_t *word, uintptr_t amount)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("add %1, %0" : "+m"(*word) : "r"(amount) : "cc");
+#else
+    *(volatile uintptr_t *)word += amount;
+#endif
+}
+
 /* Compares without the signature that pointer authentication puts in a saved address. */
 HOT bool machine_slot_holds(const uintptr_t *slot, uintptr_t address)
 {

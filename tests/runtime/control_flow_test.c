@@ -64,8 +64,11 @@ static void test_unfollowable(const Toolchain *toolchain, const char *file)
 {
     build(toolchain, "", file);
     cr_assert(profile_has_notice(trace_ok("", "./program"), "take turns on one stack"));
-    cr_assert_str_eq(run_traced("", "./program preempted").out, "ok\n");
-    assert_contains(must("callsight analyze 2>&1"), "a signal handler switched coroutines");
+    for (int tree = 0; tree < 2; tree++) {
+        const Profile *profile = trace_ok(tree ? "TRACE_MODE=tree" : "", "./program preempted");
+        cr_assert(profile_has_notice(profile, "a signal handler switched coroutines"));
+        assert_counts(profile, "main 1\nfirst 1\nsecond 1\non_tick 1000\n", "yield");
+    }
 }
 
 TEST_EACH_TOOLCHAIN(control_flow, doubtful_coroutines_are_announced, test_unfollowable,

@@ -137,7 +137,8 @@ Test(counters, short_functions_are_given_up_by_name)
         cr_assert_eq(calls_of(profile, "tiny"), 1000);
         cr_assert_eq(counts_of(profile, "spin").calls, 100);
         cr_assert_geq(counts_of(profile, "spin").total[0], 100 * 450000UL);
-        /* Time that the host steals adds to both, so it is their difference that shows the sleep. */
+        /* Time that the host steals adds to both, so it is their difference that shows the sleep.
+         */
         cr_assert_lt(counts_of(profile, "nap").total[0] + 25000000,
                      stats_of(profile, "nap")->incl_ns);
         /* A call that is preempted puts the verdict off. */

@@ -43,12 +43,13 @@ static void read_into(Reading *reading, Counts *counts)
 /* Two threads make calls without end, but only the first `fast_calls` of each at full speed. */
 static pid_t start(const char *settings, long fast_calls)
 {
-    write_file("calls.c", "#include <pthread.h>\n#include <unistd.h>\n"
-                          "__attribute__((noinline)) void leaf(void) {}\n"
-                          "__attribute__((noinline)) void step(void) { leaf(); leaf(); }\n"
-                          "void *work(void *unused) {\n"
-                          "    for (long i = 0;; i += 3) { step(); if (i > FAST) usleep(100); } }\n"
-                          "int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); work(0); }\n");
+    write_file("calls.c",
+               "#include <pthread.h>\n#include <unistd.h>\n"
+               "__attribute__((noinline)) void leaf(void) {}\n"
+               "__attribute__((noinline)) void step(void) { leaf(); leaf(); }\n"
+               "void *work(void *unused) {\n"
+               "    for (long i = 0;; i += 3) { step(); if (i > FAST) usleep(100); } }\n"
+               "int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); work(0); }\n");
     must("callsight cc --hooks source gcc -O1 -pthread -DFAST=%ld calls.c -o calls", fast_calls);
     const char *command = formatted("TRACE_ENABLE=1 %s exec timeout 200 ./calls", settings);
     pid_t pid = fork();

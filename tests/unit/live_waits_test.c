@@ -52,7 +52,8 @@ Test(live_waits, reach_a_follower_with_the_calls_around_them)
     end_run();
     const FunctionStats *nap = stats_of(profile, "nap");
     cr_assert(nap && nap->calls > 0);
-    /* Each nap is for 10 ms. The last may have just begun, and one may lose its sleep to a stall. */
+    /* Each nap is for 10 ms. The last may have just begun, and one may lose its sleep to a stall.
+     */
     cr_assert_geq(nap->incl_ns + 2 * 8 * NS_PER_MS,
                   function_incl(nap, MEASURE_CPU) + nap->calls * 8 * NS_PER_MS);
     profile_free(profile);

@@ -80,7 +80,8 @@ OUT_OF_LINE void slow_hook_with_registers(uintptr_t function, uintptr_t call, ui
                                                  uint64_t *registers)                              \
     {                                                                                              \
         struct thread *thread = fast_begin(sp);                                                    \
-        if (thread && fast_end(thread, fast(thread, function, call, hook, sp, TRACE_MODE_EVENTS))) \
+        if (thread &&                                                                              \
+            fast_end(thread, sp, fast(thread, function, call, hook, sp, TRACE_MODE_EVENTS)))       \
             return;                                                                                \
         if (MACHINE_HAS_FRAME_RECORDS)                                                             \
             registers[FRAME_POINTER_WORD] = fp;                                                    \
@@ -101,7 +102,8 @@ PROBING_SOURCE_BODY(callsight_probing_exit, fast_source_exit, HOOK_EXIT)
                                                               uint64_t *registers)                 \
     {                                                                                              \
         struct thread *thread = fast_begin((uintptr_t)(returns + 1));                              \
-        if (!thread || !fast_end(thread, fast(thread, returns, TRACE_MODE_EVENTS)))                \
+        if (!thread ||                                                                             \
+            !fast_end(thread, (uintptr_t)(returns + 1), fast(thread, returns, TRACE_MODE_EVENTS))) \
             slow_hook_with_registers(returns[0], returns[1], returns[0], (uintptr_t)(returns + 1), \
                                      0, (kind) | HOOK_BINARY, registers);                          \
     }

@@ -88,7 +88,7 @@ INTERNAL struct thread *marking_take_thread(struct marking *marking)
     if (!marking_guard(marking))
         return NULL;
     thread = this_thread;
-    if (thread->busy && pending_is_in_handler(thread, &marking->event)) {
+    if (thread->busy && pending_must_wait(thread, &marking->event)) {
         if (thread->fact)
             thread->fact->dropped++;
         return NULL;
@@ -160,8 +160,11 @@ INTERNAL struct thread *marking_begin(struct marking *marking, uintptr_t sp, uin
     if (!marks_are_wanted() || is_own_call(this_thread) ||
         (marking->thread = marking_take_thread(marking)) == NULL)
         return NULL;
-    marking->thread->busy = sp;
-    SIGNAL_FENCE();
+    thread_mark_busy(marking->thread, sp);
+    if (UNLIKELY(marking->thread->busy != sp)) {
+        thread_unmark_busy(marking->thread, sp);
+        return marking->thread = NULL;
+    }
     if (!marking_find_place(marking) || !marking_add_unseen_zones(marking))
         return NULL;
     if (SETTINGS->threads && name_needs_reading(marking->thread, event) && marking_guard(marking))

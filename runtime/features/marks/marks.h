@@ -24,8 +24,9 @@ EXPORTED void callsight_zone_begin_id(uint32_t zone)
     struct thread *thread = zone_fast_thread(CALLER_SP());
     if (LIKELY(thread)) {
         struct label *label = label_numbered(zone, LABEL_ZONE);
-        if (LIKELY(fast_end(thread, label && !thread->totals &&
-                                        zone_begin_fast(thread, label, CALLER_SP()))))
+        if (LIKELY(
+                fast_end(thread, CALLER_SP(),
+                         label && !thread->totals && zone_begin_fast(thread, label, CALLER_SP()))))
             return;
     }
     zone_begin_numbered(zone, CALLER);
@@ -51,8 +52,8 @@ OUT_OF_LINE void zone_end_anyhow(uintptr_t sp, uintptr_t call)
 EXPORTED void callsight_zone_end(void)
 {
     struct thread *thread = zone_fast_thread(CALLER_SP());
-    if (UNLIKELY(!thread ||
-                 !fast_end(thread, !thread->totals && zone_end_fast(thread, CALLER_SP()))))
+    if (UNLIKELY(!thread || !fast_end(thread, CALLER_SP(),
+                                      !thread->totals && zone_end_fast(thread, CALLER_SP()))))
         zone_end_anyhow(CALLER);
 }
 

@@ -110,7 +110,7 @@ HOT void zone_begin(struct label *label, uintptr_t sp, uintptr_t call)
         return;
     }
     thread = LIKELY(gate == GATE_RECORDING && label) ? fast_begin(sp) : NULL;
-    if (UNLIKELY(!thread || !fast_end(thread, zone_begin_fast(thread, label, sp))))
+    if (UNLIKELY(!thread || !fast_end(thread, sp, zone_begin_fast(thread, label, sp))))
         zone_begin_slowly(label, sp, call);
 }
 
@@ -167,7 +167,7 @@ HOT void zone_end(uintptr_t sp, uintptr_t call)
         return;
     }
     thread = LIKELY(gate == GATE_RECORDING) ? fast_begin(sp) : NULL;
-    if (UNLIKELY(!thread || !fast_end(thread, zone_end_fast(thread, sp))))
+    if (UNLIKELY(!thread || !fast_end(thread, sp, zone_end_fast(thread, sp))))
         zone_end_slowly(sp, call);
 }
 

@@ -63,7 +63,7 @@ KEEPING_REGISTERS(callsight_tail_call)
     uintptr_t key = (uintptr_t)(returns + 1);
     struct thread *thread = fast_begin(key);
     struct event event;
-    if (thread && fast_end(thread, fast_tail_call(thread, returns)))
+    if (thread && fast_end(thread, key, fast_tail_call(thread, returns)))
         return;
     thread = this_thread;
     event_fill(&event, returns[0], returns[1], returns[0], key, 0, HOOK_EXIT | HOOK_BINARY);
@@ -133,7 +133,7 @@ KEEPING_REGISTERS(callsight_landing)
         return;
     const struct frame *frame = thread ? frame_of_landing(thread, key) : NULL;
     if (frame &&
-        !(frame == thread->top && fast_begin(key) && fast_end(thread, fast_landing(thread))))
+        !(frame == thread->top && fast_begin(key) && fast_end(thread, key, fast_landing(thread))))
         slow_hook(returns[0], frame->site->call, returns[0], key, 0, HOOK_EXIT | HOOK_BINARY);
     landing_note_idle(thread, returns[0], key);
 }

@@ -191,10 +191,15 @@ INTERNAL void wait_record(void *argument)
     struct place place;
     if (!thread)
         return;
-    thread_catch_up(thread);
     event_fill(&event, wait->site->hook, wait->from.call, wait->site->hook, wait->from.key, 0,
                HOOK_EXIT | HOOK_BINARY);
     event.time = wait->end;
+    if (thread->busy && pending_identify(thread, &event) && pending_must_wait(thread, &event)) {
+        pending_add(thread, &event);
+        thread_release(thread);
+        return;
+    }
+    thread_catch_up(thread);
     place = place_exit(thread, &event);
     if (place.frame && place.frame->site == wait->site) {
         if (place_is_top(thread, place) && frame_is_recorded(place.frame) && !thread->totals)

@@ -2,7 +2,9 @@
 #include "program.h"
 
 enum {
-    STACK_SIZE = 65536
+    STACK_SIZE = 65536,
+    TICKS = 1000,
+    TICK_US = 50
 };
 
 static char stacks[2][STACK_SIZE] __attribute__((aligned(16))), saved[2][STACK_SIZE];
@@ -43,9 +45,9 @@ KEPT void second(void)
 static void on_tick(int number)
 {
     current ^= 1;
-    if (++ticks == 40)
+    if (++ticks == TICKS)
         setcontext(&home);
-    alarm_in(500);
+    alarm_in(TICK_US);
     swapcontext(&coroutines[current ^ 1], &coroutines[current]);
     USE(&number);
 }
@@ -80,7 +82,7 @@ int main(int argc, char **argv)
     context_create(&coroutines[0], first, stacks[0], STACK_SIZE, NULL);
     context_create(&coroutines[1], second, stacks[1], STACK_SIZE, NULL);
     handle(SIGALRM, on_tick, 0);
-    alarm_in(500);
+    alarm_in(TICK_US);
     swapcontext(&home, &coroutines[0]);
     return verdict(1);
 }
