@@ -82,6 +82,9 @@ static void assert_times_add_up(const Profile *profile)
     /* Each figure is rounded from ticks by itself. */
     uint64_t self_ns = 0, rounding = 2 * (profile->nodes.count + profile->functions.count) +
                                      16 * profile->threads.count + 1000;
+    /* A handler that jumps out of a hook may cost the totals the self time of that one event. */
+    if (profile->info.mode != MODE_EVENTS)
+        rounding += 10 * profile->unfinished;
     ARRAY_EACH(function, &profile->functions) {
         self_ns += function->self_ns;
         cr_assert_leq(function->incl_ns, profile->traced_ns + rounding);

@@ -1,4 +1,7 @@
 /* Makes hot calls in the way that its argument names. The test knows how many. */
+#define _GNU_SOURCE
+#include "../../cli/waits_programs/asleep.h"
+#undef UNTRACED
 #include "program.h"
 
 #include <dlfcn.h>
@@ -94,6 +97,12 @@ KEPT void *worker(void *times)
 {
     repeat((long)times);
     return NULL;
+}
+
+UNTRACED void *worker_once_joined(void *times)
+{
+    await_others_asleep();
+    return worker(times);
 }
 
 UNTRACED void *untraced_worker(void *unused)
@@ -203,7 +212,7 @@ int main(int argc, char **argv)
     if (IS("threads"))
         run_threads(worker, HOT, 4);
     else if (IS("joined"))
-        run_threads(worker, HOT, 1);
+        run_threads(worker_once_joined, HOT, 1);
     else if (IS("waiting"))
         wait_in_other_thread();
     else if (IS("recursion"))
