@@ -303,6 +303,19 @@ Test(import, a_second_column_of_folded_weights_is_no_part_of_a_name)
                  "main;step 1=400 main;step 2=500 main=100");
 }
 
+Test(import, folded_lines_of_one_weight_do_not_hide_the_second_column_of_others)
+{
+    static const char *const cases[][2] = {
+        {"main;a 300 500\nmain;b 400 200\nmain;c 70\n", "main;a=500 main;b=200 main;c=70 main=0"},
+        /* Other lines go on from a stack, and so show where its name ends. */
+        {"main 10 20\nmain;a 30\nmain;b 40\nmain;c 50\n", "main;a=30 main;b=40 main;c=50 main=20"},
+        {"pool 1 100\npool 1;job 2 400\n", "pool 1;job 2=400 pool 1=100"},
+        {"main 100\nmain;a 200\nmain;level 1 400\n", "main;a=200 main;level 1=400 main=100"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_paths(imported(cases[i][0]), cases[i][1]);
+}
+
 static const char folded[] =
     "main;f(int, char) 300\r\n\nmain 1.5e2\nno weight\nmain;f(int, char) 20";
 

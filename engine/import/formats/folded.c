@@ -1,5 +1,6 @@
 /* Folded stacks: one line a call path, `a;b;c WEIGHT`. The file does not say what a weight is.
  * A differential file has two, before and after, and flamegraph.pl draws the second. */
+#include "engine/base/hash.h"
 #include "engine/base/units.h"
 #include "engine/import/painter.h"
 
@@ -31,21 +32,81 @@ static bool has_line(Span line)
     return split_line(line, in_ns, &path, &weight) && !memchr(line.at, 0, span_length(line));
 }
 
-/* A name may end in a number too, but hardly every name. The last line may be cut off. */
+static Span take_frame(Span *path)
+{
+    const char *separator = memchr(path->at, ';', span_length(*path));
+    Span frame = {path->at, separator ? separator : path->end};
+    path->at = separator ? separator + 1 : path->end;
+    return frame;
+}
+
+/* Notes the stacks that lead to it in `callers`, unless that is NULL. */
+static uint64_t hash_path(Span path, IdMap *callers)
+{
+    uint64_t hash = HASH_SEED;
+    for (size_t depth = 0; !span_is_empty(path) && depth < IMPORT_MAX_DEPTH; depth++) {
+        if (callers && depth)
+            id_map_put(callers, hash, 0);
+        Span frame = take_frame(&path);
+        hash = hash_bytes(hash, frame.at, span_length(frame));
+    }
+    return hash;
+}
+
+/* The next line without its last number. One that is not ended may have lost that number. */
+static bool take_path(Span *opening, Span *path, bool *is_ended)
+{
+    while (!span_is_empty(*opening)) {
+        Span line = span_take_line(opening);
+        uint64_t weight;
+        *is_ended = line.end != opening->end;
+        if (!span_starts_with(line, "#") && split_line(line, in_ns, path, &weight))
+            return true;
+    }
+    return false;
+}
+
+/* "main;step 1 400" has two weights, or a name that ends in a number. Other lines tell which, if
+ * they go on from "main;step" or from "main;step 1". Otherwise most lines decide, unless a file of
+ * both kinds of line would then list a stack twice. */
 static bool has_two_columns(Span opening)
 {
-    size_t with_two = 0, with_one = 0;
-    while (!span_is_empty(opening)) {
-        Span line = span_take_line(&opening), path;
-        uint64_t weight;
-        if (span_starts_with(line, "#") || !split_line(line, in_ns, &path, &weight))
+    IdMap callers = {0}, stems = {0};
+    Span path, stem;
+    bool is_ended;
+    for (Span rest = opening; take_path(&rest, &path, &is_ended);)
+        hash_path(path, &callers);
+    size_t with_two = 0, with_one = 0, as_weight = 0, as_name = 0;
+    for (uint64_t weight; take_path(&opening, &path, &is_ended);) {
+        if (!split_line(path, in_ns, &stem, &weight)) {
+            with_one += is_ended;
             continue;
-        if (has_line(path))
-            with_two++;
-        else
-            with_one += line.end != opening.end;
+        }
+        with_two++;
+        uint64_t hash = hash_path(stem, NULL);
+        id_map_put(&stems, hash, 0);
+        if (id_map_get(&callers, hash_path(path, NULL)) != NO_ID)
+            as_name++;
+        else if (id_map_get(&callers, hash) != NO_ID)
+            as_weight++;
     }
-    return with_two && with_two >= with_one * ONE_LINE_IN;
+    bool repeats_stacks = with_one && stems.count < with_two;
+    id_map_free(&callers);
+    id_map_free(&stems);
+    if (as_weight != as_name)
+        return as_weight > as_name;
+    return with_two && with_two >= with_one && !repeats_stacks;
+}
+
+/* A line with one weight counts as it does for flamegraph.pl, unless the file breaks off in it. */
+static bool drop_first_weight(const Source *source, Span line, Span *path)
+{
+    Span stem;
+    uint64_t weight;
+    if (!split_line(*path, in_ns, &stem, &weight))
+        return line.end != source->unread.at;
+    *path = stem;
+    return true;
 }
 
 static const WeightUnit *guess_unit(Span opening)
@@ -80,10 +141,8 @@ static bool read_path(Importer *importer, Span path, ImportedStack *stack)
 {
     stack->count = 0;
     while (!span_is_empty(path) && stack->count < IMPORT_MAX_DEPTH) {
-        const char *separator = memchr(path.at, ';', span_length(path));
-        uint32_t name = importer_name(importer, (Span){path.at, separator ? separator : path.end});
+        uint32_t name = importer_name(importer, take_frame(&path));
         ARRAY_PUSH(stack, importer_function(importer, name, NO_NAME, false));
-        path.at = separator ? separator + 1 : path.end;
     }
     return span_is_empty(path);
 }
@@ -103,7 +162,7 @@ static bool begin_painting(Painter *painter, const WeightUnit *unit)
 static void read_folded(Importer *importer)
 {
     const WeightUnit *unit = choose_unit(importer);
-    uint64_t ns_each = unit == in_samples ? NOMINAL_SAMPLE_NS : 1, total = 0, weight, before;
+    uint64_t ns_each = unit == in_samples ? NOMINAL_SAMPLE_NS : 1, total = 0, weight;
     bool is_differential = has_two_columns(importer->source->unread);
     if (is_differential)
         importer_notice(importer, "the lines have two weights, as in a differential flame graph; "
@@ -114,7 +173,7 @@ static void read_folded(Importer *importer)
         if (span_is_empty(span_trim(line)))
             continue;
         if (!split_line(line, unit, &path, &weight) || weight > MAX_IMPORTED_NS / ns_each - total ||
-            (is_differential && !split_line(path, unit, &path, &before)) ||
+            (is_differential && !drop_first_weight(importer->source, line, &path)) ||
             !read_path(importer, path, &stack)) {
             importer_bad_line(importer, importer->source->line_number, line);
             continue;
