@@ -142,7 +142,7 @@ static bool follows_last_call(const Thread *thread, const BranchEnd *to)
 /* A call returns to the start of a function only if it was the last instruction of the one before.
  * Otherwise that is a jump by other means: a retpoline, which has called itself first, or the end
  * of a signal handler. */
-static void take_return(BranchStacks *stacks, Thread *thread, const Branch *branch)
+static void take_return(BranchStacks *stacks, Thread *thread, const TakenBranch *branch)
 {
     if (!branch->to.is_start) {
         leave(thread);
@@ -203,7 +203,7 @@ static void return_from_interrupt(Thread *thread, const BranchEnd *to)
         discover_caller(thread, to);
 }
 
-static void follow(BranchStacks *stacks, Thread *thread, const Branch *branch)
+static void follow(BranchStacks *stacks, Thread *thread, const TakenBranch *branch)
 {
     /* Code can also run on into the next symbol without a branch. */
     if (!thread->frames.count || thread->is_in_gap)
@@ -232,7 +232,7 @@ static void follow(BranchStacks *stacks, Thread *thread, const Branch *branch)
     }
 }
 
-void branch_stacks_take(BranchStacks *stacks, const Branch *branch)
+void branch_stacks_take(BranchStacks *stacks, const TakenBranch *branch)
 {
     ARRAY_EXTEND(&stacks->threads, (size_t)branch->thread + 1);
     Thread *thread = &stacks->threads.items[branch->thread];

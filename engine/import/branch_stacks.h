@@ -27,7 +27,7 @@ typedef struct {
     uint32_t thread;
     uint64_t time_ns;
     BranchEnd from, to;
-} Branch;
+} TakenBranch;
 
 /* Start as `BranchStacks stacks = {importer};`. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     ARRAY(struct BranchThread) threads;
 } BranchStacks;
 
-void branch_stacks_take(BranchStacks *stacks, const Branch *branch);
+void branch_stacks_take(BranchStacks *stacks, const TakenBranch *branch);
 /* Opens the trace and writes the calls, then frees what the stacks hold. */
 void branch_stacks_finish(BranchStacks *stacks);
 

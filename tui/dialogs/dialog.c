@@ -131,11 +131,11 @@ typedef struct {
     char *question;
     void (*yes)(void *context);
     void *context;
-} Question;
+} YesOrNo;
 
 static void draw_question(Dialog *dialog, Canvas screen)
 {
-    const Question *question = (Question *)dialog;
+    const YesOrNo *question = (YesOrNo *)dialog;
     int width = MIN(MAX(text_width(question->question), 20), MIN(screen.width - 8, 64));
     int rows =
         draw_paragraph(canvas_part(screen, 0, 0, width, 0), 0, ROLE_TEXT, question->question);
@@ -148,7 +148,7 @@ static void draw_question(Dialog *dialog, Canvas screen)
 
 static void answer_question(Dialog *dialog, Key key)
 {
-    Question question = *(Question *)dialog;
+    YesOrNo question = *(YesOrNo *)dialog;
     bool is_yes = key == 'y' || key == 'Y' || key == INPUT_ENTER;
     if (is_yes || key == 'n' || key == 'N' || dialog_action(dialog, key) == ACTION_BACK)
         dialog_close(dialog->browser);
@@ -158,15 +158,15 @@ static void answer_question(Dialog *dialog, Key key)
 
 static void destroy_question(Dialog *dialog)
 {
-    free(((Question *)dialog)->question);
+    free(((YesOrNo *)dialog)->question);
     free(dialog);
 }
 
 void browser_confirm(Browser *browser, const char *question, void (*yes)(void *context),
                      void *context)
 {
-    Question *open = NEW(Question);
-    *open = (Question){{draw_question, answer_question, NULL, destroy_question},
+    YesOrNo *open = NEW(YesOrNo);
+    *open = (YesOrNo){{draw_question, answer_question, NULL, destroy_question},
                        string_copy(question),
                        yes,
                        context};

@@ -85,7 +85,7 @@ static BranchEnd end_at(Importer *importer, PerfPlace place)
 static bool read_branch(Branches *branches, const PerfHeading *heading)
 {
     Importer *importer = branches->importer;
-    Branch branch = {.time_ns = heading->time_ns};
+    TakenBranch branch = {.time_ns = heading->time_ns};
     Span rest = heading->rest;
     PerfPlace from, to;
     const char *arrow = take_kind(&rest, &branch.kind) ? span_find(rest, " => ") : NULL;
@@ -130,7 +130,7 @@ static void read_error(Branches *branches, Span line)
     if (thread == NO_ID) /* the branches may have been printed without the pid */
         thread = id_map_get(&importer->threads_by_ids, id_pair(0, (uint32_t)tid));
     if (thread != NO_ID)
-        branch_stacks_take(&branches->stacks, &(Branch){BRANCH_ERROR, thread, time_ns});
+        branch_stacks_take(&branches->stacks, &(TakenBranch){BRANCH_ERROR, thread, time_ns});
 }
 
 /* perf also prints changes of clock speed and the like. */

@@ -366,21 +366,21 @@ void passages_free(Passages *passages)
 typedef struct {
     uint64_t address;
     Moves *moves;
-} Branch;
+} Fork;
 
-typedef ARRAY(Branch) Branches;
+typedef ARRAY(Fork) Forks;
 
 /* Each instruction is played once, on the first way that reaches it. */
-static void play_unseen(Branch branch, uint64_t start, size_t size, bool *is_seen, Branches *left)
+static void play_unseen(Fork way, uint64_t start, size_t size, bool *is_seen, Forks *left)
 {
-    Moves *moves = branch.moves;
-    for (uint64_t address = branch.address; address - start < size && !is_seen[address - start];) {
+    Moves *moves = way.moves;
+    for (uint64_t address = way.address; address - start < size && !is_seen[address - start];) {
         is_seen[address - start] = true;
         Played played = play(moves, address);
         if (played.control == RETURNS || played.control == IS_NOT_UNDERSTOOD)
             return;
         if (played.control == MAY_JUMP)
-            ARRAY_PUSH(left, (Branch){played.target, moves_clone(moves)});
+            ARRAY_PUSH(left, (Fork){played.target, moves_clone(moves)});
         for (int reg = 0; played.control == CALLS && reg < REGISTER_COUNT; reg++)
             if (!machine_preserves(moves->machine, reg))
                 moves_copy(moves, (Spot){SPOT_REGISTER, reg}, (Spot){SPOT_UNKNOWN}, WORD_BYTES);
@@ -395,14 +395,14 @@ bool code_copies_from(const ElfFile *file, const Machine *machine, uint64_t star
     bool *is_seen = memory_alloc(length + 1, sizeof *is_seen);
     Moves *moves = moves_create(file, machine);
     Watch watch = {byte_of(moves, spot, 0), size};
-    Branches left = {0};
+    Forks left = {0};
     moves->watch = &watch;
-    ARRAY_PUSH(&left, (Branch){start, moves});
+    ARRAY_PUSH(&left, (Fork){start, moves});
     while (left.count) {
-        Branch branch = left.items[--left.count];
+        Fork way = left.items[--left.count];
         if (!watch.is_copied)
-            play_unseen(branch, start, length, is_seen, &left);
-        moves_free(branch.moves);
+            play_unseen(way, start, length, is_seen, &left);
+        moves_free(way.moves);
     }
     ARRAY_FREE(&left);
     free(is_seen);

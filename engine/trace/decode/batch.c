@@ -30,7 +30,7 @@ static void deliver(Batch *batch, const TraceEvent *events, size_t count, const 
 
 /* The kernel's clock and the trace's differ a little, so a wait goes where its middle is, and is
  * cut to fit between the events on either side. */
-static void deliver_wait(Batch *batch, const Wait *wait, uint64_t next_event_time)
+static void deliver_wait(Batch *batch, const OffCpuSpan *wait, uint64_t next_event_time)
 {
     const ThreadDelivery *thread = &batch->threads.items[batch->thread];
     uint64_t from = MAX(wait->from, thread->last_time), to = MIN(wait->to, next_event_time);
@@ -40,7 +40,7 @@ static void deliver_wait(Batch *batch, const Wait *wait, uint64_t next_event_tim
     deliver(batch, &(TraceEvent){.time = to, .kind = EVENT_MARK}, 1, &mark);
 }
 
-static uint64_t middle_of(const Wait *wait)
+static uint64_t middle_of(const OffCpuSpan *wait)
 {
     return wait->from + (wait->to - wait->from) / 2;
 }
@@ -63,7 +63,7 @@ static size_t merge_waits(Batch *batch, const WaitList *waits)
 {
     size_t *next = &batch->threads.items[batch->thread].next_wait, done = 0;
     for (; *next < waits->count && middle_of(&waits->items[*next]) < batch->now; ++*next) {
-        const Wait *wait = &waits->items[*next];
+        const OffCpuSpan *wait = &waits->items[*next];
         size_t after = done;
         while (batch->events[after].time <= middle_of(wait))
             after++;

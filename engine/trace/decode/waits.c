@@ -12,7 +12,7 @@ enum {
 
 static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
 {
-    Wait wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
+    OffCpuSpan wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
                  record->was_preempted != 0};
     if (record->tid == 0 || waits->count == MAX_TRACE_WAITS) {
         waits->cut_time = waits->are_cut ? MIN(waits->cut_time, wait.from) : wait.from;
@@ -29,7 +29,7 @@ static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
         id_map_put(&waits->by_tid, record->tid, list);
     }
     if (is_announcement) {
-        waits->lists.items[list].announced = (Wait){wait.from, INT64_MAX, wait.was_preempted};
+        waits->lists.items[list].announced = (OffCpuSpan){wait.from, INT64_MAX, wait.was_preempted};
         return;
     }
     ARRAY_PUSH(&waits->lists.items[list], wait);
@@ -55,7 +55,7 @@ static void load_file(Waits *waits, InputFolder *folder, TraceFile *file, uint64
 
 static int compare_waits(const void *left, const void *right)
 {
-    const Wait *a = left, *b = right;
+    const OffCpuSpan *a = left, *b = right;
     return COMPARE(a->from, b->from);
 }
 

@@ -8,12 +8,12 @@
 typedef struct {
     uint64_t from;
     uint64_t to : 63, was_preempted : 1;
-} Wait;
+} OffCpuSpan;
 
 typedef struct {
-    Wait *items;
+    OffCpuSpan *items;
     size_t count, capacity;
-    Wait announced; /* the latest that was still going on; its `to` is 0 if there is none */
+    OffCpuSpan announced; /* the latest that was still going on; its `to` is 0 if there is none */
 } WaitList;
 
 /* All zeros is empty. */

@@ -133,7 +133,7 @@ typedef struct {
     uint32_t run_number;
     char *function;
     bool is_as_built;
-} Question;
+} DialogTopic;
 
 typedef struct {
     PANE_START;
@@ -148,7 +148,7 @@ typedef struct {
     RunPlan plan;
     History history;
     uint64_t history_bytes;
-    Question question;
+    DialogTopic question;
     Exporting exporting;
     Tuning tuning;
     Jobs jobs;
