@@ -22,7 +22,7 @@ char *build_id_text(const uint8_t *id, size_t size)
 }
 
 /* libdw reads sections that were compressed with zlib, but not before 0.189 those of -gz=zstd. */
-static void expand_section(ElfFile *file, Elf_Scn *section)
+static void expand_section(const ElfFile *file, Elf_Scn *section)
 {
     GElf_Shdr header;
     GElf_Chdr packing;
@@ -38,12 +38,19 @@ static void expand_section(ElfFile *file, Elf_Scn *section)
         free(bytes);
         return;
     }
-    ARRAY_PUSH(&file->expanded, bytes);
+    ARRAY_PUSH(file->expanded, bytes);
     data->d_buf = bytes;
     data->d_size = header.sh_size = packing.ch_size;
     data->d_type = ELF_T_BYTE;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     gelf_update_shdr(section, &header);
+}
+
+Dwarf *elf_file_open_dwarf(const ElfFile *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        expand_section(file, section);
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
 static bool map_file(ElfFile *file, Error *error)
@@ -55,8 +62,6 @@ static bool map_file(ElfFile *file, Error *error)
         file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
         return error_set(error, ERROR_BAD_INPUT, "%s is not an ELF program or library", file->path);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        expand_section(file, section);
     const void *id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     file->build_id = build_id_text(id, size > 0 ? (size_t)size : 0);
@@ -67,6 +72,7 @@ ElfFile *elf_file_open(const char *path, Error *error)
 {
     ElfFile *file = NEW(ElfFile);
     file->path = string_copy(path);
+    file->expanded = NEW(SectionCopies);
     /* The path comes from a trace, and opening a pipe must not wait. */
     file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (map_file(file, error))
@@ -80,9 +86,10 @@ void elf_file_close(ElfFile *file)
     if (!file)
         return;
     elf_end(file->elf);
-    ARRAY_EACH(bytes, &file->expanded)
+    ARRAY_EACH(bytes, file->expanded)
         free(*bytes);
-    ARRAY_FREE(&file->expanded);
+    ARRAY_FREE(file->expanded);
+    free(file->expanded);
     if (file->fd >= 0)
         close(file->fd);
     free(file->path);

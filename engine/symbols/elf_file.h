@@ -7,20 +7,25 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-typedef struct {
+typedef ARRAY(void *) SectionCopies;
+
+typedef struct ElfFile {
     Elf *elf;
     GElf_Ehdr header;
     char *path;
     char *build_id; /* hex, or "" */
     int fd;
     struct stat opened_as;
-    ARRAY(void *) expanded; /* the bytes of sections that were compressed with zstd */
+    SectionCopies *expanded; /* of those that were compressed with zstd, once they are needed */
 } ElfFile;
 
 ElfFile *elf_file_open(const char *path, Error *error);
 void elf_file_close(ElfFile *file);
 /* False once the file was overwritten in place, after which its mapping must not be touched. */
 bool elf_file_is_intact(const ElfFile *file);
+
+/* Its debug info, to be closed with dwarf_end; NULL if it has none that can be read. */
+struct Dwarf *elf_file_open_dwarf(const ElfFile *file);
 
 /* The next section of a type after `previous`, which is NULL at first. */
 Elf_Scn *elf_file_next_section(const ElfFile *file, Elf_Scn *previous, uint32_t type,

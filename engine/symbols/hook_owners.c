@@ -3,10 +3,8 @@
 #include "engine/symbols/hook_sites.h"
 
 #include "engine/base/files.h"
+#include "engine/symbols/debug_entries.h"
 #include "engine/symbols/elf_file.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 
 enum {
     MAX_NESTING = 2000,
@@ -19,35 +17,14 @@ typedef struct {
     IdMap function_by_address;
 } Walk;
 
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static const char *path_in_unit(Walk *walk, Dwarf_Die *unit, const char *path)
 {
     if (!path)
         return NULL;
-    const char *folder = text_attribute(unit, DW_AT_comp_dir);
-    char *whole = path_join(folder ? folder : "", path);
+    char *whole = path_join(unit_folder(unit), path);
     const char *kept = string_pool_add(&walk->found->strings, whole);
     free(whole);
     return kept;
-}
-
-/* Under link-time optimisation the attribute, and so its file table, is in another unit. */
-static const char *defining_file(Walk *walk, Dwarf_Die *die)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word index;
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-        return NULL;
-    return path_in_unit(walk, &unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
 static Dwarf_Die origin_of(Dwarf_Die die)
@@ -68,15 +45,14 @@ static uint32_t owner_of(Walk *walk, Dwarf_Die *die)
     uint32_t id = id_map_get(&walk->owner_by_origin, (uintptr_t)origin.addr);
     if (id != NO_ID)
         return id;
-    const char *name = text_attribute(die, DW_AT_linkage_name);
-    name = name ? name : text_attribute(die, DW_AT_name);
+    const char *name = die_symbol(die), *file = die_file(die, DW_AT_decl_file, &unit);
     HookOwner owner = {.name = string_pool_add(&walk->found->strings, name ? name : ""),
-                       .file = defining_file(walk, die)};
+                       .file = path_in_unit(walk, &unit, file)};
     if (dwarf_diecu(&origin, &unit, NULL, NULL) &&
         !string_equal(dwarf_diename(&unit), "<artificial>")) {
         owner.unit = path_in_unit(walk, &unit, dwarf_diename(&unit));
         owner.producer =
-            string_pool_add(&walk->found->strings, text_attribute(&unit, DW_AT_producer));
+            string_pool_add(&walk->found->strings, die_text(&unit, DW_AT_producer));
     }
     id = (uint32_t)walk->found->owners.count;
     ARRAY_PUSH(&walk->found->owners, owner);
@@ -143,49 +119,29 @@ static void visit_children(Walk *walk, Dwarf_Die *parent, bool is_live, int dept
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-/* Steps `*unit` on, and gives its root: for split debug info, the one in the other file. */
-static bool next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *root)
-{
-    Dwarf_Die split;
-    uint8_t type;
-    if (dwarf_get_units(dwarf, *unit, unit, NULL, &type, root, &split) != 0)
-        return false;
-    if (type == DW_UT_skeleton && split.addr)
-        *root = split;
-    return true;
-}
-
-static bool producer_holds(Dwarf_Die *root, const char *text)
-{
-    const char *producer = text_attribute(root, DW_AT_producer);
-    return producer && strstr(producer, text);
-}
-
 bool hook_sites_have_flag(const char *path, const char *text)
 {
     ElfFile *file = elf_file_open(path, NULL);
-    Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-    Dwarf_Die root;
+    Dwarf *dwarf = file ? elf_file_open_dwarf(file) : NULL;
     bool is_found = false;
-    for (Dwarf_CU *unit = NULL; dwarf && !is_found && next_unit(dwarf, &unit, &root);)
-        is_found = producer_holds(&root, text);
+    for (UnitWalk units = {dwarf}; !is_found && unit_walk_next(&units);)
+        is_found = strstr(unit_producer(&units.contents), text);
     dwarf_end(dwarf);
     elf_file_close(file);
     return is_found;
 }
 
-void hook_sites_attribute(HookSites *found, Elf *elf)
+void hook_sites_attribute(HookSites *found, const ElfFile *file)
 {
-    Dwarf *dwarf = found->calls.count ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = found->calls.count ? elf_file_open_dwarf(file) : NULL;
     if (!dwarf)
         return;
     Walk walk = {.found = found};
     for (uint32_t i = 0; i < found->functions.count; i++)
         id_map_put(&walk.function_by_address, found->functions.items[i].address, i);
-    Dwarf_Die root;
-    for (Dwarf_CU *unit = NULL; next_unit(dwarf, &unit, &root);)
-        if (!producer_holds(&root, "clang version"))
-            visit_children(&walk, &root, false, 0);
+    for (UnitWalk units = {dwarf}; unit_walk_next(&units);)
+        if (!strstr(unit_producer(&units.contents), "clang version"))
+            visit_children(&walk, &units.contents, false, 0);
     id_map_free(&walk.owner_by_origin);
     id_map_free(&walk.function_by_address);
     dwarf_end(dwarf);

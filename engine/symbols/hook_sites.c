@@ -158,7 +158,6 @@ static bool search_binary(Search *search, const char *path, Error *error)
     read_sections(search, READ_SLOTS);
     read_sections(search, READ_CODE);
     ARRAY_SORT(&search->found->calls, compare_calls);
-    hook_sites_attribute(search->found, search->elf);
     return true;
 }
 
@@ -171,6 +170,8 @@ bool hook_sites_find(HookSites *found, const char *path, Error *error)
         return cause.kind == ERROR_BAD_INPUT || error_set(error, cause.kind, "%s", cause.message);
     Search search = {.found = found, .elf = file->elf, .header = file->header};
     bool ok = search_binary(&search, path, error);
+    if (ok)
+        hook_sites_attribute(found, file);
     id_map_free(&search.hooks);
     id_map_free(&search.slots);
     elf_file_close(file);

@@ -42,7 +42,7 @@ void hook_sites_free(HookSites *found);
 bool hook_sites_have_flag(const char *path, const char *text);
 
 /* The second half of hook_sites_find: gives the calls their owners from the debug info. */
-struct Elf;
-void hook_sites_attribute(HookSites *found, struct Elf *elf);
+struct ElfFile;
+void hook_sites_attribute(HookSites *found, const struct ElfFile *file);
 
 #endif

@@ -4,11 +4,9 @@
 #include "engine/symbols/lines.h"
 
 #include "engine/symbols/arguments/members.h"
+#include "engine/symbols/debug_entries.h"
 #include "engine/symbols/sorted.h"
 #include "engine/symbols/source_paths.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 
 enum {
     ROWS_BEFORE_RESTART = 200000,
@@ -52,20 +50,13 @@ struct Lines {
     IdMap path_by_pointer; /* of libdw's strings */
 };
 
-static const char *folder_of(Dwarf_Die *unit_die)
-{
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute));
-    return folder ? folder : "";
-}
-
 static void index_unit(Lines *lines, Dwarf_Die *die)
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
         if (start >= lines->first_code_address && start < end)
             ARRAY_PUSH(&lines->ranges, (UnitRange){start, end, lines->units.count});
-    const char *folder = string_pool_add(&lines->strings, folder_of(die));
+    const char *folder = string_pool_add(&lines->strings, unit_folder(die));
     const char *name = dwarf_diename(die);
     uint32_t path = source_path_id(&lines->strings, folder, name ? name : "");
     ARRAY_PUSH(&lines->units,
@@ -74,7 +65,7 @@ static void index_unit(Lines *lines, Dwarf_Die *die)
 
 Lines *lines_open(const ElfFile *file)
 {
-    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = elf_file_open_dwarf(file);
     if (!dwarf)
         return NULL;
     Lines *lines = NEW(Lines);
@@ -113,31 +104,22 @@ static uint32_t path_id(Lines *lines, Dwarf_Die *unit_die, const char *name)
         return NO_ID;
     uint32_t id = id_map_get(&lines->path_by_pointer, (uintptr_t)name);
     if (id == NO_ID) {
-        id = source_path_id(&lines->strings, folder_of(unit_die), name);
+        id = source_path_id(&lines->strings, unit_folder(unit_die), name);
         id_map_put(&lines->path_by_pointer, (uintptr_t)name, id);
     }
     return id;
 }
 
-/* dwarf_decl_file would refuse file 0, which DWARF 5 allows and Clang uses. */
 static uint32_t file_attribute(Lines *lines, Dwarf_Die *die, unsigned name)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word index;
     Dwarf_Die unit_die;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit_die, &files, NULL) != 0)
-        return NO_ID;
-    return path_id(lines, &unit_die, dwarf_filesrc(files, index, NULL, NULL));
+    const char *path = die_file(die, name, &unit_die);
+    return path_id(lines, &unit_die, path);
 }
 
 static uint32_t line_attribute(Dwarf_Die *die, unsigned name)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word line;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &line) ? 0 : (uint32_t)line;
+    return (uint32_t)die_number(die, name, 0);
 }
 
 /* One unit as libdw holds it. */
@@ -153,7 +135,7 @@ static bool open_unit(Lines *lines, Unit *unit, OpenUnit *open)
 {
     if (lines->decoded_rows > ROWS_BEFORE_RESTART) {
         dwarf_end(lines->dwarf);
-        lines->dwarf = dwarf_begin_elf(lines->file->elf, DWARF_C_READ, NULL);
+        lines->dwarf = elf_file_open_dwarf(lines->file);
         id_map_free(&lines->path_by_pointer);
         lines->decoded_rows = 0;
     }
@@ -401,10 +383,8 @@ const char *lines_inlined_names(Lines *lines, uint64_t address)
     find_inlined_bodies(lines, unit_around(lines, address), address, &inlined);
     Text names = {0};
     for (Dwarf_Die *body = inlined.bodies; body < inlined.bodies + inlined.count; body++) {
-        Dwarf_Attribute attribute;
-        const char *name =
-            dwarf_formstring(dwarf_attr_integrate(body, DW_AT_linkage_name, &attribute));
-        if (name || (name = dwarf_diename(body)))
+        const char *name = die_symbol(body);
+        if (name)
             text_addf(&names, "%s\n", name);
     }
     const char *kept = string_pool_add(&lines->strings, text_string(&names));

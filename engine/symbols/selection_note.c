@@ -1,10 +1,8 @@
 #include "engine/symbols/selection_note.h"
 
+#include "engine/symbols/debug_entries.h"
 #include "engine/symbols/hookless.h"
 #include "engine/symbols/text_note.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #define NOTE_OWNER "callsight.selection"
 
@@ -33,15 +31,12 @@ static void add_excluded(StringList *rules, const char *producer, const char *fl
 /* A fragment gives every source the same flags, so the first with hooks speaks for all. */
 static bool read_flags(const ElfFile *file, StringList *rules)
 {
-    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    Dwarf_Die root;
-    Dwarf_Attribute attribute;
+    Dwarf *dwarf = elf_file_open_dwarf(file);
     bool is_found = false;
-    for (Dwarf_CU *unit = NULL;
-         dwarf && !is_found && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
-        const char *producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
+    for (UnitWalk walk = {dwarf}; !is_found && unit_walk_next(&walk);) {
+        const char *producer = unit_producer(&walk.root);
         /* The launcher's own flag: such a binary had a note, or is older than the notes. */
-        is_found = producer && strstr(producer, " -finstrument-functions") &&
+        is_found = strstr(producer, " -finstrument-functions") &&
                    !strstr(producer, SELECTION_MARK);
         if (is_found) {
             add_excluded(rules, producer, "-exclude-file-list=", "exclude");

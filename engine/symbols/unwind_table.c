@@ -178,7 +178,7 @@ static Dwarf_Frame *find_frame(UnwindTable *table, uint64_t address)
     if (dwarf_cfi_addrframe(table->exception_frames, address, &frame) == 0)
         return frame;
     if (!table->sought_debug_info)
-        table->debug_info = dwarf_begin_elf(table->file->elf, DWARF_C_READ, NULL);
+        table->debug_info = elf_file_open_dwarf(table->file);
     table->sought_debug_info = true;
     return dwarf_cfi_addrframe(dwarf_getcfi(table->debug_info), address, &frame) ? NULL : frame;
 }

@@ -18,8 +18,7 @@ bool debug_info_open(DebugInfo *debug, Binary *binary)
     *debug = (DebugInfo){binary_elf_file(binary), .machine = machine_of(binary)};
     if (!elf_file_has_lines(debug->file))
         debug->split_file = debug_file_for(debug->file, NULL);
-    debug->types.dwarf = dwarf_begin_elf((debug->split_file ? debug->split_file : debug->file)->elf,
-                                         DWARF_C_READ, NULL);
+    debug->types.dwarf = elf_file_open_dwarf(debug->split_file ? debug->split_file : debug->file);
     debug->frames = dwarf_getcfi_elf(debug->file->elf);
     return debug->types.dwarf != NULL;
 }
@@ -30,16 +29,6 @@ void debug_info_close(DebugInfo *debug)
     dwarf_end(debug->types.dwarf);
     dwarf_cfi_end(debug->frames);
     elf_file_close(debug->split_file);
-}
-
-static bool next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *ranges, Dwarf_Die *contents)
-{
-    uint8_t type;
-    if (dwarf_get_units(dwarf, *unit, unit, NULL, &type, ranges, contents) != 0)
-        return false;
-    if (type != DW_UT_skeleton || !contents->addr)
-        *contents = *ranges;
-    return true;
 }
 
 typedef struct {
@@ -59,23 +48,14 @@ static int take_if_at_address(Dwarf_Die *die, void *context)
     return DWARF_CB_OK;
 }
 
-static const char *producer_of(Dwarf_Die *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
-    return producer ? producer : "";
-}
-
 static bool find_body(DebugInfo *debug, uint64_t address, Body *body)
 {
-    Dwarf_Die ranges, contents;
     Search search = {address, &body->die};
-    for (Dwarf_CU *unit = NULL;
-         !body->die.addr && next_unit(debug->types.dwarf, &unit, &ranges, &contents);) {
-        if (dwarf_haspc(&ranges, address) <= 0)
+    for (UnitWalk walk = {debug->types.dwarf}; !body->die.addr && unit_walk_next(&walk);) {
+        if (dwarf_haspc(&walk.root, address) <= 0)
             continue;
-        dwarf_getfuncs(&contents, take_if_at_address, &search, 0);
-        body->is_from_clang = !string_starts_with(producer_of(&contents), "GNU");
+        dwarf_getfuncs(&walk.contents, take_if_at_address, &search, 0);
+        body->is_from_clang = !string_starts_with(unit_producer(&walk.contents), "GNU");
     }
     body->host = body->die;
     return body->die.addr != NULL;
@@ -304,12 +284,6 @@ void signature_free(Signature *signature)
     ARRAY_FREE(&signature->parameters);
 }
 
-static const char *linkage_name(Dwarf_Die *function)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-}
-
 static void find_inlined(Dwarf_Die *scope, Body around, Dwarf_Die *function, Bodies *found,
                          int depth)
 {
@@ -317,7 +291,7 @@ static void find_inlined(Dwarf_Die *scope, Body around, Dwarf_Die *function, Bod
     EACH_CHILD(child, scope) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine && is_same_entry(child, *function) &&
-            string_equal(linkage_name(&child), linkage_name(function)))
+            string_equal(die_text(&child, DW_AT_linkage_name), die_text(function, DW_AT_linkage_name)))
             ARRAY_PUSH(found, (Body){child, around.host, around.is_from_clang});
         if (depth < DEEPEST_SCOPE &&
             (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
@@ -332,13 +306,13 @@ static void find_inlined(Dwarf_Die *scope, Body around, Dwarf_Die *function, Bod
 Bodies signature_inlined_bodies(const Signature *signature, DebugInfo *debug)
 {
     Bodies found = {0};
-    Dwarf_Die ranges, contents, function = signature->body.die;
+    Dwarf_Die function = signature->body.die;
     bool is_shared = die_flag(&function, DW_AT_external);
-    for (Dwarf_CU *unit = NULL; next_unit(debug->types.dwarf, &unit, &ranges, &contents);)
-        if (is_shared || contents.cu == function.cu)
+    for (UnitWalk walk = {debug->types.dwarf}; unit_walk_next(&walk);)
+        if (is_shared || walk.contents.cu == function.cu)
             find_inlined(
-                &contents,
-                (Body){.is_from_clang = !string_starts_with(producer_of(&contents), "GNU")},
+                &walk.contents,
+                (Body){.is_from_clang = !string_starts_with(unit_producer(&walk.contents), "GNU")},
                 &function, &found, 0);
     return found;
 }

@@ -12,27 +12,6 @@ void types_free(Types *types)
     id_map_free(&types->declared_names);
 }
 
-bool die_flag(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    bool flag;
-    return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
-}
-
-Dwarf_Word die_number(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? otherwise
-                                                                                 : number;
-}
-
-bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target) != NULL;
-}
-
 bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
     if (!die_reference(die, DW_AT_type, type) || dwarf_peel_type(type, type) != 0)
@@ -99,12 +78,9 @@ static void index_scope(Types *types, Dwarf_Die *scope, Text *name, int depth)
 
 static void index_types(Types *types)
 {
-    Dwarf_Die die, split;
     Text name = {0};
-    uint8_t type;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(types->dwarf, unit, &unit, NULL, &type, &die, &split) == 0;)
-        index_scope(types, type == DW_UT_skeleton && split.addr ? &split : &die, &name, 0);
+    for (UnitWalk walk = {types->dwarf}; unit_walk_next(&walk);)
+        index_scope(types, &walk.contents, &name, 0);
     text_free(&name);
     types->is_indexed = true;
 }

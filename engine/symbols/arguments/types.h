@@ -4,9 +4,7 @@
 
 #include "engine/base/string_pool.h"
 #include "engine/base/text.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
+#include "engine/symbols/debug_entries.h"
 
 /* Finds the definitions of types that a unit only declares. Start as {.dwarf = dwarf}. */
 typedef struct {
@@ -23,11 +21,6 @@ void types_free(Types *types);
 #define EACH_CHILD(child, parent)                                                                  \
     for (int child##_is_past = dwarf_child(parent, &(child)); !child##_is_past;                    \
          child##_is_past = dwarf_siblingof(&(child), &(child)))
-
-/* Each looks through abstract origins and specifications. */
-bool die_flag(Dwarf_Die *die, unsigned name);
-Dwarf_Word die_number(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise);
-bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
 
 /* The type of a variable, member or function, or what a pointer or array holds, without typedefs
  * and qualifiers. False for void. */

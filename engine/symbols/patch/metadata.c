@@ -29,8 +29,7 @@ Metadata *metadata_open(const ElfFile *file)
     metadata->eh_frame = dwarf_getcfi_elf(file->elf);
     if (!elf_file_has_lines(file))
         metadata->debug_file = debug_file_for(file, NULL);
-    metadata->dwarf = dwarf_begin_elf((metadata->debug_file ? metadata->debug_file : file)->elf,
-                                      DWARF_C_READ, NULL);
+    metadata->dwarf = elf_file_open_dwarf(metadata->debug_file ? metadata->debug_file : file);
     metadata->debug_frame = dwarf_getcfi(metadata->dwarf);
     return metadata;
 }
