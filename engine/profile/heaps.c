@@ -6,6 +6,7 @@
  * lacks. */
 #include "engine/base/hash.h"
 #include "engine/profile/sums.h"
+#include "engine/trace/call_lines.h"
 
 #include <inttypes.h>
 

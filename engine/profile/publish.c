@@ -1,5 +1,6 @@
 /* Turns the running sums into a Profile. */
 #include "engine/profile/sums.h"
+#include "engine/trace/call_lines.h"
 
 #include <inttypes.h>
 

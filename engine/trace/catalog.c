@@ -2,48 +2,24 @@
 
 #include "engine/base/files.h"
 #include "engine/base/hash.h"
-#include "engine/base/string_pool.h"
 #include "engine/base/utf8.h"
 #include "engine/symbols/hookless.h"
 #include "engine/trace/catalog_paths.h"
-#include "engine/trace/module_answers.h"
+#include "engine/trace/catalog_state.h"
 
 #include <inttypes.h>
 
 enum {
-    FIRST_BLOCK_BITS = 8,
     /* Files that name no binary hold addresses no further into a function than its first hook. */
     MAX_ENTRY_OFFSET = 15,
     MERGED_FUNCTIONS_NAMED = 3,
 };
-
-/* An array that grows by blocks of doubling size, so that no item ever moves. */
-typedef struct {
-    char *blocks[33 - FIRST_BLOCK_BITS];
-    uint32_t count;
-} Shelf;
 
 typedef struct {
     Function function;
     const char *origin; /* with the name and `declared_line`, what makes it this function */
     uint32_t declared_line;
 } FunctionEntry;
-
-struct Catalog {
-    ModuleSet modules;
-    Shelf functions, sites;
-    /* Entries whose hashes collide take the next key. */
-    IdMap function_by_hash, site_by_hash, function_by_label;
-    ARRAY(IdMap) function_by_address; /* for each module, after one for code of no module */
-    IdMap outer_line_by_address;
-    ARRAY(SourceLine) outer_lines; /* their line is 0 where nothing was inlined */
-    StringPool strings;
-    StringList notices;
-    char *current_folder;
-    uint32_t announced_sites;
-    IdMap asked_for_twins; /* of functions */
-    uint32_t merged_count;
-};
 
 static void *shelf_item(const Shelf *shelf, uint32_t index, size_t size)
 {
@@ -128,7 +104,7 @@ static const char *intern(Catalog *catalog, const char *string)
     return catalog_intern(catalog, string, string ? strlen(string) : 0);
 }
 
-static const char *intern_and_free(Catalog *catalog, char *string)
+const char *catalog_keep(Catalog *catalog, char *string)
 {
     const char *interned = intern(catalog, string);
     free(string);
@@ -142,7 +118,7 @@ PRINTF_LIKE(2) static void add_notice(Catalog *catalog, const char *format, ...)
     va_start(arguments, format);
     text_vaddf(&text, format, arguments);
     va_end(arguments);
-    string_list_add_once(&catalog->notices, intern_and_free(catalog, text_take(&text)));
+    string_list_add_once(&catalog->notices, catalog_keep(catalog, text_take(&text)));
 }
 
 bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, ModuleId *module,
@@ -160,24 +136,24 @@ bool catalog_add_module(Catalog *catalog, const ModuleIdentity *identity, Module
 
 static const char *file_and_line(Catalog *catalog, const char *file, uint32_t line)
 {
-    return line ? intern_and_free(catalog, string_format("%s:%" PRIu32, file, line))
+    return line ? catalog_keep(catalog, string_format("%s:%" PRIu32, file, line))
                 : intern(catalog, file);
 }
 
-static const char *module_and_offset(Catalog *catalog, const Module *module, uint64_t address)
+const char *catalog_offset_label(Catalog *catalog, const Module *module, uint64_t address)
 {
     if (!module)
-        return intern_and_free(catalog, string_format("0x%" PRIx64, address));
+        return catalog_keep(catalog, string_format("0x%" PRIx64, address));
     const char *path = module->recorded_path ? module->recorded_path : module->path;
-    return intern_and_free(catalog, string_format("%s+0x%" PRIx64, path_base_name(path), address));
+    return catalog_keep(catalog, string_format("%s+0x%" PRIx64, path_base_name(path), address));
 }
 
-static SourceLine source_line(Catalog *catalog, const Module *module, const SourcePlace *place)
+SourceLine catalog_source_line(Catalog *catalog, const Module *module, const SourcePlace *place)
 {
     const char *shown = source_path_shown(place->file, catalog->current_folder, place->folder);
     char *file = source_path_to_open(place->file, module->path);
     return (SourceLine){.location = file_and_line(catalog, shown, place->line),
-                        .file = intern_and_free(catalog, file),
+                        .file = catalog_keep(catalog, file),
                         .line = place->line};
 }
 
@@ -245,19 +221,19 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
     bool has_symbol = module && find_symbol(catalog, module, address, &symbol);
     if (has_symbol) {
         address = symbol.start;
-        function->name = intern_and_free(catalog, symbol_display_name(symbol.name));
+        function->name = catalog_keep(catalog, symbol_display_name(symbol.name));
     }
     if (module) {
         function->module = intern(catalog, module->path);
         module->is_traced = true;
     }
     if (has_symbol && module_ask(module, ASK_FUNCTION_SOURCE, address, &source)) {
-        SourceLine line = source_line(catalog, module, &source.place);
+        SourceLine line = catalog_source_line(catalog, module, &source.place);
         function->location = line.location;
         function->line = line.line;
         if (*source.name)
             function->unit =
-                intern_and_free(catalog, source_path_to_open(source.name, module->path));
+                catalog_keep(catalog, source_path_to_open(source.name, module->path));
         entry.origin = function->file = line.file;
         entry.declared_line = source.place.declared_line;
         return entry;
@@ -265,13 +241,13 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
     if (module && module->binary && binary_source_problem(module->binary))
         add_notice(catalog, "no source lines for %s: %s", module->path,
                    binary_source_problem(module->binary));
-    entry.origin = function->location = module_and_offset(catalog, module, address);
+    entry.origin = function->location = catalog_offset_label(catalog, module, address);
     if (!has_symbol)
         function->name = function->location;
     return entry;
 }
 
-static FunctionId function_at(Catalog *catalog, ModuleId module_id, uint64_t address)
+FunctionId catalog_function_at(Catalog *catalog, ModuleId module_id, uint64_t address)
 {
     Module *module = module_set_get(&catalog->modules, module_id);
     ARRAY_EXTEND(&catalog->function_by_address, catalog->modules.modules.count + 1);
@@ -333,7 +309,7 @@ static void notice_twins(Catalog *catalog, const Site *site)
 static SiteId code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
                         uint64_t return_address)
 {
-    return site_id(catalog, (Site){function_at(catalog, module, address), module, call_module,
+    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module, call_module,
                                    address, return_address, .is_inlined = false});
 }
 
@@ -348,7 +324,7 @@ SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, Mo
 SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
                             ModuleId call_module, uint64_t hook_address)
 {
-    return site_id(catalog, (Site){function_at(catalog, module, address), module, call_module,
+    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module, call_module,
                                    address, hook_address, .is_inlined = true});
 }
 
@@ -401,7 +377,7 @@ static SiteId library_site(Catalog *catalog, char *name, const SampledCode *code
 {
     const Module *module = module_set_get(&catalog->modules, code->module);
     const char *path = module ? module->path : "", *none = intern(catalog, "");
-    FunctionEntry entry = {{.name = intern_and_free(catalog, name),
+    FunctionEntry entry = {{.name = catalog_keep(catalog, name),
                             .location = intern(catalog, path_base_name(path)),
                             .file = none,
                             .module = intern(catalog, path),
@@ -461,7 +437,7 @@ const char *catalog_variable_name(Catalog *catalog, ModuleId module, uint64_t ad
     }
     if (address != variable.start)
         text_addf(&name, "+%" PRIu64, address - variable.start);
-    return intern_and_free(catalog, text_take(&name));
+    return catalog_keep(catalog, text_take(&name));
 }
 
 FunctionId catalog_function_returned_to(Catalog *catalog, ModuleId module, uint64_t address)
@@ -470,7 +446,7 @@ FunctionId catalog_function_returned_to(Catalog *catalog, ModuleId module, uint6
     return !catalog_is_system_library(catalog, module) &&
                    module_ask(module_set_get(&catalog->modules, module), ASK_SYMBOL, address - 1,
                               &symbol)
-               ? function_at(catalog, module, symbol.start)
+               ? catalog_function_at(catalog, module, symbol.start)
                : NO_ID;
 }
 
@@ -492,118 +468,6 @@ size_t catalog_function_count(const Catalog *catalog)
 size_t catalog_site_count(const Catalog *catalog)
 {
     return catalog->sites.count;
-}
-
-static void announce_calls(Catalog *catalog)
-{
-    for (; catalog->announced_sites < catalog->sites.count; catalog->announced_sites++) {
-        const Site *site = catalog_site(catalog, catalog->announced_sites);
-        const Module *module = module_set_get(&catalog->modules, site->call_module);
-        if (module && module->binary && site->return_address)
-            binary_expect_call(module->binary, site->return_address);
-    }
-}
-
-SourceLine catalog_call_line(Catalog *catalog, SiteId site)
-{
-    const Site *call = catalog_site(catalog, site);
-    const Function *function = catalog_function(catalog, call->function);
-    if (function->kind == FUNCTION_ZONE)
-        return (SourceLine){function->location, function->file, function->line};
-    Module *module = module_set_get(&catalog->modules, call->call_module);
-    if (!module || !call->return_address)
-        return (SourceLine){"", "", 0};
-    announce_calls(catalog);
-    Answer source;
-    /* The C library calls main, and unpacking its debug info would take longer than most reports.
-     */
-    if (module->is_traced &&
-        module_ask(module, call->is_inlined ? ASK_INLINED_CALL_SOURCE : ASK_CALL_SOURCE,
-                   call->return_address, &source))
-        return source_line(catalog, module, &source.place);
-    return (SourceLine){module_and_offset(catalog, module, call->return_address), "", 0};
-}
-
-FunctionId catalog_calling_function(Catalog *catalog, SiteId site)
-{
-    const Site *call = catalog_site(catalog, site);
-    return call->caller_start ? function_at(catalog, call->call_module, call->caller_start) : NO_ID;
-}
-
-NameList catalog_inlined_names(Catalog *catalog, ModuleId module, uint64_t address)
-{
-    NameList names = {0};
-    StringList symbols = {0};
-    Answer bodies;
-    if (module_ask(module_set_get(&catalog->modules, module), ASK_INLINED_NAMES, address, &bodies))
-        string_list_split(&symbols, bodies.name, "\n");
-    ARRAY_EACH(symbol, &symbols)
-        ARRAY_PUSH(&names, intern_and_free(catalog, symbol_display_name(*symbol)));
-    string_list_free(&symbols);
-    return names;
-}
-
-bool catalog_line_before(Catalog *catalog, ModuleId id, uint64_t address, SourceLine *line,
-                         const char **inlined)
-{
-    Module *module = module_set_get(&catalog->modules, id);
-    Answer source;
-    if (!module || !module->is_traced || !module_ask(module, ASK_CALL_SOURCE, address, &source))
-        return false;
-    *line = source_line(catalog, module, &source.place);
-    NameList names = catalog_inlined_names(catalog, id, address);
-    *inlined = names.count ? *ARRAY_LAST(&names) : intern(catalog, "");
-    ARRAY_FREE(&names);
-    return true;
-}
-
-/* The answers are kept, since each takes a walk through the debug info and a live run asks often.
- */
-void catalog_leave_inlined_code(Catalog *catalog, ModuleId module, uint64_t address,
-                                SourceLine *line)
-{
-    Module *known = module_set_get(&catalog->modules, module);
-    if (!known || !known->is_traced)
-        return;
-    uint64_t key = hash_number(module) + address;
-    if (id_map_get(&catalog->outer_line_by_address, key) == NO_ID) {
-        Answer source;
-        SourceLine outer = module_ask(known, ASK_OWN_SOURCE, address, &source)
-                               ? source_line(catalog, known, &source.place)
-                               : (SourceLine){0};
-        id_map_put(&catalog->outer_line_by_address, key, (uint32_t)catalog->outer_lines.count);
-        ARRAY_PUSH(&catalog->outer_lines, outer);
-    }
-    SourceLine outer = catalog->outer_lines.items[id_map_get(&catalog->outer_line_by_address, key)];
-    if (outer.line)
-        *line = outer;
-}
-
-static bool was_inlined_around(Catalog *catalog, const Site *call, const Function *function)
-{
-    NameList names = catalog_inlined_names(catalog, call->call_module, call->return_address);
-    bool is_among = false;
-    ARRAY_EACH(name, &names)
-        is_among |= string_equal(*name, function->name);
-    ARRAY_FREE(&names);
-    return is_among;
-}
-
-bool catalog_line_in_caller(Catalog *catalog, SiteId site, FunctionId caller, SourceLine *line)
-{
-    const Site *call = catalog_site(catalog, site);
-    SourceLine outer = *line = catalog_call_line(catalog, site);
-    if (!line->line)
-        return false;
-    if (catalog_function(catalog, call->function)->kind != FUNCTION_ZONE)
-        catalog_leave_inlined_code(catalog, call->call_module, call->return_address, &outer);
-    FunctionId holder = catalog_calling_function(catalog, site);
-    const Function *from = caller == NO_ID ? NULL : catalog_function(catalog, caller);
-    if (from && holder != caller && outer.location != line->location &&
-        was_inlined_around(catalog, call, from))
-        return true;
-    *line = outer;
-    return from && (holder == caller || holder == NO_ID || from->kind == FUNCTION_ZONE);
 }
 
 const StringList *catalog_notices(const Catalog *catalog)

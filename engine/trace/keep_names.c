@@ -3,6 +3,7 @@
 #include "engine/trace/catalog_modules.h"
 #include "engine/trace/chunked/chunked.h"
 #include "engine/trace/legacy/program.h"
+#include "engine/trace/call_lines.h"
 
 static void ask_for_lines(Samples *samples)
 {

@@ -1,6 +1,8 @@
 /* Names and lines, from what real compilers and linkers write. */
 #include "engine/base/files.h"
 #include "engine/symbols/binary.h"
+#include "engine/symbols/elf_file.h"
+#include "engine/trace/call_lines.h"
 #include "tests/unit/symbols_support.h"
 
 #include <inttypes.h>
@@ -31,6 +33,28 @@ Test(symbols, the_entry_line_is_never_that_of_inlined_code)
                               "gcc -O2 -gsplit-dwarf",  "clang -O2 -gdwarf-4",
                               "clang -O2 -gdwarf-5 -gz"};
     check_builds(commands, COUNT_OF(commands));
+}
+
+static bool is_still_compressed(const Binary *binary)
+{
+    GElf_Shdr header;
+    cr_assert(elf_file_find_section(binary_elf_file(binary), ".debug_info", &header));
+    return header.sh_flags & SHF_COMPRESSED;
+}
+
+Test(symbols, debug_info_is_expanded_only_for_those_who_read_it)
+{
+    write_sample_sources();
+    must("gcc -O2 -g -Wl,--compress-debug-sections=zstd a.c -o app");
+    Binary *binary = binary_open("app", NULL, NULL);
+    BinaryFunction function;
+    cr_assert(binary_find_function(binary, address_of("app", "main"), &function));
+    cr_assert(is_still_compressed(binary));
+    SourcePlace place;
+    cr_assert(binary_function_source(binary, function.address, &place));
+    cr_assert_eq(place.line, 9);
+    cr_assert_not(is_still_compressed(binary));
+    binary_close(binary);
 }
 
 Test(symbols, every_linker)

@@ -6,6 +6,7 @@
 #include "engine/profile/join/join.h"
 
 #include "engine/base/hash.h"
+#include "engine/trace/call_lines.h"
 
 /* Samples outside every timed call, as in the dynamic linker, count from this much in a thread,
  * or from less if that is a large share of it. */

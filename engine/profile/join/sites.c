@@ -2,6 +2,7 @@
 #include "engine/profile/join/join.h"
 
 #include "engine/base/hash.h"
+#include "engine/trace/call_lines.h"
 
 typedef struct {
     Join *join;

@@ -1,6 +1,7 @@
 /* Makes a profile's waits of what was noted: names callers and locks, and shares out the blame. */
 #include "engine/base/hash.h"
 #include "engine/profile/sums.h"
+#include "engine/trace/call_lines.h"
 
 enum {
     MOST_OBJECTS_APART = 4

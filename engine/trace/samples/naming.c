@@ -6,6 +6,7 @@
 #include "engine/trace/samples/samples.h"
 
 #include "engine/base/files.h"
+#include "engine/trace/call_lines.h"
 
 ModuleId samples_module(Samples *samples, uint32_t index)
 {
