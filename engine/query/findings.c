@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "engine/query/estimates.h"
 #include "engine/query/functions.h"
+#include "engine/query/main_callee.h"
 #include "engine/query/values.h"
 #include "engine/query/waits.h"
 
@@ -177,27 +178,24 @@ static bool was_reported(const FindingList *findings, CallRef call)
     return false;
 }
 
-/* The innermost of the program's calls that took most of `outer`. Only the slowest calls of each
- * function are known, and such a one is among them. NO_ID if there is none. */
-static FunctionId find_main_callee(const Profile *profile, CallRef outer, CallRef *found)
+/* Only the slowest calls of each function are known, and one that took most of `outer` is among
+ * them. */
+static CalleeTime main_callee_among_slowest(const Profile *profile, FunctionId function,
+                                            CallRef outer)
 {
-    FunctionId callee = NO_ID;
-    *found = outer;
+    MainCallee callee = {function, outer.duration_ns};
     for (FunctionId id = 0; id < profile->functions.count; id++) {
         const FunctionStats *stats = profile_function(profile, id);
-        if (!stats || stats->identity->kind == FUNCTION_LIBRARY ||
-            string_starts_with(stats->identity->name, "std::"))
+        if (!stats)
             continue;
-        ARRAY_EACH(call, &stats->detail->slowest) {
-            if (call->thread == outer.thread && call->depth > found->depth &&
-                call->duration_ns > outer.duration_ns / 2 && call->start_ns >= outer.start_ns &&
-                call->start_ns + call->duration_ns <= outer.start_ns + outer.duration_ns) {
-                callee = id;
-                *found = *call;
-            }
-        }
+        ARRAY_EACH(call, &stats->detail->slowest)
+            if (call->thread == outer.thread && call->depth > outer.depth &&
+                call->start_ns >= outer.start_ns &&
+                call->start_ns + call->duration_ns <= outer.start_ns + outer.duration_ns)
+                main_callee_offer(&callee, stats->identity,
+                                  (CalleeTime){id, call->depth, 1, call->duration_ns});
     }
-    return callee;
+    return callee.chosen;
 }
 
 /* `state` is what the thread mostly did in the slowest call, or NULL if it ran. */
@@ -219,11 +217,11 @@ static void add_slow_call(const Profile *profile, FindingList *findings, Functio
         text_add(&text, state ? " " : ", waiting ");
         describe_wait_cause(&text, profile, NULL, &cause);
     } else if (!state) {
-        CallRef inner;
-        FunctionId callee = find_main_callee(profile, *slowest_finished_call(stats), &inner);
-        if (callee != NO_ID)
+        CalleeTime callee =
+            main_callee_among_slowest(profile, function, *slowest_finished_call(stats));
+        if (callee.calls)
             text_addf(&text, ", %s%s in %s", group.count > 1 ? "the slowest " : "",
-                      format_duration(inner.duration_ns).text, party_name(profile, NULL, callee));
+                      format_duration(callee.ns).text, party_name(profile, NULL, callee.function));
     }
     text_addf(&text, "; a typical call takes %s", format_duration(stats->p50_ns).text);
     char *explanation = query_explanation(profile, function, *slowest_finished_call(stats));

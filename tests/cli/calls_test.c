@@ -91,6 +91,32 @@ Test(calls, names_the_callee_that_took_most_of_a_call)
     cr_assert_eq(number_in(json_member(calls_of("-f checkout")->child, "main_callee"), "ns"), 1800);
 }
 
+Test(calls, names_the_same_callee_as_the_finding)
+{
+    TraceWriter *writer = trace_writer_open("traces", MODE_EVENTS, NULL);
+    WriterThread *thread = trace_writer_thread(writer, 100, 100, "main");
+    for (uint64_t i = 0; i < 30; i++) {
+        trace_write_enter(thread, i * 100, site_of(writer, "request"));
+        trace_write_exit(thread, i * 100 + 50);
+    }
+    /* `compare` takes most of `rank`, and less than half of `request`. */
+    static const struct {
+        const char *name;
+        uint64_t us;
+    } events[] = {{"request", 10}, {"check", 10},  {NULL, 20},      {"route", 20}, {"std::sort", 20},
+                  {"rank", 30},    {"compare", 30}, {NULL, 430},    {NULL, 630},   {NULL, 800},
+                  {NULL, 900},     {"check", 900}, {NULL, 910},     {NULL, 1010}};
+    for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
+        if (events[i].name)
+            trace_write_enter(thread, events[i].us * 1000, site_of(writer, events[i].name));
+        else
+            trace_write_exit(thread, events[i].us * 1000);
+    }
+    cr_assert(trace_writer_finish(writer, NULL));
+    assert_contains(must("callsight calls -f request --slowest 1"), "(600 us in rank)");
+    assert_contains(must("callsight analyze --format json"), "once, 600 us in rank;");
+}
+
 Test(calls, lists_every_call_within_the_filters)
 {
     write_trace();

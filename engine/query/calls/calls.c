@@ -3,17 +3,24 @@
 
 #include "engine/base/units.h"
 
+enum {
+    LONGEST_CHAIN = 256
+};
+
 typedef struct {
     uint64_t start_ns, children_ns;
     SiteId site;
     uint16_t flags;
-    bool is_wanted;
-    size_t first_callee;
+    bool is_wanted, is_in_wanted; /* the second holds for a wanted call too */
+    size_t first_callee, first_of_chain;
 } BegunCall;
 
 typedef struct {
     ARRAY(BegunCall) open;
     ARRAY(CalleeTime) callees; /* of the open calls that are wanted, outermost first */
+    /* For each open call in a wanted one, its longest finished callee, after the calls inside that
+     * which took most of it, innermost first. */
+    ARRAY(CalleeTime) chains;
     NoteStack notes;
 } ThreadCalls;
 
@@ -137,25 +144,45 @@ static void list_call(Lister *lister, const ThreadCalls *thread, ListedCall *cal
         keep_slowest(lister);
 }
 
-static void add_callee(ThreadCalls *thread, const BegunCall *caller, FunctionId function,
-                       uint64_t ns)
+static void add_callee(ThreadCalls *thread, const BegunCall *caller, CalleeTime callee)
 {
     size_t at = caller->first_callee;
-    while (at < thread->callees.count && thread->callees.items[at].function != function)
+    while (at < thread->callees.count && thread->callees.items[at].function != callee.function)
         at++;
     if (at == thread->callees.count)
-        ARRAY_PUSH(&thread->callees, (CalleeTime){function});
+        ARRAY_PUSH(&thread->callees, (CalleeTime){callee.function, callee.depth});
     thread->callees.items[at].calls++;
-    thread->callees.items[at].ns += ns;
+    thread->callees.items[at].ns += callee.ns;
 }
 
-static CalleeTime main_callee_of(const ThreadCalls *thread, const ListedCall *call)
+/* The chain of a call that has ended replaces that of its caller, if the call was the longer. */
+static void pass_chain_up(ThreadCalls *thread, const BegunCall *ended, CalleeTime callee)
 {
-    for (size_t i = ARRAY_LAST(&thread->open)->first_callee; i < thread->callees.count; i++)
-        if (thread->callees.items[i].ns > call->place.duration_ns / 2 &&
-            thread->callees.items[i].function != call->function)
-            return thread->callees.items[i];
-    return (CalleeTime){0};
+    CalleeTime *chain = thread->chains.items;
+    size_t to = ended[-1].first_of_chain, from = ended->first_of_chain, end = thread->chains.count;
+    thread->chains.count = from;
+    if (from > to && chain[from - 1].ns >= callee.ns)
+        return;
+    for (thread->chains.count = to; from < end; from++)
+        if (end - from < LONGEST_CHAIN && is_most_of(chain[from].ns, callee.ns))
+            chain[thread->chains.count++] = chain[from];
+    ARRAY_PUSH(&thread->chains, callee);
+}
+
+static CalleeTime main_callee_of(const Lister *lister, const ThreadCalls *thread,
+                                 const ListedCall *call)
+{
+    const BegunCall *begun = ARRAY_LAST(&thread->open);
+    MainCallee callee = {call->function, call->place.duration_ns};
+    for (size_t i = begun->first_of_chain; i < thread->chains.count; i++) {
+        CalleeTime one = thread->chains.items[i];
+        main_callee_offer(&callee, catalog_function(lister->catalog, one.function), one);
+    }
+    for (size_t i = begun->first_callee; i < thread->callees.count; i++) {
+        CalleeTime sum = thread->callees.items[i];
+        main_callee_offer(&callee, catalog_function(lister->catalog, sum.function), sum);
+    }
+    return callee.chosen;
 }
 
 static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, const CallStep *step)
@@ -174,7 +201,7 @@ static void end_wanted_call(Lister *lister, ThreadCalls *thread, ThreadId id, co
     Measure measure = lister->query->measure;
     call.weight = amount_of(&call.notes.incl,
                             measure == MEASURE_WALL ? call.place.duration_ns : stretch_ns, measure);
-    call.main_callee = main_callee_of(thread, &call);
+    call.main_callee = main_callee_of(lister, thread, &call);
     list_call(lister, thread, &call);
 }
 
@@ -188,12 +215,31 @@ static void end_call(Lister *lister, ThreadCalls *thread, ThreadId id, const Cal
         call_notes_free(&notes);
     }
     thread->callees.count = begun->first_callee;
-    if (!--thread->open.count)
+    uint64_t ns = step->time - begun->start_ns;
+    if (--thread->open.count)
+        begun[-1].children_ns += ns;
+    if (!thread->open.count || !begun[-1].is_in_wanted) {
+        thread->chains.count = begun->first_of_chain;
         return;
-    begun[-1].children_ns += step->time - begun->start_ns;
+    }
+    CalleeTime callee = {catalog_site(lister->catalog, begun->site)->function,
+                         (uint32_t)thread->open.count, 1, ns};
+    pass_chain_up(thread, begun, callee);
     if (begun[-1].is_wanted)
-        add_callee(thread, &begun[-1], catalog_site(lister->catalog, begun->site)->function,
-                   step->time - begun->start_ns);
+        add_callee(thread, &begun[-1], callee);
+}
+
+static void begin_call(Lister *lister, ThreadCalls *thread, const CallStep *step)
+{
+    BegunCall begun = {.start_ns = step->time,
+                       .site = step->id,
+                       .flags = step->flags,
+                       .is_wanted = is_wanted(lister, step->id),
+                       .first_callee = thread->callees.count,
+                       .first_of_chain = thread->chains.count};
+    begun.is_in_wanted =
+        begun.is_wanted || (thread->open.count && ARRAY_LAST(&thread->open)->is_in_wanted);
+    ARRAY_PUSH(&thread->open, begun);
 }
 
 static void take_steps(void *context, const StepBatch *batch)
@@ -203,9 +249,7 @@ static void take_steps(void *context, const StepBatch *batch)
     ThreadCalls *thread = &lister->threads.items[batch->thread];
     for (const CallStep *step = batch->steps; step < batch->steps + batch->count; step++) {
         if (step->kind == STEP_BEGIN)
-            ARRAY_PUSH(&thread->open,
-                       (BegunCall){step->time, 0, step->id, step->flags,
-                                   is_wanted(lister, step->id), thread->callees.count});
+            begin_call(lister, thread, step);
         else if (step->kind == STEP_END)
             end_call(lister, thread, batch->thread, step);
         else
@@ -219,6 +263,7 @@ static void lister_free(Lister *lister)
         note_stack_free(&thread->notes);
         ARRAY_FREE(&thread->open);
         ARRAY_FREE(&thread->callees);
+        ARRAY_FREE(&thread->chains);
     }
     ARRAY_EACH(call, &lister->kept)
         listed_call_free(call);

@@ -6,6 +6,7 @@
 #include "engine/calls/notes.h"
 #include "engine/calls/replay.h"
 #include "engine/profile/profile.h"
+#include "engine/query/main_callee.h"
 #include "engine/query/where.h"
 #include "engine/timeline/index.h"
 
@@ -13,12 +14,6 @@ enum {
     MAX_LISTED_STACK = 1000,
     MAX_SLOWEST_CALLS = 100000,
 };
-
-/* The timed calls of one function that a call made itself. */
-typedef struct {
-    FunctionId function;
-    uint64_t calls, ns;
-} CalleeTime;
 
 typedef struct {
     CallRef place;
