@@ -49,13 +49,12 @@ static TraceReader *open_reader(const char *folder, Catalog *catalog)
     return trace_reader_open(&(TraceSource){folder, .is_a_glance = true}, catalog, NULL);
 }
 
-bool trace_has_content(const char *folder, Error *obstacle)
+TraceGlance trace_glance(const char *folder)
 {
     Catalog *catalog = catalog_create(NULL);
     TraceReader *reader = open_reader(folder, catalog);
     bool found = false;
-    if (obstacle)
-        *obstacle = (Error){0};
+    TraceGlance glance = {0};
     if (reader) {
         TraceConsumer consumer = {&found, .events = look_at_events, .totals = look_at_totals};
         trace_reader_read(reader, &consumer, &(Progress){is_still_looking, &found}, NULL);
@@ -65,25 +64,25 @@ bool trace_has_content(const char *folder, Error *obstacle)
         found |= info->counted.count || (!info->hooks && samples && samples->total_ns);
         found = found || (!info->hooks && trace_reader_heaps(reader)->sums.count);
         if (!found && info->is_cut && info->notices.count)
-            error_set(obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
+            error_set(&glance.obstacle, ERROR_SYSTEM, "%s", info->notices.items[0]);
+        glance.has_compiled_hooks = info->hooks & (HOOKS_SOURCE | HOOKS_BINARY);
+        ARRAY_EACH(process, &info->processes)
+            if (*process->program)
+                string_list_add_once(&glance.programs, process->program);
     }
     trace_reader_close(reader);
     catalog_free(catalog);
-    return found || has_forbidden_file(folder);
+    glance.has_content = found || has_forbidden_file(folder);
+    return glance;
 }
 
-StringList trace_programs(const char *folder)
+bool trace_has_content(const char *folder, Error *obstacle)
 {
-    Catalog *catalog = catalog_create(NULL);
-    TraceReader *reader = open_reader(folder, catalog);
-    StringList programs = {0};
-    if (reader)
-        ARRAY_EACH(process, &trace_reader_info(reader)->processes)
-            if (*process->program)
-                string_list_add_once(&programs, process->program);
-    trace_reader_close(reader);
-    catalog_free(catalog);
-    return programs;
+    TraceGlance glance = trace_glance(folder);
+    string_list_free(&glance.programs);
+    if (obstacle)
+        *obstacle = glance.obstacle;
+    return glance.has_content;
 }
 
 /* It spares reading the index of a large trace that ended long ago. */

@@ -10,12 +10,17 @@
 
 typedef ARRAY(uint32_t) ProcessIds;
 
-/* Whether it holds a call, a sample or a mark. A file that we may not read is taken to.
- * If the trace is empty because it was cut, `obstacle` says by what; else its kind is ERROR_NONE.
- */
+typedef struct {
+    bool has_content; /* a call, a sample or a mark; a file that we may not read is taken to */
+    Error obstacle;   /* what cut a trace that is empty; else its kind is ERROR_NONE */
+    bool has_compiled_hooks;
+    StringList programs; /* the paths of those that ran, in the order of their first starts */
+} TraceGlance;
+
+/* The caller frees `programs`. */
+TraceGlance trace_glance(const char *folder);
+/* The first two members of that alone. `obstacle` may be NULL. */
 bool trace_has_content(const char *folder, Error *obstacle);
-/* The paths of the programs that ran, in the order of their first starts. */
-StringList trace_programs(const char *folder);
 /* Those that are still recording into it. */
 ProcessIds trace_recording_processes(const char *folder);
 bool trace_is_being_recorded(const char *folder);

@@ -33,17 +33,18 @@ static void explain_empty_trace(const Run *run)
         run_note(run, "no calls were recorded; `callsight scan .` shows what trace.config selects");
 }
 
-bool run_judge_trace(const Run *run, RunOutcome *outcome, Error *error)
+bool run_judge_trace(Run *run, RunOutcome *outcome, Error *error)
 {
     const RunBinaries *binaries = &run->binaries;
     if (!run_folder_has_new_trace(&outcome->folder))
         return explain_missing_trace(run, &outcome->job, error);
-    Error obstacle;
-    outcome->has_content = trace_has_content(run->folder, &obstacle);
+    run->glance = trace_glance(run->folder);
+    const Error *obstacle = &run->glance.obstacle;
+    outcome->has_content = run->glance.has_content;
     if (outcome->has_content)
         return true;
-    if (obstacle.kind)
-        return error_set(error, obstacle.kind, "nothing was recorded: %s", obstacle.message);
+    if (obstacle->kind)
+        return error_set(error, obstacle->kind, "nothing was recorded: %s", obstacle->message);
     if (run->samples_are_trace && run_binaries_have_hooks(binaries) && outcome->job.status != 0)
         return explain_missing_trace(run, &outcome->job, error);
     if (!run->samples_are_trace && binaries->program && !run_binaries_have_hooks(binaries))

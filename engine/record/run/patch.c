@@ -4,7 +4,6 @@
 #include "engine/record/patching/server.h"
 #include "engine/record/run/step.h"
 #include "engine/record/sampling/perf_source.h"
-#include "engine/trace/probe.h"
 
 typedef struct {
     PatchTargets targets;
@@ -83,10 +82,9 @@ static bool prepare(Run *run, void **state, Error *error)
 /* What a script or `make` starts is known only afterwards. */
 static bool note_missed_program(const Run *run, const PatchTargets *targets)
 {
-    if (targets->is_rebuilt || run->binaries.exe)
+    if (targets->is_rebuilt || run->binaries.exe || run->glance.has_compiled_hooks)
         return false;
-    StringList programs = trace_programs(run->folder);
-    const char *missed = patch_targets_missed(targets, &programs);
+    const char *missed = patch_targets_missed(targets, &run->glance.programs);
     if (missed) {
         char *here = path_absolute(".");
         Text word = {0};
@@ -96,7 +94,6 @@ static bool note_missed_program(const Run *run, const PatchTargets *targets)
         text_free(&word);
         free(here);
     }
-    string_list_free(&programs);
     return missed != NULL;
 }
 

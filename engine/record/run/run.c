@@ -168,6 +168,7 @@ bool run_record(const RunOptions *options, const Progress *progress, RunOutcome 
     run_binaries_free(&run->binaries);
     string_list_free(&run->environment);
     string_list_free(&run->missing_if_sampled);
+    string_list_free(&run->glance.programs);
     capture_free(&run->capture);
     free(run->folder);
     return ok;

@@ -4,6 +4,7 @@
 
 #include "engine/record/run/binaries.h"
 #include "engine/record/run/run.h"
+#include "engine/trace/probe.h"
 
 typedef struct {
     const RunOptions *options;
@@ -13,6 +14,7 @@ typedef struct {
     RunBinaries binaries;
     bool samples_are_trace;        /* set by an earlier step, if the program may record no calls */
     StringList missing_if_sampled; /* notices, should the samples turn out to be the trace */
+    TraceGlance glance;            /* at the trace, before the steps finish */
 } Run;
 
 /* Each may be NULL. `state` is the step's own, and starts as NULL. */
