@@ -1,5 +1,6 @@
 #include "engine/import/importer.h"
 
+#include "engine/base/files.h"
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
 #include "engine/symbols/names.h"
@@ -7,6 +8,7 @@
 #include <inttypes.h>
 
 enum {
+    SMALLEST_PAGE = 4096,
     SHOWN_OF_BAD_LINE = 60,
     EVENTS_A_REPORT = 1 << 16
 };
@@ -27,6 +29,7 @@ void importer_close(Importer *importer)
     ARRAY_FREE(&importer->functions);
     ARRAY_FREE(&importer->threads);
     id_map_free(&importer->functions_by_names);
+    id_map_free(&importer->namesakes_by_start);
     id_map_free(&importer->threads_by_ids);
     text_free(&importer->first_bad_text);
 }
@@ -107,18 +110,40 @@ const char *importer_name_text(const Importer *importer, uint32_t name)
     return importer->names.strings.items[name];
 }
 
-uint32_t importer_function(Importer *importer, uint32_t name, uint32_t place, bool is_zone)
+static uint32_t find_or_add(Importer *importer, IdMap *known, uint64_t key,
+                            ImportedFunction function)
 {
-    uint64_t key = id_pair(name, place * 2 + is_zone);
-    uint32_t id = id_map_get(&importer->functions_by_names, key);
+    uint32_t id = id_map_get(known, key);
     if (id != NO_ID)
         return id;
     if (importer->functions.count == IMPORT_MAX_NAMES)
         return refuse(importer, IMPORT_MAX_NAMES, "functions");
     id = (uint32_t)importer->functions.count;
-    id_map_put(&importer->functions_by_names, key, id);
-    ARRAY_PUSH(&importer->functions, (ImportedFunction){name, place, is_zone});
+    id_map_put(known, key, id);
+    ARRAY_PUSH(&importer->functions, function);
     return id;
+}
+
+uint32_t importer_function(Importer *importer, uint32_t name, uint32_t place, bool is_zone)
+{
+    return find_or_add(importer, &importer->functions_by_names, id_pair(name, place * 2 + is_zone),
+                       (ImportedFunction){name, place, is_zone});
+}
+
+/* Each process has a binary at its own address, so only the place within a page is the same. */
+uint32_t importer_namesake_at(Importer *importer, uint32_t function, uint64_t start)
+{
+    ImportedFunction *first = &importer->functions.items[function];
+    uint16_t in_page = start % SMALLEST_PAGE;
+    if (!first->has_start || first->start == in_page) {
+        first->has_start = true;
+        first->start = in_page;
+        return function;
+    }
+    first->has_namesakes = true;
+    ImportedFunction other = *first;
+    other.start = in_page;
+    return find_or_add(importer, &importer->namesakes_by_start, id_pair(function, in_page), other);
 }
 
 uint32_t importer_thread(Importer *importer, uint32_t pid, uint32_t tid)
@@ -176,12 +201,14 @@ bool importer_open_trace(Importer *importer, CaptureMode mode)
 }
 
 /* Tools put a module before a symbol, as in "app`", and an offset or a kind after it, as in "+0x1c"
- * and "_[k]". macOS adds an underscore. NULL if there is no mangled name in it. */
+ * and "_[k]" or "@plt". macOS adds an underscore. NULL if there is no mangled name in it. */
 static char *demangle_frame(const char *frame)
 {
     const char *tick = strchr(frame, '`'), *start = tick ? tick + 1 : frame;
     const char *end = start + strcspn(start, "+[");
     end -= *end == '[' && end > start && end[-1] == '_';
+    const char *stub = strstr(start, "@plt");
+    end = stub && stub < end ? stub : end;
     const char *mangled = start + (end - start > 2 && string_starts_with(start, "__"));
     char *symbol = string_copy_bytes(mangled, (size_t)(end - mangled));
     char *name = symbol_demangled(symbol);
@@ -200,7 +227,10 @@ WriterSite importer_site(Importer *importer, uint32_t function)
     const char *colon = strrchr(place, ':');
     uint64_t line = 0;
     bool is_source = colon && parse_count(colon + 1, &line) && line <= UINT32_MAX;
-    char *file = is_source ? string_copy_bytes(place, (size_t)(colon - place)) : NULL;
+    char *file = is_source ? string_copy_bytes(place, (size_t)(colon - place))
+                 : imported->has_namesakes
+                     ? string_format("%s+0x...%03x", path_base_name(place), imported->start)
+                     : NULL;
     const char *name = imported->name ? importer_name_text(importer, imported->name) : "[unnamed]";
     char *demangled = demangle_frame(name);
     Function described = {.name = demangled ? demangled : name,

@@ -19,6 +19,8 @@
 typedef struct {
     uint32_t name, place; /* the place is a binary's path, or "file:line" */
     bool is_zone;
+    bool has_start, has_namesakes;
+    uint16_t start;  /* within its page */
     WriterSite site; /* 0 until it is written */
 } ImportedFunction;
 
@@ -39,7 +41,7 @@ typedef struct {
     size_t name_bytes, open_calls;
     ARRAY(ImportedFunction) functions;
     ARRAY(ImportedThread) threads;
-    IdMap functions_by_names, threads_by_ids;
+    IdMap functions_by_names, namesakes_by_start, threads_by_ids;
     uint64_t bad_lines, first_bad_line, spooled, replayed;
     Text first_bad_text;
     bool reads_comments; /* the format tells them from its own lines */
@@ -75,6 +77,8 @@ Counted counted(uint64_t count, const char *noun);
 uint32_t importer_name(Importer *importer, Span name);
 const char *importer_name_text(const Importer *importer, uint32_t name);
 uint32_t importer_function(Importer *importer, uint32_t name, uint32_t place, bool is_zone);
+/* Of the functions with that one's name and place, the one that starts at the address. */
+uint32_t importer_namesake_at(Importer *importer, uint32_t function, uint64_t start);
 /* An index into `threads`. */
 uint32_t importer_thread(Importer *importer, uint32_t pid, uint32_t tid);
 /* A format says so whenever one of its stacks grows or shrinks. */

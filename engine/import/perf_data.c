@@ -74,10 +74,19 @@ static bool holds_branches(const char *path)
 static bool start_script(Script *script, const char *path, bool has_branches, Error *error)
 {
     /* Adding to the default fields works whatever was recorded. Inlined frames would have perf
-     * run addr2line, which takes many times longer than all the rest. */
-    char *for_samples[] = {
-        "perf",          "script",      "--input",          (char *)path,         "--ns",
-        "--fields=+pid", "--no-inline", "--max-stack=4096", "--show-lost-events", NULL};
+     * run addr2line, which takes many times longer than all the rest. perf's own demangling
+     * drops the parameters that tell overloads apart. */
+    char *for_samples[] = {"perf",
+                           "script",
+                           "--input",
+                           (char *)path,
+                           "--ns",
+                           "--fields=+pid",
+                           "--no-inline",
+                           "--max-stack=4096",
+                           "--show-lost-events",
+                           "--no-demangle",
+                           NULL};
     char *for_branches[] = {"perf",        "script",   "--input",          (char *)path, "--ns",
                             "--itrace=be", "--fields", PERF_BRANCH_FIELDS, NULL};
     int ends[2];

@@ -219,6 +219,62 @@ bool perf_parse_heading(Span line, PerfLayout usual, PerfHeading *heading)
            perf_parse_any_heading(line, usual, heading) && has_time_or_event(heading);
 }
 
+/* "FROM/TO/P/-/-/CYCLES": whether it was predicted, in a transaction, and aborted. */
+static bool is_branch_record(Span word)
+{
+    for (const char *at = word.at; (at = memchr(at, '/', (size_t)(word.end - at))); at++)
+        if (at > word.at && word.end - at > 4 && strchr("MPN-", at[-1]) && strchr("X-", at[1]) &&
+            at[2] == '/' && strchr("A-", at[3]) && at[4] == '/')
+            return true;
+    return false;
+}
+
+/* The first branch may begin with a name of several words. */
+static Span up_to_module(Span text)
+{
+    const char *module = span_find(text, " (/");
+    module = module ? module : span_find(text, " ([");
+    const char *end = module ? span_find((Span){module, text.end}, ") ") : NULL;
+    return (Span){text.at, end && span_trim(text).end[-1] != ')' ? end + 1 : text.end};
+}
+
+static bool is_page_size(Span word)
+{
+    uint64_t number;
+    return span_is(word, "N/A") || (span_length(word) > 1 && strchr("BKMG", word.end[-1]) &&
+                                    parse_whole((Span){word.at, word.end - 1}, &number));
+}
+
+/* A physical address has no space before its padding, and so is narrower than any other. */
+static Span without_last_extras(Span line)
+{
+    for (;;) {
+        Span rest = line, word = span_take_last_word(&rest);
+        const char *end = span_is_empty(span_trim(rest)) ? line.at : span_trim(rest).end;
+        uint64_t address;
+        bool is_physical = word.end - end == ADDRESS_WIDTH && span_to_hex(word, &address);
+        if (word.at == line.at || !(is_physical || is_page_size(word)))
+            return line;
+        line.end = end;
+    }
+}
+
+Span perf_without_extras(Span line)
+{
+    for (Span rest = line, word; !span_is_empty(word = span_take_word(&rest));) {
+        Span before = {line.at, word.at};
+        if (word.at == line.at)
+            continue;
+        if (is_branch_record(word))
+            return up_to_module(before);
+        bool is_disassembly = word.at - line.at > 1 && word.at[-1] == '\t' && word.at[-2] == '\t';
+        if (is_disassembly || span_is(word, "insn:") || span_is(word, "ilen:") ||
+            span_is(word, "IPC:") || span_is(word, "ABI:1") || span_is(word, "ABI:2"))
+            return before;
+    }
+    return without_last_extras(line);
+}
+
 /* It stands between a gap and a frame, or has its own place after other fields. */
 static bool is_surely_heading(Span line, bool follows_gap, Span following)
 {
@@ -236,7 +292,7 @@ PerfLayout perf_usual_layout(Span opening)
         size_t lines, fit;
     } votes[LAYOUT_COUNT] = {0};
     for (bool follows_gap = true; !span_is_empty(opening);) {
-        Span line = span_take_line(&opening);
+        Span line = perf_without_extras(span_take_line(&opening));
         bool is_heading = is_surely_heading(line, follows_gap, opening);
         follows_gap = span_is_empty(span_trim(line)) || *line.at == '#';
         uint32_t seen = 0;

@@ -33,6 +33,9 @@ bool perf_parse_heading(Span line, PerfLayout usual, PerfHeading *heading);
 /* Takes one without those too. Then only the frames after it, or its own place, show that it is
  * one. */
 bool perf_parse_any_heading(Span line, PerfLayout usual, PerfHeading *heading);
+/* Leaves out the fields that follow a sample's place or its stack: registers, branches, the
+ * instruction, the physical address and page sizes. */
+Span perf_without_extras(Span line);
 bool perf_parse_place(Span text, PerfPlace *place);
 /* From the last address that is padded as perf pads them; empty if there is none. */
 Span perf_last_place(Span line);

@@ -232,8 +232,7 @@ static FunctionEntry describe_code(Catalog *catalog, Module *module, uint64_t ad
         function->location = line.location;
         function->line = line.line;
         if (*source.name)
-            function->unit =
-                catalog_keep(catalog, source_path_to_open(source.name, module->path));
+            function->unit = catalog_keep(catalog, source_path_to_open(source.name, module->path));
         entry.origin = function->file = line.file;
         entry.declared_line = source.place.declared_line;
         return entry;
@@ -309,8 +308,8 @@ static void notice_twins(Catalog *catalog, const Site *site)
 static SiteId code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
                         uint64_t return_address)
 {
-    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module, call_module,
-                                   address, return_address, .is_inlined = false});
+    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module,
+                                   call_module, address, return_address, .is_inlined = false});
 }
 
 SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, ModuleId call_module,
@@ -324,8 +323,8 @@ SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, Mo
 SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
                             ModuleId call_module, uint64_t hook_address)
 {
-    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module, call_module,
-                                   address, hook_address, .is_inlined = true});
+    return site_id(catalog, (Site){catalog_function_at(catalog, module, address), module,
+                                   call_module, address, hook_address, .is_inlined = true});
 }
 
 SiteId catalog_named_site(Catalog *catalog, const Function *function)
@@ -336,11 +335,15 @@ SiteId catalog_named_site(Catalog *catalog, const Function *function)
     copy->file = intern(catalog, function->file);
     copy->module = intern(catalog, function->module);
     copy->unit = intern(catalog, "");
-    if (*copy->file)
+    if (*copy->file && !copy->line && strstr(copy->file, "+0x")) {
+        copy->location = copy->file;
+        copy->file = intern(catalog, "");
+    } else if (*copy->file) {
         copy->location = file_and_line(
             catalog, source_path_shown(copy->file, catalog->current_folder, ""), copy->line);
-    else
+    } else {
         copy->location = intern(catalog, path_base_name(copy->module));
+    }
     entry.origin = *copy->file ? copy->file : copy->location;
     return site_id(catalog, (Site){function_id(catalog, entry), NO_ID, NO_ID});
 }

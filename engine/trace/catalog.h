@@ -81,7 +81,8 @@ SiteId catalog_code_site(Catalog *catalog, ModuleId module, uint64_t address, Mo
 /* The same for a function that was inlined: `hook_address` follows the hook call in its body. */
 SiteId catalog_inlined_site(Catalog *catalog, ModuleId module, uint64_t address,
                             ModuleId call_module, uint64_t hook_address);
-/* For zones and imports. Strings may be NULL or hold any bytes; `location` is made here. */
+/* For zones and imports. Strings may be NULL or hold any bytes; `location` is made here.
+ * A `file` such as "module+0xOFFSET", without a line, is that location itself. */
 SiteId catalog_named_site(Catalog *catalog, const Function *function);
 
 /* An instruction that a sample found, and the call that led to its function. */

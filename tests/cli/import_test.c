@@ -118,7 +118,7 @@ Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
         cr_skip_test("perf cannot record here: %s", recorded.err);
     double wanted = strtod(must("perf report -q --no-children -g none -s sym --stdio"), NULL);
     static const char *const choices[] = {"+pid", "comm,tid,period,ip,sym", "period,ip,sym,dso",
-                                          "+misc"};
+                                          "+misc", "+insn,+insnlen", "period,ip,sym,insn"};
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
         must("perf script -F %s | callsight import -", choices[i]);
         const cJSON *report = analyze_json("traces");
@@ -126,6 +126,30 @@ Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
         cr_assert_float_eq(100 * number_in(json_member(report, "rows")->child, "self_share"),
                            wanted, 0.5, "%s", choices[i]);
     }
+}
+
+Test(import, overloads_stay_apart_as_in_perf_report)
+{
+    write_file("a.cpp", "#include <sys/prctl.h>\n"
+                        "char pages[400][4096];\n"
+                        "void touch(int n) { while (n--) pages[n][0] = 1; }\n"
+                        "void touch(long n) { while (n--) pages[100 + n][0] = 1; }\n"
+                        "int main() { prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);\n"
+                        "    touch(100); touch(300L); }\n");
+    must("g++ a.cpp -o app");
+    Outcome recorded = shell("perf record -q -N -c 1 -e page-faults:u sh -c './app; ./app'");
+    if (recorded.status)
+        cr_skip_test("perf cannot record here: %s", recorded.err);
+    const cJSON *report = analyze_json("perf.data");
+    double few = row_number(report, "touch(int)", "self_samples");
+    double many = row_number(report, "touch(long)", "self_samples");
+    cr_assert(few > 0 && many > few);
+    must("perf script | callsight import -");
+    const cJSON *row = json_member(analyze_json("traces --filter '^touch'"), "rows")->child;
+    cr_assert_eq(number_in(row, "self_samples"), many);
+    cr_assert_eq(number_in(row->next, "self_samples"), few);
+    cr_assert_null(row->next->next);
+    assert_contains(string_in(row, "location"), "app+0x...");
 }
 
 Test(import, folded_stacks_of_unequal_samples_go_by_their_weight)

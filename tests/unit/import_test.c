@@ -293,6 +293,35 @@ Test(import, perf_frames_need_no_tab_and_may_have_source_lines)
     }
 }
 
+/* By the formats of perf's builtin-script.c. */
+Test(import, the_fields_after_a_place_or_a_stack_are_no_part_of_it)
+{
+    static const char *const extras[] = {
+        " insn: 48 89 15 a8 2e 00 00",
+        " ilen: 4 insn: 66 0f 2f c1",
+        " ABI:2    AX:0x189afbb    IP:0x55f0b028d169                0",
+        "        12345678 N/A 4K",
+        " 0x401138/0x401190/P/-/-/3/COND  0x401190/0x401120/M/-/-/0/CALL ",
+        " operator new+0x8/main+0x12/PN/-/-/0/ ",
+        " \t\tmov %rax, %rdx",
+        "\t IPC: 0.53 (10/19) ",
+        "\n\tmain+18:\n\t0000000000401190\tinsn: 48 89 e5 \t# PRED\n\t... not reaching sample ...",
+        "\n|12           sum += i;",
+    };
+    for (size_t i = 0; i < 3 * COUNT_OF(extras); i++) {
+        static const char *const places[] = {"           401138 f+0x8 (/bin/a)",
+                                             "           401138 f+0x8 (/bin/a)\n  a.c:3",
+                                             "\n\t            1138 f+0x8 (/bin/a)\n"};
+        const char *sample = formatted("app  4711     1.000000:        100 cpu-clock: %s%s\n",
+                                       places[i % 3], extras[i / 3]);
+        const Profile *profile = imported(formatted("%s%s%s", sample, sample, sample));
+        cr_assert_eq(profile->samples, 3, "%s", sample);
+        cr_assert_eq(profile->info.notices.count, 0, "%s", sample);
+        assert_paths(profile, "f=300");
+        cr_assert_str_eq(stats_named(profile, "f")->identity->module, "/bin/a", "%s", sample);
+    }
+}
+
 Test(import, a_second_column_of_folded_weights_is_no_part_of_a_name)
 {
     const Profile *profile = imported("main;parse 300 500\nmain;step 1 400 200\nmain;cut 7");

@@ -90,7 +90,7 @@ static bool read_branch(Branches *branches, const PerfHeading *heading)
     PerfPlace from, to;
     const char *arrow = take_kind(&rest, &branch.kind) ? span_find(rest, " => ") : NULL;
     if (!arrow || !perf_parse_place((Span){rest.at, arrow}, &from) ||
-        !perf_parse_place((Span){arrow + strlen(" => "), rest.end}, &to))
+        !perf_parse_place(perf_without_extras((Span){arrow + strlen(" =>"), rest.end}), &to))
         return false;
     /* Older versions of perf show a break in the trace only by a missing address. */
     if (!from.address)

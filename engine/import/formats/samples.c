@@ -11,7 +11,8 @@
 #define MAX_SAMPLE_NS 1e15
 
 enum {
-    MEASURED_DISTANCES = 4096
+    MEASURED_DISTANCES = 4096,
+    ADDRESS_DIGITS = 16
 };
 
 /* A thread's stack is spooled as its changes. */
@@ -82,7 +83,7 @@ static bool has_line(Span line)
     PerfHeading heading;
     PerfPlace place;
     uint64_t number;
-    Span rest = line;
+    Span rest = line = perf_without_extras(line);
     bool ends_in_number = span_to_scaled(span_take_last_word(&rest), 0, &number);
     if (perf_parse_heading(line, PERF_NO_LAYOUT, &heading))
         return heading.has_time || heading.period || !ends_in_number;
@@ -178,7 +179,8 @@ static uint32_t find_event_of_time(const Samples *samples, Span opening)
         Span line = span_take_line(&opening);
         PerfHeading heading;
         if (line.end == opening.end || span_starts_with(line, "\t") ||
-            span_starts_with(line, "#") || !perf_parse_heading(line, samples->layout, &heading))
+            span_starts_with(line, "#") ||
+            !perf_parse_heading(perf_without_extras(line), samples->layout, &heading))
             continue;
         Span event = without_core_kind(heading.event);
         if (is_clock(event) || span_starts_with(event, "cycles") ||
@@ -186,6 +188,16 @@ static uint32_t find_event_of_time(const Samples *samples, Span opening)
             return importer_name(samples->importer, event);
     }
     return NO_ID;
+}
+
+/* perf leaves out the parameters of C++ names, so only their starts tell overloads apart. The
+ * offset of an inlined frame is that in the function around it. */
+static uint32_t function_at(Importer *importer, const PerfPlace *place)
+{
+    uint32_t function = perf_function(importer, place);
+    return place->has_offset && !span_is(place->module, "inlined")
+               ? importer_namesake_at(importer, function, place->address - place->offset)
+               : function;
 }
 
 static void begin_sample(Samples *samples, const PerfHeading *heading, Span line)
@@ -214,7 +226,7 @@ static void begin_sample(Samples *samples, const PerfHeading *heading, Span line
         samples->other_samples++;
         return;
     }
-    samples->own_function = perf_function(importer, &place);
+    samples->own_function = function_at(importer, &place);
     samples->thread = perf_thread(importer, heading);
     samples->time_ns = heading->time_ns;
     samples->period = MAX(heading->period, 1);
@@ -249,7 +261,7 @@ static bool add_frame(Samples *samples, Span line)
         return true;
     if (samples->frames.count == IMPORT_MAX_DEPTH)
         return false;
-    SampledCall frame = {perf_function(samples->importer, &place), place.address,
+    SampledCall frame = {function_at(samples->importer, &place), place.address,
                          span_is(place.module, "inlined")};
     ARRAY_PUSH(&samples->frames, frame);
     return true;
@@ -263,6 +275,18 @@ static bool is_source_line(Span line)
         return false;
     line = span_trim(line);
     return memchr(line.at, ':', span_length(line)) || span_find(line, "[");
+}
+
+/* What `-F +srccode` adds is "|12  code". `-F +brstackinsn` has labels, remarks, and addresses with
+ * a tab before their instruction. */
+static bool is_code_line(Span line)
+{
+    if (*line.at == '|')
+        return span_length(line) > 1 && is_digit(line.at[1]);
+    return *line.at == '\t' &&
+           (line.end[-1] == ':' || span_starts_with(line, "\t...") ||
+            span_starts_with(line, "\t IPC:") || span_starts_with(line, "\t\t") ||
+            (span_length(line) > 1 + ADDRESS_DIGITS && line.at[1 + ADDRESS_DIGITS] == '\t'));
 }
 
 /* Such a heading has neither time nor event. */
@@ -302,15 +326,25 @@ static bool read_line(Samples *samples, Span line)
         end_sample(samples);
         return true;
     }
+    if (is_code_line(line)) {
+        end_sample(samples);
+        return true;
+    }
     if (*line.at == '\t')
         return add_frame(samples, line);
     if (span_starts_with(line, "PERF_RECORD_"))
         return true;
+    const char *whole_end = line.end;
+    line = perf_without_extras(line);
     bool is_heading = perf_parse_heading(line, samples->layout, &heading);
     if (is_comment(samples, line) && !(is_heading && heading.has_ids && heading.has_time))
         return true;
     if (is_heading) {
         begin_sample(samples, &heading, line);
+        return true;
+    }
+    if (line.end != whole_end && span_is_empty(perf_last_place(line))) {
+        end_sample(samples);
         return true;
     }
     if (samples->state != NO_SAMPLE && is_source_line(line))
