@@ -137,6 +137,12 @@ const char *binary_loader(const Binary *binary)
     return NULL;
 }
 
+bool path_is_loader(const char *path)
+{
+    const char *name = path_base_name(path);
+    return string_equal(name, "ld.so") || (string_starts_with(name, "ld-") && strstr(name, ".so"));
+}
+
 bool binary_has_text_relocations(const Binary *binary)
 {
     int index = 0;

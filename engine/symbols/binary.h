@@ -37,6 +37,8 @@ char *build_id_text(const uint8_t *id, size_t size);
 bool binary_is_program(const Binary *binary);
 /* The dynamic loader that a program asks for, or NULL. It is "" in a debug file. */
 const char *binary_loader(const Binary *binary);
+/* Whether a file, named by its real path, is such a loader. It runs a program as `ld.so ./app`. */
+bool path_is_loader(const char *path);
 bool binary_has_text_relocations(const Binary *binary);
 /* Adds the names of the libraries that it links to directly, such as "libc.so.6". */
 void binary_needed_libraries(const Binary *binary, StringList *names);

@@ -8,7 +8,7 @@ bool binary_has_earlier_runtime(Binary *binary)
     static const char variable[] = "TRACE_ENABLE";
     const ElfFile *file = binary_elf_file(binary);
     GElf_Shdr constants;
-    if (binary_has_runtime(binary) || !(binary_hook_calls(binary) & HOOK_CALLS_PROFILE_FUNC) ||
+    if (binary_has_runtime(binary) || !binary_mentions_symbol(binary, "__cyg_profile_func_enter") ||
         !elf_file_find_section(file, ".rodata", &constants))
         return false;
     const uint8_t *bytes = elf_file_bytes_at(file, constants.sh_addr, constants.sh_size);

@@ -51,8 +51,7 @@ static uint32_t owner_of(Walk *walk, Dwarf_Die *die)
     if (dwarf_diecu(&origin, &unit, NULL, NULL) &&
         !string_equal(dwarf_diename(&unit), "<artificial>")) {
         owner.unit = path_in_unit(walk, &unit, dwarf_diename(&unit));
-        owner.producer =
-            string_pool_add(&walk->found->strings, die_text(&unit, DW_AT_producer));
+        owner.producer = string_pool_add(&walk->found->strings, die_text(&unit, DW_AT_producer));
     }
     id = (uint32_t)walk->found->owners.count;
     ARRAY_PUSH(&walk->found->owners, owner);

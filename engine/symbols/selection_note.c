@@ -36,8 +36,7 @@ static bool read_flags(const ElfFile *file, StringList *rules)
     for (UnitWalk walk = {dwarf}; !is_found && unit_walk_next(&walk);) {
         const char *producer = unit_producer(&walk.root);
         /* The launcher's own flag: such a binary had a note, or is older than the notes. */
-        is_found = strstr(producer, " -finstrument-functions") &&
-                   !strstr(producer, SELECTION_MARK);
+        is_found = strstr(producer, " -finstrument-functions") && !strstr(producer, SELECTION_MARK);
         if (is_found) {
             add_excluded(rules, producer, "-exclude-file-list=", "exclude");
             add_excluded(rules, producer, "-exclude-function-list=", "exclude-func");

@@ -36,7 +36,8 @@ SourceLine catalog_call_line(Catalog *catalog, SiteId site)
 FunctionId catalog_calling_function(Catalog *catalog, SiteId site)
 {
     const Site *call = catalog_site(catalog, site);
-    return call->caller_start ? catalog_function_at(catalog, call->call_module, call->caller_start) : NO_ID;
+    return call->caller_start ? catalog_function_at(catalog, call->call_module, call->caller_start)
+                              : NO_ID;
 }
 
 NameList catalog_inlined_names(Catalog *catalog, ModuleId module, uint64_t address)

@@ -1,9 +1,9 @@
 #include "engine/trace/keep_names.h"
 
+#include "engine/trace/call_lines.h"
 #include "engine/trace/catalog_modules.h"
 #include "engine/trace/chunked/chunked.h"
 #include "engine/trace/legacy/program.h"
-#include "engine/trace/call_lines.h"
 
 static void ask_for_lines(Samples *samples)
 {

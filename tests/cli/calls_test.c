@@ -103,9 +103,9 @@ Test(calls, names_the_same_callee_as_the_finding)
     static const struct {
         const char *name;
         uint64_t us;
-    } events[] = {{"request", 10}, {"check", 10},  {NULL, 20},      {"route", 20}, {"std::sort", 20},
-                  {"rank", 30},    {"compare", 30}, {NULL, 430},    {NULL, 630},   {NULL, 800},
-                  {NULL, 900},     {"check", 900}, {NULL, 910},     {NULL, 1010}};
+    } events[] = {{"request", 10}, {"check", 10},   {NULL, 20},  {"route", 20}, {"std::sort", 20},
+                  {"rank", 30},    {"compare", 30}, {NULL, 430}, {NULL, 630},   {NULL, 800},
+                  {NULL, 900},     {"check", 900},  {NULL, 910}, {NULL, 1010}};
     for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
         if (events[i].name)
             trace_write_enter(thread, events[i].us * 1000, site_of(writer, events[i].name));

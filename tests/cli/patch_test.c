@@ -87,6 +87,12 @@ Test(patch, counts_hard_shapes_from_clang)
     check_compiler("clang++");
 }
 
+Test(patch, patchable_entries_are_no_sign_of_hand_written_code)
+{
+    build("g++ -O2 -fcf-protection -fpatchable-function-entry=5", "shapes.cpp", "");
+    check_shapes("patchable entries", "--overhead off", 1000);
+}
+
 Test(patch, counting_changes_no_register_that_is_still_needed)
 {
     build("gcc -O2", "registers.c", "");
@@ -232,6 +238,36 @@ Test(patch, only_the_program_itself_inherits_the_preload)
                      "self: libm.so.6\nshell: libm.so.6\n");
 }
 
+Test(patch, finds_the_program_that_the_loader_is_given)
+{
+    build_host();
+    const char *loader = "/lib64/ld-linux-x86-64.so.2";
+    Outcome outcome = shell("callsight run --out /dev/null -- %s ./app children", loader);
+    cr_assert_str_eq(outcome.out, "self: (null)\nshell: \n");
+    cr_assert_str_eq(outcome.err, "");
+    assert_calls(analyze_json(""), "step", 22, "run twice");
+    must("chmod -x app && cp %s ld-own.so", loader);
+    assert_calls(record(formatted("-- %s --library-path . ./app", loader)), "plug", 4, "loaded");
+    assert_contains(shell("callsight run -- ./ld-own.so ./app").err,
+                    "ld-own.so is not the system's loader, so what it runs is only sampled");
+}
+
+Test(patch, hooks_without_the_runtime_are_no_obstacle)
+{
+    build_host();
+    must("gcc -O2 -finstrument-functions -shared -fPIC plugin.c -o plugin.so");
+    const char *libraries = "-L. -lstep '-Wl,-rpath,$ORIGIN' -ldl";
+    build("gcc -O2 -finstrument-functions", "host.c", libraries);
+    const cJSON *report = record("-- ./app");
+    cr_assert_str_eq(string_in(report, "hooks"), "patched");
+    assert_calls(report, "main", 1, "program");
+    assert_calls(report, "plug", 4, "library");
+    const char *runtime = "\"$(dirname \"$(command -v callsight)\")/libcallsight.so\"";
+    report = record(formatted("-- env LD_PRELOAD=%s ./app", runtime));
+    cr_assert_str_eq(string_in(report, "hooks"), "source");
+    assert_calls(report, "main", 1, "preloaded runtime");
+}
+
 Test(patch, finds_the_program_behind_a_wrapper)
 {
     build("g++ -O2", "shapes.cpp", "");
@@ -274,7 +310,7 @@ Test(patch, what_cannot_be_patched_is_sampled)
     need_sampling();
     assert_sampled("./stripped",
                    "stripped is stripped, so it is only sampled; an unstripped build");
-    build("g++ -O2", "shapes.cpp", "-static");
+    build("g++ -O2 -finstrument-functions", "shapes.cpp", "-static");
     assert_sampled("./app", "app is statically linked, so it is only sampled");
     Outcome brief = shell("callsight run -- sh -c 'exit 7'");
     cr_assert_eq(brief.status, 7, "%s", brief.err);

@@ -90,8 +90,6 @@ Test(run, a_run_that_records_nothing_says_why_and_keeps_the_earlier_trace)
 {
     build_subject();
     must("callsight run ./app && ls -A traces >before");
-    must("gcc -finstrument-functions %s -o unlinked", subject());
-    assert_refused("./unlinked", "not callsight's runtime");
     assert_refused("env -i ./app", "clears the TRACE_ variables");
     assert_refused("app", "write ./app");
     assert_refused("--dir before ./app", "--dir");

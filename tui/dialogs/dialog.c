@@ -167,8 +167,8 @@ void browser_confirm(Browser *browser, const char *question, void (*yes)(void *c
 {
     YesOrNo *open = NEW(YesOrNo);
     *open = (YesOrNo){{draw_question, answer_question, NULL, destroy_question},
-                       string_copy(question),
-                       yes,
-                       context};
+                      string_copy(question),
+                      yes,
+                      context};
     dialog_open(browser, &open->dialog);
 }

@@ -94,7 +94,7 @@ static void examine(Doctor *doctor, Binary *binary, bool must_have_hooks, size_t
     bool has_hooks = binary_hook_calls(binary);
     if (has_hooks && binary_has_runtime(binary))
         doctor_say(doctor, CHECK_OK, "%s has hooks and the runtime", path);
-    else if (binary_has_earlier_runtime(binary))
+    else if (has_hooks && binary_has_earlier_runtime(binary))
         doctor_say(doctor, CHECK_NOTE, "%s " EARLIER_RUNTIME_ADVICE, path);
     else if (has_hooks)
         doctor_say(doctor, must_have_hooks ? CHECK_FAILED : CHECK_NOTE,

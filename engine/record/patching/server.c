@@ -1,5 +1,7 @@
 #include "engine/record/patching/server.h"
 
+#include "engine/base/files.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -10,6 +12,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+enum {
+    MAX_MAPS_BYTES = 16 << 20
+};
+
 struct PlanServer {
     PatchTargets *targets;
     struct sockaddr_un address;
@@ -18,20 +24,41 @@ struct PlanServer {
     bool has_seen_target;
 };
 
-/* The loader's name for a binary is empty for the program, and may be relative. */
-static char *real_path_in(pid_t pid, const char *name)
+/* The target that a process has mapped, or NULL. */
+static char *mapped_target(const PatchTargets *targets, pid_t pid)
+{
+    char *path = string_format("/proc/%d/maps", (int)pid), *found = NULL;
+    Text maps = {0};
+    file_read(path, MAX_MAPS_BYTES, &maps, NULL);
+    ARRAY_EACH(program, &targets->programs) {
+        char *ending = string_format(" %s\n", *program);
+        if (!found && strstr(text_string(&maps), ending))
+            found = string_copy(*program);
+        free(ending);
+    }
+    text_free(&maps);
+    free(path);
+    return found;
+}
+
+/* The loader's name for a binary is empty for the program, and may be relative. To the kernel, the
+ * program of `ld.so ./app` is the loader. */
+static char *real_path_in(const PatchTargets *targets, pid_t pid, const char *name)
 {
     char *path = !*name         ? string_format("/proc/%d/exe", (int)pid)
                  : *name == '/' ? string_copy(name)
                                 : string_format("/proc/%d/cwd/%s", (int)pid, name);
     char *real_path = realpath(path, NULL);
     free(path);
-    return real_path;
+    if (*name || !real_path || !path_is_loader(real_path))
+        return real_path;
+    free(real_path);
+    return mapped_target(targets, pid);
 }
 
 static void answer(PlanServer *server, pid_t pid, const char *name, Text *reply)
 {
-    char *path = real_path_in(pid, name);
+    char *path = real_path_in(server->targets, pid, name);
     bool is_wrapper = !*name && !(path && string_list_has(&server->targets->programs, path));
     server->has_seen_target |= !is_wrapper;
     Binary *binary = path && !is_wrapper ? binary_open(path, NULL, NULL) : NULL;

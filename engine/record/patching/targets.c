@@ -26,9 +26,17 @@ static bool is_the_c_library(const char *path)
     return false;
 }
 
-static bool is_rebuilt(Binary *binary)
+/* The runtime is built for the system's C library, and another may refuse to start with it. */
+static bool has_own_loader(const RunBinaries *binaries)
 {
-    return binary_has_runtime(binary) || binary_hook_calls(binary);
+    return binaries->program && path_is_loader(binary_path(binaries->program)) &&
+           !is_the_systems(binary_path(binaries->program));
+}
+
+/* Hooks that were compiled in and have no runtime to call are code like any other. */
+static bool records_by_itself(const PatchTargets *targets, Binary *binary)
+{
+    return binary_has_runtime(binary) || (targets->is_rebuilt && binary_hook_calls(binary));
 }
 
 /* A program of the system's that is given one of the user's, as `env` or `sh -c` is, runs that. */
@@ -51,10 +59,19 @@ bool patch_targets_choose(PatchTargets *targets, const RunBinaries *binaries,
 {
     *targets = (PatchTargets){.libraries = string_list_copy(libraries),
                               .debug_file = binaries->debug_file};
+    targets->is_rebuilt = run_binaries_have_hooks(binaries);
     ARRAY_EACH(binary, &binaries->all)
-        targets->is_rebuilt = targets->is_rebuilt || is_rebuilt(*binary);
+        targets->is_rebuilt = targets->is_rebuilt || binary_has_runtime(*binary);
     if (targets->is_rebuilt && !libraries->count)
         return true;
+    if ((targets->has_own_loader = has_own_loader(binaries))) {
+        string_list_addf(
+            &targets->notes,
+            "%s is not the system's loader, so what it runs is only sampled; the "
+            "system's loader, or a copy from `callsight build`, would give exact counts",
+            path_base_name(binary_path(binaries->program)));
+        return true;
+    }
     choose_programs(targets, binaries);
     return !config || !path_exists(config) ||
            (targets->selection = selection_open(config, NULL, error)) != NULL;
@@ -77,7 +94,7 @@ const char *patch_targets_missed(const PatchTargets *targets, const StringList *
         if (is_the_systems(*path) || string_list_has(&targets->programs, *path))
             continue;
         Binary *binary = binary_open(*path, NULL, NULL);
-        any_is_rebuilt = any_is_rebuilt || (binary && is_rebuilt(binary));
+        any_is_rebuilt = any_is_rebuilt || (binary && binary_has_runtime(binary));
         if (binary && !missed && patch_check_binary(binary, NULL))
             missed = *path;
         binary_close(binary);
@@ -137,7 +154,7 @@ PlanFile *patch_targets_plan(PatchTargets *targets, Binary *binary, const char *
     bool is_program = string_list_has(&targets->programs, path);
     bool is_asked_for = is_program ? !targets->is_rebuilt : is_named(targets, path, loaded_as);
     bool is_default = !is_program && !targets->is_rebuilt && !is_the_systems(path);
-    if (!(is_asked_for || is_default) || is_rebuilt(binary))
+    if (!(is_asked_for || is_default) || records_by_itself(targets, binary))
         return NULL;
     Error error;
     PlanFile *plan = NULL;

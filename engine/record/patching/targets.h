@@ -11,6 +11,7 @@ typedef struct {
     StringList programs;  /* real paths of the programs that keep the runtime; others pass it on */
     StringList libraries; /* globs of --lib */
     bool is_rebuilt;      /* the command has hooks of its own, so only --lib adds any */
+    bool has_own_loader;  /* so nothing is patched */
     const char *debug_file; /* as in RunBinaries */
     Selection *selection;
     StringList notes; /* why a binary that was wanted is not patched, one sentence each */

@@ -3,6 +3,7 @@
 #include "engine/base/files.h"
 #include "engine/base/nearest.h"
 #include "engine/scan/function_name.h"
+#include "engine/symbols/earlier_runtime.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -117,6 +118,22 @@ static void add_exe(RunBinaries *binaries, const char *exe, StringList *library_
     binaries->exe = add_program(binaries, exe, library_folders);
 }
 
+/* An installed runtime lies in the system's folders, and a wrapper such as `env` may preload it. */
+static bool brings_runtime(const RunBinaries *binaries, const StringList *command)
+{
+    StringList names = string_list_copy(command);
+    split_variable(&names, "LD_PRELOAD");
+    bool does = false;
+    ARRAY_EACH(binary, &binaries->all) {
+        does = does || binary_has_runtime(*binary) || binary_has_earlier_runtime(*binary);
+        binary_needed_libraries(*binary, &names);
+    }
+    ARRAY_EACH(name, &names)
+        does = does || strstr(*name, "libcallsight.so");
+    string_list_free(&names);
+    return does;
+}
+
 void run_binaries_find(RunBinaries *binaries, const StringList *command, const char *exe)
 {
     *binaries = (RunBinaries){0};
@@ -131,12 +148,14 @@ void run_binaries_find(RunBinaries *binaries, const StringList *command, const c
         if (strchr(command->items[i], ' '))
             string_list_split(&words, command->items[i], " \t\n;|&()");
     }
+    bool is_loader = binaries->program && path_is_loader(binary_path(binaries->program));
     ARRAY_EACH(word, &words)
-        if (access(*word, X_OK) == 0)
+        if (access(*word, is_loader ? R_OK : X_OK) == 0)
             add_program(binaries, *word, &library_folders);
     string_list_free(&words);
     add_exe(binaries, exe, &library_folders);
     add_libraries(binaries, &library_folders);
+    binaries->brings_runtime = brings_runtime(binaries, command);
     string_list_free(&library_folders);
 }
 
@@ -188,14 +207,6 @@ static bool have_runtime(const RunBinaries *binaries)
     return false;
 }
 
-bool run_binaries_have_hooks(const RunBinaries *binaries)
-{
-    ARRAY_EACH(binary, &binaries->all)
-        if (binary_hook_calls(*binary))
-            return true;
-    return false;
-}
-
 static bool are_planned(const RunBinaries *binaries)
 {
     ARRAY_EACH(binary, &binaries->all)
@@ -204,19 +215,22 @@ static bool are_planned(const RunBinaries *binaries)
     return false;
 }
 
+bool run_binaries_have_hooks(const RunBinaries *binaries)
+{
+    ARRAY_EACH(binary, &binaries->all)
+        if (binaries->brings_runtime && binary_hook_calls(*binary))
+            return true;
+    return are_planned(binaries);
+}
+
 bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error)
 {
-    bool has_hooks = run_binaries_have_hooks(binaries), has_runtime = have_runtime(binaries);
-    if (has_hooks && (has_runtime || are_planned(binaries))) {
+    if (run_binaries_have_hooks(binaries)) {
         error_set(error, ERROR_BAD_INPUT, "%s has hooks, but recorded nothing", name);
         return error_hint(error, "check that it reaches instrumented code, and that no wrapper "
                                  "clears the TRACE_ variables");
     }
-    if (has_hooks) {
-        error_set(error, ERROR_BAD_INPUT, "%s has hooks, but not callsight's runtime", name);
-        return error_hint(error, "link it through `callsight cc`, or use `callsight build`");
-    }
-    if (has_runtime) {
+    if (have_runtime(binaries)) {
         error_set(error, ERROR_BAD_INPUT, "%s has the runtime, but no function with hooks", name);
         return error_hint(error, "see what trace.config selects with `callsight scan .`, then "
                                  "`callsight build` again");

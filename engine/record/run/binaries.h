@@ -10,7 +10,8 @@ typedef struct {
     Binary *program; /* the command's first word, unless that is a script or missing */
     Binary *exe;     /* the one that the user named, or NULL */
     const char
-        *debug_file; /* what the user named, if that only stands in for the symbols of `exe` */
+        *debug_file;     /* what the user named, if that only stands in for the symbols of `exe` */
+    bool brings_runtime; /* of any version, linked or loaded: else compiled hooks record nothing */
 } RunBinaries;
 
 /* `exe` may be NULL. */
@@ -21,6 +22,7 @@ void run_binaries_free(RunBinaries *binaries);
 
 /* Fills in the likeliest reason why the run left no trace, and returns false. */
 bool run_binaries_explain(const RunBinaries *binaries, const char *name, Error *error);
+/* Whether any has hooks that will record: planned ones, or compiled ones with a runtime. */
 bool run_binaries_have_hooks(const RunBinaries *binaries);
 
 /* The name by which the runtime knows it: its build id, or else the base name of its file. */

@@ -28,7 +28,7 @@ static void created(Run *run, void **state, pid_t pid)
                      "a process that gets no sample is taken for %s; to be sure, run %s by itself",
                      binary_path(chosen), binary_path(*binary));
     }
-    if (!chosen || run->options->perf)
+    if (!chosen || run->options->perf || !run->binaries.brings_runtime)
         return;
     if (binary_has_earlier_runtime(chosen))
         run_note(run, "%s " EARLIER_RUNTIME_ADVICE, path_base_name(binary_path(chosen)));

@@ -60,7 +60,7 @@ static bool prepare(Run *run, void **state, Error *error)
     if (!patch_targets_choose(targets, &run->binaries, libraries, run->options->config, error))
         return false;
     run->samples_are_trace = !targets->is_rebuilt;
-    if (libraries->count && !targets->programs.count) {
+    if (libraries->count && !targets->programs.count && !targets->has_own_loader) {
         error_set(error, ERROR_USAGE, "--lib needs a program, and %s is none",
                   run_program_name(run));
         return error_hint(error, "name the program that it starts with --exe");
@@ -82,7 +82,8 @@ static bool prepare(Run *run, void **state, Error *error)
 /* What a script or `make` starts is known only afterwards. */
 static bool note_missed_program(const Run *run, const PatchTargets *targets)
 {
-    if (targets->is_rebuilt || run->binaries.exe || run->glance.has_compiled_hooks)
+    if (targets->is_rebuilt || targets->has_own_loader || run->binaries.exe ||
+        run->glance.has_compiled_hooks)
         return false;
     const char *missed = patch_targets_missed(targets, &run->glance.programs);
     if (missed) {

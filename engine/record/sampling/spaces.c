@@ -124,7 +124,7 @@ static MappedFile *file_named(Spaces *spaces, const char *path, uint64_t inode)
 void spaces_map(Spaces *spaces, Space *space, Mapping mapping, const char *path, uint64_t inode)
 {
     mapping.file = file_named(spaces, path, inode);
-    if (!space->program && *path == '/')
+    if (!space->program && *path == '/' && !path_is_loader(path))
         space->program = mapping.file;
     Mapping rest = {0};
     size_t kept = 0;

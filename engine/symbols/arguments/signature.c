@@ -117,7 +117,7 @@ static Home home_in_body(const Parameter *parameter, const Body *body, const Mom
 static bool is_unoptimised_gcc(Dwarf_Die function)
 {
     Dwarf_Die unit;
-    const char *producer = producer_of(dwarf_diecu(&function, &unit, NULL, NULL));
+    const char *producer = unit_producer(dwarf_diecu(&function, &unit, NULL, NULL));
     const char *level = " -O0";
     for (const char *at = producer; (at = strstr(at, " -O")); at++)
         level = at;
@@ -291,7 +291,8 @@ static void find_inlined(Dwarf_Die *scope, Body around, Dwarf_Die *function, Bod
     EACH_CHILD(child, scope) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine && is_same_entry(child, *function) &&
-            string_equal(die_text(&child, DW_AT_linkage_name), die_text(function, DW_AT_linkage_name)))
+            string_equal(die_text(&child, DW_AT_linkage_name),
+                         die_text(function, DW_AT_linkage_name)))
             ARRAY_PUSH(found, (Body){child, around.host, around.is_from_clang});
         if (depth < DEEPEST_SCOPE &&
             (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||

@@ -215,12 +215,15 @@ void metadata_landing_pads(const Metadata *metadata, Addresses *pads, Addresses 
 typedef struct {
     const ElfFile *file;
     uint64_t start, end;
+    GElf_Shdr patchable_entries;
     Addresses *found;
 } PointerSearch;
 
-static void offer_pointer(PointerSearch *search, uint64_t value)
+/* -fpatchable-function-entry lists its no-ops for tools, and nothing jumps by that list. */
+static void offer_pointer(PointerSearch *search, uint64_t place, uint64_t value)
 {
-    if (value >= search->start && value < search->end)
+    const GElf_Shdr *list = &search->patchable_entries;
+    if (value >= search->start && value < search->end && place - list->sh_addr >= list->sh_size)
         ARRAY_PUSH(search->found, value);
 }
 
@@ -229,10 +232,12 @@ static void offer_words(PointerSearch *search, uint64_t address, uint64_t size)
     const uint8_t *bytes = elf_file_bytes_at(search->file, address, size);
     if (!bytes)
         return;
-    Cursor words = {bytes, bytes + size};
+    Cursor words = {bytes, bytes + size, address};
     read_fixed(&words, -address % 8);
-    while (!words.failed)
-        offer_pointer(search, read_fixed(&words, 8));
+    while (!words.failed) {
+        uint64_t place = words.address;
+        offer_pointer(search, place, read_fixed(&words, 8));
+    }
 }
 
 /* Packed relocations are an address, and then bitmaps of the 63 words that follow. */
@@ -260,14 +265,15 @@ static void offer_relocations(PointerSearch *search, Elf_Scn *section)
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(data, i, &relocation); i++)
         if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
-            offer_pointer(search, (uint64_t)relocation.r_addend);
+            offer_pointer(search, relocation.r_offset, (uint64_t)relocation.r_addend);
 }
 
 /* Where addresses are fixed, nothing tells a pointer from a number, so every word counts. */
 void metadata_pointers(const Metadata *metadata, uint64_t start, uint64_t end, Addresses *pointers)
 {
     const ElfFile *file = metadata->file;
-    PointerSearch search = {file, start, end, pointers};
+    PointerSearch search = {file, start, end, .found = pointers};
+    elf_file_find_section(file, "__patchable_function_entries", &search.patchable_entries);
     GElf_Shdr header, unwind_header;
     Elf_Scn *unwind_table = find_eh_frame(file, &unwind_header);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {

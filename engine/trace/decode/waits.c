@@ -13,7 +13,7 @@ enum {
 static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
 {
     OffCpuSpan wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
-                 record->was_preempted != 0};
+                       record->was_preempted != 0};
     if (record->tid == 0 || waits->count == MAX_TRACE_WAITS) {
         waits->cut_time = waits->are_cut ? MIN(waits->cut_time, wait.from) : wait.from;
         waits->are_cut = true;

@@ -62,7 +62,9 @@ INTERNAL void children_hide_preload(const char *library)
     size_t length = strlen(library);
     if (entry && length < PATH_MAX) {
         memcpy(stpcpy(own_preload, PRELOAD_PREFIX), library, length);
-        stat("/proc/self/exe", &own_program);
+        /* Under `ld.so ./app` the kernel has loaded no interpreter, and knows only of ld.so. */
+        stat(getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN),
+             &own_program);
         if (entry[length])
             memmove(entry, entry + length + 1, strlen(entry + length));
         else if (entry > *variable + strlen(PRELOAD_PREFIX))
