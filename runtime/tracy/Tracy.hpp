@@ -24,10 +24,11 @@
 #define TracyIsStarted tracy::IsProfilerStarted()
 #define TracySectionEnterCategory(category, ...) ___tracy_section_enter(category, __VA_ARGS__)
 /* One scoped zone may lie in the block of another. The semicolon after it may be left out. */
-#define ZoneScopedNC(name, color)                                                                  \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")                  \
-        ZoneNamedNC(___tracy_scoped_zone, name, color, true);                                      \
+#define SuppressVarShadowWarning(...)                                                              \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") __VA_ARGS__;     \
     _Pragma("GCC diagnostic pop")
+#define ZoneScopedNC(name, color)                                                                  \
+    SuppressVarShadowWarning(ZoneNamedNC(___tracy_scoped_zone, name, color, true))
 #else
 #define ZoneIsActiveV(zone) false
 #define TracyIsStarted false

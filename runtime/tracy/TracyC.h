@@ -25,10 +25,12 @@ enum TracyMessageSeverity {
 #ifdef CALLSIGHT_ENABLE
 #define TracyCZoneNC(zone, name, color, is_active)                                                 \
     TracyCZoneCtx zone = {0, CALLSIGHT_LITERAL_(is_active, name, color)};
+#define TracyCSectionEnterCategory(category, ...) ___tracy_section_enter(category, __VA_ARGS__)
 #define TracyCIsStarted ___tracy_profiler_started()
 #define TracyCBeginSamplingProfiling() ___tracy_begin_sampling_profiling()
 #else
 #define TracyCZoneNC(zone, name, color, is_active)
+#define TracyCSectionEnterCategory(category, ...) 0
 #define TracyCIsStarted 0
 #define TracyCBeginSamplingProfiling() 0
 #endif
@@ -51,6 +53,8 @@ enum TracyMessageSeverity {
 #define TracyCFrameMarkNamed(name) CALLSIGHT_TRACY_(callsight_frame(name);)
 #define TracyCFrameMarkStart(name) CALLSIGHT_TRACY_(callsight_frame_begin(name);)
 #define TracyCFrameMarkEnd(name) CALLSIGHT_TRACY_(callsight_frame_end(name);)
+#define TracyCSectionEnter(...) TracyCSectionEnterCategory(0, __VA_ARGS__)
+#define TracyCSectionLeave(section) CALLSIGHT_TRACY_(___tracy_section_leave(section);)
 #define TracyCPlot(name, value) CALLSIGHT_TRACY_(CALLSIGHT_PLOT(name, value);)
 #define TracyCPlotF(name, value) TracyCPlot(name, value)
 #define TracyCPlotI(name, value) TracyCPlot(name, value)
@@ -137,6 +141,7 @@ enum TracyMessageSeverity {
 /* Not recorded. */
 #define TracyCFrameImage(image, width, height, offset, flip)                                       \
     CALLSIGHT_TRACY_(___tracy_emit_frame_image(image, width, height, offset, flip);)
+#define TracyCSectionSetup(...) CALLSIGHT_TRACY_(___tracy_section_setup(__VA_ARGS__);)
 #define TracyCFiberEnter(name) CALLSIGHT_TRACY_(___tracy_fiber_enter(name);)
 #define TracyCFiberLeave CALLSIGHT_TRACY_(___tracy_fiber_leave();)
 #define TracyCEndSamplingProfiling() CALLSIGHT_TRACY_(___tracy_end_sampling_profiling())

@@ -4,6 +4,12 @@
 
 #include "entries.h"
 
+enum {
+    TracyParamTypeInt,
+    TracyParamTypeBool,
+    TracyParamTypeTrigger
+};
+
 namespace tracy
 {
 
@@ -45,7 +51,17 @@ enum class QueueType : uint8_t {
     FrameMarkMsgEnd
 };
 
+using ParameterCallback = void (*)(void *, uint32_t, int32_t);
+using SourceContentsCallback = char *(*)(void *, const char *, size_t &);
+
 #define CALLSIGHT_TRACY_STATIC_ static CALLSIGHT_TRACY_INLINE_
+/* The entry point takes the arguments of every version. */
+#define CALLSIGHT_TRACY_FORWARD_(name, entry)                                                      \
+    template <class... Arguments>                                                                  \
+    CALLSIGHT_TRACY_STATIC_ auto name(Arguments... arguments)->decltype(entry(arguments...))       \
+    {                                                                                              \
+        return entry(arguments...);                                                                \
+    }
 
 class Profiler
 {
@@ -93,6 +109,30 @@ class Profiler
         LogString(source, severity, color, depth, CALLSIGHT_UNTIL_NUL, text);
     }
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wformat-security"
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+    CALLSIGHT_TRACY_FORWARD_(SectionEnter, ___tracy_section_enter)
+    CALLSIGHT_TRACY_FORWARD_(SectionLeave, ___tracy_section_leave)
+    CALLSIGHT_TRACY_FORWARD_(SectionSetup, ___tracy_section_setup)
+    CALLSIGHT_TRACY_FORWARD_(Message, ___tracy_emit_message)
+    CALLSIGHT_TRACY_FORWARD_(Message, ___tracy_emit_messageL)
+    CALLSIGHT_TRACY_FORWARD_(MessageColor, ___tracy_emit_messageC)
+    CALLSIGHT_TRACY_FORWARD_(MessageColor, ___tracy_emit_messageLC)
+    CALLSIGHT_TRACY_FORWARD_(MemAlloc, ___tracy_emit_memory_alloc)
+    CALLSIGHT_TRACY_FORWARD_(MemAllocNamed, ___tracy_emit_memory_alloc_named)
+    CALLSIGHT_TRACY_FORWARD_(MemAllocCallstack, ___tracy_emit_memory_alloc_callstack)
+    CALLSIGHT_TRACY_FORWARD_(MemAllocCallstackNamed, ___tracy_emit_memory_alloc_callstack_named)
+    CALLSIGHT_TRACY_FORWARD_(MemFree, ___tracy_emit_memory_free)
+    CALLSIGHT_TRACY_FORWARD_(MemFreeNamed, ___tracy_emit_memory_free_named)
+    CALLSIGHT_TRACY_FORWARD_(MemFreeCallstack, ___tracy_emit_memory_free_callstack)
+    CALLSIGHT_TRACY_FORWARD_(MemFreeCallstackNamed, ___tracy_emit_memory_free_callstack_named)
+    CALLSIGHT_TRACY_FORWARD_(MemDiscard, ___tracy_emit_memory_discard)
+    CALLSIGHT_TRACY_FORWARD_(MemDiscardCallstack, ___tracy_emit_memory_discard_callstack)
+#pragma GCC diagnostic pop
+
     CALLSIGHT_TRACY_STATIC_ void MessageAppInfo(const char *text, size_t size)
     {
         callsight_app_info(text, size);
@@ -128,6 +168,13 @@ class Profiler
     template <class... Arguments> CALLSIGHT_TRACY_STATIC_ void Accept(const Arguments &...)
     {
     }
+
+    CALLSIGHT_TRACY_FORWARD_(SendFrameImage, Accept)
+    CALLSIGHT_TRACY_FORWARD_(ParameterRegister, Accept)
+    CALLSIGHT_TRACY_FORWARD_(ParameterSetup, Accept)
+    CALLSIGHT_TRACY_FORWARD_(SourceCallbackRegister, Accept)
+    CALLSIGHT_TRACY_FORWARD_(EnterFiber, Accept)
+    CALLSIGHT_TRACY_FORWARD_(LeaveFiber, Accept)
 };
 
 CALLSIGHT_TRACY_INLINE_ Profiler &GetProfiler()
@@ -139,6 +186,21 @@ CALLSIGHT_TRACY_INLINE_ Profiler &GetProfiler()
 CALLSIGHT_TRACY_INLINE_ bool ProfilerAvailable()
 {
     return true;
+}
+
+CALLSIGHT_TRACY_INLINE_ bool ProfilerAllocatorAvailable()
+{
+    return true;
+}
+
+CALLSIGHT_TRACY_INLINE_ bool BeginSamplingProfiling()
+{
+    return ___tracy_begin_sampling_profiling() != 0;
+}
+
+CALLSIGHT_TRACY_INLINE_ void EndSamplingProfiling()
+{
+    ___tracy_end_sampling_profiling();
 }
 
 CALLSIGHT_TRACY_INLINE_ void StartupProfiler()

@@ -30,6 +30,9 @@
 #ifndef TRACY_CALLSTACK
 #define TRACY_CALLSTACK 0
 #endif
+#ifndef TracyConcatIndirect
+#define TracyConcatIndirect(a, b) a##b
+#endif
 #ifndef TracyConcat
 #define TracyConcat(a, b) CALLSIGHT_JOIN_(a, b)
 #endif

@@ -117,8 +117,8 @@ Test(import, shares_are_those_of_perf_report_whichever_fields_are_printed)
     if (recorded.status)
         cr_skip_test("perf cannot record here: %s", recorded.err);
     double wanted = strtod(must("perf report -q --no-children -g none -s sym --stdio"), NULL);
-    static const char *const choices[] = {"+pid", "comm,tid,period,ip,sym", "period,ip,sym,dso",
-                                          "+misc", "+insn,+insnlen", "period,ip,sym,insn"};
+    static const char *const choices[] = {"+pid",  "comm,tid,period,ip,sym", "period,ip,sym,dso",
+                                          "+misc", "+insn,+insnlen",         "period,ip,sym,insn"};
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
         must("perf script -F %s | callsight import -", choices[i]);
         const cJSON *report = analyze_json("traces");

@@ -186,6 +186,16 @@ Test(marks, of_tracy_0_14_in_cxx)
     const cJSON *report = run_newest_tracy("g++ -std=c++17", "tracy_newest.cpp", "by hand");
     cr_assert_eq(number_in(item_named(report, "frames", "music"), "count"), 1);
     cr_assert_eq(number_in(item_named(report, "plots", "size"), "count"), 1);
+    cr_assert_str_eq(message_at(report, 2), "sized");
+    cr_assert_str_eq(message_at(report, 3), "whole");
+}
+
+Test(marks, of_tracy_0_14_compiled_for_use_on_demand)
+{
+    must("callsight cc gcc -O2 %s -o program && callsight run -- ./program",
+         source_of("tracy_on_demand.c"));
+    const char *call = must("callsight calls --function load");
+    assert_contains(call, "value=42  text=\"load forest 2; birch\"");
 }
 
 Test(marks, compile_to_nothing_unless_enabled)

@@ -14,7 +14,9 @@
     va_list arguments;                                                                             \
     int saved_errno = errno;                                                                       \
     va_start(arguments, form);                                                                     \
-    if (vsnprintf(text, sizeof text, form, arguments) < 0)                                         \
+    if (vsnprintf(text, sizeof text,                                                               \
+                  TRACY_IS_CONNECTION(form) ? va_arg(arguments, const char *) : (form),            \
+                  arguments) < 0)                                                                  \
         (text)[0] = '\0';                                                                          \
     va_end(arguments);                                                                             \
     errno = saved_errno

@@ -9,15 +9,41 @@ struct tracy_context {
     int32_t active;
 };
 
+/* Under TRACY_ON_DEMAND, 0.14 has a second word in its context, which moves each later argument by
+ * one register. Every caller is given this as that word, and such a caller passes it back. */
+#if (defined(__x86_64__) || defined(__aarch64__)) && defined(__LP64__)
+#define TRACY_CONNECTION 0x7f3a9c5de1b24c69U
+#define TRACY_IS_CONNECTION(value) ((value) == (__typeof__(value))TRACY_CONNECTION)
+struct tracy_begun {
+    struct tracy_context context;
+    uint64_t connection;
+};
+#define TRACY_NOT_BEGUN                                                                            \
+    {                                                                                              \
+        {0, 0}, TRACY_CONNECTION                                                                   \
+    }
+#else
+#define TRACY_IS_CONNECTION(value) false
+struct tracy_begun {
+    struct tracy_context context;
+};
+#define TRACY_NOT_BEGUN                                                                            \
+    {                                                                                              \
+        {                                                                                          \
+            0, 0                                                                                   \
+        }                                                                                          \
+    }
+#endif
+
 /* A zone that begins while nothing records is inactive, so its end does nothing. */
 #define TRACY_ZONE_BEGIN(name, parameters, label)                                                  \
-    EXPORTED struct tracy_context name parameters {                                                \
-        struct tracy_context context = {0, 0};                                                     \
+    EXPORTED struct tracy_begun name parameters {                                                  \
+        struct tracy_begun begun = TRACY_NOT_BEGUN;                                                \
         if (active && location && marks_are_wanted()) {                                            \
             zone_begin(label, CALLER);                                                             \
-            context.active = 1;                                                                    \
+            begun.context.active = 1;                                                              \
         }                                                                                          \
-        return context;                                                                            \
+        return begun;                                                                              \
     }
 
 #define IGNORED __attribute__((unused))
@@ -64,28 +90,28 @@ EXPORTED void ___tracy_emit_zone_end(struct tracy_context context)
         zone_end(CALLER);
 }
 
-EXPORTED void ___tracy_emit_zone_text(struct tracy_context context, const char *text, size_t size)
+#define TRACY_ZONE_TEXT(name, type)                                                                \
+    EXPORTED void name(struct tracy_context context, const char *text, size_t size, size_t later)  \
+    {                                                                                              \
+        bool is_moved = TRACY_IS_CONNECTION(text);                                                 \
+        if (context.active)                                                                        \
+            zone_add_text(type, is_moved ? (const char *)size : text, is_moved ? later : size,     \
+                          CALLER);                                                                 \
+    }
+
+TRACY_ZONE_TEXT(___tracy_emit_zone_text, TRACE_OP_TEXT)
+TRACY_ZONE_TEXT(___tracy_emit_zone_name, TRACE_OP_NAME)
+
+EXPORTED void ___tracy_emit_zone_color(struct tracy_context context, uint32_t color, uint32_t later)
 {
     if (context.active)
-        zone_add_text(TRACE_OP_TEXT, text, size, CALLER);
+        zone_set_color(TRACY_IS_CONNECTION(color) ? later : color, CALLER);
 }
 
-EXPORTED void ___tracy_emit_zone_name(struct tracy_context context, const char *name, size_t size)
+EXPORTED void ___tracy_emit_zone_value(struct tracy_context context, uint64_t value, uint64_t later)
 {
     if (context.active)
-        zone_add_text(TRACE_OP_NAME, name, size, CALLER);
-}
-
-EXPORTED void ___tracy_emit_zone_color(struct tracy_context context, uint32_t color)
-{
-    if (context.active)
-        zone_set_color(color, CALLER);
-}
-
-EXPORTED void ___tracy_emit_zone_value(struct tracy_context context, uint64_t value)
-{
-    if (context.active)
-        zone_add_value(value, CALLER);
+        zone_add_value(TRACY_IS_CONNECTION(value) ? later : value, CALLER);
 }
 
 #endif

@@ -43,8 +43,8 @@ static void contend(void)
 int main(void)
 {
     int64_t start = ___tracy_get_time();
-    ___tracy_section_setup(1, "phases");
-    uint32_t section = ___tracy_section_enter(1, "level %d", 2);
+    TracyCSectionSetup(1, "phases");
+    uint32_t section = TracyCSectionEnterCategory(1, "level %d", 2);
     TracyCZoneN(zone, "load", 1);
     TracyCZoneTextF(zone, "%d of %.1f", 3, 4.5);
     TracyCZoneNameF(zone, "load %s", "forest");
@@ -55,7 +55,7 @@ int main(void)
     ___tracy_emit_gpu_time((struct ___tracy_gpu_time_data){.gpuTime = start});
     contend();
     TracyCZoneEnd(zone);
-    ___tracy_section_leave(section);
+    TracyCSectionLeave(section);
     puts(___tracy_get_time() > start ? "ok" : "the clock stands still");
     return 0;
 }

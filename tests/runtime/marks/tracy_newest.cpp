@@ -26,9 +26,11 @@ static int read_table(const Table &table)
 int main(int, char **arguments)
 {
     TracyParameterRegister(on_parameter, nullptr);
+    TracyParameterSetup(0, "reload", TracyParamTypeTrigger, 0);
+    tracy::Profiler::ParameterRegister(tracy::ParameterCallback{on_parameter}, nullptr);
     TracySectionSetup(1, "phases");
     uint32_t outer = TracySectionEnter("level %d", 2);
-    uint32_t overlapping = TracySectionEnterCategory(1, "music");
+    uint32_t overlapping = tracy::Profiler::SectionEnter(1, "music");
     TracySectionLeave(outer);
     {
         tracy::ScopedZone zone(&place, TRACY_CALLSTACK, true);
@@ -40,7 +42,11 @@ int main(int, char **arguments)
     }
     TracyLogString(tracy::MessageSeverity::Info, 0, 0, 5, "ready, not this");
     TracyLogString(tracy::MessageSeverity::Error, tracy::Color::Red, 0, "no trees");
-    TracySectionLeave(overlapping);
+    tracy::Profiler::SectionLeave(overlapping);
+    tracy::Profiler::Message("sized, not this", 5, 0);
+    tracy::Profiler::MessageColor("whole", tracy::Color::Red, 0);
+    tracy::Profiler::MemAllocCallstackNamed(&outer, sizeof outer, 0, "stack");
+    tracy::Profiler::MemFreeNamed(&outer, false, "stack");
     tracy::Profiler::PlotData("size", int64_t{read_table(Table{})});
     puts(tracy::GetProfiler().IsConnected() ? "ok" : "not connected");
 }
