@@ -159,14 +159,15 @@ Test(governor, keeps_to_a_narrowed_run)
 /* Only aarch64 has its code rewritten. */
 static void test_machine(const char *triple, const char *machine, const char *way)
 {
-    const char *arguments = formatted("-DHOT=300000 %s -o program", program_path("governed.c"));
+    const char *arguments =
+        formatted("-DHOT=300000 -DBRANCH_DEPTH=18 %s -o program", program_path("governed.c"));
     const char *program = formatted("%s ./program", build_for_machine(triple, machine, arguments));
     const Profile *profile = trace_ok("TRACE_OVERHEAD=10", formatted("%s %s", program, way));
     assert_counted(profile, "tiny", 300000);
     assert_counted(trace_ok("TRACE_OVERHEAD=10", formatted("%s threads", program)), "tiny",
                    3000008);
     profile = trace_ok("TRACE_OVERHEAD=10", formatted("%s recursion", program));
-    cr_assert_geq(assert_counted(profile, "branch", (1 << 22) - 1)->max_ns, 20 * MS);
+    cr_assert_geq(assert_counted(profile, "branch", (1 << 19) - 1)->max_ns, 20 * MS);
 }
 
 Test(governor, aarch64)

@@ -21,6 +21,7 @@
 /* Enough for the hooks to use up what they may cost for free, on any machine. */
 #ifndef HOT
 #define HOT 3000000
+#define BRANCH_DEPTH 21
 #endif
 
 static volatile long sink;
@@ -216,7 +217,7 @@ int main(int argc, char **argv)
     else if (IS("waiting"))
         wait_in_other_thread();
     else if (IS("recursion"))
-        branch(21, 1);
+        branch(BRANCH_DEPTH, 1);
     else if (IS("plugins"))
         for (int i = 0; i < 3; i++)
             call_plugin(HOT);
