@@ -146,7 +146,8 @@ Test(ring, saves_the_end_if_nothing_fires)
 
     static const int deaths[] = {SIGSEGV, SIGKILL};
     for (size_t i = 0; i < sizeof deaths / sizeof *deaths; i++) {
-        assert_only_snapshot(run_json(formatted("--ring 1 ./app die %d", deaths[i])), "ended");
+        assert_only_snapshot(run_json(formatted("--ring 1 --overhead off ./app die %d", deaths[i])),
+                             "ended");
         assert_contains(must("callsight analyze --format folded"), "main;die;serve;request;leaf ");
     }
     cr_assert_eq(snapshot_count(run_json("--trigger leaf ./app die 9")), 2);
@@ -227,8 +228,9 @@ Test(ring, a_kill_at_any_moment_leaves_true_stacks)
 Test(ring, stays_within_the_budget_and_says_so)
 {
     recorder_build("binary");
-    const cJSON *report =
-        run_json("--ring 8 --max-mb 2 --snapshots 5 --slower-than stall=1ms ./app series 0 2 2 2");
+    /* With a budget for hooks, their cost on this machine would decide how far the ring fills. */
+    const cJSON *report = run_json("--ring 8 --max-mb 2 --snapshots 5 --overhead off "
+                                   "--slower-than stall=1ms ./app series 0 2 2 2");
     cr_assert(has_notice(report, "the rings are smaller"));
     cr_assert(has_notice(report, "a snapshot was not saved"));
     cr_assert_leq(atol(must("cat traces/*.bin | wc -c")), 2 << 20);
