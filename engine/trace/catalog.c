@@ -335,6 +335,7 @@ SiteId catalog_named_site(Catalog *catalog, const Function *function)
     copy->file = intern(catalog, function->file);
     copy->module = intern(catalog, function->module);
     copy->unit = intern(catalog, "");
+    copy->host = intern(catalog, function->host);
     if (*copy->file && !copy->line && strstr(copy->file, "+0x")) {
         copy->location = copy->file;
         copy->file = intern(catalog, "");

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t color; /* 0xRRGGBB of a zone; 0 is none */
     FunctionKind kind;
     const char *unit; /* the file that was compiled, or "" */
+    const char *host; /* of a zone, the __func__ of the function that holds it, or ""; else unset */
 } Function;
 
 /* A function as called from one place. Addresses are link addresses. */

@@ -203,6 +203,17 @@ Test(sampling, tells_zones_apart)
     assert_lacks(folded(), "first;small");
 }
 
+Test(sampling, a_function_that_is_not_timed_lies_around_its_zones)
+{
+    build_places();
+    record(BY_KERNEL, "./app untimed_zones");
+    const char *paths = folded();
+    assert_contains(paths, "main;untimed_zones;hold_zones;outer;nested;big ");
+    assert_contains(paths, "main;untimed_zones;hold_zones;outer;nested;brief ");
+    assert_contains(paths, "main;untimed_zones;hold_zones;outer;hold_zones;outer;nested;big ");
+    assert_lacks(paths, "nested;hold_zones;brief");
+}
+
 Test(sampling, a_stack_deeper_than_its_copy_stays_in_its_call)
 {
     build_places();

@@ -90,6 +90,34 @@ static size_t find_frame(const Join *join, size_t from, FunctionId function)
     return from;
 }
 
+/* Whether `zone` is one that is written in `function`. It knows only its bare name, as __func__. */
+static bool holds_zone(const Join *join, FunctionId function, FunctionId zone)
+{
+    if (zone == NO_ID)
+        return false;
+    const Function *outer = catalog_function(join->catalog, function);
+    const Function *inner = catalog_function(join->catalog, zone);
+    if (inner->kind != FUNCTION_ZONE || !*inner->host || outer->line > inner->line)
+        return false;
+    for (const char *at = outer->name; (at = strstr(at, inner->host)); at++)
+        if ((at == outer->name || strchr(": ", at[-1])) && strchr("(<[", at[strlen(inner->host)]))
+            return true;
+    return false;
+}
+
+/* The frame that holds the zone, before the next timed one; else the end of the stack. */
+static size_t find_host(const Join *join, size_t from, FunctionId zone)
+{
+    for (; from < join->stack.count; from++) {
+        FunctionId function = frame_function(join, join->stack.items[from]);
+        if (role_of(join, function) == ROLE_TIMED)
+            break;
+        if (holds_zone(join, function, zone))
+            return from;
+    }
+    return join->stack.count;
+}
+
 static void add_whole_path(Join *join, SampleGroup *group, AnchorList *chain)
 {
     AnchorId above = group->anchor;
@@ -98,6 +126,7 @@ static void add_whole_path(Join *join, SampleGroup *group, AnchorList *chain)
         ARRAY_PUSH(chain, above);
     group->leaf = join->anchors.items[above].home;
     size_t done = 0;
+    FunctionId first_zone = NO_ID; /* of the last frame that is done; it recurs with a recursion */
     while (chain->count) {
         AnchorId id = chain->items[--chain->count];
         const Anchor *anchor = &join->anchors.items[id];
@@ -107,6 +136,15 @@ static void add_whole_path(Join *join, SampleGroup *group, AnchorList *chain)
             add_frames(join, group, above, done, at);
             group->leaf_frame = join->stack.items[at];
             done = at + 1;
+            first_zone = NO_ID;
+        } else if (done && anchor->function != first_zone &&
+                   holds_zone(join, frame_function(join, join->stack.items[done - 1]),
+                              anchor->function)) {
+            first_zone = first_zone == NO_ID ? anchor->function : first_zone;
+        } else if ((at = find_host(join, done, anchor->function)) < join->stack.count) {
+            add_frames(join, group, above, done, at + 1);
+            done = at + 1;
+            first_zone = anchor->function;
         }
         group->leaf = child_of(join, group->leaf, anchor->function);
         note_placement(join, id, group->leaf, group->weight_ns);
@@ -131,7 +169,8 @@ static void add_end_of_path(Join *join, SampleGroup *group)
     bool has_more = false;
     for (; from > 0; from--) {
         FunctionId function = frame_function(join, join->stack.items[from - 1]);
-        if (role_of(join, function) == ROLE_TIMED)
+        if (role_of(join, function) == ROLE_TIMED ||
+            holds_zone(join, function, join->anchors.items[group->anchor].function))
             break;
         has_more |= is_estimated(join, function);
     }
@@ -162,7 +201,8 @@ static NodeId true_caller(Join *join, NodeId measured)
     NodeId node = join->node_of_measured.items[parent];
     SiteId site = join->has_paths ? join->model->shapes.items[measured].site : NO_ID;
     FunctionId from = site == NO_ID ? NO_ID : join_calling_function(join, site);
-    if (!is_estimated(join, from) || from == join->nodes.items[node].function)
+    if (!is_estimated(join, from) || from == join->nodes.items[node].function ||
+        holds_zone(join, from, join->nodes.items[node].function))
         return node;
     NodeId known =
         id_map_get(&join->node_under_anchor, id_pair(join->anchor_of_measured.items[parent], from));

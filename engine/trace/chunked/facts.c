@@ -143,7 +143,8 @@ static void take_named_site(Facts *facts)
     if (!records_unpack(records, &fact, sizeof fact, "4"))
         return;
     const char *name = records_string(records), *function_name = records_string(records);
-    Function function = {.name = *name ? name : function_name, .line = fact.line};
+    Function function = {
+        .name = *name ? name : function_name, .line = fact.line, .host = function_name};
     function.file = records_string(records);
     function.module = records_string(records);
     function.color = fact.color & 0xffffff;

@@ -76,6 +76,24 @@ TIMED static void zones(void)
     }
 }
 
+EXCLUDED static void hold_zones(int levels)
+{
+    CALLSIGHT_ZONE("outer");
+    {
+        CALLSIGHT_ZONE("nested");
+        brief();
+        big(30);
+    }
+    if (levels)
+        hold_zones(levels - 1);
+}
+
+TIMED static void untimed_zones(void)
+{
+    hold_zones(1);
+    sink++;
+}
+
 EXCLUDED static void descend(int levels)
 {
     volatile char room[1000];
@@ -231,10 +249,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {
-        SCENE(paths),  SCENE(zones),  SCENE(deep),     SCENE(kernel),  SCENE(plugin),
-        SCENE(others), SCENE(quick),  SCENE(callback), SCENE(forever), SCENE(one_after_another),
-        SCENE(busy),   SCENE(layers), SCENE(rounds)};
+    } scenes[] = {SCENE(paths),   SCENE(zones),
+                  SCENE(deep),    SCENE(kernel),
+                  SCENE(plugin),  SCENE(others),
+                  SCENE(quick),   SCENE(callback),
+                  SCENE(forever), SCENE(one_after_another),
+                  SCENE(busy),    SCENE(layers),
+                  SCENE(rounds),  SCENE(untimed_zones)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();
