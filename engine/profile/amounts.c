@@ -6,10 +6,11 @@ void model_add_amounts(Model *model, ThreadSums *thread, SumTarget target, const
                        int sign)
 {
     MarkedSums *function = &model_rare(model, target.ids.function)->marked;
+    ARRAY_EXTEND(&model->link_amounts, (size_t)target.ids.link + 1);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         uint64_t self = (uint64_t)sign * notes->self.of[measure];
         if (target.is_outer_link)
-            model->links.items[target.ids.link].incl.of[measure] +=
+            model->link_amounts.items[target.ids.link].of[measure] +=
                 (uint64_t)sign * notes->incl.of[measure];
         /* Only the functions that the user chose to count have counters. */
         if (target.is_outer_call && (measure < MEASURE_COUNTER || notes->has_counters))

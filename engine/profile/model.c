@@ -39,6 +39,7 @@ void model_free(Model *model)
     }
     ARRAY_FREE(&model->functions);
     ARRAY_FREE(&model->links);
+    ARRAY_FREE(&model->link_amounts);
     ARRAY_FREE(&model->nodes);
     ARRAY_FREE(&model->shapes);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)

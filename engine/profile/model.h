@@ -7,9 +7,17 @@
 #include "engine/profile/profile.h"
 
 typedef struct {
-    bool for_browsing;    /* keeps paths per thread */
+    /* Keeps paths per thread, and a CallDetail for every function. Without it, only those have one
+     * whose calls may be part of a finding. */
+    bool for_browsing;
     bool with_call_lines; /* resolves the line of each call site; for_browsing does too */
 } ModelOptions;
+
+/* No shorter call is reported as slow, in a record of that length. */
+static inline uint64_t shortest_slow_call_ns(uint64_t record_ns)
+{
+    return MIN(NS_PER_MS, record_ns / 20);
+}
 
 typedef struct Model Model;
 

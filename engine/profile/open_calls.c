@@ -78,9 +78,19 @@ void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step)
     thread->stats.events += !step->flags;
 }
 
-/* Returns the duration that a call needs to join the slowest. */
-static uint64_t keep_if_slow(FunctionSums *function, CallRef call)
+/* A finding names a slow call, and calls that took most of it. The record is at least as long as
+ * that of the thread so far. */
+uint64_t model_shortest_kept_call(const Model *model, const ThreadSums *thread)
 {
+    uint64_t so_far_ns = subtract_or_zero(thread->stats.last_ns, thread->stats.first_ns);
+    return model->options.for_browsing ? 0 : shortest_slow_call_ns(so_far_ns) / 2;
+}
+
+/* Returns the duration that a call needs to join the slowest. */
+static uint64_t keep_if_slow(FunctionSums *function, CallRef call, uint64_t shortest_kept_ns)
+{
+    if (!function->slowest && call.duration_ns < shortest_kept_ns)
+        return shortest_kept_ns;
     if (!function->slowest) {
         function->slowest = memory_alloc(SLOWEST_CALLS_KEPT, sizeof *function->slowest);
         for (size_t i = 0; i < SLOWEST_CALLS_KEPT; i++)
@@ -98,11 +108,11 @@ static uint64_t keep_if_slow(FunctionSums *function, CallRef call)
     return last->thread == NO_ID ? 0 : last->duration_ns + 1;
 }
 
-void model_time_call(FunctionSums *function, CallRef call)
+void model_time_call(FunctionSums *function, CallRef call, uint64_t shortest_kept_ns)
 {
     Histogram *durations = &function->durations;
     histogram_add(durations, call.duration_ns);
-    uint64_t slow_from = keep_if_slow(function, call);
+    uint64_t slow_from = keep_if_slow(function, call, shortest_kept_ns);
     uint64_t usual_end = MIN(slow_from, durations->max + 1);
     function->usual_range =
         durations->size && usual_end > durations->min ? usual_end - durations->min : 0;
@@ -136,11 +146,12 @@ void model_end_call(Model *model, ThreadSums *thread, const CallStep *step)
     }
     model_add_calls(model, thread->placed.items[depth - 1].target.ids.node, placed.target, is_call,
                     stretch_ns);
+    uint64_t shortest_kept_ns = model_shortest_kept_call(model, thread);
+    /* A call that hung is worth a look too. */
     if (is_finished_call(flags))
-        model_time_call(&model->functions.items[function], call);
+        model_time_call(&model->functions.items[function], call, shortest_kept_ns);
     else if (is_finished_call(flags & ~(uint32_t)STEP_UNFINISHED))
-        keep_if_slow(&model->functions.items[function],
-                     call); /* a call that hung is worth a look */
+        keep_if_slow(&model->functions.items[function], call, shortest_kept_ns);
     if ((flags & STEP_UNFINISHED) && !(flags & STEP_INHERITED))
         model_rare(model, function)->unfinished++;
     if (flags & STEP_STILL_OPEN)

@@ -10,6 +10,8 @@ static const CallDetail *describe_calls(const FunctionSums *sums, const BucketLi
     ARRAY_RESERVE(&detail->histogram, buckets->count);
     ARRAY_EACH(bucket, buckets)
         ARRAY_PUSH(&detail->histogram, *bucket);
+    if (sums->slowest)
+        ARRAY_RESERVE(&detail->slowest, SLOWEST_CALLS_KEPT);
     for (size_t i = 0; sums->slowest && i < SLOWEST_CALLS_KEPT; i++)
         if (sums->slowest[i].thread != NO_ID)
             ARRAY_PUSH(&detail->slowest, sums->slowest[i]);
@@ -40,7 +42,7 @@ static FunctionStats describe_function(const Model *model, FunctionId id, Bucket
         stats.marked = memory_copy(&sums->rare->marked, sizeof(MarkedSums));
         stats.values = value_sample_facts(sums->rare->values);
     }
-    if (stats.timed_calls || sums->slowest)
+    if (sums->slowest || (stats.timed_calls && model->options.for_browsing))
         stats.detail = describe_calls(sums, buckets);
     return stats;
 }
@@ -71,8 +73,9 @@ static void copy_sums(Profile *profile, const Model *model)
                               link->callee,
                               {"", "", 0},
                               .calls = link->calls,
-                              .incl_ns = link->incl_ns,
-                              .incl = link->incl};
+                              .incl_ns = link->incl_ns};
+        if (profile->call_sites.count < model->link_amounts.count)
+            site.incl = model->link_amounts.items[profile->call_sites.count];
         site.is_in_caller = with_lines && catalog_line_in_caller(model->catalog, link->site,
                                                                  link->caller, &site.line);
         ARRAY_PUSH(&profile->call_sites, site);

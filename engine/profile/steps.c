@@ -88,7 +88,8 @@ static void add_ended(Model *model, ThreadSums *thread, const EndedCalls *ended)
         if (buckets[i] == &unusual_count)
             model_time_call(
                 &functions[tallies[call->tally].function],
-                (CallRef){call->start_ns, call->duration_ns, thread->stats.id, call->depth});
+                (CallRef){call->start_ns, call->duration_ns, thread->stats.id, call->depth},
+                model_shortest_kept_call(model, thread));
     }
 }
 

@@ -41,7 +41,6 @@ typedef struct {
     FunctionId callee, caller;
     SiteId site;
     uint32_t node_key; /* links with the same share their nodes */
-    Amounts incl;
 } LinkSums;
 
 typedef struct {
@@ -119,6 +118,7 @@ struct Model {
     WaitSums waits;
     ARRAY(FunctionSums) functions;
     ARRAY(LinkSums) links;
+    ARRAY(Amounts) link_amounts; /* inclusive; those past its end are zero */
     ARRAY(NodeSums) nodes;
     ARRAY(NodeShape) shapes;
     PathAmounts path_amounts[MEASURE_COUNT];
@@ -169,7 +169,8 @@ void model_place_calls(Model *model, ThreadSums *thread);
 /* These two need all of the thread's open calls placed. */
 void model_begin_call(Model *model, ThreadSums *thread, const CallStep *step);
 void model_end_call(Model *model, ThreadSums *thread, const CallStep *step);
-void model_time_call(FunctionSums *function, CallRef call);
+uint64_t model_shortest_kept_call(const Model *model, const ThreadSums *thread);
+void model_time_call(FunctionSums *function, CallRef call, uint64_t shortest_kept_ns);
 void model_empty_tally(Model *model, uint32_t index);
 
 /* amounts.c */

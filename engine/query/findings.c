@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/profile/model.h"
 #include "engine/query/estimates.h"
 #include "engine/query/functions.h"
 #include "engine/query/main_callee.h"
@@ -126,7 +127,7 @@ static bool has_slow_call(const Profile *profile, const FunctionStats *stats)
 {
     return !function_is_estimated(stats) && stats->identity->kind != FUNCTION_LIBRARY &&
            stats->timed_calls >= FEWEST_PEERS && stats->max_ns / 10 >= stats->p50_ns &&
-           stats->max_ns >= MIN(NS_PER_MS, (profile->last_ns - profile->first_ns) / 20) &&
+           stats->max_ns >= shortest_slow_call_ns(profile->last_ns - profile->first_ns) &&
            !is_recursive(stats);
 }
 

@@ -208,3 +208,23 @@ Test(query, the_one_blocked_call_is_found_among_other_slow_ones)
     assert_contains(must("callsight browse --keys 1 --screenshot"),
                     "request took 50.0 ms once, blocked");
 }
+
+Test(query, a_report_keeps_single_calls_only_where_a_finding_may_name_them)
+{
+    Text script = {0};
+    for (int i = 0; i < 20000; i++)
+        text_add(&script, "+request 2000 - ");
+    text_add(&script, "+request +brief 100 - 400000 +query 600000 - -");
+    write_script(script.data, 0);
+    text_free(&script);
+    Catalog *catalog = catalog_create(NULL);
+    Profile *profile = profile_load(&(ReplayOptions){.source.folder = "traces"}, catalog,
+                                    (ModelOptions){0}, NULL, NULL);
+    cr_assert_eq(stats_named(profile, "brief")->detail, &no_call_detail);
+    cr_assert_eq(stats_named(profile, "brief")->max_ns, 100);
+    FindingList findings = query_findings(profile, NULL);
+    assert_contains(findings.items[0].text, "once, 600 us in query");
+    findings_free(&findings);
+    profile_free(profile);
+    catalog_free(catalog);
+}
