@@ -262,6 +262,8 @@ Test(patch, hooks_without_the_runtime_are_no_obstacle)
     cr_assert_str_eq(string_in(report, "hooks"), "patched");
     assert_calls(report, "main", 1, "program");
     assert_calls(report, "plug", 4, "library");
+    assert_contains(shell("callsight doctor --exe app").out,
+                    "no hooks that record, and `run` patches");
     const char *runtime = "\"$(dirname \"$(command -v callsight)\")/libcallsight.so\"";
     report = record(formatted("-- env LD_PRELOAD=%s ./app", runtime));
     cr_assert_str_eq(string_in(report, "hooks"), "source");

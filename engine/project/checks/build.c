@@ -75,8 +75,8 @@ static void describe_patching(Doctor *doctor, Binary *binary)
     }
     const uint32_t *counts = plan_file_header(plan)->verdict_counts;
     doctor_say(doctor, CHECK_OK,
-               "%s has no hooks, and `run` patches them into %u of its %u functions",
-               binary_path(binary),
+               "%s has no hooks%s, and `run` patches them into %u of its %u functions",
+               binary_path(binary), binary_hook_calls(binary) ? " that record" : "",
                counts[PLAN_TIMED] + counts[PLAN_EXIT_TOO_SHORT] + counts[PLAN_EXIT_UNCLEAR],
                plan_file_header(plan)->functions.count - counts[PLAN_START_UP]);
     for (enum plan_verdict verdict = PLAN_EXIT_TOO_SHORT; verdict < PLAN_START_UP; verdict++)
@@ -109,6 +109,9 @@ static void examine(Doctor *doctor, Binary *binary, bool must_have_hooks, size_t
         doctor_say(doctor, CHECK_NOTE,
                    "%s has no hooks; `callsight doctor --exe` says how much of it `run` can patch",
                    path);
+    if (must_have_hooks && has_hooks && !binary_has_runtime(binary) &&
+        !binary_has_earlier_runtime(binary))
+        describe_patching(doctor, binary);
 }
 
 static void examine_folder(Doctor *doctor, const char *name, size_t *plain_count)
