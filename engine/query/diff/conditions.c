@@ -38,7 +38,8 @@ static bool is_crash(const char *ending)
 
 /* A program may well end its helpers by a signal, or leave them running. Only a known crash of
  * theirs counts by itself; whether another bad ending is usual is for the other report to say. */
-static void note_process(Conditions *conditions, const TraceProcess *process, bool is_helper)
+static void note_process(Conditions *conditions, const TraceProcess *process, bool is_helper,
+                         Helpers *helpers)
 {
     const char *ending = process->is_running ? "was still running" : process->ending;
     /* The runtime records every exit. Behind a wrapper, that is all that is known of an ending. */
@@ -54,6 +55,8 @@ static void note_process(Conditions *conditions, const TraceProcess *process, bo
                       (string_starts_with(ending, EXITED) && !string_equal(ending, EXITED "0"));
     if (is_helper && has_failed && !conditions->failed_helper)
         conditions->failed_helper = printable(why);
+    helpers->failed += is_helper && has_failed;
+    helpers->others += is_helper && !has_failed;
     free(why);
     if (!is_helper && !conditions->status && string_starts_with(ending, EXITED))
         conditions->status = (int)strtol(ending + strlen(EXITED), NULL, 10);
@@ -73,6 +76,7 @@ static const char *text_of(const cJSON *item)
 static void read_run(Conditions *conditions, const cJSON *run)
 {
     const cJSON *processes = member(run, "processes"), *process;
+    Helpers helpers = {0};
     cJSON_ArrayForEach(process, processes)
     {
         bool is_helper = cJSON_GetNumberValue(member(process, "pid")) !=
@@ -81,8 +85,10 @@ static void read_run(Conditions *conditions, const cJSON *run)
                               .command = text_of(member(process, "command")),
                               .ending = text_of(member(process, "ending")),
                               .is_running = cJSON_IsTrue(member(process, "running"))};
-        note_process(conditions, &parts, is_helper && process != processes->child);
+        note_process(conditions, &parts, is_helper && process != processes->child, &helpers);
     }
+    if (helpers.failed > conditions->helpers.failed)
+        conditions->helpers = helpers;
     note_cut(conditions, cJSON_IsTrue(member(run, "truncated")), CUT_CAPTURE);
 }
 
@@ -130,7 +136,8 @@ Conditions conditions_of_profile(const Profile *profile)
                              .config_rules = string_list_copy(&info->config_rules),
                              .narrowing = string_list_copy(&info->narrowing)};
     ARRAY_EACH(process, &info->processes)
-        note_process(&conditions, process, process->pid != info->processes.items[0].pid);
+        note_process(&conditions, process, process->pid != info->processes.items[0].pid,
+                     &conditions.helpers);
     note_cut(&conditions, info->is_cut, CUT_CAPTURE);
     note_cut(&conditions, info->mode == MODE_RING, CUT_BY_RING);
     return conditions;
@@ -153,7 +160,17 @@ char *conditions_shortfall(const Conditions *side, const Conditions *other)
     if (side->status && side->status != other->status)
         return string_format("is not whole (the program " EXITED "%d)", side->status);
     /* A report from before selections were recorded is also from before _exit was. */
-    return side->knows_narrowing && !other->failed_helper ? string_copy(side->failed_helper) : NULL;
+    if (!side->knows_narrowing)
+        return NULL;
+    if (!other->failed_helper)
+        return string_copy(side->failed_helper);
+    /* A pool that is killed may vary in size, so one must also be missing from the others. */
+    if (side->helpers.failed > other->helpers.failed &&
+        side->helpers.others < other->helpers.others)
+        return string_format("is not whole (%zu later processes were killed or failed, and only "
+                             "%zu in the other report)",
+                             side->helpers.failed, other->helpers.failed);
+    return NULL;
 }
 
 static void add_own_rules(Text *text, const char *side, const StringList *own,

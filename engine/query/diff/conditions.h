@@ -7,9 +7,15 @@
 
 #include <cjson/cJSON.h>
 
+/* How the later processes of one run ended. */
+typedef struct {
+    size_t failed, others;
+} Helpers;
+
 typedef struct {
     char *cut;           /* why some run is not whole, or NULL */
     char *failed_helper; /* how a later process ended, if one was killed or failed; or NULL */
+    Helpers helpers;     /* of the run in which the most did */
     int status;          /* with which the program exited, if any run's was not 0 */
     bool has_failed;     /* by such a status, or by a crash */
     bool overhead_subtracted;

@@ -96,7 +96,20 @@ static const EndingRecord *ending_seen_by_parent(const TraceReader *reader, cons
     return NULL;
 }
 
-static void update_process(TraceReader *reader, Process *process, bool is_last_image)
+/* The signals of the crashes that traced parents saw, by the pair of parent and child. */
+static IdMap list_crashes(const TraceReader *reader)
+{
+    IdMap crashes = {0};
+    ARRAY_EACH(each, &reader->processes)
+        ARRAY_EACH(notice, &(*each)->notices.notices)
+            if (notice->code == TRACE_NOTICE_CHILD_CRASHED && notice->value < NSIG)
+                id_map_put(&crashes, id_pair((*each)->pid, notice->subject),
+                           (uint32_t)notice->value);
+    return crashes;
+}
+
+static void update_process(TraceReader *reader, Process *process, bool is_last_image,
+                           const IdMap *crashes)
 {
     TraceProcess *shown = &reader->info.processes.items[process->index];
     *shown = (TraceProcess){.pid = process->pid,
@@ -116,7 +129,10 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
     else if (seen)
         process->end_time = time_since(reader->info.origin_ns, seen->end_ns);
 
-    if (seen && (seen->status != ENDING_STATUS_UNSEEN || !process->end_ticks))
+    uint32_t crash = id_map_get(crashes, id_pair(process->parent_pid, process->pid));
+    if (crash != NO_ID && is_last_image && process->ending != TRACE_ENDING_EXEC)
+        describe_ending(reader, shown, &(EndingRecord){.signal = crash});
+    else if (seen && (seen->status != ENDING_STATUS_UNSEEN || !process->end_ticks))
         describe_ending(reader, shown, seen);
     else if (process->ending == TRACE_ENDING_EXIT)
         describe_ending(reader, shown, &(EndingRecord){.status = (uint8_t)process->status});
@@ -143,7 +159,7 @@ void processes_update(TraceReader *reader)
 {
     choose_family_and_origin(reader);
     ARRAY_SORT(&reader->processes, compare_starts);
-    IdMap last_image = {0};
+    IdMap last_image = {0}, crashes = list_crashes(reader);
     ARRAY_EACH(each, &reader->processes) {
         Process *process = *each;
         if (process->is_described && !process->is_left_out && !process_is_admitted(process)) {
@@ -156,7 +172,9 @@ void processes_update(TraceReader *reader)
     }
     ARRAY_EACH(each, &reader->processes)
         if (process_is_admitted(*each))
-            update_process(reader, *each, id_map_get(&last_image, (*each)->pid) == (*each)->index);
+            update_process(reader, *each, id_map_get(&last_image, (*each)->pid) == (*each)->index,
+                           &crashes);
+    id_map_free(&crashes);
     id_map_free(&last_image);
 }
 

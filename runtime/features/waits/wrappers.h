@@ -5,6 +5,7 @@
 #ifndef CALLSIGHT_FEATURES_WAITS_WRAPPERS_H
 #define CALLSIGHT_FEATURES_WAITS_WRAPPERS_H
 
+#include "crashes.h"
 #include "waiting.h"
 
 #ifdef MACHINE_HAS_IMPORTS
@@ -19,8 +20,8 @@
     SLEEPS(thrd_join, THREAD, a) SLEEPS(pthread_barrier_wait, VARIABLE, a)                         \
     TRANSFERS(sem_wait, VARIABLE, a) TRANSFERS(sem_timedwait, VARIABLE, a)                         \
     TRANSFERS(sem_clockwait, VARIABLE, a)                                                          \
-    TRANSFERS(wait, PROCESS, a) TRANSFERS(waitpid, PROCESS, a) TRANSFERS(wait4, PROCESS, a)        \
-    TRANSFERS(waitid, NONE, a) TRANSFERS(system, NONE, a) TRANSFERS(pclose, NONE, a)               \
+    OWN(wait) OWN(waitpid) OWN(wait3) OWN(wait4) OWN(waitid)                                       \
+    TRANSFERS(system, NONE, a) TRANSFERS(pclose, NONE, a)                                          \
     TRANSFERS(poll, POLLED, a) TRANSFERS(ppoll, POLLED, a) TRANSFERS(__poll_chk, POLLED, a)        \
     TRANSFERS(select, NONE, a) TRANSFERS(pselect, NONE, a)                                         \
     TRANSFERS(epoll_wait, NONE, a) TRANSFERS(epoll_pwait, NONE, a)                                 \
@@ -87,7 +88,8 @@ static struct import waiting_imports[WAITING_COUNT];
 #define CALL_REAL(index) ((long (*)(long, ...))waiting_imports[index].real)(a, b, c, d, e, f)
 #define CALL_REAL_ON(index, lock) ((int (*)(long))waiting_imports[index].real)(lock)
 
-#define WATCH_WAIT(index, object_kind, argument, busy)                                             \
+/* Leaves the result in wait.result. */
+#define WATCH_CALL(index, object_kind, argument, busy)                                             \
     struct wait wait;                                                                              \
     LIBRARY_CALL(wait.from, &waiting_imports[index]);                                              \
     wait.kind = object_kind;                                                                       \
@@ -96,10 +98,14 @@ static struct import waiting_imports[WAITING_COUNT];
     wait.may_be_busy = busy;                                                                       \
     wait.is_bounded =                                                                              \
         (index) == WAITING_pthread_timedjoin_np || (index) == WAITING_pthread_clockjoin_np;        \
-    if (!wait_begin(&wait))                                                                        \
-        return CALL_REAL(index);                                                                   \
-    wait.result = CALL_REAL(index);                                                                \
-    wait_end(&wait);                                                                               \
+    if (wait_begin(&wait)) {                                                                       \
+        wait.result = CALL_REAL(index);                                                            \
+        wait_end(&wait);                                                                           \
+    } else                                                                                         \
+        wait.result = CALL_REAL(index)
+
+#define WATCH_WAIT(index, object_kind, argument, busy)                                             \
+    WATCH_CALL(index, object_kind, argument, busy);                                                \
     return wait.result
 
 #define DEFINE_SLEEP(name, kind, argument)                                                         \
@@ -113,6 +119,27 @@ static struct import waiting_imports[WAITING_COUNT];
     {                                                                                              \
         WATCH_WAIT(WAITING_##name, OBJECT_##kind, argument, true);                                 \
     }
+
+/* The program may not ask for the child's status. */
+#define DEFINE_REAP(name, status)                                                                  \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        int own_status;                                                                            \
+        long asked = status = status ? status : (long)&own_status;                                 \
+        WATCH_CALL(WAITING_##name, OBJECT_PROCESS, 0, true);                                       \
+        return child_note_status(wait.result, asked);                                              \
+    }
+
+DEFINE_REAP(wait, a)
+DEFINE_REAP(waitpid, b)
+DEFINE_REAP(wait3, a)
+DEFINE_REAP(wait4, b)
+
+INTERNAL long watched_waitid(REGISTERS)
+{
+    WATCH_CALL(WAITING_waitid, OBJECT_NONE, 0, true);
+    return child_note_information(wait.result, c);
+}
 
 /* Most reads of a stream are served from its buffer, and are too brief to be worth a clock. */
 HOT bool stream_has_bytes(long stream, size_t count)
