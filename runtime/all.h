@@ -27,6 +27,7 @@
 #include "core/state.h"
 
 #include "os/sandbox.h"
+#include "os/address_space.h"
 #include "os/locals.h"
 #include "os/side_stack.h"
 #include "features/governor/cells.h"
@@ -117,6 +118,7 @@
 #include "hooks/clones.h"
 #include "hooks/filters.h"
 #include "hooks/escapes.h"
+#include "hooks/limits.h"
 #include "features/recorder/trigger_call.h"
 
 #include "features/marks/marking.h"
@@ -128,6 +130,7 @@
 #include "features/waits/tracy_locks.h"
 #include "features/waits/objects.h"
 #include "features/waits/waiting.h"
+#include "features/waits/crashes.h"
 #include "features/waits/wrappers.h"
 
 #include "features/memory/frame_rules.h"

@@ -12,7 +12,7 @@
     "allocate_exception,--wrap=prctl,--wrap=syscall,--wrap=seccomp_load,--wrap=execl,"             \
     "--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp,--wrap=execvpe,"         \
     "--wrap=posix_spawn,--wrap=posix_spawnp,--wrap=clone,--wrap=__cxa_begin_catch,--wrap=_exit,--" \
-    "wrap=_Exit"
+    "wrap=_Exit,--wrap=setrlimit,--wrap=setrlimit64,--wrap=prlimit,--wrap=prlimit64"
 
 typedef struct {
     bool has_clang_binary_hooks; /* they have the names of source hooks, so it must be told */

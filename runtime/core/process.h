@@ -30,6 +30,13 @@ INTERNAL void image_store_command(void)
     fact_add(TRACE_FACT_COMMAND, &fact, sizeof fact, PROCESS->command, PROCESS->command_size);
 }
 
+/* Needs the lock. */
+INTERNAL void image_note_limit(void)
+{
+    if (ADDRESS_SPACE->limit)
+        notice_add(TRACE_NOTICE_MEMORY_LIMIT, ADDRESS_SPACE->limit, "");
+}
+
 /* Opens the trace of this process image, or stops the capture. Needs the lock. */
 INTERNAL void image_begin(uint64_t forked_from)
 {
@@ -61,6 +68,7 @@ INTERNAL void image_begin(uint64_t forked_from)
     PROCESS->escape_notice = notice_set_aside(true);
     if (annex_is_in_other_namespace())
         notice_add(TRACE_NOTICE_OTHER_PIDS, 0, "");
+    image_note_limit();
     image_store_command();
     labels_store_app_info();
     module_id(PROCESS->modules);
@@ -166,6 +174,7 @@ INTERNAL void process_begin(const struct loaded *program)
     const char *line;
     complaints.used = 0;
     PROCESS->sandbox.began_unfiltered = sandbox_mode() == 0;
+    address_space_read_limit();
     stderr_remember();
     settings_read(&complaints);
     stream_read_settings(&complaints);
@@ -212,6 +221,7 @@ INTERNAL bool process_create(void)
     unforked->was_copied = true;
     callsight_copy.process = process;
     callsight_copy.unforked = process->unforked = unforked;
+    address_space_add(sizeof *process + sizeof *unforked);
     lock();
     process_begin(&program);
     PUBLISH(process->layout, PROCESS_LAYOUT);

@@ -270,7 +270,8 @@ struct unforked {
     uint32_t gate;
     uint32_t lock;
     pthread_t lock_owner;
-    bool was_copied; /* always set, unless the kernel has wiped it */
+    bool was_copied;        /* always set, unless the kernel has wiped it */
+    uint32_t sample_takers; /* handlers of the sampling timer that are running */
     struct site *sites[1 << SITE_BUCKET_BITS];
     struct lock_queue queues[1 << LOCK_QUEUE_BITS];
 };
@@ -291,6 +292,12 @@ struct sandbox {
     bool began_unfiltered;
     char *memory; /* for when mmap is forbidden */
     size_t memory_size, memory_used;
+};
+
+/* See os/address_space.h. */
+struct address_space {
+    size_t limit; /* 0 if there is none */
+    size_t taken;
 };
 
 /* See sinks/annex.h. */
@@ -335,7 +342,7 @@ struct image {
     uint64_t path_count;
     bool tree_is_full, totals_are_shared;
     bool timeline_has_ended; /* so each thread goes on in totals: see core/handover.h */
-    bool has_coroutines;
+    bool has_coroutines, lacks_samples;
     uint32_t doubts; /* those that the trace has a notice of */
     struct recorder recorder;
     struct governor_image governor;
@@ -391,6 +398,7 @@ struct process {
     struct demand demand;
     struct governor governor;
     struct sandbox sandbox;
+    struct address_space address_space;
     struct annex annex;
     uint64_t folder_inode; /* 0 if it is not known */
     /* In the trace of this process, or of the nearest ancestor that has one. */

@@ -6,6 +6,7 @@
 #ifndef CALLSIGHT_FORMAT_SAMPLE_BOX_H
 #define CALLSIGHT_FORMAT_SAMPLE_BOX_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -37,7 +38,12 @@ struct trace_sample_box {
     uint32_t only_system_calls; /* the kernel takes the other samples */
     uint64_t lost_ns;           /* for which there was no free slot */
     uint32_t states[TRACE_SAMPLE_SLOTS];
-    struct trace_sample_slot slots[TRACE_SAMPLE_SLOTS];
+    struct trace_sample_slot slots[TRACE_SAMPLE_SLOTS]; /* the segment may end after any of them */
 };
+
+#define TRACE_SAMPLE_BOX_SIZE(slot_count)                                                          \
+    (offsetof(struct trace_sample_box, slots) + (slot_count) * sizeof(struct trace_sample_slot))
+/* How many a process maps under a limit on its memory, unless there are fewer. */
+#define TRACE_SAMPLE_SLOTS_UNDER(limit) (4 + (limit) / 64 / sizeof(struct trace_sample_slot))
 
 #endif

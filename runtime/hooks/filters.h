@@ -36,7 +36,7 @@ extern int seccomp_export_bpf(void *context, int fd) __attribute__((weak));
 INTERNAL void sandbox_set_memory_aside(void)
 {
     struct sandbox *sandbox = &PROCESS->sandbox;
-    size_t size = address_space_to_spare(SANDBOX_MEMORY);
+    size_t size = address_space_to_spare(SANDBOX_MEMORY, 2);
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
@@ -128,7 +128,10 @@ INTERNAL struct call_filter *filter_note(const struct filter_program *program, v
     if (!LOAD(callsight_copy.unforked) || is_own_call(this_thread))
         return NULL;
     guard_enter(&guard);
-    filter = memory_map(sizeof *filter);
+    filter = mmap_beyond_share(NULL, sizeof *filter, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (filter == MAP_FAILED)
+        filter = NULL;
     if (filter && program && program->steps && program->length <= COUNT_OF(filter->steps)) {
         filter->length = program->length;
         memcpy(filter->steps, program->steps, program->length * sizeof *program->steps);

@@ -3,7 +3,7 @@
 #ifndef CALLSIGHT_OS_MEMORY_H
 #define CALLSIGHT_OS_MEMORY_H
 
-#include "sandbox.h"
+#include "address_space.h"
 
 #define MEMORY_SMALLEST ((size_t)64)
 #define MEMORY_ARENA (256 * KILOBYTE)

@@ -177,12 +177,18 @@ INTERNAL void *sandbox_take_memory(size_t size)
     return sandbox->memory + used;
 }
 
+INTERNAL bool sandbox_holds(const void *memory)
+{
+    return PROCESS &&
+           (uintptr_t)memory - (uintptr_t)PROCESS->sandbox.memory < PROCESS->sandbox.memory_size;
+}
+
 /* False if it is not from sandbox_take_memory. Only the newest block is used again. */
 INTERNAL bool sandbox_give_memory(char *memory, size_t size)
 {
     struct sandbox *sandbox = &PROCESS->sandbox;
     size_t start = (uintptr_t)memory - (uintptr_t)sandbox->memory;
-    if (start >= sandbox->memory_size)
+    if (!sandbox_holds(memory))
         return false;
     memset(memory, 0, size);
     __sync_bool_compare_and_swap(&sandbox->memory_used, start + ROUND_UP(size, LARGEST_PAGE),
@@ -285,15 +291,6 @@ INTERNAL bool may_use_files(void)
         if (!filter->is_void && !filter_allows_files(filter))
             return false;
     return !sandbox_has_unseen_filter();
-}
-
-/* How much address space to reserve, when `most` would be enough. */
-INTERNAL size_t address_space_to_spare(size_t most)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur / 8 >= most)
-        return most;
-    return (size_t)(limit.rlim_cur / 8) / MEGABYTE * MEGABYTE;
 }
 
 /* Lets other threads run for a moment. */

@@ -3,7 +3,7 @@
 #ifndef CALLSIGHT_OS_SIDE_STACK_H
 #define CALLSIGHT_OS_SIDE_STACK_H
 
-#include "sandbox.h"
+#include "address_space.h"
 
 typedef void side_work(void *argument);
 
@@ -53,7 +53,9 @@ INTERNAL struct side_stack *side_stack_take(void)
     memory = syscall(SYS_mmap, 0L, SIDE_STACK_SIZE, (long)(PROT_READ | PROT_WRITE),
                      (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
     errno = saved_errno;
-    if (memory == -1 && (memory = (long)sandbox_take_memory(SIDE_STACK_SIZE)) == 0)
+    if (memory != -1)
+        address_space_add(SIDE_STACK_SIZE);
+    else if ((memory = (long)sandbox_take_memory(SIDE_STACK_SIZE)) == 0)
         return NULL;
     stack = (struct side_stack *)((uintptr_t)memory + SIDE_STACK_SIZE) - 1;
     stack->is_taken = true;

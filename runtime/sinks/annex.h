@@ -67,7 +67,10 @@ INTERNAL bool annex_is_in_other_namespace(void)
 INTERNAL char *annex_remap(char *start, size_t size)
 {
     long copy = syscall(SYS_mremap, start, 0, size, MREMAP_MAYMOVE);
-    return copy == -1 ? NULL : (char *)copy;
+    if (copy == -1)
+        return NULL;
+    address_space_add(size);
+    return (char *)copy;
 }
 
 /* Before a filter forbids mapping it piece by piece. */
@@ -76,7 +79,7 @@ INTERNAL __attribute__((unused)) void annex_map_whole(void)
     struct annex *annex = &PROCESS->annex;
     if (!annex->head || annex->whole)
         return;
-    annex->whole_size = address_space_to_spare(ANNEX_WHOLE_SIZE);
+    annex->whole_size = address_space_to_spare(ANNEX_WHOLE_SIZE, 2);
     annex->whole = annex_remap((char *)annex->head, annex->whole_size);
 }
 
@@ -88,7 +91,7 @@ INTERNAL struct trace_chunk *annex_map(uint32_t at, size_t size)
     char *start;
     if (annex->whole)
         return offset + size <= annex->whole_size ? (void *)(annex->whole + offset) : NULL;
-    if ((start = annex_remap(annex->latest, skipped + size)) == NULL)
+    if (!address_space_allows(size) || (start = annex_remap(annex->latest, skipped + size)) == NULL)
         return NULL;
     munmap(start, skipped);
     return (void *)(start + skipped);

@@ -97,12 +97,15 @@ INTERNAL struct trace_chunk *ring_open(struct thread *thread)
 /* Half of the budget is left for the snapshots. Needs the lock. */
 INTERNAL bool rings_may_grow(void)
 {
-    if (!SETTINGS->budget || IMAGE->store.size + RING_CHUNK <= SETTINGS->budget / 2)
+    if (IMAGE->store.size + RING_CHUNK <= store_allowance() / 2)
         return true;
     if (!IMAGE->recorder.rings_are_full)
         notice_add(TRACE_NOTICE_TEXT, 0,
-                   "the rings are smaller than was asked, as they may take half of the disk "
-                   "budget; raise --max-mb (TRACE_MAX_MB)");
+                   store_allowance() == SETTINGS->budget
+                       ? "the rings are smaller than was asked, as they may take half of the disk "
+                         "budget; raise --max-mb (TRACE_MAX_MB)"
+                       : "the rings are smaller than was asked, to leave the program its memory; "
+                         "raise `ulimit -v` or `-d`");
     IMAGE->recorder.rings_are_full = true;
     return false;
 }

@@ -65,10 +65,9 @@ INTERNAL bool buffer_should_grow(const struct thread *thread, unsigned size_clas
         return false;
     if (larger * 4 > SETTINGS->segment_size || IMAGE->timeline_has_ended)
         return false;
-    return !SETTINGS->budget || IMAGE->store.has_no_files || IMAGE->spare_buffers[size_class + 1] ||
-           (IMAGE->store.size + larger <= SETTINGS->budget / 4 &&
-            (SETTINGS->when_full == FULL_WRAP ||
-             IMAGE->disk_used + 2 * larger <= SETTINGS->budget));
+    return IMAGE->store.has_no_files || IMAGE->spare_buffers[size_class + 1] ||
+           (IMAGE->store.size + larger <= store_allowance() / 4 &&
+            (SETTINGS->when_full == FULL_WRAP || disk_fits(2 * larger)));
 }
 
 INTERNAL void lane_end_segment(struct lane *lane)
@@ -234,7 +233,7 @@ INTERNAL struct trace_chunk *segments_exchange_in_place(struct thread *thread)
         buffer_leave_in_place(thread->chunk);
         next = buffer_take(size_class + buffer_should_grow(thread, size_class));
         thread->lane.unused_room = 0;
-        if (!store_has_room(ROOM_FOR_TOTALS))
+        if (address_space_is_scarce() || !store_has_room(ROOM_FOR_TOTALS))
             timeline_end(0);
     }
     unlock();

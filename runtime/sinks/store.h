@@ -14,6 +14,13 @@
 #define STORE_STOCK (32 * MEGABYTE)
 #define NOTICE_ROOM_FOR_TEXT ((size_t)128)
 
+/* What the parts of the process file size themselves by. All of it is mapped. */
+INTERNAL uint64_t store_allowance(void)
+{
+    uint64_t mappable = ADDRESS_SPACE->limit ? address_space_share() / 2 : UINT64_MAX;
+    return SETTINGS->budget && SETTINGS->budget < mappable ? SETTINGS->budget : mappable;
+}
+
 /* Real blocks, not a hole: a full disk must fail here, and not as SIGBUS in a hook. */
 INTERNAL bool store_write_zeros(int fd, size_t size)
 {
@@ -157,7 +164,8 @@ INTERNAL bool store_extend(size_t need)
 INTERNAL __attribute__((unused)) void store_stock_up(void)
 {
     uint64_t left = SETTINGS->budget ? SETTINGS->budget - IMAGE->disk_used : UINT64_MAX;
-    size_t size = left / 2 < STORE_STOCK ? (size_t)(left / 2) : STORE_STOCK;
+    size_t size =
+        address_space_to_spare(left / 2 < STORE_STOCK ? (size_t)(left / 2) : STORE_STOCK, 2);
     if (PROCESS->annex.head || !IMAGE->fact || IMAGE->has_no_room || IMAGE->store.has_no_files ||
         !disk_has_room(size))
         return;

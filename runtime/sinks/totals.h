@@ -9,6 +9,7 @@
  * for which the tree had no room. */
 #define PATH_OF_FUNCTION 0xFFFFFFFFU
 #define PATH_UNRECORDED 0xFFFFFFFEU
+#define ADDRESS_SPACE_PER_PATH 1024 /* well over what one takes */
 
 /* Ended threads keep their own figures until the process file has this size. */
 #define TOTALS_KEPT_APART (16 * MEGABYTE)
@@ -353,6 +354,7 @@ INTERNAL bool totals_add_node(struct totals *totals, uint32_t parent, const stru
     struct trace_node_totals *node;
     struct tally *tally;
     if (IMAGE->tree_is_full || IMAGE->path_count >= SETTINGS->max_paths ||
+        IMAGE->path_count >= address_space_share() / ADDRESS_SPACE_PER_PATH ||
         !disk_fits(disk_share_of_totals() / 2)) { /* the rest is for the figures of functions */
         if (!IMAGE->tree_is_full)
             notice_add(TRACE_NOTICE_TREE_FULL, IMAGE->path_count, "");
@@ -434,7 +436,7 @@ INTERNAL struct totals *totals_open(uint32_t thread)
 INTERNAL void totals_close(struct totals *totals)
 {
     uint64_t size = IMAGE->store.size;
-    if (size < TOTALS_KEPT_APART && (!SETTINGS->budget || size < SETTINGS->budget / 4) &&
+    if (size < TOTALS_KEPT_APART && size < store_allowance() / 4 &&
         disk_fits(disk_share_of_totals() / 4 * 3)) {
         memory_give(totals->tallies, ((size_t)totals->mask + 1) * sizeof *totals->tallies);
         memory_give(totals, sizeof *totals);

@@ -4,6 +4,7 @@
 #include "engine/base/units.h"
 #include "runtime/format/sample_box.h"
 
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -20,6 +21,7 @@ _Static_assert((int)TRACE_SAMPLE_REGISTERS == (int)REGISTER_COUNT, "one numberin
 struct TimerSource {
     struct trace_sample_box *box;
     int id;
+    uint32_t slot_count;
     bool only_system_calls;
 };
 
@@ -44,7 +46,11 @@ TimerSource *timer_source_open(bool only_system_calls, Error *error)
 {
     if (!check_kernel(error))
         return NULL;
-    int id = shmget(IPC_PRIVATE, sizeof(struct trace_sample_box), 0600);
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    uint32_t slot_count =
+        (uint32_t)MIN(TRACE_SAMPLE_SLOTS_UNDER(limit.rlim_cur), TRACE_SAMPLE_SLOTS);
+    int id = shmget(IPC_PRIVATE, TRACE_SAMPLE_BOX_SIZE(slot_count), 0600);
     struct trace_sample_box *box = shmat(id, NULL, 0);
     if ((intptr_t)box == -1)
         error_from_errno(error, "cannot share memory with the program");
@@ -54,7 +60,7 @@ TimerSource *timer_source_open(bool only_system_calls, Error *error)
         return NULL;
     box->magic = TRACE_SAMPLE_BOX_MAGIC;
     box->only_system_calls = only_system_calls;
-    return memory_copy(&(TimerSource){box, id, only_system_calls}, sizeof(TimerSource));
+    return memory_copy(&(TimerSource){box, id, slot_count, only_system_calls}, sizeof(TimerSource));
 }
 
 void timer_source_close(TimerSource *source)
@@ -118,7 +124,7 @@ void timer_source_drain(TimerSource *source, Collector *collector)
     struct trace_sample_box *box = source->box;
     FullSlot full[TRACE_SAMPLE_SLOTS];
     size_t count = 0;
-    for (uint32_t i = 0; i < TRACE_SAMPLE_SLOTS; i++) {
+    for (uint32_t i = 0; i < source->slot_count; i++) {
         uint32_t state = __atomic_load_n(&box->states[i], __ATOMIC_ACQUIRE);
         if (state >= TRACE_SLOT_STACK)
             full[count++] = (FullSlot){box->slots[i].time_ns, i, state};

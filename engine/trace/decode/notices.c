@@ -94,6 +94,8 @@ static const char *advice_on_failure(uint64_t code)
     switch (code) {
     case EFBIG:
         return "raise `ulimit -f`, or record elsewhere with --dir";
+    case ENOMEM:
+        return "raise `ulimit -v` or `-d`, of which callsight takes at most an eighth";
     case EACCES:
     case EPERM:
     case ENOENT:
@@ -126,13 +128,17 @@ static char *describe_bound(const Notice *notice)
                              "record elsewhere with --dir",
                              of_size(value).text);
     case TRACE_NOTICE_WRITE_FAILED:
-        return string_format("the capture stopped when a write failed (%s), so later calls are "
-                             "missing; %s",
+        return string_format("the capture stopped when %s (%s), so later calls are missing; %s",
+                             value == ENOMEM ? "its memory ran out" : "a write failed",
                              errno_text(value), advice_on_failure(value));
     case TRACE_NOTICE_CLOCK_FORBIDDEN:
         return string_format("the capture stopped when the program %s, which forbids reading the "
                              "clock, so later calls are missing",
                              value ? "used PR_SET_TSC" : "entered seccomp's strict mode");
+    case TRACE_NOTICE_MEMORY_LIMIT:
+        return string_format("the program had a limit%s on its memory, and callsight took a part "
+                             "of that; if it fails only under callsight, raise `ulimit -v` or `-d`",
+                             of_size(value).text);
     case TRACE_NOTICE_MAX_EVENTS:
         return string_format("the capture stopped at its event cap (TRACE_MAX=%" PRIu64 "), so "
                              "later calls are missing; raise --max-events (0 is unlimited)",

@@ -89,6 +89,9 @@ static void add_process_notices(TraceInfo *info, const Process *process)
     ARRAY_EACH(notice, &process->notices.notices) {
         if (notice->code == NOTICE_GAP && gaps_are_explained)
             continue;
+        if (notice->code == TRACE_NOTICE_MEMORY_LIMIT &&
+            !info->processes.items[process->index].ended_badly)
+            continue;
         info->is_cut |= notice_cuts_trace(notice);
         if (notice->code >= TRACE_NOTICE_BUDGET && notice->code <= TRACE_NOTICE_WRAPPED)
             ARRAY_PUSH(&info->bounds, (TraceBound){process->index, notice->code, notice->value});

@@ -178,8 +178,7 @@ INTERNAL void counts_free(struct thread *thread)
     cell_clear(thread);
     if (own->cell)
         spare_put(&IMAGE->governor.spare_cells, own->cell);
-    if (own->counts &&
-        (size >= COUNTS_KEPT_APART || (SETTINGS->budget && size >= SETTINGS->budget / 4)))
+    if (own->counts && (size >= COUNTS_KEPT_APART || size >= store_allowance() / 4))
         spare_put(&IMAGE->governor.spare_counts, own->counts);
 }
 

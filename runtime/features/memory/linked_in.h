@@ -273,7 +273,7 @@ INTERNAL void allocators_divert_linked_in(void)
     if (fd < 0)
         return;
     if (fstat(fd, &status) == 0 && (size_t)status.st_size > sizeof(ElfW(Ehdr)))
-        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+        bytes = mmap_beyond_share(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     file_close(fd);
     if (bytes == MAP_FAILED)
         return;

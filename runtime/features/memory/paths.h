@@ -259,8 +259,8 @@ INTERNAL void heap_choose_detail(struct heap *heap)
 {
     uint64_t used = (uint64_t)heap->frame_count * sizeof(struct trace_heap_frame) +
                     (uint64_t)heap->sums_count * sizeof(struct trace_heap_sums);
-    uint64_t room = SETTINGS->budget / 8;
-    if (!room || room > HEAP_FACTS_MOST)
+    uint64_t room = store_allowance() / 8;
+    if (room > HEAP_FACTS_MOST)
         room = HEAP_FACTS_MOST;
     if (used >= room / 4)
         heap->detail = used >= room           ? DETAIL_NONE

@@ -45,6 +45,10 @@ INTERPOSE_AND_FIND(syscall);
 INTERPOSE_AND_FIND(clone);
 INTERPOSE_AND_FIND(_exit);
 INTERPOSE_AND_FIND(_Exit);
+INTERPOSE_AND_FIND(setrlimit);
+INTERPOSE_AND_FIND(setrlimit64);
+INTERPOSE_AND_FIND(prlimit);
+INTERPOSE_AND_FIND(prlimit64);
 /* children.h has what these lead to. */
 INTERPOSE(execl);
 INTERPOSE(execle);

@@ -16,7 +16,7 @@ struct kernel_action {
 
 struct sampling {
     struct trace_sample_box *box; /* NULL if there is no timer */
-    struct trace_sample_box *old_box;
+    size_t slot_count;            /* that are mapped */
     uint32_t maps_pid;
     struct kernel_action action;
     signal_handler *libc_handler;
@@ -28,6 +28,7 @@ struct thread_sampling {
     uint32_t pid;
     uintptr_t readable_from; /* up to the top of the thread's own stack; 0 at first */
     void *signal_stack;
+    size_t signal_stack_size;
 };
 
 #endif

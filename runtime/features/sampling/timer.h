@@ -17,7 +17,9 @@
 #if defined(__GLIBC__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
 
 #define SAMPLING (&PROCESS->sampling)
+/* The program's own handlers may come to run on it too. */
 #define SAMPLE_STACK_SIZE MEGABYTE
+#define SAMPLE_SMALLEST_STACK (64 * KILOBYTE)
 #define SAMPLE_DEEPEST_STACK (64 * MEGABYTE)
 #define SAMPLE_PAGE (4 * KILOBYTE)
 
@@ -25,6 +27,8 @@ enum {
     SAMPLE_SIGNAL = 32,
     /* The timer fires at the scheduler's next tick, and says how many of these have passed. */
     SAMPLE_INTERVAL_NS = 50000,
+    SAMPLE_STACK_SHARE = 256, /* one part in so many of the address space that is left */
+    DOZES_BEFORE_UNMAPPING = 2000,
     KERNEL_HAS_RESTORER = 0x04000000
 };
 
@@ -106,11 +110,11 @@ INTERNAL uintptr_t sample_stack_end(struct thread *thread, uintptr_t sp)
 /* TRACE_SAMPLE_SLOTS if all are in use. */
 INTERNAL size_t sample_claim_slot(struct trace_sample_box *box)
 {
-    size_t i = 0;
-    while (i < TRACE_SAMPLE_SLOTS &&
-           !__sync_bool_compare_and_swap(&box->states[i], TRACE_SLOT_FREE, TRACE_SLOT_CLAIMED))
-        i++;
-    return i;
+    size_t count = __atomic_load_n(&SAMPLING->slot_count, __ATOMIC_SEQ_CST), i;
+    for (i = 0; i < count; i++)
+        if (__sync_bool_compare_and_swap(&box->states[i], TRACE_SLOT_FREE, TRACE_SLOT_CLAIMED))
+            return i;
+    return TRACE_SAMPLE_SLOTS;
 }
 
 /* Calls no memcpy, which a sanitizer or the program may have replaced. */
@@ -148,20 +152,25 @@ INTERNAL void sample_take(struct trace_sample_box *box, struct thread *thread,
 
 INTERNAL void on_sample_signal(int number, siginfo_t *info, void *context)
 {
-    struct trace_sample_box *box = LOAD(SAMPLING->box);
     ucontext_t *interrupted = context;
     int saved_errno = errno;
     if (info->si_code != SI_TIMER) {
         signals_restore((const struct kernel_sigset *)&interrupted->uc_sigmask);
         if (SAMPLING->libc_handler)
             SAMPLING->libc_handler(number, info, context);
-    } else if (box &&
-               (!box->only_system_calls || sample_follows_system_call(&interrupted->uc_mcontext))) {
-        uintptr_t was_guarded = local_get(LOCAL_IS_GUARDED);
-        local_set(LOCAL_IS_GUARDED, true); /* the program may have its own clock_gettime */
-        sample_take(box, info->si_value.sival_ptr, &interrupted->uc_mcontext,
-                    ((uint64_t)info->si_overrun + 1) * SAMPLE_INTERVAL_NS);
-        local_set(LOCAL_IS_GUARDED, was_guarded);
+    } else {
+        struct trace_sample_box *box;
+        __sync_fetch_and_add(&callsight_copy.unforked->sample_takers, 1);
+        box = __atomic_load_n(&SAMPLING->box, __ATOMIC_SEQ_CST);
+        if (box &&
+            (!box->only_system_calls || sample_follows_system_call(&interrupted->uc_mcontext))) {
+            uintptr_t was_guarded = local_get(LOCAL_IS_GUARDED);
+            local_set(LOCAL_IS_GUARDED, true); /* the program may have its own clock_gettime */
+            sample_take(box, info->si_value.sival_ptr, &interrupted->uc_mcontext,
+                        ((uint64_t)info->si_overrun + 1) * SAMPLE_INTERVAL_NS);
+            local_set(LOCAL_IS_GUARDED, was_guarded);
+        }
+        __sync_fetch_and_sub(&callsight_copy.unforked->sample_takers, 1);
     }
     errno = saved_errno;
 }
@@ -180,16 +189,30 @@ INTERNAL void sampling_take_signal(void)
     syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, &SAMPLING->action, NULL, KERNEL_SIGSET_SIZE);
 }
 
-INTERNAL void sampling_give_stack(struct thread_sampling *own)
+/* Needs the lock. */
+INTERNAL void sampling_note_want_of_memory(void)
 {
+    if (!IMAGE->lacks_samples)
+        notice_add(TRACE_NOTICE_TEXT, 0,
+                   "some threads were not sampled, to leave the program its memory, so their CPU "
+                   "time may read as blocked; raise `ulimit -v` or `-d`");
+    IMAGE->lacks_samples = true;
+}
+
+/* False if there is no memory for one. */
+INTERNAL bool sampling_give_stack(struct thread_sampling *own)
+{
+    size_t size = address_space_to_spare(SAMPLE_STACK_SIZE, SAMPLE_STACK_SHARE);
     stack_t stack;
     if (own->signal_stack || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
-        return;
-    stack.ss_sp = own->signal_stack = memory_map(SAMPLE_STACK_SIZE);
-    stack.ss_size = SAMPLE_STACK_SIZE;
+        return true;
+    stack.ss_size = own->signal_stack_size =
+        size > SAMPLE_SMALLEST_STACK ? size : SAMPLE_SMALLEST_STACK;
+    stack.ss_sp = own->signal_stack = address_space_is_scarce() ? NULL : memory_map(stack.ss_size);
     stack.ss_flags = 0;
     if (stack.ss_sp)
         sigaltstack(&stack, NULL);
+    return stack.ss_sp != NULL;
 }
 
 /* A fork child has its parent's stack, but no timer. Needs the lock. */
@@ -201,7 +224,10 @@ INTERNAL void sampling_begin_thread(struct thread *thread)
     if (!SAMPLING->box || !may_call(SYS_rt_sigreturn) || (own->has_timer && own->pid == IMAGE->pid))
         return;
     sampling_take_signal();
-    sampling_give_stack(own);
+    if (!sampling_give_stack(own)) {
+        sampling_note_want_of_memory();
+        return;
+    }
     memset(&event, 0, sizeof event);
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = SAMPLE_SIGNAL;
@@ -225,7 +251,7 @@ INTERNAL void sampling_free_thread(struct thread *thread)
 {
     sampling_stop_thread(thread);
     if (thread->sampling.signal_stack)
-        munmap(thread->sampling.signal_stack, SAMPLE_STACK_SIZE);
+        munmap(thread->sampling.signal_stack, thread->sampling.signal_stack_size);
 }
 
 INTERNAL void sampling_stop_threads(void)
@@ -267,13 +293,32 @@ INTERNAL void sampling_send_maps(struct trace_sample_box *box)
     PUBLISH(box->states[index], TRACE_SLOT_MAPS);
 }
 
-/* A handler may still be writing there, so the addresses stay valid, and serve the next box. */
-INTERNAL void sampling_let_go(struct trace_sample_box *box)
+INTERNAL size_t sample_box_size(size_t slot_count)
 {
-    SAMPLING->old_box = mmap(box, sizeof *box, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == box
-                            ? box
-                            : NULL;
+    return store_whole_pages(TRACE_SAMPLE_BOX_SIZE(slot_count));
+}
+
+/* Unmaps the box from `start` on, once no handler can be writing there. Needs the lock. */
+INTERNAL void sampling_cut_box(struct trace_sample_box *box, size_t start, size_t slots_left)
+{
+    size_t end = sample_box_size(SAMPLING->slot_count);
+    int dozes;
+    __atomic_store_n(&SAMPLING->slot_count, slots_left, __ATOMIC_SEQ_CST);
+    for (dozes = 0; dozes < DOZES_BEFORE_UNMAPPING; dozes++) {
+        if (!__atomic_load_n(&callsight_copy.unforked->sample_takers, __ATOMIC_SEQ_CST)) {
+            munmap((char *)box + start, end - start);
+            return;
+        }
+        doze();
+    }
+}
+
+/* Slots are claimed from the first on, so a process can do without the last. Needs the lock. */
+INTERNAL void sampling_fit_box(void)
+{
+    size_t count = TRACE_SAMPLE_SLOTS_UNDER(ADDRESS_SPACE->limit);
+    if (SAMPLING->box && ADDRESS_SPACE->limit && count < SAMPLING->slot_count)
+        sampling_cut_box(SAMPLING->box, sample_box_size(count), count);
 }
 
 /* For a copy that is never unloaded, since the handler is its code. Needs the lock. */
@@ -282,13 +327,17 @@ INTERNAL void sampling_begin(uint64_t segment)
     struct trace_sample_box *box;
     struct shmid_ds status;
     if (SAMPLING->box || !IMAGE->fact || syscall(SYS_shmctl, segment, IPC_STAT, &status) != 0 ||
-        status.shm_segsz != sizeof *box)
+        status.shm_segsz > sizeof *box || status.shm_segsz < TRACE_SAMPLE_BOX_SIZE(1))
         return;
-    box = (void *)syscall(SYS_shmat, segment, SAMPLING->old_box, SAMPLING->old_box ? SHM_REMAP : 0);
-    if (box == (void *)-1)
+    box = (void *)syscall(SYS_shmat, segment, NULL, 0);
+    if (box == (void *)-1) {
+        if (errno == ENOMEM)
+            sampling_note_want_of_memory();
         return;
+    }
+    address_space_add(status.shm_segsz);
     if (box->magic != TRACE_SAMPLE_BOX_MAGIC) {
-        sampling_let_go(box);
+        munmap(box, status.shm_segsz);
         return;
     }
     SAMPLING->action.handler = on_sample_signal;
@@ -298,8 +347,10 @@ INTERNAL void sampling_begin(uint64_t segment)
     SAMPLING->action.flags |= KERNEL_HAS_RESTORER;
     SAMPLING->action.restorer = callsight_signal_return;
 #endif
-    sampling_send_maps(box);
+    SAMPLING->slot_count = (status.shm_segsz - TRACE_SAMPLE_BOX_SIZE(0)) / sizeof box->slots[0];
     PUBLISH(SAMPLING->box, box);
+    sampling_fit_box();
+    sampling_send_maps(box);
 }
 
 INTERNAL void sampling_begin_process(void)
@@ -315,9 +366,9 @@ INTERNAL void sampling_end(void)
 {
     struct trace_sample_box *box = SAMPLING->box;
     sampling_stop_threads();
-    PUBLISH(SAMPLING->box, NULL);
+    __atomic_store_n(&SAMPLING->box, NULL, __ATOMIC_SEQ_CST);
     if (box)
-        sampling_let_go(box);
+        sampling_cut_box(box, 0, 0);
 }
 
 static const struct observer sampling_observer = {.begin_thread = sampling_begin_thread,
@@ -327,6 +378,7 @@ static const struct observer sampling_observer = {.begin_thread = sampling_begin
 
 #define sampling_begin(segment) ((void)(segment))
 #define sampling_end() ((void)0)
+#define sampling_fit_box() ((void)0)
 #define sampling_begin_process() ((void)0)
 #define sampling_begin_thread(thread) ((void)(thread))
 #define sampling_before_filter(filter) ((void)(filter))
