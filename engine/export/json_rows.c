@@ -88,6 +88,8 @@ static void write_row(JsonWriter *json, const Profile *profile, const FunctionSt
     if (profile_has_measure(profile, MEASURE_CPU)) {
         write_error(json, "cpu_error_ms", error.cpu_ns);
         write_error(json, "incl_cpu_error_ms", error.incl_cpu_ns);
+        if (stats->lacks_paths)
+            json_bool(json, "incl_cpu_estimated", true);
     }
     if (stats->unhooked)
         write_with_unhooked(json, profile, stats, error);

@@ -119,6 +119,8 @@ static void write_figures(const PageReport *page, const FunctionStats *stats)
         json_integer(json, "wall", stats->self_ns);
         json_integer(json, "wallTotal", stats->incl_ns);
     }
+    if (total_is_estimated(stats, page->measure))
+        json_bool(json, "isTotalEstimated", true);
     char *remark = function_estimate_remark(page->profile, stats);
     if (remark)
         json_string(json, "estimate", remark);

@@ -127,7 +127,8 @@ static void write_cpu_time(const Profile *profile, const FunctionStats *stats, c
     const uint64_t times[] = {function_self(stats, MEASURE_CPU), function_incl(stats, MEASURE_CPU)};
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         fputs(i ? " " : "", out);
-        write_share(stats, share_of(times[i], profile_total(profile, MEASURE_CPU)), out);
+        write_share(i ? total_is_estimated(stats, MEASURE_CPU) : function_is_estimated(stats),
+                    share_of(times[i], profile_total(profile, MEASURE_CPU)), out);
         write_ms(profile, 11, times[i], out);
     }
     if (profile->info.capabilities & CAN_COUNT_CALLS)

@@ -20,11 +20,11 @@ void write_amount(const Profile *profile, Measure measure, int width, uint64_t a
         fprintf(out, " %*" PRIu64, width, amount);
 }
 
-void write_share(const FunctionStats *stats, double share, FILE *out)
+void write_share(bool is_estimated, double share, FILE *out)
 {
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * share);
-    fprintf(out, "%7s", marked_figure(stats, figure).text);
+    fprintf(out, "%7s", (is_estimated ? estimated_figure(figure) : figure).text);
 }
 
 Figure measure_key(const Profile *profile, Measure measure, bool is_inclusive)

@@ -10,7 +10,7 @@ void write_ms(const Profile *profile, int width, uint64_t ns, FILE *out);
 /* The same for any measure. */
 void write_amount(const Profile *profile, Measure measure, int width, uint64_t amount, FILE *out);
 /* A percentage in seven columns, marked if the function's times are estimates. */
-void write_share(const FunctionStats *stats, double share, FILE *out);
+void write_share(bool is_estimated, double share, FILE *out);
 /* The heading of a measure's column, as `diff --key` takes it. */
 Figure measure_key(const Profile *profile, Measure measure, bool is_inclusive);
 /* The line of totals, a line a notice, and what was run. */

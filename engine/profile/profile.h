@@ -68,6 +68,8 @@ typedef struct {
     bool calls_are_partial;
     uint64_t unfinished;
     uint64_t incl_ns; /* outermost calls of a recursion only */
+    /* Some of its paths are not known, so samples say how much of incl_ns was CPU time. */
+    bool lacks_paths;
     uint64_t self_ns;
     uint64_t child_calls; /* made directly by its calls */
     uint64_t timed_calls; /* finished, whole calls, which the five below describe */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define DIVIDED_TOTAL "the CPU time of a function with its callees, where paths were not recorded"
+
 Timing function_timing(const Profile *profile, const FunctionStats *stats)
 {
     return profile->info.capabilities & CAN_COUNT_CALLS ? stats->timing : TIMING_SAMPLED;
@@ -34,6 +36,12 @@ bool function_is_estimated(const FunctionStats *stats)
 bool cost_is_estimated(const FunctionStats *stats, Measure measure)
 {
     return (measure_is_time(measure) || measure == MEASURE_SAMPLES) && function_is_estimated(stats);
+}
+
+bool total_is_estimated(const FunctionStats *stats, Measure measure)
+{
+    return cost_is_estimated(stats, measure) ||
+           (stats && stats->lacks_paths && measure_is_time(measure) && measure != MEASURE_WALL);
 }
 
 bool profile_has_estimates(const Profile *profile)
@@ -105,8 +113,11 @@ char *function_estimate_remark(const Profile *profile, const FunctionStats *stat
 
 char *profile_estimate_legend(const Profile *profile)
 {
+    bool lacks_paths = false;
+    ARRAY_EACH(stats, &profile->functions)
+        lacks_paths |= stats->lacks_paths;
     if (!profile_has_estimates(profile))
-        return NULL;
+        return lacks_paths ? string_copy("~ marks an estimate from samples: " DIVIDED_TOTAL) : NULL;
     Text text = {0};
     if (was_sampled(profile))
         text_addf(&text,
@@ -116,6 +127,8 @@ char *profile_estimate_legend(const Profile *profile)
     else
         text_add(&text, "~ marks a function that was called too often to time. With no samples, it "
                         "has only the time of its first calls, and its callers have the rest");
+    if (lacks_paths)
+        text_add(&text, ". It also marks " DIVIDED_TOTAL);
     bool has_partial_calls = false;
     ARRAY_EACH(stats, &profile->functions)
         has_partial_calls |= stats->calls_are_partial;
@@ -262,6 +275,9 @@ SamplingError *query_sampling_errors(const Profile *profile)
                          sampling.wall_sample_ns);
             error->incl_cpu_ns = error_of(samples, sample_ns);
         }
+        if (stats->lacks_paths && function_timing(profile, stats) == TIMING_EXACT)
+            error->incl_cpu_ns = error_of(
+                (uint64_t)((double)function_incl(stats, MEASURE_CPU) / sample_ns), sample_ns);
         error->incl_cpu_ns = cpu_error_of(profile, &stats->marked->incl, stats->incl_ns,
                                           error->incl_cpu_ns, sample_ns);
     }

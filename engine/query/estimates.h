@@ -17,6 +17,8 @@ uint64_t function_hooked_calls(const FunctionStats *stats);
 bool function_is_estimated(const FunctionStats *stats);
 /* Counters and memory are exact for every function. */
 bool cost_is_estimated(const FunctionStats *stats, Measure measure);
+/* The same with all that it calls. Even a timed function's total may be divided by samples. */
+bool total_is_estimated(const FunctionStats *stats, Measure measure);
 bool profile_has_estimates(const Profile *profile);
 
 /* "1.90 ms" gives "~1.90ms", which is no wider, if the function's times are estimates. */

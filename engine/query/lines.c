@@ -153,8 +153,8 @@ FunctionLines query_function_lines(const EdgeCosts *graph, FunctionId function)
             line->is_estimated |=
                 part->callee == NO_ID
                     ? !measure_spec(graph->measure)->is_of_memory
-                    : cost_is_estimated(profile_function(graph->profile, part->callee),
-                                        graph->measure);
+                    : total_is_estimated(profile_function(graph->profile, part->callee),
+                                         graph->measure);
         /* In a recursion, a line's calls contain the line itself. */
         line->total = incl ? MIN(line->total, incl) : line->total;
         lines.has_self |= line->self > 0;

@@ -165,7 +165,14 @@ Test(sampling, inclusive_times_are_possible_ones_where_paths_are_lacking)
             assert_between(row, "cpu_ms", "incl_cpu_ms", sum_of(report, "cpu_ms"));
         }
         cr_assert_lt(row_number(report, "usleep", "incl_cpu_ms"), 15);
+        assert_contains(must("callsight analyze"), "where paths were not recorded");
     }
+    const cJSON *top = find_row(analyze_json(""), "main");
+    cr_assert(cJSON_IsTrue(json_member(top, "incl_cpu_estimated")));
+    cr_assert_gt(number_in(top, "incl_cpu_error_ms"), 0);
+    must("callsight analyze | grep -E '^ +[0-9.]+%% +[0-9.]+ +~[0-9.]+%% .* main '");
+    must("callsight browse --screenshot --pane functions | grep -E '~.* main'");
+    assert_lacks(must("callsight run --mode tree ./app layers"), "where paths were not recorded");
 }
 
 /* Four copies share one CPU, so each waits for it about three times as long as it runs. */

@@ -145,7 +145,7 @@ static void draw_figures(const CallersPane *pane, Canvas row, const FunctionStat
     draw_share(table_cell(&pane->table, row, COLUMN_SHARE),
                share_of(amount, profile_total(pane->shared->profile, measure)));
     table_draw_cell(&pane->table, row, COLUMN_TIME, ROLE_TEXT,
-                    amount ? format_cost(callee, measure, amount).text : "-");
+                    amount ? format_total(callee, measure, amount).text : "-");
     table_draw_cell(&pane->table, row, COLUMN_CALLS, ROLE_TEXT, calls.text);
 }
 

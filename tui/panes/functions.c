@@ -170,6 +170,8 @@ static Figure cell_text(const FunctionsPane *pane, const FunctionStats *stats, i
     case COLUMN_PER_UNIT:
         return stats->marked->value_sum ? format_time_per_unit(stats) : (Figure){""};
     default:
+        if (figure && order == by_incl(order_measure(order)))
+            return format_incl(stats, order_measure(order));
         return figure ? format_cost(stats, order_measure(order), figure) : (Figure){"-"};
     }
 }

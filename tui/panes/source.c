@@ -113,7 +113,7 @@ static void draw_part(const SourcePane *pane, Canvas row, const LinePart *part)
     const FunctionStats *callee = profile_function(pane->shared->profile, part->callee);
     draw_share(canvas_part(row, 1, 0, 6, 1), share_of(part->amount, pane->costs.whole));
     canvas_text_right(row, NAME_COLUMN - 8, 0, ROLE_TEXT,
-                      (callee ? format_cost(callee, pane->costs.measure, part->amount)
+                      (callee ? format_total(callee, pane->costs.measure, part->amount)
                               : format_own_line_cost(&pane->costs, part->amount))
                           .text);
     if (!callee) {

@@ -15,6 +15,12 @@ Figure format_cost(const FunctionStats *stats, Measure measure, uint64_t amount)
     return cost_is_estimated(stats, measure) ? estimated_figure(figure) : figure;
 }
 
+Figure format_total(const FunctionStats *stats, Measure measure, uint64_t amount)
+{
+    Figure figure = format_measure(measure, amount);
+    return total_is_estimated(stats, measure) ? estimated_figure(figure) : figure;
+}
+
 Figure format_self(const FunctionStats *stats, Measure measure)
 {
     return format_cost(stats, measure, function_self(stats, measure));
@@ -22,7 +28,7 @@ Figure format_self(const FunctionStats *stats, Measure measure)
 
 Figure format_incl(const FunctionStats *stats, Measure measure)
 {
-    return format_cost(stats, measure, function_incl(stats, measure));
+    return format_total(stats, measure, function_incl(stats, measure));
 }
 
 const char *measure_heading(Measure measure)
@@ -165,7 +171,7 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
     double hooks = share_of(function_incl(stats, MEASURE_HOOKS), stats->incl_ns);
     if (off_cpu_ns(&waiting) > stats->incl_ns / 1000)
         string_list_addf(
-            remarks, "ran %s, blocked %s, preempted %s%s%s",
+            remarks, "%sran %s, blocked %s, preempted %s%s%s", stats->lacks_paths ? "~ " : "",
             format_share(share_of(function_incl(stats, MEASURE_CPU), stats->incl_ns)).text,
             format_share(share_of(waiting.of[MEASURE_BLOCKED], stats->incl_ns)).text,
             format_share(share_of(waiting.of[MEASURE_PREEMPTED], stats->incl_ns)).text,
@@ -179,7 +185,7 @@ void function_remarks(const Profile *profile, const FunctionStats *stats, String
 }
 
 static void describe_weight(const Profile *profile, const FunctionStats *stats, const char *label,
-                            uint64_t ns, Amounts amounts, Text *text)
+                            uint64_t ns, Amounts amounts, bool is_division_estimated, Text *text)
 {
     Measure plain = plain_measure(profile);
     text_addf(text, "%s\t%s%s, %s", label,
@@ -187,7 +193,8 @@ static void describe_weight(const Profile *profile, const FunctionStats *stats, 
               profile->info.mode == MODE_SAMPLED ? " samples" : "",
               format_share(share_of(ns, profile->traced_ns)).text);
     if (profile->info.capabilities & CAN_SHOW_WAITING)
-        text_addf(text, " (ran %s, blocked %s, preempted %s%s%s)",
+        text_addf(text, " (%sran %s, blocked %s, preempted %s%s%s)",
+                  is_division_estimated ? "~ " : "",
                   format_duration(amount_of(&amounts, ns, MEASURE_CPU)).text,
                   format_duration(amounts.of[MEASURE_BLOCKED]).text,
                   format_duration(amounts.of[MEASURE_PREEMPTED]).text,
@@ -219,8 +226,9 @@ void describe_function(const Profile *profile, const FunctionStats *stats, Text 
     if (*identity->module)
         text_addf(text, "binary\t%s\n", identity->module);
     text_add_char(text, '\n');
-    describe_weight(profile, stats, "self", stats->self_ns, marked->self, text);
-    describe_weight(profile, stats, "total", stats->incl_ns, marked->incl, text);
+    describe_weight(profile, stats, "self", stats->self_ns, marked->self, false, text);
+    describe_weight(profile, stats, "total", stats->incl_ns, marked->incl, stats->lacks_paths,
+                    text);
     if (function_has_calls(profile, stats))
         describe_calls(stats, text);
     for (size_t i = 0; stats->marked->counter_calls && i < profile->info.counter_count; i++)

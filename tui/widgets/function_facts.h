@@ -8,6 +8,8 @@
 
 /* Marked if they are estimates, as only times can be. */
 Figure format_cost(const FunctionStats *stats, Measure measure, uint64_t amount);
+/* The same for an amount that includes its callees. */
+Figure format_total(const FunctionStats *stats, Measure measure, uint64_t amount);
 Figure format_self(const FunctionStats *stats, Measure measure);
 Figure format_incl(const FunctionStats *stats, Measure measure);
 /* For a column of its amounts: at most 7 letters. */

@@ -14,7 +14,7 @@ enum {
 static void write_node(const Profile *profile, Measure measure, const TreeNode *node, FILE *out)
 {
     const FunctionStats *stats = profile_function(profile, node->function);
-    write_share(measure_spec(measure)->is_of_memory ? NULL : stats,
+    write_share(!measure_spec(measure)->is_of_memory && function_is_estimated(stats),
                 share_of(node->total, profile_total(profile, measure)), out);
     write_amount(profile, measure, 12, node->total, out);
     write_amount(profile, measure, 12, node->self, out);

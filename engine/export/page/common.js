@@ -145,6 +145,14 @@ function marked(row, figure) {
 }
 
 /**
+ * @param {FunctionRow} row
+ * @param {string} figure
+ */
+function markedTotal(row, figure) {
+  return row.isTotalEstimated ? `~${figure}` : figure;
+}
+
+/**
  * @param {PageState} state
  * @param {FunctionRow} row
  */

@@ -49,7 +49,7 @@ function figuresOf(report, row) {
   const time = (ns) => marked(row, formatDuration(ns));
   return figureEntries([
     ["Self", row.self, (amount) => marked(row, measureFormat(report)(amount))],
-    ["Total", row.total, (amount) => marked(row, measureFormat(report)(amount))],
+    ["Total", row.total, (amount) => markedTotal(row, measureFormat(report)(amount))],
     ["Self wall time", row.wall, time],
     ["Total wall time", row.wallTotal, time],
     [row.hasMoreCalls ? "Calls, at least" : "Calls", row.calls, formatCount],

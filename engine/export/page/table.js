@@ -117,7 +117,8 @@ class TableView {
     const figure = value === undefined ? "" : column.format(value);
     const isCount = column.title === "Calls" || column.title === "Samples";
     const bound = column.title === "Calls" && row.hasMoreCalls ? ">" : "";
-    const cell = element("td", "", figure && !isCount ? marked(row, figure) : bound + figure);
+    const mark = column.title === "Total" ? markedTotal : marked;
+    const cell = element("td", "", figure && !isCount ? mark(row, figure) : bound + figure);
     if (column.title === "Self" || column.title === "Total") {
       const share = formatShare(value ?? 0, this.state.report.measure.total);
       cell.className = `share ${column.title.toLowerCase()}`;

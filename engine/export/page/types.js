@@ -12,6 +12,7 @@
  * @property {boolean} [isFilteredOut] It is here only because a path or a call site names it.
  * @property {boolean} [mostlyHooks]
  * @property {string} [estimate] How its times were estimated, unless they are exact.
+ * @property {boolean} [isTotalEstimated] It may be so where the other times are exact.
  * @property {number} self In the report's measure, as are `total` and the paths.
  * @property {number} total
  * @property {number} [wall] Self amounts of the other measures are under their names.

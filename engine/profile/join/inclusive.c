@@ -2,9 +2,12 @@
  * paths. A summary has none, and a full tree lacks some, so there the function's samples say. */
 #include "engine/profile/join/join.h"
 
-static bool lacks_paths(const Join *join, FunctionId id)
+static bool tree_is_full(const Join *join)
 {
-    return !join->has_paths || join->functions.items[id].lodged_ns < 0;
+    ARRAY_EACH(function, &join->functions)
+        if (function->lodged_ns < 0)
+            return true;
+    return false;
 }
 
 static void estimate_waiting(const Join *join, FunctionId id, Amounts *incl, double queued_share)
@@ -46,10 +49,14 @@ void join_complete_inclusive(Join *join, const Amounts *all, uint64_t all_ns)
     ARRAY_EACH(group, &join->groups)
         sampled_ns += group->weight_ns;
     double queued_share = sampled_ns ? (double)all->of[MEASURE_PREEMPTED] / (double)sampled_ns : 0;
+    bool is_full = tree_is_full(join);
     for (FunctionId id = 0; id < join->functions.count; id++) {
         FunctionStats *stats = &join->profile->functions.items[id];
-        if (!stats->identity || !lacks_paths(join, id))
+        /* A host may itself lodge elsewhere, and its sum then hides that. */
+        if (!stats->identity ||
+            (join->has_paths && !(is_full && join->functions.items[id].lodged_ns)))
             continue;
+        stats->lacks_paths = stats->incl_ns > stats->self_ns;
         Amounts *incl = &join_marked_sums(stats)->incl;
         FunctionKind kind = stats->identity->kind;
         if (join->estimates_waiting && (kind == FUNCTION_CODE || kind == FUNCTION_LIBRARY))
