@@ -2,7 +2,8 @@
 
 #include "cli/messages.h"
 #include "cli/stop_request.h"
-#include "engine/base/private_files.h"
+#include "engine/base/files.h"
+#include "engine/process/scratch.h"
 
 int import_with_progress(const char *path, const ImportOptions *options, ImportResult *result)
 {
@@ -29,7 +30,8 @@ bool operand_needs_import(const Arguments *arguments)
 int run_on_import(const Arguments *arguments, int (*run)(const Arguments *arguments))
 {
     Error error;
-    char *folder = scratch_folder_create(&error);
+    Scratch scratch = {0};
+    const char *folder = scratch_folder(&scratch, &error);
     if (!folder)
         return say_error(&error);
     ImportResult result;
@@ -43,7 +45,6 @@ int run_on_import(const Arguments *arguments, int (*run)(const Arguments *argume
         status = run(&imported);
         string_list_free(&imported.operands);
     }
-    path_remove_tree(folder, NULL);
-    free(folder);
+    scratch_remove(&scratch);
     return status;
 }

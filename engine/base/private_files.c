@@ -56,17 +56,6 @@ const char *temporary_folder(void)
     return chosen && *chosen ? chosen : "/tmp";
 }
 
-char *scratch_folder_create(Error *error)
-{
-    char *folder = path_join(temporary_folder(), "callsight-XXXXXX");
-    if (mkdtemp(folder))
-        return folder;
-    error_from_errno(error, "cannot make a temporary folder in %s", temporary_folder());
-    error_hint(error, "set TMPDIR to a folder that can be written");
-    free(folder);
-    return NULL;
-}
-
 int unnamed_file_create(const char *folder, Error *error)
 {
     const char *place = folder ? folder : temporary_folder();

@@ -15,8 +15,6 @@ bool private_file_write(const char *path, const void *bytes, size_t size, Error 
 
 /* $TMPDIR, else /tmp. */
 const char *temporary_folder(void);
-/* A new folder there, or NULL. The caller removes and frees it. */
-char *scratch_folder_create(Error *error);
 /* A descriptor for a file without a name in `folder`, or in the temporary folder if that is NULL.
  * -1 on failure. */
 int unnamed_file_create(const char *folder, Error *error);

@@ -160,3 +160,38 @@ Test(trace_folder, a_daemon_is_recorded_until_the_timeout)
     assert_contains(outcome.err, "which were stopped");
     cr_assert(row_number(analyze_json(""), "main", "incl_ms") > 3200);
 }
+
+Test(trace_folder, a_killed_run_that_adds_nothing_leaves_nothing)
+{
+    const char *before = must(LISTING);
+    for (int is_new = 0; is_new < 2; is_new++)
+        shell("rm -f started; callsight run --keep --dir %s --exe app sh -c 'touch started; sleep "
+              "100' & "
+              "until test -e started; do sleep 0.02; done; kill -9 $!",
+              is_new ? "new" : "traces");
+    write_file("before", before);
+    wait_until("test ! -e new && (" LISTING ") | cmp -s - before");
+}
+
+Test(trace_folder, a_failed_run_leaves_the_files_of_another_that_shares_the_folder)
+{
+    must("mkfifo first second; "
+         "callsight run --keep --exe app sh -c 'touch one; read x <first' & failing=$!; "
+         "until test -e one; do sleep 0.02; done; "
+         "callsight run --keep --exe app sh -c 'touch two; read x <second; ./app' & "
+         "until test -e two; do sleep 0.02; done; "
+         "echo >first; wait $failing; ls traces >during; echo >second; wait $!");
+    assert_contains(read_file("during"), ".annex\n");
+}
+
+Test(trace_folder, a_killed_command_leaves_no_temporary_folder)
+{
+    write_file("slow/gcc",
+               "#!/bin/sh\ncase $* in *-w*) touch started; sleep 1;; esac\nexec gcc \"$@\"\n");
+    write_file("a.c", "int main(void) { return 0; }\n");
+    must("chmod +x slow/gcc && mkdir tmp; TMPDIR=$PWD/tmp callsight cc --hooks source slow/gcc -c "
+         "a.c & "
+         "until test -e started; do sleep 0.02; done; ls tmp >during; kill -9 $!");
+    assert_contains(read_file("during"), "callsight-");
+    wait_until("rmdir tmp");
+}

@@ -1,5 +1,6 @@
 /* The compiler runs, takes the hook flag, and makes code whose functions and lines we can name. */
-#include "engine/base/private_files.h"
+#include "engine/base/files.h"
+#include "engine/process/scratch.h"
 #include "engine/process/tool.h"
 #include "engine/project/doctor.h"
 #include "engine/symbols/binary.h"
@@ -78,14 +79,13 @@ static void check_hook_flag(Doctor *doctor)
     if (!doctor->compiler.version)
         return;
     Error error;
-    char *folder = scratch_folder_create(&error);
+    Scratch scratch = {0};
+    const char *folder = scratch_folder(&scratch, &error);
     if (folder && compile_sample(&doctor->compiler, folder, &error))
         examine_sample(doctor, folder);
     else
         doctor_say_error(doctor, CHECK_FAILED, &error);
-    if (folder)
-        path_remove_tree(folder, NULL);
-    free(folder);
+    scratch_remove(&scratch);
 }
 
 const DoctorCheck check_compiler = {"compiler", check_kind};

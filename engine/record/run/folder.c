@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "engine/base/units.h"
+#include "engine/process/helper.h"
 #include "engine/record/attachables.h"
 #include "engine/trace/folder.h"
 
@@ -32,31 +33,6 @@ bool run_folder_open(RunFolder *folder, const char *path, ClaimKind kind, Error 
     return true;
 }
 
-bool run_folder_make_room(RunFolder *folder, Error *error)
-{
-    folder->has_begun = true;
-    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
-    if (folder->kind != CLAIM_RECORD)
-        return true;
-    /* A program that a viewer has left closes its trace only at its next call. */
-    Attachables waiting = attachables_list();
-    ProcessIds idle = {0};
-    ARRAY_EACH(program, &waiting)
-        ARRAY_PUSH(&idle, (uint32_t)program->pid);
-    bool ok = trace_claim_make_room(&folder->claim, &idle, error);
-    ARRAY_FREE(&idle);
-    attachables_free(&waiting);
-    return ok;
-}
-
-void run_folder_tick(RunFolder *folder)
-{
-    if (folder->kind != CLAIM_RECORD || clock_now_ns() < folder->next_review_ns)
-        return;
-    trace_claim_review(&folder->claim);
-    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
-}
-
 static StringList list_new_files(const RunFolder *folder, bool wants_side_files)
 {
     const TraceClaim *claim = &folder->claim;
@@ -80,6 +56,60 @@ bool run_folder_has_new_trace(const RunFolder *folder)
     return has_one;
 }
 
+/* Side files without their trace would be taken for part of the one that is kept. While another
+ * command shares the folder, they may be its own. */
+static void remove_stray_files(void *context)
+{
+    RunFolder *folder = context;
+    if (run_folder_has_new_trace(folder) || !trace_claim_is_last(&folder->claim))
+        return;
+    StringList paths = list_new_files(folder, true);
+    ARRAY_EACH(path, &paths)
+        unlink(*path);
+    string_list_free(&paths);
+}
+
+static void tidy_after_kill(void *context)
+{
+    RunFolder *folder = context;
+    remove_stray_files(folder);
+    trace_claim_close(&folder->claim);
+}
+
+bool run_folder_make_room(RunFolder *folder, Error *error)
+{
+    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
+    if (folder->kind == CLAIM_ADD) {
+        folder->janitor =
+            helper_start_janitor(folder->claim.lock, &folder->lifeline, tidy_after_kill, folder);
+        return folder->janitor > 0 || error_from_errno(error, "cannot start a process");
+    }
+    if (folder->kind != CLAIM_RECORD)
+        return true;
+    /* A program that a viewer has left closes its trace only at its next call. */
+    Attachables waiting = attachables_list();
+    ProcessIds idle = {0};
+    ARRAY_EACH(program, &waiting)
+        ARRAY_PUSH(&idle, (uint32_t)program->pid);
+    bool ok = trace_claim_make_room(&folder->claim, &idle, error);
+    ARRAY_FREE(&idle);
+    attachables_free(&waiting);
+    return ok;
+}
+
+int run_folder_lifeline(const RunFolder *folder)
+{
+    return folder->kind == CLAIM_ADD ? folder->lifeline : folder->claim.lifeline;
+}
+
+void run_folder_tick(RunFolder *folder)
+{
+    if (folder->kind != CLAIM_RECORD || clock_now_ns() < folder->next_review_ns)
+        return;
+    trace_claim_review(&folder->claim);
+    folder->next_review_ns = clock_now_ns() + REVIEW_INTERVAL_NS;
+}
+
 bool run_folder_commit(RunFolder *folder, Error *error)
 {
     return trace_claim_commit(&folder->claim, error);
@@ -87,12 +117,9 @@ bool run_folder_commit(RunFolder *folder, Error *error)
 
 void run_folder_close(RunFolder *folder)
 {
-    /* Side files without their trace would be taken for part of the one that is kept. */
-    if (folder->has_begun && folder->kind == CLAIM_ADD && !run_folder_has_new_trace(folder)) {
-        StringList paths = list_new_files(folder, true);
-        ARRAY_EACH(path, &paths)
-            unlink(*path);
-        string_list_free(&paths);
+    if (folder->janitor > 0) {
+        remove_stray_files(folder);
+        helper_dismiss(folder->janitor, folder->lifeline);
     }
     trace_claim_close(&folder->claim);
     string_list_free(&folder->kept);

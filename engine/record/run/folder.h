@@ -13,12 +13,15 @@ typedef struct {
     ClaimKind kind;
     StringList kept; /* under CLAIM_ADD, the earlier files; sorted */
     uint64_t next_review_ns;
-    bool has_begun;
+    pid_t janitor; /* under CLAIM_ADD */
+    int lifeline;
 } RunFolder;
 
 /* Close it either way. */
 bool run_folder_open(RunFolder *folder, const char *path, ClaimKind kind, Error *error);
 bool run_folder_make_room(RunFolder *folder, Error *error);
+/* A descriptor, or 0. If we die, the folder is tidied once every copy of it is closed. */
+int run_folder_lifeline(const RunFolder *folder);
 /* Call it now and then, so that the earlier trace frees its space once the new one has content. */
 void run_folder_tick(RunFolder *folder);
 /* Whether the program has begun a trace, which may still be empty. */

@@ -111,7 +111,7 @@ static bool run_program(Recording *recording, JobResult *result, Error *error)
                       .output_to_stderr = options->output_to_stderr,
                       .timeout_ns = options->plan->timeout_ns,
                       .linger_ns = LINGER_NS,
-                      .held_open = recording->folder->claim.lifeline,
+                      .held_open = run_folder_lifeline(recording->folder),
                       .context = recording,
                       .on_output = on_output,
                       .on_created = on_created,

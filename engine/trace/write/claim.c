@@ -194,6 +194,11 @@ bool trace_claim_has_earlier_trace(const TraceClaim *claim)
     return replacement_has_earlier_trace(claim->folder);
 }
 
+bool trace_claim_is_last(TraceClaim *claim)
+{
+    return flock(claim->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 bool trace_claim_commit(TraceClaim *claim, Error *error)
 {
     return (!claim->staging || replacement_put_aside(claim->folder, error)) &&

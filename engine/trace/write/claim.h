@@ -38,6 +38,8 @@ bool trace_claim_make_room(TraceClaim *claim, const ProcessIds *idle, Error *err
 /* CLAIM_RECORD: if the new trace has content by now, the earlier one goes and frees its space. */
 void trace_claim_review(TraceClaim *claim);
 bool trace_claim_has_earlier_trace(const TraceClaim *claim);
+/* CLAIM_ADD, just before it is closed: whether no other claim shares the folder. */
+bool trace_claim_is_last(TraceClaim *claim);
 /* The staged files, or a recording with content, replace the trace. The folder stays locked. */
 bool trace_claim_commit(TraceClaim *claim, Error *error);
 /* Puts the earlier trace back, unless it has been replaced, and unlocks the folder. */
