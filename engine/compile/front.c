@@ -139,22 +139,27 @@ static char *replacement_path(const char *folder, const Launch *launch, const Wo
     return file;
 }
 
+/* GCC's source hooks would leave out a function that it places in a system header. */
+static bool moves_declarations(const Launch *launch, const Word *source)
+{
+    return launch->compiler.family == COMPILER_GCC && !launch->has_binary_hooks &&
+           string_equal(invocation_preprocessed_language(&launch->invocation, source),
+                        "cpp-output");
+}
+
 /* False if it cannot be preprocessed. The real compile then gives the message. */
 static bool preprocess(const Launch *launch, const Word *source, const char *file, bool *is_mended)
 {
     StringList command = {0};
     Text ignored = {0}, text = {0}, mended = {0};
     int status = 0;
-    bool moves_declarations =
-        launch->compiler.family == COMPILER_GCC &&
-        string_equal(invocation_preprocessed_language(&launch->invocation, source), "cpp-output");
     bool ok =
         launch_can_reread(source) && launch_source_command(launch, source, file, &command, NULL);
     string_list_split(&command, "-E -w", " ");
     ok = ok && compiler_fit_arguments(&command, 1, NULL) &&
          compiler_run(&command, &ignored, &status, NULL) && status == 0 &&
          file_read(file, SIZE_MAX / 2, &text, NULL);
-    if (ok && preprocessed_mend(text.data, moves_declarations, &mended))
+    if (ok && preprocessed_mend(text.data, moves_declarations(launch, source), &mended))
         ok = *is_mended = file_write(file, mended.data, mended.length, NULL);
     text_free(&mended);
     text_free(&text);
@@ -178,16 +183,23 @@ static bool needs_mending(const Launch *launch, const char *folder)
 }
 
 /* Clang has no list of system headers to leave out, so its source hooks always need the filter. */
-static bool needs_replacements(const Launch *launch, const char *folder)
+static bool needs_filter(const Launch *launch)
 {
-    bool is_filtered = launch->compiler.family == COMPILER_CLANG &&
-                       (launch_making(launch) == MADE_BY_THE_RULES || !launch->has_binary_hooks);
-    return is_filtered || needs_mending(launch, folder);
+    return launch->compiler.family == COMPILER_CLANG &&
+           (launch_making(launch) == MADE_BY_THE_RULES || !launch->has_binary_hooks);
+}
+
+bool launch_may_need_front(const Launch *launch)
+{
+    ARRAY_EACH(word, &launch->invocation.words)
+        if (word->role == WORD_SOURCE && moves_declarations(launch, word))
+            return true;
+    return needs_filter(launch) || launch_may_have_naked(launch);
 }
 
 bool launch_front(const Launch *launch, const char *folder, StringList *files, Error *error)
 {
-    if (!needs_replacements(launch, folder))
+    if (!needs_filter(launch) && !needs_mending(launch, folder))
         return true;
     char *scratch = path_join(folder, "warnings.s");
     bool ok = true;

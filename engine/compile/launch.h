@@ -59,8 +59,15 @@ bool launch_note_bypassed(const Launch *launch, const char *binary, Error *error
 void launch_explain_failed_compile(const Launch *launch, const char *folder);
 void launch_explain_failed_link(const Launch *launch);
 
+/* includes.c */
+
+/* False if it is certain that no source has a naked function. */
+bool launch_may_have_naked(const Launch *launch);
+
 /* front.c */
 
+/* False if it is certain, without running the compiler, that launch_front would add nothing. */
+bool launch_may_need_front(const Launch *launch);
 /* Where the sources cannot be compiled as they are, adds a file under `folder` to stand for each.
  * Stops early, leaving the status in the result, if a source does not compile. */
 bool launch_front(const Launch *launch, const char *folder, StringList *files, Error *error);

@@ -1,8 +1,9 @@
 #include "engine/compile/launch.h"
 
-#include "engine/base/private_files.h"
+#include "engine/base/files.h"
 #include "engine/compile/unhook.h"
 #include "engine/compile/write_rules.h"
+#include "engine/process/scratch.h"
 #include "engine/scan/source_files.h"
 
 #include <errno.h>
@@ -210,30 +211,25 @@ static bool run_compiler(const Launch *launch, const StringList *replacements, E
     return ok && (result->status != 0 || !makes_binary || apply_selection(launch, error));
 }
 
-static bool run_both_steps(Launch *launch, const char *folder, Error *error)
-{
-    StringList exclusions = {0}, files = {0};
-    if (launch->compiler.family == COMPILER_GCC && launch_making(launch) == MADE_BY_THE_RULES)
-        launch_gcc_exclusions(launch, folder, &exclusions);
-    launch->exclusions = exclusions;
-    bool ok =
-        launch_front(launch, folder, &files, error) &&
-        (launch->result->status != 0 || run_compiler(launch, files.count ? &files : NULL, error));
-    /* Above 128, it was stopped. */
-    if (ok && launch->result->status != 0 && launch->result->status < 128)
-        launch_explain_failed_compile(launch, folder);
-    string_list_free(&files);
-    return ok;
-}
-
 static bool run_in_two_steps(Launch *launch, Error *error)
 {
-    char *folder = scratch_folder_create(error);
-    if (!folder)
-        return false;
-    bool ok = run_both_steps(launch, folder, error);
-    path_remove_tree(folder, NULL);
-    free(folder);
+    Scratch scratch = {0};
+    StringList exclusions = {0}, files = {0};
+    bool ok = true;
+    if (launch->compiler.family == COMPILER_GCC && launch_making(launch) == MADE_BY_THE_RULES &&
+        (ok = scratch_folder(&scratch, error)))
+        launch_gcc_exclusions(launch, scratch.folder, &exclusions);
+    launch->exclusions = exclusions;
+    if (ok && launch_may_need_front(launch))
+        ok = scratch_folder(&scratch, error) && launch_front(launch, scratch.folder, &files, error);
+    ok = ok &&
+         (launch->result->status != 0 || run_compiler(launch, files.count ? &files : NULL, error));
+    /* Above 128, it was stopped. */
+    if (ok && launch->result->status != 0 && launch->result->status < 128 &&
+        scratch_folder(&scratch, NULL))
+        launch_explain_failed_compile(launch, scratch.folder);
+    string_list_free(&files);
+    scratch_remove(&scratch);
     return ok;
 }
 

@@ -8,7 +8,7 @@
  * it is marked to get none.
  *
  * In C, GCC places a function in the system header that declares it even where the program defines
- * it. It would show there, or be left out with the rest of that header. `moves_declarations`
+ * it. Source hooks would leave it out with the rest of that header. `moves_declarations`
  * prevents that.
  *
  * Adds `text` to `result` with those changes, and says whether there were any. */

@@ -5,6 +5,7 @@
 #include "engine/base/files.h"
 #include "engine/symbols/debug_entries.h"
 #include "engine/symbols/elf_file.h"
+#include "engine/symbols/misplaced.h"
 
 enum {
     MAX_NESTING = 2000,
@@ -46,6 +47,9 @@ static uint32_t owner_of(Walk *walk, Dwarf_Die *die)
     if (id != NO_ID)
         return id;
     const char *name = die_symbol(die), *file = die_file(die, DW_AT_decl_file, &unit);
+    Dwarf_Line *start = misplaced_function_start(die, file);
+    if (start && dwarf_diecu(die, &unit, NULL, NULL))
+        file = dwarf_linesrc(start, NULL, NULL);
     HookOwner owner = {.name = string_pool_add(&walk->found->strings, name ? name : ""),
                        .file = path_in_unit(walk, &unit, file)};
     if (dwarf_diecu(&origin, &unit, NULL, NULL) &&

@@ -5,6 +5,7 @@
 
 #include "engine/symbols/arguments/members.h"
 #include "engine/symbols/debug_entries.h"
+#include "engine/symbols/misplaced.h"
 #include "engine/symbols/sorted.h"
 #include "engine/symbols/source_paths.h"
 
@@ -167,26 +168,13 @@ static Row row_at(OpenUnit *open, size_t index)
     return row;
 }
 
-static size_t first_row_from(const OpenUnit *open, uint64_t address)
-{
-    size_t low = 0, high = open->row_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (row_address(open, middle) < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* An entry address has rows for the function, for code inlined at its start, and at times for the
  * end of its neighbour. Its own is the nearest after its declaration, or else the first. */
 static void find_entry_line(OpenUnit *open, FunctionRange *function)
 {
     bool is_declared = function->file != NO_ID && function->declared_line;
     function->line = 0;
-    for (size_t i = first_row_from(open, function->start);
+    for (size_t i = line_table_seek(open->table, open->row_count, function->start);
          i < open->row_count && row_address(open, i) == function->start; i++) {
         Row row = row_at(open, i);
         if (!is_declared && row.line) {
@@ -200,6 +188,17 @@ static void find_entry_line(OpenUnit *open, FunctionRange *function)
     }
     if (is_declared && !function->line)
         function->line = function->declared_line;
+}
+
+static void place_at_body(OpenUnit *open, Dwarf_Die *die, FunctionRange *function)
+{
+    Dwarf_Line *start = misplaced_function_start(
+        die, function->file == NO_ID ? NULL : open->lines->strings.strings.items[function->file]);
+    int line;
+    if (!start || dwarf_lineno(start, &line) != 0)
+        return;
+    function->file = path_id(open->lines, &open->die, dwarf_linesrc(start, NULL, NULL));
+    function->declared_line = (uint32_t)line;
 }
 
 static int add_function(Dwarf_Die *die, void *context)
@@ -216,6 +215,7 @@ static int add_function(Dwarf_Die *die, void *context)
             function.die = dwarf_dieoffset(die);
             function.file = file_attribute(open->lines, die, DW_AT_decl_file);
             function.declared_line = line_attribute(die, DW_AT_decl_line);
+            place_at_body(open, die, &function);
             find_entry_line(open, &function);
         }
         ARRAY_PUSH(&open->unit->functions, function);

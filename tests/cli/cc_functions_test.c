@@ -42,6 +42,36 @@ Test(cc_functions, naked_functions_are_left_alone)
                     "bare.h:1: hooks can destroy");
 }
 
+/* The stand-in for the compiler notes each time that it is asked to preprocess. */
+static bool is_preprocessed(const char *flags)
+{
+    must("rm -f asked; callsight cc ./gcc %s -c a.c", flags);
+    return shell("test -e asked").status == 0;
+}
+
+Test(cc_functions, only_a_source_that_may_be_naked_is_preprocessed)
+{
+    write_file("gcc", "#!/bin/sh\ncase $* in *'-E -w'*) touch asked;; esac\nexec gcc \"$@\"\n");
+    write_file("a.c", "#include <limits.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
+                      "#include <own.h>\nint snaked;\n");
+    write_file("plain/own.h", "#pragma once\n#include \"../plain/own.h\"\n");
+    write_file("far/own.h", "/* */ # /* */ include \\\n \"near/bare.h\"\n");
+    write_file("far/near/bare.h", "#define BARE __attribute__((naked))\n");
+    write_file("next/own.h", "#include_next <own.h>\n");
+    write_file("computed/own.h", "#define NAME \"../far/own.h\"\n#include NAME\n");
+    must("chmod +x gcc");
+    cr_assert(!is_preprocessed("-Iplain -O2 -Wp,-D_FORTIFY_SOURCE=2 -MMD"));
+    static const char *const ways[] = {"-Ifar",
+                                       "-isystem far",
+                                       "-I next -idirafter far",
+                                       "-Icomputed",
+                                       "-Wp,-Ifar",
+                                       "-Iplain -include far/own.h",
+                                       "-Iplain '-DBARE=__attribute__((naked))'"};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        cr_assert(is_preprocessed(ways[i]), "%s", ways[i]);
+}
+
 Test(cc_functions, a_function_with_target_clones_has_its_name)
 {
     write_file(
@@ -125,6 +155,15 @@ Test(cc_functions, a_function_has_a_row_whichever_header_declares_it)
         cr_assert_str_eq(string_in(find_row(report, "rand"), "location"), "a.c:6");
         cr_assert_null(find_row(report, "atoi"));
     }
+    must("callsight cc gcc -O2 -flto -fno-builtin -w a.c");
+    cr_assert_str_eq(string_in(find_row(trace(), "rand"), "location"), "a.c:6");
+    write_file("some.config", "exclude *.h\n");
+    must("callsight cc --config some.config gcc -O2 -fno-builtin -w a.c");
+    cr_assert_eq(row_number(trace(), "rand", "calls"), 1);
+#ifdef __x86_64__
+    must("gcc -O2 -g -fno-builtin -w a.c && callsight run ./a.out");
+    cr_assert_str_eq(string_in(find_row(analyze_json(""), "rand"), "location"), "a.c:6");
+#endif
 }
 
 static const char *files_made_by(const char *compiler)
