@@ -5,6 +5,7 @@
 #include "engine/profile/model.h"
 #include "engine/query/estimates.h"
 #include "engine/query/functions.h"
+#include "engine/query/hazards.h"
 #include "engine/query/main_callee.h"
 #include "engine/query/values.h"
 #include "engine/query/waits.h"
@@ -513,4 +514,5 @@ void query_notices(const Profile *profile, StringList *notices)
     ARRAY_EACH(finding, &findings)
         ARRAY_PUSH(notices, finding_full_sentence(profile, finding));
     findings_free(&findings);
+    query_hazards(profile, notices);
 }
