@@ -104,8 +104,9 @@ Test(marks, follow_the_name_that_a_mark_gives_a_thread)
 
 Test(marks, are_read_from_a_big_endian_machine)
 {
-    must("powerpc-linux-gnu-gcc -O2 -static -pthread %s %s", marked("all_marks.c"),
-         build_path("tests/runtime-objects/powerpc-linux-gnu-gcc.o"));
+    must("powerpc-linux-gnu-gcc -O2 -c %s && mv program marks.o && "
+         "callsight cc powerpc-linux-gnu-gcc -static -pthread marks.o -o program",
+         marked("all_marks.c"));
     trace_ok("", "qemu-ppc ./program");
     assert_all_marks(true);
     trace_ok("TRACE_MODE=summary", "qemu-ppc ./program");

@@ -1,7 +1,8 @@
 # The runtime as the tests link it by hand, with its warnings shown as errors. For the other
 # machines they use the launcher, so only the warnings are checked here.
-RUNTIME_TEST_OBJECTS := gcc gcc-wrapping clang clang-wrapping powerpc-linux-gnu-gcc s390x-linux-gnu-gcc
-RUNTIME_TEST_CHECKS := aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc
+RUNTIME_TEST_OBJECTS := gcc gcc-wrapping clang clang-wrapping
+RUNTIME_TEST_CHECKS := aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc powerpc-linux-gnu-gcc \
+                       s390x-linux-gnu-gcc
 RUNTIME_TEST_FOLDER := $(BUILD)/tests/runtime-objects
 RUNTIME_TEST_SOURCES := runtime/trace.c $(wildcard runtime/*.h runtime/*/*.h runtime/*/*/*.h)
 RUNTIME_TEST_WARNINGS := -DCALLSIGHT_WARNINGS -Wall -Wextra -Werror

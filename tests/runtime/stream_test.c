@@ -59,9 +59,8 @@ Test(stream, probes_arrive_exactly)
 static void test_machine(const char *triple, const char *machine)
 {
     const char *compiler = formatted("%s-gcc", triple);
-    const char *qemu = formatted("qemu-%s -L /usr/%s", machine, triple);
-    Toolchain toolchain = {triple, compiler, NULL, "-finstrument-functions", compiler};
-    build_traced(&toolchain, formatted("%s -o streamed", program_path("streamed.c")));
+    const char *qemu =
+        build_for_machine(triple, machine, formatted("%s -o streamed", program_path("streamed.c")));
     must("callsight init . --stream && %s -Wall -Wextra -Werror -Wno-missing-field-initializers "
          "-DTRACE_STREAM_NO_ZSTD callsight/trace_stream.c -o client",
          compiler);
