@@ -17,10 +17,20 @@ $(BUILD)/tests/%-tests: $$(call suite_objects,$$*) $(SUPPORT_OBJECTS) $(TUI_OBJE
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ -lcriterion $(LIBRARIES)
 
+# Many tests link these runtimes. If a test compiled one, the others would idle until it was done.
+LINK_gcc := gcc
+LINK_library := gcc -shared -fPIC
+LINK_clang := --hooks binary clang
+LINK_clang-source := --hooks source clang
+COMMON_RUNTIMES := $(addprefix runtime-for-,gcc library clang clang-source)
+runtime-for-%: $(BUILD)/callsight
+	@mkdir -p $(BUILD)/tests && cd $(BUILD)/tests && echo 'int main(void) { return 0; }' >$@.c && \
+	    CALLSIGHT_HOME=$$PWD/home ../callsight cc $(LINK_$*) $@.c -o $@
+
 .PHONY: test test-sanitized $(SUITES:%=test-%)
 test:
 	@.ci/install-packages build test
-	@$(MAKE) $(JOBS) all $(SUITES:%=$(BUILD)/tests/%-tests)
+	@$(MAKE) $(JOBS) all $(COMMON_RUNTIMES) $(SUITES:%=$(BUILD)/tests/%-tests)
 	@$(MAKE) -j1 --keep-going $(SUITES:%=test-%)
 
 $(SUITES:%=test-%): test-%: all $(BUILD)/tests/%-tests

@@ -461,17 +461,6 @@ Test(diff, names_what_differs_in_the_selection)
     assert_contains(warnings_against_base(""), "the selection may differ");
 }
 
-Test(diff, a_fragments_build_tells_its_selection_too)
-{
-    write_file("app.c", "void leaf(void) {}\nint main(void) { leaf(); }\n");
-    write_file("Makefile", "CC = gcc\nall:\n");
-    must("callsight init . >lines && cat lines >>Makefile");
-    const char *build = "make instrument && cp bin/*.instr app";
-    must("%s && callsight run --format json --out base.json ./app", build);
-    must("echo 'exclude-func leaf' >>trace.config && %s", build);
-    assert_contains(warnings_against_base(""), "only the new run has 'exclude-func leaf'");
-}
-
 Test(diff, the_floor_of_a_self_figure_goes_by_self_time)
 {
     const char *run = "{\"traced_ms\": 100, \"rows\": [{\"function\": \"main\", \"incl_ms\": 100, "

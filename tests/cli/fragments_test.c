@@ -19,6 +19,12 @@ Test(fragments, printed_make_lines_build_beside_the_plain_program)
     assert_lacks(must("make CALLSIGHT=/absent && nm app"), "cyg_profile");
     assert_lacks(must("make instrument"), " -c ");
 
+    must("callsight run --format json --out base.json bin/app.instr");
+    write_file("trace.config", "exclude-func prng\n");
+    must("make instrument && callsight run --format json --out new.json bin/app.instr");
+    assert_contains(shell("callsight diff base.json new.json").err,
+                    "only the new run has 'exclude-func prng'");
+
     write_file("trace.config", "exclude rng.c\nexclude inc/\nexclude-symbol step_done\n");
     must("make instrument");
     ASSERT_CALLS("bin/app.instr", "callback=3 main=1 prng=3 step=3 ");
