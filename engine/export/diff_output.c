@@ -121,14 +121,16 @@ static void write_conclusion(const Diff *diff, size_t rows, const char *line_end
                 diff->rows.count - rows == 1 ? "change is" : "changes are", line_end);
     if (!diff->rows.count)
         fprintf(out, "No function changed by %g or more.%s", diff->query.threshold, line_end);
-    if (diff->regressions)
-        fprintf(out, "FAIL: %zu function%s grew by more than %g%%.%s", diff->regressions,
-                diff->regressions == 1 ? "" : "s", limit, line_end);
     if (diff->inconclusive)
         fprintf(out,
                 "inconclusive: in %zu function%s the noise is wider than %g%%. More runs or a "
                 "quieter machine would tell.%s",
                 diff->inconclusive, diff->inconclusive == 1 ? "" : "s", limit, line_end);
+    if (diff->inconclusive && diff_is_blurred_by_preemption(diff))
+        fprintf(out, "The runs waited for a CPU, which `--key cpu_ms` leaves out.%s", line_end);
+    if (diff->regressions)
+        fprintf(out, "FAIL: %zu function%s grew by more than %g%%.%s", diff->regressions,
+                diff->regressions == 1 ? "" : "s", limit, line_end);
     if (diff->query.has_gate && diff->verdict == VERDICT_PASS)
         fprintf(out, "PASS: no function %sgrew by more than %g%%.%s",
                 !diff->has_intervals                      ? ""

@@ -279,6 +279,27 @@ Test(diff, the_gate_is_not_left_in_doubt_by_samples_in_a_library)
     cr_assert_eq(row_number(diff_json(), "render", "delta"), 0);
 }
 
+Test(diff, the_gate_ends_with_its_failure_and_says_what_blurs_the_rest)
+{
+    for (int side = 0; side < 2; side++) {
+        const char *runs = "";
+        for (int run = 0; run < 7; run++) {
+            int queued_ms = run * run * 3;
+            runs =
+                formatted("%s%s{\"rows\": [{\"preempted_ms\": %d, %s, %s, %s]}", runs,
+                          run ? "," : "", queued_ms, row("blurred", "a.c:1", 1, 20 + queued_ms) + 1,
+                          row("slower", "a.c:5", 1, 10 + 10 * side),
+                          library_row(side ? "getenv" : "atoi", 1, 0.01));
+        }
+        write_report(side ? "new.json" : "base.json", formatted("\"runs\": [%s],", runs), "");
+    }
+    const char *out = shell("callsight diff base.json new.json --fail-over 10").out;
+    cr_assert(string_ends_with(out, "`--key cpu_ms` leaves out.\n"
+                                    "FAIL: 1 function grew by more than 10%.\n"),
+              "%s", out);
+    assert_lacks(out, "getenv");
+}
+
 Test(diff, bad_files_and_keys_exit_2)
 {
     write_report("base.json", "", row("f", "a.c:1", 1, 1));

@@ -11,6 +11,12 @@ const char *random_change_overs(int seed)
     return formatted("TRACE_OVERHEAD=10 TRACE_OVERHEAD_SEED=%d", seed);
 }
 
+int search_length(void)
+{
+    const char *times = getenv("CALLSIGHT_TEST_SEEDS");
+    return times ? atoi(times) : 1;
+}
+
 static bool was_counted(const Profile *governed, const char *name)
 {
     ARRAY_EACH(stats, &governed->functions)
@@ -64,7 +70,7 @@ void check_random_change_overs(const char *command, int seeds)
     Profile *whole = profile_load(&(ReplayOptions){.source = {"traces"}}, catalog,
                                   (ModelOptions){0}, NULL, &error);
     uint64_t counted_calls = 0;
-    for (int seed = 1; seed <= seeds; seed++) {
+    for (int seed = 1; seed <= seeds * search_length(); seed++) {
         const char *mode = seed % 2 ? "events" : "tree";
         const Profile *governed =
             trace_ok(formatted("TRACE_MODE=%s %s", mode, random_change_overs(seed)), command);

@@ -182,11 +182,14 @@ Test(governor, powerpc)
 
 static void test_control_flow(const Toolchain *toolchain, int seeds)
 {
-    static const char *const files[] = {"exceptions.cpp", "jumps.c", "many_coroutines.c"};
+    static const char *const files[] = {"exceptions.cpp", "many_coroutines.c"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         build_traced(toolchain, formatted("%s -o program", program_path(files[i])));
         check_random_change_overs("./program", seeds);
     }
+    /* Only a link that wraps longjmp can follow it into a counted function. */
+    build_by_launcher(toolchain, formatted("%s -o program", program_path("jumps.c")));
+    check_random_change_overs("./program", seeds);
 }
 
 TEST_EACH_TOOLCHAIN(governor, control_flow_survives, test_control_flow, 8)

@@ -379,9 +379,7 @@ static void test_probe(const Toolchain *toolchain, const char *name)
         check_probe(toolchain, probe, "summary");
     if (toolchain == &gcc_binary || toolchain == &clang_source)
         check_probe(toolchain, probe, "events TRACE_MEMORY=1");
-    /* CALLSIGHT_TEST_SEEDS asks for a longer search. */
-    const char *seeds = getenv("CALLSIGHT_TEST_SEEDS");
-    for (int seed = 1; seed <= (seeds ? atoi(seeds) : 1); seed++)
+    for (int seed = 1; seed <= search_length(); seed++)
         check_counts(toolchain, probe,
                      formatted("%s %s", seed % 2 ? "events" : "tree", random_change_overs(seed)));
 }

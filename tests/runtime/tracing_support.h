@@ -71,6 +71,8 @@ void assert_counts(const Profile *profile, const char *expected, const char *ign
 /* `expected` has lines of "> PATH COUNT", among others. No other path may have calls. */
 void assert_paths(const Profile *profile, const char *expected);
 
+/* How many times the usual number of seeds to try: CALLSIGHT_TEST_SEEDS, or 1. */
+int search_length(void);
 /* The settings under which functions change over to being counted at random moments. */
 const char *random_change_overs(int seed);
 /* Runs a program that makes the same calls each time, under several such seeds. The counts must be

@@ -83,7 +83,9 @@ static double contribution(double percent, bool grew)
 
 static DiffCause cause_of(const DiffRow *row, const DiffReport *report)
 {
-    if (fabs(row->change.percent) < MIN_EXPLAINED_PERCENT || isnan(row->per_call_percent))
+    /* In noise, the median of the ratios and the ratio of the medians may point different ways. */
+    if (fabs(row->change.percent) < MIN_EXPLAINED_PERCENT || isnan(row->per_call_percent) ||
+        row->change.percent * row->delta < 0)
         return CAUSE_NONE;
     bool grew = row->change.percent > 0;
     if (string_equal(report->key, "calls"))
@@ -160,6 +162,13 @@ bool diff_adds_unhooked(const Diff *diff)
             if (!row->has_hooks)
                 return true;
     return false;
+}
+
+bool diff_is_blurred_by_preemption(const Diff *diff)
+{
+    const DiffSide *base = &diff->key_total.base, *current = &diff->key_total.current;
+    return 100 * (base->measuring.preempted + current->measuring.preempted) >
+           diff->query.fail_over / 2 * (base->value + current->value);
 }
 
 static Verdict judge(const Diff *diff, Change change)
@@ -340,6 +349,14 @@ static bool require_whole(const DiffReport *report, const DiffReport *other, Err
                              "or compare without --fail-over");
 }
 
+/* Small parts of what the gate has judged with their callers come and go by chance. */
+static bool is_part_of_callers(const Diff *diff, RowPair pair, const DiffRow *row)
+{
+    return diff->current->has_unhooked && !(pair.current ? pair.current : pair.base)->has_hooks &&
+           row->verdict == VERDICT_PASS &&
+           fmax(row->base.share, row->current.share) < MIN_GATED_SHARE;
+}
+
 static void compare_functions(Diff *diff)
 {
     RowPairs pairs = diff_match_rows(diff->base, diff->current);
@@ -354,7 +371,7 @@ static void compare_functions(Diff *diff)
         if (!compare_pair(diff, *pair, &row) || !regex_matches(diff->query.filter, row.function))
             continue;
         in_both += pair->base && pair->current;
-        if (fabs(row.delta) < diff->query.threshold)
+        if (fabs(row.delta) < diff->query.threshold || is_part_of_callers(diff, *pair, &row))
             continue;
         diff->regressions += row.verdict == VERDICT_REGRESSION;
         diff->inconclusive += row.verdict == VERDICT_INCONCLUSIVE;

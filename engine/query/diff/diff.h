@@ -89,6 +89,8 @@ void diff_free(Diff *diff);
 
 /* Whether some function's figure includes code without hooks, which has a row as well. */
 bool diff_adds_unhooked(const Diff *diff);
+/* Whether waiting for a CPU is enough of the key to hide a change of the gate's size. */
+bool diff_is_blurred_by_preemption(const Diff *diff);
 /* Whether chance or the way of measuring explains the difference. */
 bool diff_row_is_noise(const DiffRow *row);
 /* "called more", "slower per call", ...; "" for CAUSE_NONE. */
