@@ -90,6 +90,14 @@ Test(waits, so_it_is_in_a_program_that_was_not_rebuilt)
     check_small_workloads("gcc");
 }
 
+Test(waits, a_counted_function_has_its_waits_with_no_timed_call_around_it)
+{
+    must("callsight cc gcc -O2 -pthread %s -o pool && callsight run -- ./pool", program("pool.c"));
+    const cJSON *report = analyze_json("");
+    cr_assert_str_eq(string_in(find_row(report, "task"), "timing"), "counted");
+    assert_worst_lock(report, "gate", "main", "task");
+}
+
 Test(waits, only_calls_that_waited_are_recorded_with_their_objects)
 {
     const char *output = play("kinds", "-Wl,-z,now,-z,relro");

@@ -68,7 +68,7 @@ static void divide_counted_calls(Join *join, FunctionChange *changes)
             if (role_of(join, node->function) != ROLE_COUNTED)
                 continue;
             Portions *calls = &changes[node->function].calls;
-            uint64_t weight = node->self_ns + node->calls;
+            uint64_t weight = MAX(node->self_ns + node->calls, 1);
             if (pass == 0) {
                 calls->total = subtract_or_zero(calls->total, node->calls);
                 calls->all_weight += weight;

@@ -184,6 +184,8 @@ INTERNAL bool governor_count(struct thread *thread, struct event *event, bool gu
         cell_adopt(thread);
     if (!hook_call_attend(event, governed, guarded))
         return false;
+    if (frame_is_base(thread->top) && !recording_is_narrowed())
+        own->counts_outside_calls = true;
     counts_follow_top(thread);
     counter_add_one(own->aim + governed->index);
     return true;

@@ -318,7 +318,7 @@ INTERNAL void governor_begin_thread(struct thread *thread)
     struct governor_thread *own = &thread->governor;
     cell_clear(thread);
     own->counts = NULL;
-    own->has_deferred_hooks = false;
+    own->has_deferred_hooks = own->counts_outside_calls = false;
     own->changes_seen = GOVERNOR->counted_count;
     own->review_time = own->usage_time = clock_now();
     own->preemptions = own->sleeps = 0;

@@ -104,6 +104,7 @@ struct governor_thread {
     struct trace_counts *counts;
     uint32_t changes_seen;   /* it has been outside a hook since this many functions were counted */
     bool has_deferred_hooks; /* its pending events are more than the enter of a wait */
+    bool counts_outside_calls; /* so it may be in the program's code with no timed call open */
     uint64_t review_time, reviewed_events, credit, debt, debt_allowed;
     long preemptions, sleeps; /* these and cpu_time, as of usage_time */
     uint64_t cpu_time, usage_time;

@@ -146,13 +146,20 @@ OUT_OF_LINE bool thread_has_slept(struct thread *thread, uint64_t time)
     return !is_known || usage.ru_nvcsw != before;
 }
 
+/* A counted call leaves no frame, so a thread whose outermost call is one may always be in it. */
+HOT bool thread_may_be_in_call(const struct thread *thread)
+{
+    return frame_is_recorded(thread->top) ||
+           (frame_is_base(thread->top) && thread->governor.counts_outside_calls);
+}
+
 /* False if the call is not watched: it is outside all recorded calls, or inside another wait. */
 OUT_OF_LINE bool wait_begin(struct wait *wait)
 {
     struct thread *thread = wait->thread = thread_in_library_call();
     uintptr_t wrapper = (uintptr_t)wait->from.import->wrapper;
     if (!thread || thread->busy || pending_count(thread) || thread->muted ||
-        !frame_is_recorded(thread->top) || local_get(LOCAL_IS_GUARDED))
+        !thread_may_be_in_call(thread) || local_get(LOCAL_IS_GUARDED))
         return false;
     wait->site = site_find(wrapper, wrapper, wait->from.call);
     if (UNLIKELY(!wait->site || !thread->pending))
