@@ -169,7 +169,10 @@ static void write_name(const Profile *profile, const FunctionStats *stats, const
         fputc('\n', out); /* these figures are exact, however it was timed */
         return;
     }
-    if (table->write_figures == write_times && function_is_estimated(stats) && stats->timed_calls)
+    if (stats->timing == TIMING_EXACT && stats->calls_are_partial)
+        fputs(table->write_figures == write_times ? " [p50 to max of its waits]" : "", out);
+    else if (table->write_figures == write_times && function_is_estimated(stats) &&
+             stats->timed_calls)
         fprintf(out, " [counted; p50 to max of its first %" PRIu64 " calls]", stats->timed_calls);
     else if (table->write_figures != write_cpu_time && function_is_estimated(stats))
         fprintf(out, " [%s]", timing_name(stats->timing));

@@ -63,7 +63,8 @@ typedef struct {
     Timing timing;
     uint64_t calls; /* entries, returned or not */
     /* Of a counted function: how many of `calls` were not timed, and from when. Where a filter or a
-     * ring cuts through those, they are left out, and `calls` is only a lower bound. */
+     * ring cuts through those, they are left out, and `calls` is only a lower bound. So it
+     * is of a library function that has much time besides the calls that waited. */
     uint64_t counted_calls, counted_from_ns;
     bool calls_are_partial;
     uint64_t unfinished;

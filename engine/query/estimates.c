@@ -8,7 +8,9 @@
 
 Timing function_timing(const Profile *profile, const FunctionStats *stats)
 {
-    return profile->info.capabilities & CAN_COUNT_CALLS ? stats->timing : TIMING_SAMPLED;
+    if (!(profile->info.capabilities & CAN_COUNT_CALLS))
+        return TIMING_SAMPLED;
+    return stats->calls_are_partial ? TIMING_COUNTED : stats->timing;
 }
 
 const char *timing_name(Timing timing)
@@ -30,7 +32,7 @@ uint64_t function_hooked_calls(const FunctionStats *stats)
 
 bool function_is_estimated(const FunctionStats *stats)
 {
-    return stats && stats->timing != TIMING_EXACT;
+    return stats && (stats->timing != TIMING_EXACT || stats->calls_are_partial);
 }
 
 bool cost_is_estimated(const FunctionStats *stats, Measure measure)
@@ -93,7 +95,7 @@ Figure marked_path_calls(const FunctionStats *stats, Figure count)
 char *function_estimate_remark(const Profile *profile, const FunctionStats *stats)
 {
     uint64_t samples = function_incl(stats, MEASURE_SAMPLES);
-    if (stats->timing == TIMING_EXACT)
+    if (!function_is_estimated(stats))
         return NULL;
     Text text = {0};
     if (was_sampled(profile))
@@ -103,6 +105,8 @@ char *function_estimate_remark(const Profile *profile, const FunctionStats *stat
         text_add(&text, "no samples, so the times leave out its untimed calls");
     if (stats->timing == TIMING_SAMPLED)
         text_add(&text, "; it has no hooks, so calls are unknown");
+    else if (stats->identity->kind == FUNCTION_LIBRARY)
+        text_add(&text, "; its calls and percentiles are of those that waited");
     else if (stats->timed_calls)
         text_addf(&text, "; percentiles of its first %s calls",
                   format_count(stats->timed_calls).text);
@@ -129,12 +133,15 @@ char *profile_estimate_legend(const Profile *profile)
                         "has only the time of its first calls, and its callers have the rest");
     if (lacks_paths)
         text_add(&text, ". It also marks " DIVIDED_TOTAL);
-    bool has_partial_calls = false;
+    bool has_partial_calls = false, has_partial_waits = false;
     ARRAY_EACH(stats, &profile->functions)
-        has_partial_calls |= stats->calls_are_partial;
+        if (stats->calls_are_partial)
+            *(stats->timing == TIMING_COUNTED ? &has_partial_calls : &has_partial_waits) = true;
     if (has_partial_calls)
         text_add(&text, ". > marks a count of timed calls only, since it is not known when the "
                         "others were made");
+    else if (has_partial_waits)
+        text_add(&text, ". > marks a count of only the calls that waited");
     return text_take(&text);
 }
 

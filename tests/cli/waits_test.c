@@ -98,6 +98,22 @@ Test(waits, a_counted_function_has_its_waits_with_no_timed_call_around_it)
     assert_worst_lock(report, "gate", "main", "task");
 }
 
+Test(waits, a_library_that_also_works_without_waiting_is_marked_as_an_estimate)
+{
+    write_file("app.c", "#include <poll.h>\n#include <time.h>\n"
+                        "int main(void) {\n"
+                        "    poll(0, 0, 20);\n"
+                        "    while (clock() < CLOCKS_PER_SEC / 4)\n"
+                        "        for (int i = 0; i < 1000; i++) poll(0, 0, 0);\n"
+                        "}\n");
+    must("callsight cc gcc -O2 app.c -o app && callsight run -- ./app");
+    const cJSON *row = find_row(analyze_json(""), "poll");
+    cr_assert_str_eq(string_in(row, "timing"), "counted");
+    cr_assert(cJSON_IsTrue(json_member(row, "calls_partial")));
+    cr_assert_gt(number_in(row, "cpu_error_ms"), 0);
+    assert_contains(must("callsight analyze"), "> marks a count of only the calls that waited");
+}
+
 Test(waits, only_calls_that_waited_are_recorded_with_their_objects)
 {
     const char *output = play("kinds", "-Wl,-z,now,-z,relro");

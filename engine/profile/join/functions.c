@@ -99,6 +99,10 @@ static void update_self(Join *join, FunctionId id, const FunctionChange *change)
         stats->identity = catalog_function(join->catalog, id);
         stats->timing = TIMING_SAMPLED;
     }
+    int64_t added_cpu_ns = (int64_t)(change->self_ns - off_cpu_ns(&change->self));
+    if (stats->timing == TIMING_EXACT && stats->identity->kind == FUNCTION_LIBRARY &&
+        added_cpu_ns >= (int64_t)WORTH_A_ROW_NS)
+        stats->calls_are_partial = true;
     stats->self_ns += change->self_ns;
     amounts_add(&join_marked_sums(stats)->self, &change->self);
 }

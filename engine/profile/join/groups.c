@@ -1,9 +1,6 @@
 /* Chooses the samples that pass the filters, and the functions that deserve a row. */
 #include "engine/profile/join/join.h"
 
-/* In a profile that is otherwise exact, less than this is noise. */
-#define WORTH_A_ROW_NS (5 * NS_PER_MS)
-
 enum {
     SAMPLES_WORTH_A_ROW = 4,
     LARGE_SHARE = 20 /* one part in so many */

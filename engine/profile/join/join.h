@@ -16,6 +16,9 @@
 
 #include "engine/profile/sums.h"
 
+/* In a profile that is otherwise exact, less than this is noise. */
+#define WORTH_A_ROW_NS (5 * NS_PER_MS)
+
 typedef uint32_t AnchorId;
 
 typedef enum {
