@@ -23,8 +23,14 @@ typedef void side_work(void *argument);
 
 #ifdef SIDE_STACK_CALL
 
-/* Only the pages that are touched cost anything. The program's own malloc may run here. */
+/* Only the pages that are touched cost anything, except under a limit on memory, where each of
+ * many threads may hold one while it waits for the lock. The program's own malloc may run here. */
 #define SIDE_STACK_SIZE (256 * KILOBYTE)
+#define SMALLEST_SIDE_STACK (64 * KILOBYTE)
+
+enum {
+    SIDE_STACK_SHARE = 256 /* one part in so many of the address space that is left */
+};
 
 /* It lies at the top of the stack that it describes. */
 struct side_stack {
@@ -43,21 +49,24 @@ __asm__(PUSH_CODE_SECTION
 INTERNAL struct side_stack *side_stack_take(void)
 {
     struct side_stack *stack;
+    size_t size;
     long memory;
     int saved_errno;
     for (stack = LOAD(PROCESS->side_stacks); stack; stack = stack->next)
         if (__sync_bool_compare_and_swap(&stack->is_taken, false, true))
             return stack;
+    size = address_space_to_spare(SIDE_STACK_SIZE, SIDE_STACK_SHARE);
+    size = size > SMALLEST_SIDE_STACK ? size : SMALLEST_SIDE_STACK;
     /* Not through mmap(), which the program may have replaced: there is no guard yet. */
     saved_errno = errno;
-    memory = syscall(SYS_mmap, 0L, SIDE_STACK_SIZE, (long)(PROT_READ | PROT_WRITE),
+    memory = syscall(SYS_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE),
                      (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
     errno = saved_errno;
     if (memory != -1)
-        address_space_add(SIDE_STACK_SIZE);
-    else if ((memory = (long)sandbox_take_memory(SIDE_STACK_SIZE)) == 0)
+        address_space_add(size);
+    else if ((memory = (long)sandbox_take_memory(size)) == 0)
         return NULL;
-    stack = (struct side_stack *)((uintptr_t)memory + SIDE_STACK_SIZE) - 1;
+    stack = (struct side_stack *)((uintptr_t)memory + size) - 1;
     stack->is_taken = true;
     do
         stack->next = LOAD(PROCESS->side_stacks);

@@ -47,6 +47,13 @@ Test(address_space, a_program_may_set_the_limit_itself)
 #endif
 }
 
+Test(address_space, many_small_threads_are_recorded_whole)
+{
+    must("callsight cc gcc -O1 -pthread %s -o crowd",
+         repository_path("tests/cli/run_programs/crowd.c"));
+    cr_assert_eq(row_number(run_under("-v", "--no-samples", "crowd"), "step", "calls"), 48 * 10000);
+}
+
 Test(address_space, the_capture_gives_way_and_says_so)
 {
     cr_assert(has_notice(run_under("-v", "--overhead off", "app deep"), "its memory ran out"));
