@@ -116,8 +116,12 @@ static void drain(SwitchRecorder *recorder, bool is_last)
     else
         switch_pairing_advance(&recorder->pairing, horizon_ns);
     store_waits(recorder);
-    switch_file_set_stored_until(recorder->file,
-                                 recorder->cut_ns ? SWITCHES_ALL_STORED : horizon_ns);
+    switch_file_set_stored_until(recorder->file, horizon_ns);
+}
+
+static void add_mark(SwitchRecorder *recorder, uint32_t tid, uint64_t time_ns)
+{
+    switch_file_append(recorder->file, &(WaitRecord){time_ns, time_ns, .tid = tid}, 1, NULL);
 }
 
 static void mark_where_incomplete(SwitchRecorder *recorder)
@@ -125,7 +129,7 @@ static void mark_where_incomplete(SwitchRecorder *recorder)
     uint64_t loss_ns = recorder->pairing.first_loss_ns;
     uint64_t from_ns = loss_ns ? loss_ns : recorder->cut_ns;
     if (from_ns)
-        switch_file_append(recorder->file, &(WaitRecord){from_ns, from_ns, .tid = 0}, 1, NULL);
+        add_mark(recorder, 0, from_ns);
 }
 
 static void *record(void *context)
@@ -146,6 +150,8 @@ static void *record(void *context)
     ARRAY_EACH(ring, &recorder->rings)
         ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
     mark_where_incomplete(recorder);
+    add_mark(recorder, SWITCHES_ENDED_TID, clock_now_ns());
+    switch_file_set_stored_until(recorder->file, SWITCHES_ALL_STORED);
     free(sources);
     return NULL;
 }
@@ -168,8 +174,10 @@ SwitchRecorder *switch_recorder_start(pid_t pid, const char *folder, uint64_t by
     recorder->room = MIN(byte_limit / sizeof(WaitRecord), (uint64_t)MAX_WAITS);
     if (open_rings(recorder, pid, error))
         recorder->file = switch_file_create(folder, (uint32_t)pid, error);
-    if (recorder->file)
+    if (recorder->file) {
         switch_file_set_stored_until(recorder->file, clock_now_ns());
+        add_mark(recorder, SWITCHES_BEGUN_TID, clock_now_ns());
+    }
     if (recorder->file && recording_thread_start(&recorder->thread, record, recorder, error))
         return recorder;
     recorder_free(recorder);

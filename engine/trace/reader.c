@@ -220,11 +220,13 @@ bool trace_reader_read(TraceReader *reader, const TraceConsumer *consumer, const
 {
     if (!check_failure(reader, error))
         return false;
+    bool had_lost_recorder = reader->waits.lost_recorder;
     /* Painted samples hold CPU time alone. */
     if (!reader->is_a_glance && !reader->sampled->samples.are_trace &&
         waits_load(&reader->waits, &reader->folder, reader->info.origin_ns, reader->scanned_ns) &&
         reader->has_read)
         reader->has_late_waits = true;
+    reader->has_late_waits |= reader->has_read && reader->waits.lost_recorder != had_lost_recorder;
     reader->has_read = true;
     reader->batch.consumer = consumer;
     reader->progress = progress;

@@ -80,6 +80,17 @@ void switch_file_await(const char *path, uint64_t time_ns)
     close(fd);
 }
 
+bool switch_file_is_abandoned(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    struct flock missing = {.l_type = F_RDLCK};
+    bool is_abandoned = fcntl(fd, F_OFD_GETLK, &missing) == 0 && missing.l_type == F_UNLCK;
+    close(fd);
+    return is_abandoned;
+}
+
 void switch_file_close(SwitchFile *file)
 {
     if (file)

@@ -53,6 +53,11 @@ typedef struct {
 } WaitRecord;
 _Static_assert(sizeof(WaitRecord) == 24, "WaitRecord");
 
+/* Tids of records of no length. A file with the first and without the second has lost its last
+ * waits, unless its recorder is still at work. */
+#define SWITCHES_BEGUN_TID UINT32_MAX
+#define SWITCHES_ENDED_TID (UINT32_MAX - 1)
+
 bool ending_file_write(const char *folder, const EndingRecord *ending, Error *error);
 
 typedef struct SwitchFile SwitchFile;
@@ -70,5 +75,7 @@ void switch_file_close(SwitchFile *file);
 void switch_file_set_stored_until(SwitchFile *file, uint64_t time_ns);
 /* Gives up after half a second, as the recorder may be suspended. */
 void switch_file_await(const char *path, uint64_t time_ns);
+/* False in doubt. */
+bool switch_file_is_abandoned(const char *path);
 
 #endif

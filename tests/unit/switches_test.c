@@ -89,6 +89,7 @@ Test(switches, the_file_is_bounded_and_marks_where_it_stops)
     WaitRecord waits[100];
     size_t count = record("for i in 1 2 3 4 5 6; do sleep 0.002; done", 4 * sizeof(WaitRecord),
                           waits, COUNT_OF(waits));
-    cr_assert(count == 5 && waits[3].tid != 0 && waits[4].tid == 0);
-    cr_assert(waits[4].from_ns >= waits[3].to_ns);
+    cr_assert(count == 7 && waits[4].tid != 0 && waits[5].tid == 0);
+    cr_assert(waits[5].from_ns >= waits[4].to_ns);
+    cr_assert(waits[0].tid == SWITCHES_BEGUN_TID && waits[6].tid == SWITCHES_ENDED_TID);
 }

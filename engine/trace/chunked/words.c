@@ -204,6 +204,8 @@ static DecodeOutcome take_awaited(Decoder *decoder, uint32_t type, Operands oper
             return DECODE_DAMAGED;
         mark.name = catalog_intern(decoder->reader->catalog, caption.text, caption.text_length);
     }
+    if (is_call)
+        batch_vouch_for_wait(decoder->batch, now(decoder));
     if (!is_call)
         mark.waited_ns = tick_clock_duration(&decoder->image->base.clock, operand_64(operands, 2));
     else if (caption.text_length)

@@ -100,6 +100,16 @@ void batch_add_mark(Batch *batch, uint64_t time, const Mark *mark)
     batch_add(batch, time, EVENT_MARK, (uint32_t)batch->mark_count++);
 }
 
+void batch_vouch_for_wait(Batch *batch, uint64_t time)
+{
+    if (!batch->waits->lost_recorder)
+        return;
+    const WaitList *waits = waits_of_thread(batch);
+    uint64_t from = MAX(batch->now, waits && waits->count ? (uint64_t)ARRAY_LAST(waits)->to : 0);
+    if (from < time)
+        batch_add_mark(batch, time, &(Mark){.kind = MARK_BLOCKED, .amount = time - from});
+}
+
 void batch_finish_thread(Batch *batch, ThreadId thread, uint64_t end_time)
 {
     batch_select(batch, thread);

@@ -40,6 +40,9 @@ void batch_add_mark(Batch *batch, uint64_t time, const Mark *mark);
 /* The thread was inside the runtime then. If it slept there, that was for the machine, nearly
  * always for a thread that had lost its CPU with the runtime's lock: so it counts as preempted. */
 void batch_add_stall(Batch *batch, uint64_t from, uint64_t to);
+/* The runtime saw the thread wait from its last event until `time`. That is blocked time even
+ * where the recorder of context switches was killed before it could say so. */
+void batch_vouch_for_wait(Batch *batch, uint64_t time);
 /* Delivers the waits between the last event of a thread that has ended and its end. */
 void batch_finish_thread(Batch *batch, ThreadId thread, uint64_t end_time);
 

@@ -171,6 +171,19 @@ static uint64_t find_timeline_end(const TraceReader *reader)
     return earliest;
 }
 
+/* The program's own files hold each event at once, but callsight stores the rest in batches. */
+static bool was_recorder_killed(const TraceReader *reader)
+{
+    ARRAY_EACH(file, &reader->sampled->files) {
+        bool has_ended = file->end_ns || file->is_being_written || !file->start_ns;
+        ARRAY_EACH(ending, &reader->endings)
+            has_ended |= ending->pid == file->file->parsed.owner;
+        if (!has_ended)
+            return true;
+    }
+    return reader->waits.lost_recorder;
+}
+
 static void update_notices(TraceReader *reader)
 {
     TraceInfo *info = &reader->info;
@@ -185,6 +198,16 @@ static void update_notices(TraceReader *reader)
         string_list_add_all(&info->notices, &reader->sampled->missing);
     add_mix_notices(reader);
     add_clock_notice(reader);
+    if (was_recorder_killed(reader)) {
+        info->is_cut = true;
+        string_list_addf(&info->notices,
+                         "callsight was killed while it recorded, so the run is cut and its last "
+                         "%s; to end a run early, use --timeout or Ctrl-C",
+                         reader->waits.lost_recorder
+                             ? "context switches and samples are missing: there, named waits count "
+                               "as blocked and all else as CPU time"
+                             : "samples are missing");
+    }
     if (reader->waits.are_cut)
         string_list_addf(&info->notices,
                          "context switches are incomplete from %s on, so some later waiting counts "

@@ -14,6 +14,10 @@ static void add_wait(Waits *waits, const WaitRecord *record, uint64_t origin_ns)
 {
     OffCpuSpan wait = {time_since(origin_ns, record->from_ns), time_since(origin_ns, record->to_ns),
                        record->was_preempted != 0};
+    if (record->tid == SWITCHES_BEGUN_TID || record->tid == SWITCHES_ENDED_TID) {
+        waits->unfinished_files += record->tid == SWITCHES_BEGUN_TID ? 1 : -1;
+        return;
+    }
     if (record->tid == 0 || waits->count == MAX_TRACE_WAITS) {
         waits->cut_time = waits->are_cut ? MIN(waits->cut_time, wait.from) : wait.from;
         waits->are_cut = true;
@@ -69,26 +73,31 @@ static void sort_if_needed(WaitList *list)
     }
 }
 
-static void await_recorder(InputFolder *folder, TraceFile *file, uint64_t until_ns)
+/* False if it is gone, so that the file is final. */
+static bool await_recorder(InputFolder *folder, TraceFile *file, uint64_t until_ns)
 {
     char *path = path_join(folder->path, file->name);
     switch_file_await(path, until_ns);
+    bool is_at_work = !switch_file_is_abandoned(path);
     free(path);
     /* If the file has been replaced, the next scan must be the one to notice. */
     TraceFile now = *file;
     if (input_update(folder, &now))
         file->size = now.size;
+    return is_at_work;
 }
 
 size_t waits_load(Waits *waits, InputFolder *folder, uint64_t origin_ns, uint64_t until_ns)
 {
     size_t known = waits->count;
+    int recorders = 0;
     ARRAY_EACH(file, &folder->files) {
         if ((*file)->format != FORMAT_SWITCHES || (*file)->is_gone)
             continue;
-        await_recorder(folder, *file, until_ns);
+        recorders += await_recorder(folder, *file, until_ns);
         load_file(waits, folder, *file, origin_ns);
     }
+    waits->lost_recorder = waits->unfinished_files > recorders;
     if (waits->count > known)
         ARRAY_EACH(list, &waits->lists)
             sort_if_needed(list);

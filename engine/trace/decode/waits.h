@@ -24,6 +24,8 @@ typedef struct {
     bool were_recorded;
     bool are_cut; /* by their recorder, or at MAX_TRACE_WAITS */
     uint64_t cut_time;
+    int unfinished_files;
+    bool lost_recorder; /* it was killed, and the last waits of each thread with it */
 } Waits;
 
 /* Reads what is new in the folder's switch files, once a recorder that is at work has stored the
