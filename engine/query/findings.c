@@ -72,6 +72,11 @@ static void find_endings(const Profile *profile, FindingList *findings)
         add_finding(findings, FINDING_ENDING, last_function_of(profile, i),
                     string_format("%s (pid %u) %s", name, process->pid, process->ending));
     }
+    const StringList *unlisted[] = {&profile->info.child_crashes, &profile->info.shell_crashes};
+    for (size_t i = 0; i < COUNT_OF(unlisted); i++)
+        ARRAY_EACH(crash, unlisted[i])
+            if (++count <= MOST_ENDINGS)
+                add_finding(findings, FINDING_ENDING, NO_ID, string_copy(*crash));
     if (count > MOST_ENDINGS)
         add_finding(findings, FINDING_ENDING, NO_ID,
                     string_format("%zu more processes failed", count - MOST_ENDINGS));

@@ -17,6 +17,8 @@ void trace_info_copy(TraceInfo *copy, const TraceInfo *info)
     copy->notices = string_list_copy(&info->notices);
     copy->warnings = string_list_copy(&info->warnings);
     copy->app_info = string_list_copy(&info->app_info);
+    copy->child_crashes = string_list_copy(&info->child_crashes);
+    copy->shell_crashes = string_list_copy(&info->shell_crashes);
     copy->narrowing = string_list_copy(&info->narrowing);
     copy->config_rules = string_list_copy(&info->config_rules);
 }
@@ -33,6 +35,8 @@ void trace_info_free(TraceInfo *info)
     string_list_free(&info->notices);
     string_list_free(&info->warnings);
     string_list_free(&info->app_info);
+    string_list_free(&info->child_crashes);
+    string_list_free(&info->shell_crashes);
     string_list_free(&info->narrowing);
     string_list_free(&info->config_rules);
 }

@@ -38,6 +38,7 @@ typedef struct {
     const char *ending;  /* "exited with status 7", "was killed by SIGSEGV"; "" if unknown */
     bool ended_badly;    /* by a signal or with a status other than 0 */
     bool is_running;
+    bool is_only_sampled;    /* no hook told of it, so it is listed only if it ran long enough */
     ModuleId program_module; /* NO_ID if the trace has no binary */
 } TraceProcess;
 
@@ -110,6 +111,10 @@ typedef struct {
     StringList notices;         /* bounds reached and events lost: one sentence each */
     StringList warnings;        /* files that were skipped or damaged */
     StringList app_info;
+    /* What traced parents saw of children that are not among the processes: one sentence each. */
+    StringList child_crashes;
+    StringList shell_crashes;   /* statuses that a healthy command could also have chosen */
+    const char *wrapper_ending; /* of a command without hooks that started the program, or NULL */
     /* What was chosen to be recorded. Only a Profile has the config, which its binaries tell. */
     StringList narrowing; /* "--only parse", "--skip log", "--threads worker-*" */
     StringList config_rules;

@@ -196,7 +196,8 @@ enum trace_notice_code {
     TRACE_NOTICE_TIMELINE_ENDED = 27,  /* totals went on; value: the budget, or 0 for no room */
     TRACE_NOTICE_OTHER_PIDS = 28,      /* its ids are not those that the run sees */
     TRACE_NOTICE_MEMORY_LIMIT = 29,    /* value: the lower of RLIMIT_AS and RLIMIT_DATA */
-    TRACE_NOTICE_CHILD_CRASHED = 36,   /* subject: its pid; value: the signal */
+    TRACE_NOTICE_CHILD_CRASHED = 36,   /* subject: its pid, or 0 if unknown; value: the signal */
+    TRACE_NOTICE_SHELL_CRASH = 37,     /* subject: N, where a shell gave 128 + N for a fault */
     TRACE_NOTICE_NOT_PATCHED = 40,     /* text: a binary; value: errno */
     TRACE_NOTICE_LEFT_ALONE = 41 /* text: a binary; value: its functions that were not patched */
 };

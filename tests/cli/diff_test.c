@@ -385,6 +385,47 @@ Test(diff, the_gate_refuses_stored_runs_that_are_not_whole)
     assert_contains(must("callsight diff grep.json grep.json --fail-over 10 2>&1"), "in both");
 }
 
+static void write_with_helper(const char *path, double helper_ms)
+{
+    write_report(path,
+                 formatted("\"traced_ms\": %g, \"processes\": [{\"pid\": 1}, {\"pid\": 2, "
+                           "\"only_sampled\": true}],",
+                           30 + helper_ms),
+                 formatted("%s, {\"function\": \"help\", \"timing\": \"sampled\", \"self_ms\": %g, "
+                           "\"incl_ms\": %g}",
+                           row("f", "a.c:1", 1, 30), helper_ms, helper_ms));
+}
+
+Test(diff, a_helper_that_is_only_just_listed_is_no_regression)
+{
+    write_report("base.json", "\"traced_ms\": 30, \"processes\": [{\"pid\": 1}],",
+                 row("f", "a.c:1", 1, 30));
+    write_with_helper("new.json", 21);
+    must("callsight diff base.json new.json --fail-over 10");
+    write_with_helper("long.json", 40);
+    cr_assert_eq(shell("callsight diff base.json long.json --fail-over 10").status, 1);
+    cr_assert_eq(shell("callsight diff new.json long.json --fail-over 10").status, 1);
+}
+
+Test(diff, a_refused_gate_gives_the_next_step_for_its_cause)
+{
+    const char *rows = row("f", "a.c:1", 1, 1), *fine = "exited with status 0";
+    const char *const cases[][2] = {
+        {"\"truncated\": true,", "--mode summary"},
+        {"\"mode\": \"ring\",", "without --ring"},
+        {processes(fine, "was killed by SIGSEGV"), "fix the crash"},
+        {processes("was killed by SIGTERM at the timeout", fine), "ends by itself"},
+        {processes("was killed by SIGKILL", fine), "what ended that process"},
+        {processes("exited with status 3", fine), "why it failed"}};
+    write_report("whole.json", processes(fine, fine), rows);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_report("bad.json", cases[i][0], rows);
+        const char *said = shell("callsight diff whole.json bad.json --fail-over 10").err;
+        for (size_t other = 0; other < COUNT_OF(cases); other++)
+            cr_assert_eq(strstr(said, cases[other][1]) != NULL, other == i, "%s", said);
+    }
+}
+
 Test(diff, the_gate_refuses_real_runs_that_are_not_whole)
 {
     write_file("app.c", "#include <stdlib.h>\n#include <sys/stat.h>\n"

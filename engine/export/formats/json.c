@@ -75,9 +75,17 @@ static void write_processes(JsonWriter *json, const Profile *profile)
         json_string(json, "command", process->command);
         json_string(json, "ending", process->ending);
         json_bool(json, "running", process->is_running);
+        if (process->is_only_sampled)
+            json_bool(json, "only_sampled", true);
         json_end_object(json);
     }
     json_end_array(json);
+    if (profile->info.wrapper_ending)
+        json_string(json, "wrapper_ending", profile->info.wrapper_ending);
+    if (profile->info.child_crashes.count)
+        json_strings(json, "child_crashes", &profile->info.child_crashes);
+    if (profile->info.shell_crashes.count)
+        json_strings(json, "shell_crashes", &profile->info.shell_crashes);
 }
 
 static void write_thread(JsonWriter *json, const Profile *profile, const ThreadStats *thread)

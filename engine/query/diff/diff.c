@@ -180,6 +180,17 @@ static Verdict judge(const Diff *diff, Change change)
     return change.percent > diff->query.fail_over ? VERDICT_REGRESSION : VERDICT_PASS;
 }
 
+/* A process that has only just become long enough to be listed brings all of its time at once. */
+static Verdict allow_for_unlisted(const Diff *diff, const DiffRow *row, Verdict verdict)
+{
+    double unlisted_ms =
+        conditions_unlisted_ms(&diff->base->conditions, &diff->current->conditions);
+    bool is_explained =
+        unlisted_ms > 0 &&
+        percent_change(row->base.value + unlisted_ms, row->current.value) <= diff->query.fail_over;
+    return is_explained ? MIN(verdict, VERDICT_INCONCLUSIVE) : verdict;
+}
+
 static double larger_value(const DiffRow *row)
 {
     return fmax(row->base.value, row->current.value);
@@ -236,6 +247,8 @@ static bool compare_pair(const Diff *diff, RowPair pair, DiffRow *row)
      */
     bool is_by_chance = named->is_library && string_equal(diff->current->key, "calls");
     row->verdict = is_by_chance ? VERDICT_PASS : verdict_of(diff, row);
+    if (!named->has_hooks && measure_is_time(diff->current->key_measure))
+        row->verdict = allow_for_unlisted(diff, row, row->verdict);
     /* What samples leave in doubt of code without hooks, its callers' times settle. */
     if (row->verdict == VERDICT_INCONCLUSIVE && diff->current->has_unhooked && !named->has_hooks &&
         row->current.measuring.error > 0)
@@ -287,6 +300,7 @@ static void compare_wholes(Diff *diff)
 {
     const DiffReport *base = diff->base, *current = diff->current;
     diff->key_total = diff->total = compare_totals(diff, traced_times(base), traced_times(current));
+    diff->total.verdict = allow_for_unlisted(diff, &diff->total, diff->total.verdict);
     bool is_ms = string_ends_with(current->key, "_ms");
     DiffRow *whole = &diff->key_total;
     Figures base_sums, sums;
@@ -327,26 +341,25 @@ static bool warn_of_report(Diff *diff, const DiffReport *report, const DiffRepor
                          "%s was cut by --top and lacks %" PRIu64
                          " of its functions; make it with --top 0",
                          report->name, report->rows_omitted);
-    char *shortfall = conditions_shortfall(&report->conditions, &other->conditions);
-    if (shortfall)
+    Shortfall shortfall = conditions_shortfall(&report->conditions, &other->conditions);
+    if (shortfall.why)
         string_list_addf(&diff->warnings, "%s %s, so its figures cover only part of the work",
-                         report->name, shortfall);
-    bool is_partial = shortfall;
-    free(shortfall);
+                         report->name, shortfall.why);
+    bool is_partial = shortfall.why;
+    free(shortfall.why);
     return is_partial;
 }
 
 /* A run that did less work would look like an improvement. */
 static bool require_whole(const DiffReport *report, const DiffReport *other, Error *error)
 {
-    char *shortfall = conditions_shortfall(&report->conditions, &other->conditions);
-    if (!shortfall)
+    Shortfall shortfall = conditions_shortfall(&report->conditions, &other->conditions);
+    if (!shortfall.why)
         return true;
     error_set(error, ERROR_BAD_INPUT, "%s %s, so the gate cannot judge it", report->name,
-              shortfall);
-    free(shortfall);
-    return error_hint(error, "record a run that ends by itself (`--mode summary` fits any length), "
-                             "or compare without --fail-over");
+              shortfall.why);
+    free(shortfall.why);
+    return error_hint(error, "%s; or compare without --fail-over", shortfall.next_step);
 }
 
 /* Small parts of what the gate has judged with their callers come and go by chance. */

@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
+enum {
+    CRASH_IS_SHOWN = 0 /* in place of its signal, once it is the ending of a listed process */
+};
+
 void processes_read_ending(TraceReader *reader, TraceFile *file)
 {
     EndingRecord ending;
@@ -109,7 +113,7 @@ static IdMap list_crashes(const TraceReader *reader)
 }
 
 static void update_process(TraceReader *reader, Process *process, bool is_last_image,
-                           const IdMap *crashes)
+                           IdMap *crashes)
 {
     TraceProcess *shown = &reader->info.processes.items[process->index];
     *shown = (TraceProcess){.pid = process->pid,
@@ -117,7 +121,8 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
                             .command = process->command,
                             .program_module = process->program_module,
                             .ending = "",
-                            .is_running = process->is_running};
+                            .is_running = process->is_running,
+                            .is_only_sampled = process->is_only_sampled};
     process->clock.start_time = time_since(reader->info.origin_ns, process->clock.start_ns);
     if (process->is_running)
         return;
@@ -129,10 +134,13 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
     else if (seen)
         process->end_time = time_since(reader->info.origin_ns, seen->end_ns);
 
-    uint32_t crash = id_map_get(crashes, id_pair(process->parent_pid, process->pid));
-    if (crash != NO_ID && is_last_image && process->ending != TRACE_ENDING_EXEC)
+    uint64_t family = id_pair(process->parent_pid, process->pid);
+    uint32_t crash = id_map_get(crashes, family);
+    if (crash != NO_ID && crash != CRASH_IS_SHOWN && is_last_image &&
+        process->ending != TRACE_ENDING_EXEC) {
         describe_ending(reader, shown, &(EndingRecord){.signal = crash});
-    else if (seen && (seen->status != ENDING_STATUS_UNSEEN || !process->end_ticks))
+        id_map_put(crashes, family, CRASH_IS_SHOWN);
+    } else if (seen && (seen->status != ENDING_STATUS_UNSEEN || !process->end_ticks))
         describe_ending(reader, shown, seen);
     else if (process->ending == TRACE_ENDING_EXIT)
         describe_ending(reader, shown, &(EndingRecord){.status = (uint8_t)process->status});
@@ -145,6 +153,49 @@ static void update_process(TraceReader *reader, Process *process, bool is_last_i
         shown->ending = "called exec";
     else if (process->ending == TRACE_ENDING_GONE)
         shown->ending = "was killed, crashed or called _exit";
+}
+
+static void describe_unlisted_crashes(TraceInfo *info, const Process *parent, const IdMap *crashes)
+{
+    const char *name = *parent->program ? path_base_name(parent->program) : "the program";
+    ARRAY_EACH(notice, &parent->notices.notices) {
+        bool is_of_shell = notice->code == TRACE_NOTICE_SHELL_CRASH;
+        StringList *list = is_of_shell ? &info->shell_crashes : &info->child_crashes;
+        if ((!is_of_shell && notice->code != TRACE_NOTICE_CHILD_CRASHED) || notice->value >= NSIG)
+            continue;
+        uint32_t number = (uint32_t)notice->value;
+        if (is_of_shell)
+            string_list_addf(list, "a command that %s ran gave status %u, a shell's sign of %s",
+                             name, 128 + number, signal_name(number).text);
+        else if (!notice->subject)
+            string_list_addf(list, "a command that %s ran was killed by %s", name,
+                             signal_name(number).text);
+        else if (id_map_get(crashes, id_pair(parent->pid, notice->subject)) != CRASH_IS_SHOWN)
+            string_list_addf(list, "a child (pid %u) of %s was killed by %s", notice->subject, name,
+                             signal_name(number).text);
+    }
+}
+
+/* What is known of processes that are listed only if they ran for long enough to be sampled. */
+static void update_unlisted(TraceReader *reader, const IdMap *crashes)
+{
+    TraceInfo *info = &reader->info;
+    IdMap hooked = {0};
+    string_list_free(&info->child_crashes);
+    string_list_free(&info->shell_crashes);
+    ARRAY_EACH(each, &reader->processes) {
+        if (!process_is_admitted(*each) || (*each)->is_only_sampled)
+            continue;
+        id_map_put(&hooked, (*each)->pid, 0);
+        describe_unlisted_crashes(info, *each, crashes);
+    }
+    TraceProcess wrapper = {0};
+    ARRAY_EACH(ending, &reader->endings)
+        if (hooked.count && !wrapper.ended_badly && ending->status != ENDING_STATUS_UNSEEN &&
+            id_map_get(&hooked, ending->pid) == NO_ID)
+            describe_ending(reader, &wrapper, ending);
+    info->wrapper_ending = wrapper.ending;
+    id_map_free(&hooked);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -174,6 +225,7 @@ void processes_update(TraceReader *reader)
         if (process_is_admitted(*each))
             update_process(reader, *each, id_map_get(&last_image, (*each)->pid) == (*each)->index,
                            &crashes);
+    update_unlisted(reader, &crashes);
     id_map_free(&crashes);
     id_map_free(&last_image);
 }

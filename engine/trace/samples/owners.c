@@ -2,8 +2,6 @@
  * to the trace if it ran for long enough to matter, so that a wrapper script stays out. */
 #include "engine/trace/samples/sample_reader.h"
 
-#define WORTH_ADDING_NS (20 * NS_PER_MS)
-
 /* The processes that hooks told of, as lists by pid. */
 typedef struct {
     ARRAY(Process *) processes;

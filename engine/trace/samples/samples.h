@@ -3,8 +3,12 @@
 #ifndef ENGINE_TRACE_SAMPLES_SAMPLES_H
 #define ENGINE_TRACE_SAMPLES_SAMPLES_H
 
+#include "engine/base/units.h"
 #include "engine/trace/info.h"
 #include "engine/trace/samples/format.h"
+
+/* The CPU time from which a process or thread that no hook told of is added to the trace. */
+#define WORTH_ADDING_NS (20 * NS_PER_MS)
 
 #define LOST_CALLERS_NAME "[unknown callers]"
 

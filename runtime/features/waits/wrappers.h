@@ -21,7 +21,7 @@
     TRANSFERS(sem_wait, VARIABLE, a) TRANSFERS(sem_timedwait, VARIABLE, a)                         \
     TRANSFERS(sem_clockwait, VARIABLE, a)                                                          \
     OWN(wait) OWN(waitpid) OWN(wait3) OWN(wait4) OWN(waitid)                                       \
-    TRANSFERS(system, NONE, a) TRANSFERS(pclose, NONE, a)                                          \
+    OWN(system) OWN(pclose)                                                                        \
     TRANSFERS(poll, POLLED, a) TRANSFERS(ppoll, POLLED, a) TRANSFERS(__poll_chk, POLLED, a)        \
     TRANSFERS(select, NONE, a) TRANSFERS(pselect, NONE, a)                                         \
     TRANSFERS(epoll_wait, NONE, a) TRANSFERS(epoll_pwait, NONE, a)                                 \
@@ -140,6 +140,16 @@ INTERNAL long watched_waitid(REGISTERS)
     WATCH_CALL(WAITING_waitid, OBJECT_NONE, 0, true);
     return child_note_information(wait.result, c);
 }
+
+#define DEFINE_SHELL(name)                                                                         \
+    INTERNAL long watched_##name(REGISTERS)                                                        \
+    {                                                                                              \
+        WATCH_CALL(WAITING_##name, OBJECT_NONE, a, true);                                          \
+        return child_note_shell_status(wait.result);                                               \
+    }
+
+DEFINE_SHELL(system)
+DEFINE_SHELL(pclose)
 
 /* Most reads of a stream are served from its buffer, and are too brief to be worth a clock. */
 HOT bool stream_has_bytes(long stream, size_t count)
