@@ -4,7 +4,7 @@
 set -euo pipefail
 
 mkdir "$1"
-cp "$(dirname "$0")"/{sample.c,crowd.c,plain.c,values.c,locks.c,../cli/run_programs/earlier_runtime.c} "$1"
+cp "$(dirname "$0")"/{sample.c,crowd.c,plain.c,values.c,locks.c,parent.c,../cli/run_programs/earlier_runtime.c} "$1"
 cd "$1"
 export CALLSIGHT_HOME=$PWD/home
 run() { callsight run "$@" -- ./sample >/dev/null; }
@@ -39,6 +39,10 @@ callsight run --dir values --config /dev/null --no-samples --no-waits --memory -
 callsight cc cc -O2 -g -pthread -o stuck locks.c
 callsight run --dir locks --config /dev/null --no-samples --timeout 2 -- ./stuck >/dev/null
 
+callsight cc cc -O2 -g -o reaper parent.c
+callsight run --dir parent --config /dev/null --no-samples --format json --top 0 --out parent.json \
+    -- prlimit --as=1073741824 --core=0 ./reaper
+
 callsight serve --host 127.0.0.1 --port 0 --out stream >address &
 trap 'kill $! && wait' EXIT
 until [ -s address ]; do kill -0 $! && sleep 0.1; done
@@ -52,4 +56,4 @@ mkdir history
 mv .callsight/{run.json,runs,build-command.json} history
 
 chmod -x ./*.debug
-rm -r .callsight address home kept repeated sample crowd plain requests stuck ./*.[co]
+rm -r .callsight address home kept repeated sample crowd plain requests stuck reaper ./*.[co]

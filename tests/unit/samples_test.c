@@ -171,6 +171,21 @@ Test(samples, report_with_cpu_times_paths_and_conditions)
     diff_report_free(report);
 }
 
+Test(samples, a_childs_crash_and_the_time_of_unhooked_code)
+{
+    const cJSON *report = analyze_json(repository_path("tests/samples/1.1/parent"));
+    cr_assert_eq(cJSON_GetArraySize(json_member(report, "warnings")), 0);
+    assert_contains(json_member(report, "notices")->child->valuestring,
+                    "(pid 2586) of reaper was killed by SIGABRT");
+    DiffReport *stored = diff_report_load_for_gate(repository_path("tests/samples/1.1/parent.json"),
+                                                   "self_ms", NULL);
+    cr_assert(stored && stored->rows.count == 3);
+    cr_assert_str_eq(stored->rows.items[2].function, "main");
+    cr_assert_float_eq(stored->rows.items[2].runs[0].value, 28.038005, 1e-7);
+    assert_contains(stored->conditions.cut.why, "SIGABRT");
+    diff_report_free(stored);
+}
+
 Test(samples, run_history)
 {
     History history = history_list(".");
