@@ -106,6 +106,7 @@ typedef struct {
     ARRAY(PlacedCall) placed; /* the outer ones of those; between batches, all */
     NoteStack notes;
     bool has_totals;
+    uint64_t totals_end_ns;         /* since the origin, which the stats of a summary are not */
     const SampleSeries *series;     /* while a batch is taken; or NULL */
     ARRAY(NodeId) nodes_at_samples; /* of the calls that were open then; NO_ID if unknown */
 } ThreadSums;

@@ -110,5 +110,6 @@ void model_take_totals(void *context, const ThreadTotals *totals)
     thread->stats.events += totals->events;
     thread->stats.first_ns = MIN(thread->stats.first_ns, totals->from_ns);
     thread->stats.last_ns = MAX(thread->stats.last_ns, totals->from_ns + totals->span_ns);
+    thread->totals_end_ns = MAX(thread->totals_end_ns, totals->end_ns);
     model->unmatched_exits += totals->unmatched_exits;
 }

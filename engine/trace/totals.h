@@ -50,6 +50,7 @@ typedef struct {
     ThreadId thread;
     uint64_t events, span_ns, unmatched_exits;
     uint64_t from_ns; /* where they follow a timeline, when the span begins; else 0 */
+    uint64_t end_ns;  /* when it ends, also without a timeline; 0 if that is not known */
     const FunctionTotals *functions;
     size_t function_count;
     const PathTotals *paths; /* none in summary mode */

@@ -227,6 +227,9 @@ Test(waits, so_it_is_in_every_mode_with_the_members_that_are_locks)
         assert_contains(report, "deadlock: move_row (thread ");
         assert_contains(report, "waits for store.shards[1][0].lock, held by move_row");
         assert_contains(report, "waits for store.shards[1][2].lock, held by move_row");
+        const cJSON *json = analyze_json("");
+        const cJSON *lock = first_in(json, "locks");
+        cr_assert_gt(number_in(lock->next, "wait_ms"), 0, "%s", modes[i]);
     }
 }
 

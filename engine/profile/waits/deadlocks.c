@@ -66,11 +66,11 @@ static void add_last_waits_of_totals(const Profile *profile, const Model *model,
         FunctionId function = *ARRAY_LAST(&thread->open_stack);
         uint32_t depth = holding_depth(profile, thread, last->taken_in);
         FunctionId open = depth == NO_ID ? NO_ID : thread->open_stack.items[depth];
+        uint64_t end_ns = MAX(model->threads.items[last->thread].totals_end_ns, last->since_ns);
         if (profile_function(profile, function)->identity->kind == FUNCTION_LIBRARY)
-            ARRAY_PUSH(&waits->each,
-                       (Wait){MIN(last->since_ns, thread->last_ns), thread->last_ns, 0, "",
-                              last->thread, (uint32_t)thread->open_stack.count - 1, function,
-                              acting_in(profile, last, open), .never_ended = true});
+            ARRAY_PUSH(&waits->each, (Wait){last->since_ns, end_ns, 0, "", last->thread,
+                                            (uint32_t)thread->open_stack.count - 1, function,
+                                            acting_in(profile, last, open), .never_ended = true});
     }
 }
 

@@ -22,8 +22,8 @@ const Hold *waits_first_hold(const ProfileWaits *waits, const Wait *wait)
     size_t low = 0, high = waits->holds.count;
     while (low < high) {
         const Hold *middle = &waits->holds.items[low + (high - low) / 2];
-        if (middle->lock < wait->lock ||
-            (middle->lock == wait->lock && middle->end_ns <= wait->start_ns))
+        if (middle->lock < wait->lock || (middle->lock == wait->lock &&
+                                          middle->end_ns <= wait->start_ns && !middle->never_ended))
             low += (high - low) / 2 + 1;
         else
             high = low + (high - low) / 2;

@@ -340,6 +340,7 @@ void totals_read(TraceReader *reader, Image *image, ImageThread *thread)
         traced += function->self_ns;
     totals.tally.thread.thread = thread->thread;
     totals.tally.thread.span_ns = MAX(traced, subtract_or_zero(totals.head.time, start));
+    totals.tally.thread.end_ns = tick_clock_time(&image->base.clock, MAX(totals.head.time, start));
     tally_deliver(&totals.tally);
     thread->has_delivered_totals = true;
     ARRAY_FREE(&totals.stack);

@@ -221,6 +221,7 @@ APART static void *move_row(void *from)
 /* In a ring, it then saves a snapshot. */
 static void be_stuck(void)
 {
+    usleep(100000); /* so that the threads' own times are far from the trace's */
     start(move_row, (void *)0);
     start(move_row, (void *)2);
     await_others_asleep();
