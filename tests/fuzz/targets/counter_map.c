@@ -24,7 +24,7 @@ static void *take_block(size_t size)
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
-#include "runtime/os/sandbox.h"
+#include "runtime/os/address_space.h"
 #undef mmap
 #define mmap(address, size, protection, flags, fd, offset) ((void)(fd), take_block(size))
 #include "runtime/features/counters/map.h"
