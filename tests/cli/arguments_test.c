@@ -260,7 +260,7 @@ Test(arguments, the_report_says_what_is_missing)
     cr_assert_eq(row_number(report, "handle", "calls"), 100);
     const char *const unpatched[] = {"gcc -g -O2 -static", "gcc -O2 -s"};
     for (size_t i = 0; i < COUNT_OF(unpatched); i++) {
-        build(unpatched[i], "server.c");
+        build(formatted("%s %s", unpatched[i], repository_path(LONG_ENOUGH)), "server.c");
         assert_contains(must("callsight run --memory --args handle -- ./app"), "done");
         cr_assert(has_notice(analyze_json(""), "the arguments of handle are missing"));
     }

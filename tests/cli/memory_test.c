@@ -260,7 +260,8 @@ Test(memory, what_is_missing_is_said)
 {
     cr_assert(has_notice(record("callsight cc gcc -O2 -static", "heap.c", ""),
                          "allocations are not followed, since the program is linked statically"));
-    cr_assert(has_notice(record("gcc -O2 -static", "heap.c", ""), "allocations are not followed"));
+    const char *sampled = formatted("gcc -O2 -static %s", repository_path(LONG_ENOUGH));
+    cr_assert(has_notice(record(sampled, "heap.c", ""), "allocations are not followed"));
     record("callsight cc gcc -O2", "heap.c", "");
     cr_assert(has_notice(analyze_json("--from 1us"), "memory is left out"));
     must("callsight run -- ./program");

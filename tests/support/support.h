@@ -11,6 +11,8 @@
 
 #include <cjson/cJSON.h>
 #include <criterion/criterion.h>
+
+#define LONG_ENOUGH "tests/cli/sampling_programs/long_enough.c"
 #include <stdint.h>
 #include <string.h>
 

@@ -162,6 +162,22 @@ static FunctionId lost_callers(Join *join)
     return id;
 }
 
+/* The clocks differ a little, so a sample of the callers of a timed call may seem to lie inside it.
+ * If the stack begins as the anchor's path does, this moves the leaf to the top. */
+static void leave_call_if_outside(Join *join, SampleGroup *group)
+{
+    NodeId outermost = group->leaf;
+    while (join->nodes.items[outermost].depth > 1)
+        outermost = join->nodes.items[outermost].parent;
+    ARRAY_EACH(frame, &join->stack) {
+        if (!is_estimated(join, frame_function(join, *frame)))
+            continue;
+        if (frame_function(join, *frame) == join->nodes.items[outermost].function)
+            group->leaf = join->nodes.items[outermost].parent;
+        return;
+    }
+}
+
 /* For a stack that shows only what runs inside its innermost timed call. */
 static void add_end_of_path(Join *join, SampleGroup *group)
 {
@@ -179,6 +195,8 @@ static void add_end_of_path(Join *join, SampleGroup *group)
         group->leaf_frame = join->stack.items[from - 1];
     else if (has_more && frame_meaning(join, group->frame)->has_lost_callers)
         group->leaf = child_of(join, group->leaf, lost_callers(join));
+    else
+        leave_call_if_outside(join, group);
     add_frames(join, group, group->anchor, from, join->stack.count);
 }
 
