@@ -12,8 +12,11 @@ Test(manual, the_guide_finds_the_slow_request)
     assert_contains(output, "answer_batch > handle_request");
     assert_contains(output, "\"/latest\"");
     assert_contains(output, "snapshot 1 at");
-    cr_assert_eq(row_number(parse_json(read_file("before.json")), "read_from_disk", "calls"), 1);
-    cr_assert_null(find_row(parse_json(read_file("after.json")), "read_from_disk"));
+    /* The rows of a report are cut to the top ones, and those of its runs are not. */
+    const cJSON *before = json_member(parse_json(read_file("before.json")), "runs")->child;
+    const cJSON *after = json_member(parse_json(read_file("after.json")), "runs")->child;
+    cr_assert_eq(row_number(before, "read_from_disk", "calls"), 1);
+    cr_assert_null(find_row(after, "read_from_disk"));
 }
 
 Test(manual, every_link_leads_somewhere_and_every_page_is_listed)
