@@ -47,4 +47,7 @@ bool parse_duration(const char *string, uint64_t *ns);
 /* CLOCK_MONOTONIC. */
 uint64_t clock_now_ns(void);
 
+/* For what work has cost: the calling thread's CPU time leaves out its waits for a CPU. */
+uint64_t thread_cpu_ns(void);
+
 #endif

@@ -168,6 +168,7 @@ bool spaces_look_again(Spaces *spaces, Space *space, uint32_t tid)
     uint64_t start_ns = clock_now_ns();
     if (start_ns < space->next_look_ns)
         return false;
+    uint64_t cpu_ns = thread_cpu_ns();
     char *path = string_format("/proc/%u/maps", tid);
     Text maps = {0};
     if (file_read(path, MAX_MAPS_SIZE, &maps, NULL))
@@ -175,7 +176,7 @@ bool spaces_look_again(Spaces *spaces, Space *space, uint32_t tid)
     text_free(&maps);
     free(path);
     /* Reading holds up the program's own mmap calls, so it takes 1% of the time at most. */
-    space->next_look_ns = start_ns + MAX(LOOK_AGAIN_NS, 100 * (clock_now_ns() - start_ns));
+    space->next_look_ns = start_ns + MAX(LOOK_AGAIN_NS, 100 * (thread_cpu_ns() - cpu_ns));
     return true;
 }
 

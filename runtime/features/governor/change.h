@@ -6,9 +6,11 @@
 
 #include "counts.h"
 
-/* Looking through the threads' stacks takes at most one part in this many of the time. */
+/* After a look through the threads' stacks comes a rest, by the frames and functions that it saw,
+ * so that looking takes under 1% of the time. It is not timed: a thread that lost its CPU meanwhile
+ * would put off the next look for seconds. */
 enum {
-    SETTLING_SHARE = 256
+    SETTLING_STEPS_PER_MS = 2048
 };
 
 /* False if it stays timed. */
@@ -38,11 +40,12 @@ INTERNAL bool governed_count_from_now(struct governed *governed)
 }
 
 /* False if the frames are being moved. */
-INTERNAL bool frames_mark_open(const struct stack *stack, const struct frame *top)
+INTERNAL bool frames_mark_open(const struct stack *stack, const struct frame *top, uint64_t *steps)
 {
     const struct frame *frame = stack->frames;
     if (top < frame || top >= frame + stack->capacity)
         return false;
+    *steps += 1 + (uint64_t)(top - frame);
     for (; top > frame; top--)
         if (!(top->flags & FRAME_ZONE) && top->site && top->site->governed)
             top->site->governed->is_open = true;
@@ -51,15 +54,15 @@ INTERNAL bool frames_mark_open(const struct stack *stack, const struct frame *to
 
 /* Another thread runs on meanwhile, but an open frame keeps its place unless that thread is
  * guarded. False if it was. */
-INTERNAL bool thread_mark_open(const struct thread *thread)
+INTERNAL bool thread_mark_open(const struct thread *thread, uint64_t *steps)
 {
     uint32_t sequence = LOAD(thread->guard_count);
     bool is_whole = thread == this_thread || !LOAD(thread->guarded);
     size_t i;
-    is_whole = is_whole && frames_mark_open(&thread->own, stack_top(thread, &thread->own));
+    is_whole = is_whole && frames_mark_open(&thread->own, stack_top(thread, &thread->own), steps);
     for (i = 0; is_whole && i < thread->coroutine_count; i++) {
         const struct stack *stack = thread->coroutines[i];
-        is_whole = stack && frames_mark_open(stack, stack_top(thread, stack));
+        is_whole = stack && frames_mark_open(stack, stack_top(thread, stack), steps);
     }
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return is_whole && sequence == LOAD(thread->guard_count);
@@ -85,7 +88,7 @@ INTERNAL uint32_t threads_changes_seen(void)
 /* Takes the second step for all functions that are ready for it. True if there were any. */
 INTERNAL bool functions_settle(void)
 {
-    uint64_t start = clock_now();
+    uint64_t start = clock_now(), steps = GOVERNOR->counted_count;
     struct governed *governed;
     const struct thread *thread;
     bool any_is_changing = false, any_has_settled = false;
@@ -98,14 +101,14 @@ INTERNAL bool functions_settle(void)
     }
     seen = any_is_changing ? threads_changes_seen() : 0;
     for (thread = IMAGE->threads; thread && seen; thread = thread->next)
-        if (!thread_mark_open(thread))
+        if (!thread_mark_open(thread, &steps))
             seen = 0;
     for (governed = GOVERNOR->newest_counted; governed && seen; governed = governed->older_counted)
         if (governed->state == GOVERNED_CHANGING && !governed->is_open && governed->index < seen) {
             PUBLISH(governed->state, GOVERNED_SETTLED);
             any_has_settled = true;
         }
-    GOVERNOR->next_settling = start + (clock_now() - start) * SETTLING_SHARE;
+    GOVERNOR->next_settling = start + steps * PROCESS->ticks_per_ms / SETTLING_STEPS_PER_MS;
     return any_has_settled;
 }
 
