@@ -11,9 +11,10 @@ lint: $(GENERATED_HEADERS)
 	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CXX_LANGUAGE_FLAGS='$(CXX_LANGUAGE)' CC='$(CC)' \
 	    .ci/lint $(PROJECT_FILES)
 
+# A changed header may break any unit. Those that do not include it are remembered as passed.
 lint-changed: $(GENERATED_HEADERS)
 	@LANGUAGE_FLAGS='$(LANGUAGE) $(WARNINGS)' CXX_LANGUAGE_FLAGS='$(CXX_LANGUAGE)' CC='$(CC)' \
-	    .ci/lint $(or $(FILES),$(CHANGED_FILES))
+	    .ci/lint $(or $(FILES),$(if $(filter %.h %.hpp,$(CHANGED_FILES)),$(PROJECT_FILES),$(CHANGED_FILES)))
 
 format:
 	@echo $(filter %.c %.h %.cpp %.hpp,$(or $(FILES),$(CHANGED_FILES))) | xargs -r clang-format -i
