@@ -1,5 +1,6 @@
 #include "engine/project/history_files.h"
 
+#include "engine/base/json_member.h"
 #include "engine/base/private_files.h"
 
 #include <inttypes.h>
@@ -61,20 +62,20 @@ cJSON *history_file_read(const char *path, Error *error)
 
 uint64_t history_number_in(const cJSON *object, const char *name)
 {
-    double value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(object, name));
+    double value = cJSON_GetNumberValue(member(object, name));
     return value >= 0 && value < 0x1p63 ? (uint64_t)value : 0;
 }
 
 const char *history_string_in(const cJSON *object, const char *name)
 {
-    const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
+    const char *value = cJSON_GetStringValue(member(object, name));
     return value ? value : "";
 }
 
 StringList history_strings_in(const cJSON *object, const char *name)
 {
     StringList list = {0};
-    const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, name), *item;
+    const cJSON *array = member(object, name), *item;
     cJSON_ArrayForEach(item, array)
     {
         if (cJSON_IsString(item))
@@ -85,5 +86,5 @@ StringList history_strings_in(const cJSON *object, const char *name)
 
 bool history_flag_in(const cJSON *object, const char *name)
 {
-    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, name));
+    return cJSON_IsTrue(member(object, name));
 }

@@ -3,6 +3,7 @@
 #include "engine/query/diff/conditions.h"
 
 #include "engine/base/files.h"
+#include "engine/base/json_member.h"
 #include "engine/base/utf8.h"
 #include "engine/trace/samples/samples.h"
 
@@ -119,11 +120,6 @@ static void note_run(Conditions *conditions, const TraceInfo *run)
         note_process(conditions, &wrapper, false, &helpers);
     }
     note_cut(conditions, run->is_cut, CUT_CAPTURE, AFTER_CUT);
-}
-
-static const cJSON *member(const cJSON *object, const char *name)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
 static const char *text_of(const cJSON *item)

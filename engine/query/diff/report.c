@@ -2,6 +2,7 @@
 
 #include "engine/base/counter_event.h"
 #include "engine/base/files.h"
+#include "engine/base/json_member.h"
 #include "engine/base/nearest.h"
 #include "engine/base/units.h"
 #include "engine/base/utf8.h"
@@ -134,11 +135,6 @@ static double known_value(const DiffReport *report, double value, double timed_c
 {
     bool is_duration = string_ends_with(report->key, "_ns") || string_equal(report->key, "max_ms");
     return is_duration && timed_calls == 0 ? NAN : value;
-}
-
-static const cJSON *member(const cJSON *object, const char *name)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
 static double number(const cJSON *object, const char *name)
