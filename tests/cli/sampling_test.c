@@ -439,8 +439,8 @@ Test(sampling, an_idle_thread_never_heads_the_ranking)
         double awake_ms = row_number(report, "idle", "self_ms");
         cr_assert_lt(awake_ms, 500, "%s", folder);
         cr_assert_lt(row_number(report, "idle", "incl_cpu_ms"), awake_ms + 5, "%s", folder);
-        const char *first =
-            must("callsight analyze %s --top 1 | grep -m1 'idle_thread.c:'", folder);
+        const char *first = must("callsight analyze %s | grep -A1 -m1 '  function'", folder);
+        assert_lacks(first, " pause (");
         cr_assert(awake_ms >= cpu_of(report, "main") || !strstr(first, " idle ("), "%s: %s", folder,
                   first);
     }

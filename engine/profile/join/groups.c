@@ -123,13 +123,15 @@ static void ignore_rare_hooks(Join *join)
     join->groups.count = kept;
 }
 
-/* The time of the samples in code without hooks, if they are worth showing together; else 0. */
+/* The time of the samples in code without hooks, if they are worth showing together; else 0. The
+ * runtime's start is none of that, though the loader calls it. */
 static uint64_t weigh_untimed_code(Join *join)
 {
     uint64_t weight_ns = 0, samples = 0;
     ARRAY_EACH(group, &join->groups) {
-        uint32_t frame = samples_meaning(join->samples, group->frame)->shown;
-        if (frame != NO_ID && !profile_function(join->profile, frame_function(join, frame))) {
+        const FrameMeaning *meaning = samples_meaning(join->samples, group->frame);
+        if (meaning->shown != NO_ID && !meaning->is_in_hooks &&
+            !profile_function(join->profile, frame_function(join, meaning->shown))) {
             weight_ns += group->weight_ns;
             samples += group->samples;
         }
