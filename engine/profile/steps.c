@@ -134,6 +134,7 @@ void model_take_steps(void *context, const StepBatch *batch)
         else
             note_stack_add(&thread->notes, thread->open.count - 1, &batch->marks[step->id]);
     }
+    waits_remember_steps(&model->waits, batch);
     thread->stats.first_ns = MIN(thread->stats.first_ns, batch->steps[0].time);
     thread->stats.last_ns = batch->steps[batch->count - 1].time;
 }

@@ -58,7 +58,8 @@ static void check_small_workloads(const char *compiler)
     must("%s -O2 -g -pthread %s -o two_locks && callsight run -- ./two_locks", compiler,
          program("two_locks.c"));
     const cJSON *report = analyze_json("");
-    assert_worst_lock(report, "A", "flush_cache", "request");
+    const cJSON *holder = assert_worst_lock(report, "A", "flush_cache", "request");
+    cr_assert_str_eq(first_in(holder, "meanwhile")->valuestring, "usleep");
     cr_assert_eq(cJSON_GetArraySize(json_member(report, "locks")), 1, "B delayed no one");
     cr_assert_str_eq(string_in(find_row(report, "pthread_mutex_lock"), "kind"), "library");
     cr_assert_eq(row_number(report, "pthread_mutex_lock", "calls"), 1);
@@ -73,7 +74,7 @@ static void check_small_workloads(const char *compiler)
 
     must("%s -O2 -g -pthread %s -o convoy && callsight run -- ./convoy", compiler,
          program("convoy.c"));
-    const cJSON *holder = assert_worst_lock(analyze_json(""), "m", "update", "update");
+    holder = assert_worst_lock(analyze_json(""), "m", "update", "update");
     cr_assert_str_eq(first_in(holder, "meanwhile")->valuestring, "flush_log");
 }
 

@@ -1,7 +1,7 @@
 /* Notes waits and holds as they pass. A wait is a call of a library function, and a mark just
  * before its end says what it awaited. A hold is known only at its release, which says for how long
  * others waited: the holder is found among the open calls, and what it did meanwhile by going back
- * through the batch. Every wait adds to the sums of its group. Single waits and holds are kept
+ * through its steps. Every wait adds to the sums of its group. Single waits and holds are kept
  * within a bound, by dropping the shortest. */
 #include "engine/base/hash.h"
 #include "engine/profile/sums.h"
@@ -148,16 +148,39 @@ static FunctionId with_more_than(const TimesByFunction *times, uint64_t ns)
     return NO_ID;
 }
 
-/* Goes back through the steps of the hold, as far as this batch has them. The innermost open call
- * is `level` calls inside the holder's. */
+void waits_remember_steps(WaitSums *sums, const StepBatch *batch)
+{
+    EarlierSteps *earlier = &sums->earlier;
+    if (earlier->thread != batch->thread || batch->count > STEPS_REMEMBERED)
+        earlier->count = 0;
+    earlier->thread = batch->thread;
+    for (size_t at = subtract_or_zero(batch->count, STEPS_REMEMBERED); at < batch->count; at++)
+        if (batch->steps[at].kind != STEP_MARK)
+            earlier->steps[earlier->count++ % STEPS_REMEMBERED] = batch->steps[at];
+}
+
+/* The step that lies `back` places before `at` in the batch; NULL if it is forgotten. */
+static const CallStep *step_before(const EarlierSteps *earlier, const StepBatch *batch, size_t at,
+                                   size_t back)
+{
+    if (back <= at)
+        return &batch->steps[at - back];
+    back -= at;
+    if (earlier->thread != batch->thread || back > MIN(earlier->count, (size_t)STEPS_REMEMBERED))
+        return NULL;
+    return &earlier->steps[(earlier->count - back) % STEPS_REMEMBERED];
+}
+
+/* Goes back through the steps of the hold, as far as they are known. The innermost open call is
+ * `level` calls inside the holder's. */
 static void find_callees(const Model *model, const StepBatch *batch, size_t at, size_t level,
                          Hold *hold)
 {
     TimesByFunction callees = {0}, waits = {0};
     FunctionId callee = NO_ID, wait = NO_ID;
     uint64_t until_ns = hold->end_ns;
-    while (until_ns > hold->start_ns) {
-        const CallStep *step = at ? &batch->steps[--at] : NULL;
+    for (size_t back = 1; until_ns > hold->start_ns; back++) {
+        const CallStep *step = step_before(&model->waits.earlier, batch, at, back);
         uint64_t from_ns = step ? MAX(step->time, hold->start_ns) : hold->start_ns;
         if (callee != NO_ID)
             add_time(&callees, callee, until_ns - from_ns);

@@ -10,7 +10,8 @@
 enum {
     MAX_WAITS_KEPT = 1 << 17, /* and as many holds */
     MAX_WAIT_GROUPS = 1 << 15,
-    LONGEST_DEADLOCK = 1000
+    LONGEST_DEADLOCK = 1000,
+    STEPS_REMEMBERED = 128
 };
 
 #define ANY_LOCK UINT64_MAX
@@ -32,6 +33,13 @@ typedef struct {
     FunctionId taken_in; /* the function whose code took the lock, or NO_ID */
 } NotedHold;
 
+/* A ring of the latest thread's last enters and exits, from before the present batch. */
+typedef struct {
+    ThreadId thread;
+    size_t count; /* of all that were put in */
+    CallStep steps[STEPS_REMEMBERED];
+} EarlierSteps;
+
 typedef struct {
     ARRAY(NotedWait) waits, never_ended;
     ARRAY(NotedHold) holds;
@@ -39,6 +47,7 @@ typedef struct {
     ARRAY(NotedGroup) groups;
     IdMap group_by_key;
     ARRAY(Mark) awaited; /* by thread: what the wait that is about to end was for */
+    EarlierSteps earlier;
 } WaitSums;
 
 static inline bool is_of_waits(const Mark *mark)
@@ -49,6 +58,8 @@ static inline bool is_of_waits(const Mark *mark)
 /* collect.c */
 /* `at` is the place of the mark among the steps. The thread's open calls are placed. */
 void waits_take_mark(Model *model, const StepBatch *batch, size_t at);
+/* After each batch: one ends at every context switch, so a hold has several. */
+void waits_remember_steps(WaitSums *sums, const StepBatch *batch);
 /* For the innermost open call, if it is of a library function. */
 void waits_end_call(Model *model, SiteId site, CallRef call, uint32_t flags);
 /* Whether it only passes a call on to a lock, as std::mutex::lock does. */

@@ -2,6 +2,7 @@
 #include "asleep.h"
 
 #include <pthread.h>
+#include <time.h>
 
 #define APART __attribute__((noinline))
 
@@ -18,6 +19,7 @@ APART void *flush_cache(void *unused)
     is_flushing = 1;
     await_others_asleep();
     usleep(HOLD_US);
+    nanosleep(&(struct timespec){0, 50000}, NULL); /* its last wait is not its longest */
     pthread_mutex_unlock(&A);
     return unused;
 }
