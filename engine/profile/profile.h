@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     StringList names;
     char *explanation;     /* or NULL: "size=9000 explains it: a typical call has 12" */
-    uint64_t explained_ns; /* the duration of that call: the slowest, but for preemption */
+    uint64_t explained_ns; /* the duration of that call: the longest of the slow ones */
 } ValueFacts;
 
 /* What a function spent in the code without hooks that it called, such as libraries and waits. */

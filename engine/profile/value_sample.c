@@ -2,7 +2,9 @@
  * for a CPU is left out, since it tells of the machine. A call counts as slow if it is
  * nearer to the slowest than to the median, by ratio. An argument explains the slowest call if its
  * value is far above that of the other calls and the slow ones all have such values, or if the slow
- * calls share it and hardly any other does. A value that is new in every call explains nothing. */
+ * calls share it and hardly any other does. A value that is new in every call explains nothing.
+ * Of the slow calls, the one explained is the longest with its waits for a CPU, as a finding names
+ * that one. */
 #include "engine/profile/value_sample.h"
 
 #include "engine/base/string_pool.h"
@@ -106,6 +108,8 @@ typedef ARRAY(CallValues) ValuesOfCalls;
 typedef struct {
     ValuesOfCalls slow, usual;
     double calls_per_usual; /* how many calls each of those stands for */
+    size_t longest;         /* an index into slow */
+    uint64_t longest_ns;
 } Sides;
 
 static int compare_durations(const void *a, const void *b)
@@ -116,6 +120,16 @@ static int compare_durations(const void *a, const void *b)
 static bool was_mostly_blocked(const SampledCall *call)
 {
     return call->notes.incl.of[MEASURE_BLOCKED] > call->duration_ns / 2;
+}
+
+static void add_slow(Sides *sides, const SampledCall *call)
+{
+    uint64_t whole_ns = call->duration_ns + call->notes.incl.of[MEASURE_PREEMPTED];
+    if (whole_ns > sides->longest_ns) {
+        sides->longest = sides->slow.count;
+        sides->longest_ns = whole_ns;
+    }
+    ARRAY_PUSH(&sides->slow, call_values(&call->notes));
 }
 
 /* Calls that were slow by waiting say nothing of one that was busy, nor the other way round. */
@@ -138,7 +152,7 @@ static Sides take_sides(const ValueSample *sample)
     ARRAY_EACH(call, &sample->slowest)
         if ((double)call->duration_ns > border_ns &&
             was_mostly_blocked(call) == was_mostly_blocked(sample->slowest.items))
-            ARRAY_PUSH(&sides.slow, call_values(&call->notes));
+            add_slow(&sides, call);
     ARRAY_EACH(call, &sample->spread)
         if ((double)call->duration_ns <= border_ns)
             ARRAY_PUSH(&sides.usual, call_values(&call->notes));
@@ -245,7 +259,7 @@ static char *first_explanation(const Sides *sides, Explainer *explains)
 {
     Text reason = {0};
     char *explanation = NULL;
-    ARRAY_EACH(value, &sides->slow.items[0])
+    ARRAY_EACH(value, &sides->slow.items[sides->longest])
         if (!explanation && value->kind != ARGUMENT_POINTER && value->kind != ARGUMENT_MISSING &&
             !argument_is_result(value) && explains(sides, value, &reason))
             explanation = explanation_by(value, &reason);
@@ -254,16 +268,17 @@ static char *first_explanation(const Sides *sides, Explainer *explains)
 }
 
 /* A size is more likely the cause than a name that came with it. */
-static char *explain(const ValueSample *sample)
+static void explain(const ValueSample *sample, ValueFacts *facts)
 {
     Sides sides = take_sides(sample);
     char *explanation = NULL;
     if (sides.slow.count && sides.usual.count >= FEWEST_USUAL &&
         !(explanation = first_explanation(&sides, explain_by_size)))
         explanation = first_explanation(&sides, explain_by_sharing);
+    facts->explanation = explanation;
+    facts->explained_ns = sides.longest_ns;
     values_of_calls_free(&sides.slow);
     values_of_calls_free(&sides.usual);
-    return explanation;
 }
 
 static void add_names(const CallNotes *notes, StringList *names)
@@ -282,10 +297,7 @@ ValueFacts *value_sample_facts(const ValueSample *sample)
     ARRAY_EACH(call, &sample->slowest)
         add_names(&call->notes, &facts->names);
     add_names(&sample->unfinished, &facts->names);
-    facts->explanation = explain(sample);
-    const SampledCall *slowest = sample->slowest.items;
-    if (facts->explanation)
-        facts->explained_ns = slowest->duration_ns + slowest->notes.incl.of[MEASURE_PREEMPTED];
+    explain(sample, facts);
     return facts;
 }
 

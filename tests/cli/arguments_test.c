@@ -10,9 +10,9 @@ static void build(const char *compiler, const char *source)
          repository_path(formatted("tests/cli/arguments_programs/%s", source)));
 }
 
-static void record_requests(void)
+static void record_requests(int slow_ms)
 {
-    build("callsight cc gcc -O2", "server.c");
+    build(formatted("callsight cc gcc -O2 -DSLOW_MS=%d", slow_ms), "server.c");
     must("callsight run --args handle --args 'handle:request->path,request->method' -- ./app");
 }
 
@@ -41,7 +41,7 @@ Test(arguments, are_off_by_default)
 
 Test(arguments, have_their_names_and_types_in_json)
 {
-    record_requests();
+    record_requests(30);
     const cJSON *call = cJSON_GetArrayItem(listed("-f handle", "calls"), 40),
                 *args = json_member(call, "args");
     cr_assert_eq(number_in(args, "size"), 40);
@@ -69,7 +69,7 @@ Test(arguments, select_and_group_calls)
                  {"--where method=POST --where 'size<=40'", 5},
                  {"--where returned=201", 10},
                  {"--where size=1000", 0}};
-    record_requests();
+    record_requests(30);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_assert_eq(cJSON_GetArraySize(listed(cases[i].options, "calls")), cases[i].count, "%s",
                      cases[i].options);
@@ -124,7 +124,7 @@ Test(arguments, a_size_explains_before_a_name_does)
 
 Test(arguments, explain_a_slow_call)
 {
-    record_requests();
+    record_requests(120); /* the two stay alike even if one wakes a third of a second late */
     assert_contains(must("callsight analyze"), "request->path=\"/report\" explains it");
     /* The sizes of the slow calls are like any others. */
     assert_lacks(must("callsight run --args handle -- ./app"), "explains it");

@@ -165,6 +165,18 @@ Test(query, a_busy_machine_is_named_after_what_the_program_did)
     findings_free(&findings);
 }
 
+Test(query, a_value_explains_the_slow_call_that_preemption_made_the_longest)
+{
+    Text script = {0};
+    for (int i = 0; i < 100; i++)
+        text_add(&script, "+load =12 1000 - ");
+    text_add(&script, "+load =9000 ~30100000 - +load =8000 ~30000000 %4000000 -");
+    FindingList findings = query_findings(profile_of(script.data), NULL);
+    text_free(&script);
+    assert_contains(findings.items[0].text, "=8000 explains it: a typical call has 12");
+    findings_free(&findings);
+}
+
 Test(query, a_busy_slow_call_is_put_down_to_the_callee_that_took_most_of_it)
 {
     Text script = {0};

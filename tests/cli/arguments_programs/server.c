@@ -11,6 +11,9 @@
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
+#ifndef SLOW_MS
+#define SLOW_MS 30
+#endif
 
 enum method {
     GET,
@@ -32,7 +35,7 @@ APART int handle(const struct request *request, long size)
 {
     sink = size;
     if (strcmp(request->path, "/report") == 0)
-        usleep(30000);
+        usleep(SLOW_MS * 1000);
     return request->method == GET ? 200 : 201;
 }
 
