@@ -112,6 +112,18 @@ Test(run, an_empty_selection_is_named_as_the_cause)
     assert_contains(shell("callsight run ./app").err, "no calls were recorded");
 }
 
+/* Now and then one does get a sample, and all of this holds then too. */
+Test(run, a_program_too_short_for_a_sample_has_a_report_and_its_own_status)
+{
+    write_file("app.c", "#include <unistd.h>\nvoid _start(void) { _exit(0); }\n");
+    must("gcc -static -nostartfiles app.c -o app");
+    Outcome outcome = shell("callsight run --format json ./app");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    bool is_empty = !json_member(parse_json(outcome.out), "rows")->child;
+    cr_assert_eq(strstr(outcome.err, "too little CPU time for one sample") != NULL, is_empty);
+    assert_contains(must("callsight analyze"), "mode=sampled");
+}
+
 Test(run, wrappers_and_libraries_with_hooks_are_traced)
 {
     must("callsight cc --hooks source gcc -shared -fPIC -Dmain=work %s -o libwork.so", subject());

@@ -73,6 +73,22 @@ static void add_process(TraceReader *reader, SampledProcess *sampled, CaptureMod
     process->program_module = samples_module(samples, sampled->module);
 }
 
+/* Only a sample tells of a process. A run that was too short for one is still a whole trace. */
+static void add_unsampled_run(TraceReader *reader)
+{
+    SampleReader *own = reader->sampled;
+    for (uint32_t i = 0; i < own->files.count && !reader->processes.count; i++) {
+        const SampleFile *file = &own->files.items[i];
+        if (!file->end_ns || trace_name_is_side_file(&file->file->parsed))
+            continue;
+        ARRAY_PUSH(&own->processes, (SampledProcess){.file = i,
+                                                     .pid = (uint32_t)file->file->parsed.owner,
+                                                     .start_ns = file->start_ns,
+                                                     .command = ""});
+        add_process(reader, ARRAY_LAST(&own->processes), MODE_SAMPLED);
+    }
+}
+
 void sample_reader_add_processes(TraceReader *reader)
 {
     SampleReader *own = reader->sampled;
@@ -98,6 +114,7 @@ void sample_reader_add_processes(TraceReader *reader)
         }
     }
     hooked_free(&hooked);
+    add_unsampled_run(reader);
 }
 
 static bool were_all_sampled(const SampleReader *own, const Hooked *hooked)
