@@ -263,6 +263,6 @@ Test(import, a_signal_leaves_the_earlier_trace)
                             "while ls -A traces | cmp -s - before; do sleep 0.01; done; "
                             "kill $!; wait $!");
     cr_assert_eq(stopped.status, 143);
-    must("ls -A traces | cmp - before");
+    wait_until("ls -A traces | cmp - before"); /* a process of its own tidies after the kill */
     cr_assert_str_eq(paths(), "\nmain;a 3000\n");
 }
