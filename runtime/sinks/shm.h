@@ -10,7 +10,7 @@
 #include <sys/file.h>
 
 enum {
-    SHM_OPEN_TRIES = 1000
+    SHM_OPEN_TRIES = 10000 /* over a second: a client may lose its CPU as it removes the ring */
 };
 
 /* Stops the capture, and returns false. */
@@ -46,7 +46,7 @@ INTERNAL int shm_open_ring(void)
         if (fd < 0 || shm_hold(fd))
             return fd;
         file_close(fd);
-        syscall(SYS_sched_yield);
+        doze();
     }
     return -1;
 }

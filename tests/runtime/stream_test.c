@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 STREAM_SUITE(stream);
@@ -113,7 +114,14 @@ Test(stream, tiny_ring_accounts_for_every_event)
 Test(stream, program_needs_no_client)
 {
     build_streamed();
-    cr_assert_eq(finish(start_streaming("TRACE_SHM_SIZE=65536 ./streamed 2 700 50000 0"), 0), 0);
+    /* The last client is held up as it removes its ring. */
+    int removed = open(formatted("/dev/shm%s", getenv("SHM")), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    cr_assert_eq(flock(removed, LOCK_EX), 0);
+    pid_t program = start_streaming("TRACE_SHM_SIZE=65536 ./streamed 2 700 50000 0");
+    usleep(50000);
+    unlink(formatted("/dev/shm%s", getenv("SHM")));
+    close(removed);
+    cr_assert_eq(finish(program, 0), 0);
     cr_assert_str_eq(must("stat -c %%a /dev/shm$SHM*"), "600\n600\n");
     must("test $(stat -c %%s /dev/shm$SHM) -le 65536");
     start_server("");

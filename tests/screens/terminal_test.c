@@ -165,6 +165,7 @@ Test(terminal, gets_little_for_a_move_and_nothing_when_idle)
     start_browser("");
     tmux_keys("2");
     tmux_wait_for("─ parse_headers");
+    tmux_wait_for("/ filter"); /* the end of that picture, which is no part of the move */
     tmux("pipe-pane 'cat >>sent'");
     tmux_keys("j");
     tmux_wait_for("─ http::Router::match<Get>");
