@@ -27,6 +27,7 @@ typedef struct {
     ARRAY(char) input;
     size_t parsed;
     bool has_backlog;
+    bool is_dismissed; /* it has had its last reply, and what it still sends is thrown away */
     uint64_t progress_ns;
     size_t bytes_since_progress;
     WireStream stream;
@@ -82,21 +83,35 @@ static bool reply(const Peer *peer, char code)
            errno != EAGAIN;
 }
 
-static void part(const Server *server, Peer *peer, const char *news)
+static void dismiss(const Server *server, Peer *peer, const char *news)
 {
+    if (peer->is_dismissed)
+        return;
     stream_files_close(&peer->files);
     tell(server, peer, news);
+    shutdown(peer->socket, SHUT_WR);
+    peer->is_dismissed = true;
+    peer->has_backlog = false;
+}
+
+static void part(const Server *server, Peer *peer, const char *news)
+{
+    dismiss(server, peer, news);
     close(peer->socket);
     peer->socket = -1;
 }
 
-/* `code` is a trace_wire_reply, or 0 if there is nothing to tell the peer. */
+/* `code` is a trace_wire_reply, or 0 if there is nothing to tell the peer. Closing with unread
+ * input loses the replies that are yet to go out, so a peer that has a place gets time to leave. */
 static void drop(const Server *server, Peer *peer, char code, const char *reason)
 {
     char *news = string_format("was dropped: %s", reason);
     if (code)
         reply(peer, code);
-    part(server, peer, news);
+    if (code && code != TRACE_REPLY_BUSY && peer->stream.version != 2)
+        dismiss(server, peer, news);
+    else
+        part(server, peer, news);
     free(news);
 }
 
@@ -127,7 +142,7 @@ static void note_progress(Peer *peer)
 
 static void take_input(Server *server, Peer *peer)
 {
-    for (int count = 0; count < ITEMS_PER_TURN && peer->socket >= 0; count++) {
+    for (int count = 0; count < ITEMS_PER_TURN && !peer->is_dismissed; count++) {
         Error error;
         WireItem item = wire_parse(server->parser, &peer->stream, peer->input.items + peer->parsed,
                                    peer->input.count - peer->parsed, &error);
@@ -146,7 +161,7 @@ static void take_input(Server *server, Peer *peer)
 
 static void receive(Server *server, Peer *peer)
 {
-    size_t kept = peer->input.count - peer->parsed;
+    size_t kept = peer->is_dismissed ? 0 : peer->input.count - peer->parsed;
     char *input = ARRAY_RESERVE(&peer->input, kept + READ_SIZE);
     if (peer->parsed)
         memmove(input, input + peer->parsed, kept);
@@ -155,7 +170,7 @@ static void receive(Server *server, Peer *peer)
     peer->input.count = kept + (size_t)MAX(got, 0);
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
         part(server, peer, kept ? "left in the middle of a chunk" : "left");
-    } else if (got > 0) {
+    } else if (got > 0 && !peer->is_dismissed) {
         peer->bytes_since_progress += (size_t)got;
         if (peer->bytes_since_progress >= LEAST_PROGRESS || (kept == 0 && peer->stream.version))
             note_progress(peer);
@@ -169,8 +184,9 @@ static void drop_stalled(Server *server, uint64_t now, bool needs_room)
     ARRAY_EACH(each, &server->peers) {
         Peer *peer = *each;
         bool may_rest = peer->stream.version == 2 && peer->parsed == peer->input.count;
-        if (peer->socket < 0 || peer->has_backlog || (may_rest && !needs_room) ||
-            subtract_or_zero(now, peer->progress_ns) < server->options.stall_ns)
+        bool has_time = subtract_or_zero(now, peer->progress_ns) < server->options.stall_ns &&
+                        !(needs_room && peer->is_dismissed);
+        if (peer->socket < 0 || peer->has_backlog || (may_rest && !needs_room) || has_time)
             continue;
         drop(server, peer, 0, "it stalled (--stall)");
         needs_room = false;

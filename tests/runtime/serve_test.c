@@ -127,6 +127,22 @@ Test(serve, drops_bad_peers_without_harm_to_the_rest)
     cr_assert_eq(calls_of(load_profile(), "leaf"), 300);
 }
 
+/* A reset would destroy the replies that a slow peer has yet to get. */
+Test(serve, lets_a_refused_peer_finish_sending_unless_its_place_is_needed)
+{
+    static const char more[1 << 20];
+    char reply;
+    start_server("--max-connections 1");
+    int refused = connect_and_send("GET / HTTP/1.1\r\n", 16);
+    for (int i = 0; i < 8; i++)
+        cr_assert_eq(send(refused, more, sizeof more, MSG_NOSIGNAL), (ssize_t)sizeof more);
+    cr_assert(recv(refused, &reply, 1, 0) == 1 && reply == TRACE_REPLY_MALFORMED);
+    int next = connect_and_send(&hello, sizeof hello);
+    shutdown(next, SHUT_WR);
+    cr_assert_str_eq(last_words(next), "S");
+    cr_assert_str_eq(must("grep -c 'was dropped' server.log"), "1\n");
+}
+
 Test(serve, bounds_the_number_of_connections)
 {
     start_server("--max-connections 2");
