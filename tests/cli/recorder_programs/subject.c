@@ -47,10 +47,12 @@ KEPT void magic_trace_stop_indicator(void)
 
 static UNTRACED void announce(const char *name)
 {
-    FILE *file = fopen("announcement", "w");
+    char draft[32]; /* a parent and its child announce at once */
+    snprintf(draft, sizeof draft, "%s.draft", name);
+    FILE *file = fopen(draft, "w");
     fprintf(file, "%d\n", (int)getpid());
     fclose(file);
-    rename("announcement", name);
+    rename(draft, name);
 }
 
 static KEPT void rare(void)
