@@ -301,12 +301,15 @@ Test(sampling, attach_gives_cpu_time_and_untimed_code)
     build_places();
     const char *const sources[] = {BY_KERNEL, BY_TIMER};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        must("rm -f started; TRACE_ENABLE=demand ./app forever >/dev/null 2>&1 & echo $! >pid");
+        must("rm -rf started worked traces; "
+             "TRACE_ENABLE=demand ./app forever >/dev/null 2>&1 & echo $! >pid");
         wait_until("test -e started");
         Outcome attached =
-            shell("%s callsight attach --timeout 1.5 --format json --top 0 $(cat pid)", sources[i]);
+            shell("%s callsight attach --format json --top 0 $(cat pid) & "
+                  "while kill -0 $! && [ ! -e worked ]; do sleep 0.05; done; kill $!; wait $!",
+                  sources[i]);
         must("kill $(cat pid)");
-        cr_assert_eq(attached.status, 0, "%s", attached.err);
+        cr_assert_eq(attached.status, 143, "%s", attached.err);
         const cJSON *report = parse_json(attached.out);
         cr_assert_gt(share_of_cpu(report, "big") + share_of_cpu(report, "small"), 0.8);
     }

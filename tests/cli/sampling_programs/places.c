@@ -233,11 +233,15 @@ TIMED static void rounds(void)
     sink++;
 }
 
+/* Says when it has had a second of CPU time since a viewer came. */
 TIMED static void forever(void)
 {
     close(creat("started", 0600));
-    for (;;)
+    for (int watched = 0;; watched += access("traces", F_OK) == 0) {
         one_after_another();
+        if (watched == 8)
+            close(creat("worked", 0600));
+    }
 }
 
 int main(int argc, char **argv)
