@@ -148,6 +148,22 @@ Test(run, only_and_skip_narrow_a_run)
     assert_contains(shell("callsight run --only nap ./app").err, "no function given to --only");
 }
 
+Test(run, samples_of_calls_that_were_left_out_stay_out_of_the_others)
+{
+    write_file("app.c", "#include <time.h>\n#include <unistd.h>\n"
+                        "void leaf(void) { for (clock_t end = clock() + 20000; clock() < end;)\n"
+                        "                      for (volatile int i = 0; i < 10000; i++); }\n"
+                        "void parse(void) { leaf(); }\nvoid render(void) { leaf(); }\n"
+                        "int main(void) { parse(); usleep(5000); render(); }\n");
+    must("callsight cc gcc app.c -o app");
+    const char *paths = must("callsight run --format folded --only render ./app");
+    assert_contains(paths, "render;leaf");
+    assert_lacks(paths, "parse");
+    paths = must("callsight run --format folded --skip render ./app");
+    assert_contains(paths, "main;parse;leaf");
+    assert_lacks(paths, "parse;render");
+}
+
 Test(run, only_finds_a_function_whatever_the_linker_made_of_its_hook)
 {
     const char *flags[] = {"", "-fcf-protection", "-falign-functions=16"};
