@@ -6,6 +6,12 @@
 #include "tui/term/glyphs.h"
 #include "tui/term/screenshot.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
 static void enter(void)
 {
     sandbox_enter();
@@ -210,10 +216,25 @@ static void assert_is_plain_text(const Grid *grid)
     }
 }
 
+/* Else a key would attach to any of the user's programs that waits for a viewer, until it ends. */
+static void hide_waiting_programs(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_shmctl, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {COUNT_OF(rules), rules};
+    cr_assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+              prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
 Test(browser, survives_random_keys_clicks_resizes_and_new_runs)
 {
     /* So that no key can start a program. */
     setenv("PATH", "/nonexistent", 1);
+    hide_waiting_programs();
     const char *steps = getenv("CALLSIGHT_TEST_RANDOM_STEPS");
     write_fixed_trace("traces", false);
     Browser *browser = open_browser();
