@@ -137,6 +137,7 @@ static KEPT void hang(void)
 static KEPT void family(void)
 {
     pid_t child = fork();
+    alarm(120); /* a child inherits none */
     announce(child ? "pid" : "child");
     while (access("stop", F_OK) != 0) {
         if (child)
