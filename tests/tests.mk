@@ -37,6 +37,7 @@ $(SUITES:%=test-%): test-%: all $(BUILD)/tests/%-tests
 	@echo "== $* tests"
 	@$(TEST_ENVIRONMENT) $(BUILD)/tests/$*-tests $(if $(ONLY),--filter '$(ONLY)') </dev/null
 
+# GCC 12's ASan crashes at random under the wide address randomisation of recent kernels.
 test-sanitized:
 	@$(MAKE) $(JOBS) $(SANITIZED) all $(BUILD)/sanitized/tests/unit-tests
-	@$(MAKE) $(SANITIZED) test-unit
+	@$(if $(shell setarch -R true 2>&1),,setarch -R) $(MAKE) $(SANITIZED) test-unit
