@@ -116,7 +116,8 @@ typedef struct {
     StringList shell_crashes;   /* statuses that a healthy command could also have chosen */
     const char *wrapper_ending; /* of a command without hooks that started the program, or NULL */
     /* What was chosen to be recorded. Only a Profile has the config, which its binaries tell. */
-    StringList narrowing; /* "--only parse", "--skip log", "--threads worker-*" */
+    StringList narrowing;    /* "--only parse", "--skip log", "--threads worker-*" */
+    bool has_only, has_skip; /* so some calls of a recorded function may be missing */
     StringList config_rules;
     bool knows_config;
 } TraceInfo;

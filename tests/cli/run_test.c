@@ -162,6 +162,9 @@ Test(run, samples_of_calls_that_were_left_out_stay_out_of_the_others)
     paths = must("callsight run --format folded --skip render ./app");
     assert_contains(paths, "main;parse;leaf");
     assert_lacks(paths, "parse;render");
+    must("callsight run --mode summary --only render ./app");
+    cr_assert_eq(row_number(analyze_json(""), "leaf", "calls"), 1);
+    cr_assert_null(find_row(analyze_json(""), "parse"));
 }
 
 Test(run, only_finds_a_function_whatever_the_linker_made_of_its_hook)

@@ -111,14 +111,6 @@ static AnchorId search_callees(const Join *join, AnchorId parent, FunctionId fun
     return best;
 }
 
-static bool leaves_out_calls(const TraceInfo *info)
-{
-    ARRAY_EACH(option, &info->narrowing)
-        if (string_starts_with(*option, "--only") || string_starts_with(*option, "--skip"))
-            return true;
-    return false;
-}
-
 /* Gives `parent` if there is none. */
 static AnchorId callee_anchor(Join *join, AnchorId parent, uint32_t frame)
 {
@@ -126,7 +118,7 @@ static AnchorId callee_anchor(Join *join, AnchorId parent, uint32_t frame)
     FunctionId from = catalog_calling_function(join->catalog, frame_meaning(join, frame)->site);
     AnchorId id = id_map_get(&join->anchor_by_call, call_key(parent, function, from));
     /* A call that is not found is then more likely unrecorded than reached by a jump. */
-    int passes = leaves_out_calls(&join->profile->info) ? 1 : 2;
+    int passes = join->profile->info.has_only || join->profile->info.has_skip ? 1 : 2;
     for (int pass = 0; id == NO_ID && pass < passes; pass++)
         id = search_callees(join, parent, function, FRAMELESS_LEVELS_SEARCHED, pass);
     id = id == NO_ID ? parent : id;

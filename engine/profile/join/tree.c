@@ -200,6 +200,17 @@ static void add_end_of_path(Join *join, SampleGroup *group)
     add_frames(join, group, group->anchor, from, join->stack.count);
 }
 
+/* A summary cannot tell which calls of a function --only kept, so their callers get no time. */
+static size_t first_frame_of_summary(const Join *join)
+{
+    for (size_t i = 0; join->profile->info.has_only && i < join->stack.count; i++) {
+        FunctionRole role = role_of(join, frame_function(join, join->stack.items[i]));
+        if (role == ROLE_TIMED || role == ROLE_COUNTED)
+            return i;
+    }
+    return 0;
+}
+
 static void choose_homes(Join *join)
 {
     uint64_t *heaviest_ns = memory_alloc(join->anchors.count, sizeof *heaviest_ns);
@@ -282,7 +293,7 @@ void join_build_tree(Join *join)
         if (join->has_paths)
             add_end_of_path(join, group);
         else
-            add_frames(join, group, group->anchor, 0, join->stack.count);
+            add_frames(join, group, group->anchor, first_frame_of_summary(join), join->stack.count);
         if (join->nodes.items[group->leaf].function == NO_ID)
             group->leaf = join->anchors.items[group->anchor].home;
         if (join->nodes.items[group->leaf].function == NO_ID)

@@ -73,6 +73,8 @@ static void note_narrowing(TraceInfo *info, const char *remark)
             continue;
         char *option = string_format("%s %s", options[i][1], found + strlen(options[i][0]));
         string_list_add_once(&info->narrowing, option);
+        info->has_only |= string_equal(options[i][1], "--only");
+        info->has_skip |= string_equal(options[i][1], "--skip");
         free(option);
     }
 }
@@ -189,6 +191,7 @@ static void update_notices(TraceReader *reader)
     TraceInfo *info = &reader->info;
     string_list_free(&info->notices);
     string_list_free(&info->narrowing);
+    info->has_only = info->has_skip = false;
     info->bounds.count = 0;
     info->timeline_end_ns = find_timeline_end(reader);
     ARRAY_EACH(each, &reader->processes)
