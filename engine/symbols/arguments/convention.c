@@ -122,14 +122,18 @@ static void add_record(Shape *shape, Dwarf_Die record, size_t offset, int depth)
 static void add_array(Shape *shape, Dwarf_Die *array, size_t offset, int depth)
 {
     Dwarf_Die element;
-    size_t size = type_size(array), step = type_of(array, &element) ? type_size(&element) : 0;
+    if (!type_of(array, &element)) {
+        shape->is_unknown = true;
+        return;
+    }
+    size_t size = type_size(array), step = type_size(&element);
     if (die_flag(array, DW_AT_GNU_vector)) {
         /* Where a wider one goes depends on the compiler's flags. */
         shape->is_unknown |= size != 8 && size != 16;
         add_scalar(shape, (Scalar){offset, size, true}, MAX(size, (size_t)1));
         return;
     }
-    if (!step && element.addr)
+    if (!step)
         add_type(shape, element, offset, depth + 1);
     for (size_t at = 0;
          step && at < size && (!at || (at < MOST_SCALARS && shape->count <= MOST_SCALARS));

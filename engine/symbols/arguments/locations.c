@@ -2,8 +2,16 @@
 
 static const Spot unknown = {SPOT_UNKNOWN}, removed = {SPOT_REMOVED};
 
+/* Only damaged debug info has a larger one, and sums of those would overflow. */
+static bool is_plausible_offset(int64_t offset)
+{
+    return offset >= INT32_MIN && offset <= INT32_MAX;
+}
+
 static Spot in_register(const Moment *moment, uint64_t dwarf_number, int64_t addend)
 {
+    if (!is_plausible_offset(addend))
+        return unknown;
     const Machine *machine = moment->machine;
     uint64_t vector = dwarf_number - (uint64_t)machine->first_dwarf_vector;
     int reg = (int)dwarf_number;
@@ -77,7 +85,7 @@ static Spot pushed_by(const Dwarf_Op *operation, Dwarf_Attribute *attribute, con
     if (atom == DW_OP_addrx && dwarf_getlocation_attr(attribute, operation, &indexed) == 0 &&
         dwarf_formaddr(&indexed, &address) == 0)
         return (Spot){SPOT_LINKED, .number = (int64_t)address};
-    if (atom != DW_OP_fbreg)
+    if (atom != DW_OP_fbreg || !is_plausible_offset((int64_t)operation->number))
         return unknown;
     Spot spot = frame_base(moment);
     spot.number += (int64_t)operation->number;

@@ -156,7 +156,7 @@ static void put_call(Writer *writer, const Piece *piece, const Instruction *call
     } else {
         uint32_t copy = put_copy(writer, piece, call);
         char *opcode = memchr(writer->plan->data + copy, OPCODE_INDIRECT, call->length);
-        opcode[1] ^= (2 ^ 4) << 3; /* FF /2 is a call, and FF /4 a jump */
+        opcode[1] ^= (2 << 3) ^ (4 << 3); /* FF /2 is a call, and FF /4 a jump */
     }
     align(writer, 8);
     aim(writer, displacement, here(writer));
